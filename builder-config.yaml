@@ -1,0 +1,57 @@
+dist:
+  module: github.com/otelcol-agentcat/collector/cmd/otelcol-agentcat
+  name: otelcol-agentcat
+  description: OpenTelemetry Collector with AgentCat analytics for MCP servers
+  version: 0.1.0
+  output_path: ./_build/src
+
+receivers:
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/receiver/agentcatreceiver
+    path: .
+  - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
+
+processors:
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor
+    path: .
+  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
+
+exporters:
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/exporter/agentcatexporter
+    path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/exporter/agentcatdatadogexporter
+    path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/exporter/agentcatsentryexporter
+    path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/exporter/agentcatposthogexporter
+    path: .
+  - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
+  - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
+  - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0
+  - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter v0.165.0
+
+connectors:
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/connector/mcpspanconnector
+    path: .
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector v0.165.0
+
+extensions:
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/oidcauthextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0
+
+providers:
+  - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.71.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0
