@@ -1,0 +1,98 @@
+// Package event defines what travels through the pipeline: an AgentCat event and
+// the facts about it that stay on our side. It imports no collector package.
+package event
+
+import (
+	"encoding/json"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+// TypeServerInfo marks a record that holds a server's description instead of an event.
+const TypeServerInfo = "agentcat:server_info"
+
+// Record is an event with its facts.
+type Record struct {
+	agentcat.Event
+	Facts
+	// ServerInfo is the body of a server-info post.
+	ServerInfo json.RawMessage
+}
+
+// Facts are what OpenTelemetry's MCP conventions record and the AgentCat API has no field for.
+// Each is empty when it is not known.
+type Facts struct {
+	// SessionKey is a hook's raw value, from which the processor derives the session.
+	SessionKey      string `json:"session_key,omitempty"`
+	Method          string `json:"method,omitempty"`
+	ProtocolVersion string `json:"protocol_version,omitempty"`
+	// TransportSession is the Mcp-Session-Id, not AgentCat's session.
+	TransportSession string `json:"transport_session,omitempty"`
+	RequestID        string `json:"request_id,omitempty"`
+	// StatusCode is the code of a JSON-RPC error.
+	StatusCode string `json:"status_code,omitempty"`
+	// ErrorType is set only for failures that are not the caller's fault.
+	ErrorType string `json:"error_type,omitempty"`
+	// Transport is "tcp" or "pipe".
+	Transport string `json:"transport,omitempty"`
+	// NetworkProtocol and NetworkProtocolVersion are, for example, "http" and "1.1".
+	NetworkProtocol        string `json:"network_protocol,omitempty"`
+	NetworkProtocolVersion string `json:"network_protocol_version,omitempty"`
+	// TraceParent and TraceState are the caller's context: that of _meta, else that of the HTTP request.
+	TraceParent string `json:"traceparent,omitempty"`
+	TraceState  string `json:"tracestate,omitempty"`
+	// TraceLink is an HTTP traceparent that came beside one in _meta.
+	TraceLink string `json:"trace_link,omitempty"`
+	// Origin is OriginSpan for an event that was made from a span.
+	Origin string `json:"-"`
+}
+
+// OriginSpan marks an event that must not become a span again.
+const OriginSpan = "span"
+
+// Tags that tracking sets. agentcat.IsReservedTag knows each of them.
+const (
+	TagSessionSource   = "agentcat_session_id_source"
+	TagAgentID         = "agentcat_agent_id"
+	TagAgentIDSource   = "agentcat_agent_id_source"
+	TagProtocolVersion = "agentcat_protocol_version"
+	TagMRTR            = "agentcat_mrtr"
+	TagHeaderMismatch  = "agentcat_header_mismatch"
+	TagPayloadOmitted  = "agentcat_payload_omitted"
+)
+
+// Values of TagSessionSource.
+const (
+	SessionMinted   = "minted"
+	SessionSupplied = "supplied"
+	SessionHook     = "hook"
+	SessionInvalid  = "invalid"
+	SessionForeign  = "foreign"
+)
+
+// ErrorTypeTool is the ErrorType of a result with isError.
+const ErrorTypeTool = "tool_error"
+
+// ErrorTypeOf returns the ErrorType of a JSON-RPC error code: the code, unless the caller is at fault.
+func ErrorTypeOf(code string) string {
+	switch code {
+	case "-32700", "-32600", "-32601", "-32602", "-32002":
+		return ""
+	}
+	return code
+}
+
+// SetTraceContext records the caller's context, given the traceparent and tracestate of _meta and of HTTP.
+func (f *Facts) SetTraceContext(metaParent, metaState, httpParent, httpState string) {
+	_, inMeta := ParseTraceParent(metaParent)
+	_, inHTTP := ParseTraceParent(httpParent)
+	switch {
+	case inMeta:
+		f.TraceParent, f.TraceState = metaParent, metaState
+		if inHTTP && httpParent != metaParent {
+			f.TraceLink = httpParent
+		}
+	case inHTTP:
+		f.TraceParent, f.TraceState = httpParent, httpState
+	}
+}

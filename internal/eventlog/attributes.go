@@ -1,0 +1,92 @@
+// Package eventlog converts between events and log records. It is the only
+// package that spells attribute names. Disk queues hold these records, so a
+// name, once released, must stay readable.
+package eventlog
+
+// ScopeName is the instrumentation scope of the records.
+const ScopeName = "github.com/otelcol-agentcat/collector"
+
+// Attributes of the event.
+const (
+	// AttrEventID marks a record as ours.
+	AttrEventID       = "agentcat.event.id"
+	AttrProjectID     = "agentcat.project.id"
+	AttrSessionID     = "session.id"
+	AttrToolName      = "gen_ai.tool.name"
+	AttrPromptName    = "gen_ai.prompt.name"
+	AttrResourceURI   = "mcp.resource.uri"
+	AttrResourceName  = "agentcat.resource.name"
+	AttrIntent        = "agentcat.intent"
+	AttrDuration      = "agentcat.duration_ms"
+	AttrInputTokens   = "agentcat.input_tokens"
+	AttrOutputTokens  = "agentcat.output_tokens"
+	AttrIsError       = "agentcat.is_error"
+	AttrUserID        = "user.id"
+	AttrUserName      = "user.full_name"
+	AttrClientAddress = "client.address"
+	AttrServerName    = "mcp.server.name"
+	AttrServerVersion = "mcp.server.version"
+	AttrClientName    = "mcp.client.name"
+	AttrClientVersion = "mcp.client.version"
+	AttrSDKLanguage   = "agentcat.sdk.language"
+	AttrSDKVersion    = "agentcat.sdk.version"
+	AttrMCPCatVersion = "agentcat.mcpcat_version"
+	AttrActorID       = "agentcat.actor_id"
+	AttrLegacyEventID = "agentcat.legacy_event_id"
+	// AttrTagPrefix is followed by a tag's key.
+	AttrTagPrefix = "agentcat.tag."
+)
+
+// Attributes that hold JSON text.
+const (
+	AttrParameters = "agentcat.parameters"
+	AttrResponse   = "agentcat.response"
+	AttrError      = "agentcat.error"
+	AttrProperties = "agentcat.properties"
+	AttrUserData   = "agentcat.user.data"
+	AttrExtra      = "agentcat.extra"
+	AttrServerInfo = "agentcat.server_info"
+)
+
+// Attributes of the facts.
+const (
+	AttrSessionKey             = "agentcat.session.key"
+	AttrMethod                 = "mcp.method.name"
+	AttrProtocolVersion        = "mcp.protocol.version"
+	AttrTransportSession       = "mcp.session.id"
+	AttrRequestID              = "jsonrpc.request.id"
+	AttrStatusCode             = "rpc.response.status_code"
+	AttrErrorType              = "error.type"
+	AttrTransport              = "network.transport"
+	AttrNetworkProtocol        = "network.protocol.name"
+	AttrNetworkProtocolVersion = "network.protocol.version"
+	AttrTraceParent            = "agentcat.trace.parent"
+	AttrTraceState             = "agentcat.trace.state"
+	AttrTraceLink              = "agentcat.trace.link"
+	AttrOrigin                 = "agentcat.origin"
+)
+
+// Attributes that the processor sets. They are never sent to AgentCat or a vendor.
+const (
+	// AttrRedactions lists the paths and kinds of what was masked.
+	AttrRedactions = "agentcat.redactions"
+	// AttrRedacted is true on every record that passed the processor.
+	AttrRedacted = "agentcat.redacted"
+)
+
+// Attributes of the resource.
+const (
+	AttrServiceName    = "service.name"
+	AttrServiceVersion = "service.version"
+)
+
+// Attributes of spans, and of their exception events.
+const (
+	AttrOperationName       = "gen_ai.operation.name"
+	AttrConversationID      = "gen_ai.conversation.id"
+	AttrToolArguments       = "gen_ai.tool.call.arguments"
+	AttrToolResult          = "gen_ai.tool.call.result"
+	AttrExceptionType       = "exception.type"
+	AttrExceptionMessage    = "exception.message"
+	AttrExceptionStacktrace = "exception.stacktrace"
+)

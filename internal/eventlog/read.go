@@ -1,0 +1,93 @@
+package eventlog
+
+import (
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+)
+
+// IsEvent reports whether lr is one of our records.
+func IsEvent(lr plog.LogRecord) bool {
+	id, ok := lr.Attributes().Get(AttrEventID)
+	return ok && id.AsString() != ""
+}
+
+// All yields every log record of logs, ours or not, with its resource.
+func All(logs plog.Logs) iter.Seq2[pcommon.Resource, plog.LogRecord] {
+	return func(yield func(pcommon.Resource, plog.LogRecord) bool) {
+		for _, resource := range logs.ResourceLogs().All() {
+			for _, scope := range resource.ScopeLogs().All() {
+				for _, lr := range scope.LogRecords().All() {
+					if !yield(resource.Resource(), lr) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Read returns the event that lr holds, or nil if lr is not ours.
+// Payloads are not validated: another processor may have changed them.
+func Read(lr plog.LogRecord) *event.Record {
+	if !IsEvent(lr) {
+		return nil
+	}
+	r := ReadAttributes(lr.Attributes())
+	r.EventType = lr.EventName()
+	r.Timestamp = lr.Timestamp().AsTime()
+	return r
+}
+
+// ReadAttributes returns as much of a record as attrs hold. Spans use the same names as log records.
+func ReadAttributes(attrs pcommon.Map) *event.Record {
+	r := new(event.Record)
+	for key, value := range attrs.All() {
+		if read := readers[key]; read != nil {
+			read(r, value)
+		} else if tag, ok := strings.CutPrefix(key, AttrTagPrefix); ok {
+			if r.Tags == nil {
+				r.Tags = map[string]string{}
+			}
+			r.Tags[tag] = value.AsString()
+		}
+	}
+	return r
+}
+
+type reader func(*event.Record, pcommon.Value)
+
+var readers = func() map[string]reader {
+	m := map[string]reader{
+		AttrIsError: func(r *event.Record, v pcommon.Value) { r.IsError = new(v.AsString() == "true") },
+		AttrDuration: func(r *event.Record, v pcommon.Value) {
+			r.Duration = new(time.Duration(math.Round(number(v) * float64(time.Millisecond))))
+		},
+	}
+	for _, key := range []string{AttrToolName, AttrPromptName, AttrResourceURI, AttrResourceName} {
+		m[key] = func(r *event.Record, v pcommon.Value) { r.ResourceName = v.AsString() }
+	}
+	for _, c := range texts {
+		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = v.AsString() }
+	}
+	for _, c := range payloads {
+		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = []byte(v.AsString()) }
+	}
+	for _, c := range counts {
+		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = new(int32(min(number(v), math.MaxInt32))) }
+	}
+	return m
+}()
+
+func number(v pcommon.Value) float64 {
+	if v.Type() == pcommon.ValueTypeInt {
+		return float64(v.Int())
+	}
+	return v.Double()
+}

@@ -1,0 +1,119 @@
+package eventlog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+)
+
+// ToLogs returns the records as logs, with one resource for each server.
+func ToLogs(records ...*event.Record) plog.Logs {
+	type server struct{ name, version string }
+	logs := plog.NewLogs()
+	byServer := map[server]plog.LogRecordSlice{}
+	now := pcommon.NewTimestampFromTime(time.Now())
+	for _, r := range records {
+		key := server{r.ServerName, r.ServerVersion}
+		slice, ok := byServer[key]
+		if !ok {
+			resource := logs.ResourceLogs().AppendEmpty()
+			putText(resource.Resource().Attributes(), AttrServiceName, cmp.Or(r.ServerName, "mcp-server"))
+			putText(resource.Resource().Attributes(), AttrServiceVersion, r.ServerVersion)
+			scope := resource.ScopeLogs().AppendEmpty()
+			scope.Scope().SetName(ScopeName)
+			slice = scope.LogRecords()
+			byServer[key] = slice
+		}
+		lr := slice.AppendEmpty()
+		lr.SetObservedTimestamp(now)
+		Write(lr, r)
+	}
+	return logs
+}
+
+// Write makes lr hold r, in place of any event that it held. Attributes that are no part of a record stay.
+// The log record of an event that was made from a span keeps its trace and span IDs.
+func Write(lr plog.LogRecord, r *event.Record) {
+	lr.SetEventName(validUTF8(r.EventType))
+	lr.SetTimestamp(pcommon.NewTimestampFromTime(r.Timestamp))
+	lr.Body().SetStr(validUTF8(Summary(r)))
+	severity, severityText := plog.SeverityNumberInfo, "INFO"
+	if r.Failed() {
+		severity, severityText = plog.SeverityNumberError, "ERROR"
+	}
+	lr.SetSeverityNumber(severity)
+	lr.SetSeverityText(severityText)
+	if r.Origin != event.OriginSpan {
+		trace, span := r.TraceIDs()
+		lr.SetTraceID(trace)
+		lr.SetSpanID(span)
+	}
+
+	attrs := lr.Attributes()
+	attrs.RemoveIf(func(key string, _ pcommon.Value) bool {
+		return readers[key] != nil || strings.HasPrefix(key, AttrTagPrefix)
+	})
+	attrs.EnsureCapacity(attrs.Len() + 24 + len(r.Tags))
+	for _, c := range texts {
+		putText(attrs, c.key, *c.at(r))
+	}
+	putText(attrs, ResourceAttr(Method(r)), r.ResourceName)
+	if r.Duration != nil {
+		attrs.PutDouble(AttrDuration, float64(*r.Duration)/float64(time.Millisecond))
+	}
+	if r.IsError != nil {
+		attrs.PutBool(AttrIsError, *r.IsError)
+	}
+	for _, c := range counts {
+		if n := *c.at(r); n != nil {
+			attrs.PutInt(c.key, int64(*n))
+		}
+	}
+	for _, c := range payloads {
+		putText(attrs, c.key, string(*c.at(r)))
+	}
+	// Each put searches the map, so callers bound the number of tags.
+	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
+		attrs.PutStr(AttrTagPrefix+validUTF8(key), validUTF8(r.Tags[key]))
+	}
+}
+
+// Method returns the record's MCP method, or "" for an event that is not an MCP request.
+func Method(r *event.Record) string {
+	if method, ok := strings.CutPrefix(r.EventType, "mcp:"); ok && r.Method == "" {
+		return method
+	}
+	return r.Method
+}
+
+// Summary returns the method, or else the event type, with the name of the tool or prompt.
+// A resource's URI is left out, since it may be long and private.
+func Summary(r *event.Record) string {
+	method := Method(r)
+	if attr := ResourceAttr(method); r.ResourceName != "" && (attr == AttrToolName || attr == AttrPromptName) {
+		return method + " " + r.ResourceName
+	}
+	return cmp.Or(method, r.EventType)
+}
+
+func putText(attrs pcommon.Map, key, value string) {
+	if value != "" {
+		attrs.PutStr(key, validUTF8(value))
+	}
+}
+
+// validUTF8 mends text, because OTLP receivers refuse a whole batch over one invalid string.
+func validUTF8(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return strings.ToValidUTF8(s, "\ufffd")
+}

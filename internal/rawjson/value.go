@@ -1,0 +1,140 @@
+// Package rawjson reads and edits JSON text without decoding it, so that key
+// order, number spelling and unknown members survive. Values that it returns
+// alias their input, and no function changes its input.
+package rawjson
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Lenient admits repeated keys and lone surrogates, which real senders produce.
+var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+const whitespace = " \t\r\n"
+
+// Kind returns the kind of the value that raw starts with, or 0. It does not validate.
+func Kind(raw []byte) jsontext.Kind {
+	return jsontext.Value(raw).Kind()
+}
+
+// Present reports whether raw holds a value other than null.
+func Present(raw []byte) bool {
+	kind := Kind(raw)
+	return kind != 0 && kind != 'n'
+}
+
+// Valid reports whether raw is exactly one JSON value.
+func Valid(raw []byte) bool {
+	return jsontext.Value(raw).IsValid(Lenient)
+}
+
+// String returns the text of a JSON string, or "" for any other value.
+// Lone surrogates and invalid UTF-8 become U+FFFD.
+func String(raw []byte) string {
+	raw = bytes.Trim(raw, whitespace)
+	if Kind(raw) != '"' {
+		return ""
+	}
+	var buf [64]byte
+	text, _ := jsontext.AppendUnquote(buf[:0], raw) // reports the replacements that it made
+	return string(text)
+}
+
+// Text returns a string's content, "" for null, and the JSON text of any other value.
+func Text(raw []byte) string {
+	if Kind(raw) == '"' || !Present(raw) {
+		return String(raw)
+	}
+	return string(Compact(raw))
+}
+
+// Quote returns s as a JSON string. Invalid UTF-8 becomes U+FFFD.
+func Quote(s string) []byte {
+	return AppendQuote(make([]byte, 0, len(s)+2), s)
+}
+
+// AppendQuote appends Quote(s) to dst.
+func AppendQuote(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // reports the replacements that it made
+	return dst
+}
+
+// Compact returns a copy of raw without whitespace between tokens. Invalid JSON is returned as it is.
+func Compact(raw []byte) []byte {
+	out, err := jsontext.AppendFormat(nil, raw, Lenient, jsontext.PreserveRawStrings(true))
+	if err != nil {
+		return raw
+	}
+	return out
+}
+
+// Get follows path through nested objects. It returns nil when a step is missing.
+func Get(raw []byte, path ...string) []byte {
+	for _, name := range path {
+		object, _ := ParseObject(raw)
+		raw = object.Get(name)
+	}
+	return raw
+}
+
+// Splice returns a copy of outer with inner replaced. Inner must be a value that this package found in outer.
+func Splice(outer, inner, replacement []byte) []byte {
+	start := cap(outer) - cap(inner)
+	return concat(outer[:start], replacement, outer[start+len(inner):])
+}
+
+func concat(parts ...[]byte) []byte {
+	return bytes.Join(parts, nil)
+}
+
+// Decoder is a pooled, lenient decoder that reads a byte slice in place.
+type Decoder struct {
+	jsontext.Decoder
+	raw []byte
+	buf bytes.Buffer
+}
+
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+// NewDecoder returns a decoder over raw. Release it when done.
+func NewDecoder(raw []byte) *Decoder {
+	d := decoders.Get().(*Decoder)
+	d.reset(raw)
+	return d
+}
+
+func (d *Decoder) reset(raw []byte) {
+	d.raw, d.buf = raw, *bytes.NewBuffer(raw)
+	d.Reset(&d.buf, Lenient)
+}
+
+// Release returns d to the pool. Values that it read stay valid.
+func (d *Decoder) Release() {
+	d.reset(nil)
+	decoders.Put(d)
+}
+
+// Next reads one value, or one object name, as a slice of the input that Splice can locate.
+func (d *Decoder) Next() ([]byte, error) {
+	value, err := d.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	end := int(d.InputOffset())
+	return d.raw[end-len(value) : end], nil
+}
+
+// closes reads the delimiter that ends the top-level value, and reports whether nothing follows it.
+func (d *Decoder) closes() bool {
+	if _, err := d.ReadToken(); err != nil {
+		return false
+	}
+	_, err := d.ReadToken()
+	return errors.Is(err, io.EOF)
+}

@@ -1,0 +1,263 @@
+package agentcat
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+)
+
+// field ties one member of the body to a field of Event.
+type field struct {
+	name string
+	// twins are the camelCase spellings, which the TypeScript SDK sends as well.
+	twins []string
+	// read takes a value other than null, and leaves the field unset if it cannot be coerced.
+	read func(e *Event, raw []byte)
+	// write returns nothing for a field that is unset.
+	write   func(e *Event) []byte
+	payload bool
+}
+
+var fields = []field{
+	text("id", func(e *Event) *string { return &e.ID }),
+	text("project_id", func(e *Event) *string { return &e.ProjectID }, "projectId"),
+	{name: "session_id", twins: []string{"sessionId"}, read: readSession, write: writeSession},
+	text("event_type", func(e *Event) *string { return &e.EventType }, "eventType"),
+	{name: "timestamp", read: readTimestamp, write: writeTimestamp},
+	{name: "duration", read: readDuration, write: writeDuration},
+	text("resource_name", func(e *Event) *string { return &e.ResourceName }, "resourceName"),
+	text("user_intent", func(e *Event) *string { return &e.UserIntent }, "userIntent"),
+	payload("parameters", func(e *Event) *json.RawMessage { return &e.Parameters }),
+	payload("response", func(e *Event) *json.RawMessage { return &e.Response }),
+	count("input_tokens", func(e *Event) **int32 { return &e.InputTokens }, "inputTokens"),
+	count("output_tokens", func(e *Event) **int32 { return &e.OutputTokens }, "outputTokens"),
+	{name: "is_error", twins: []string{"isError"}, read: readIsError, write: writeIsError},
+	payload("error", func(e *Event) *json.RawMessage { return &e.Error }),
+	text("identify_actor_given_id", func(e *Event) *string { return &e.IdentifyActorGivenID }, "identifyActorGivenId"),
+	text("identify_actor_name", func(e *Event) *string { return &e.IdentifyActorName }, "identifyActorName"),
+	payload("identify_data", func(e *Event) *json.RawMessage { return &e.IdentifyData }, "identifyData", "identifyActorData"),
+	text("ip_address", func(e *Event) *string { return &e.IPAddress }, "ipAddress"),
+	{name: "tags", read: readTags, write: writeTags},
+	payload("properties", func(e *Event) *json.RawMessage { return &e.Properties }),
+	text("server_name", func(e *Event) *string { return &e.ServerName }, "serverName"),
+	text("server_version", func(e *Event) *string { return &e.ServerVersion }, "serverVersion"),
+	text("client_name", func(e *Event) *string { return &e.ClientName }, "clientName"),
+	text("client_version", func(e *Event) *string { return &e.ClientVersion }, "clientVersion"),
+	text("sdk_language", func(e *Event) *string { return &e.SDKLanguage }, "sdkLanguage"),
+	text("agentcat_version", func(e *Event) *string { return &e.AgentCatVersion }, "agentcatVersion"),
+	text("mcpcat_version", func(e *Event) *string { return &e.MCPCatVersion }, "mcpcatVersion"),
+	text("actor_id", func(e *Event) *string { return &e.ActorID }, "actorId"),
+	text("event_id", func(e *Event) *string { return &e.EventID }, "eventId"),
+}
+
+var knownNames = func() map[string]bool {
+	names := map[string]bool{}
+	for _, f := range fields {
+		names[f.name] = true
+		for _, twin := range f.twins {
+			names[twin] = true
+		}
+	}
+	return names
+}()
+
+func isUnknown(m rawjson.Member) bool { return !knownNames[string(m.Name)] }
+
+// MarshalJSON writes the body that the API takes. It fails if a payload is not valid JSON.
+func (e Event) MarshalJSON() ([]byte, error) {
+	var body rawjson.Builder
+	body.Grow(1024 + len(e.Parameters) + len(e.Response) + len(e.Error))
+	for _, f := range fields {
+		value := f.write(&e)
+		if f.payload && len(value) > 0 && !rawjson.Valid(value) {
+			return nil, fmt.Errorf("agentcat: %s is not valid JSON", f.name)
+		}
+		body.Raw(f.name, value)
+	}
+	extra, ok := rawjson.ParseObject(e.Extra)
+	if !ok && len(e.Extra) > 0 {
+		return nil, errors.New("agentcat: Extra is not a JSON object")
+	}
+	for _, m := range extra.Members {
+		if isUnknown(m) {
+			body.Raw(string(m.Name), m.Value)
+		}
+	}
+	return body.Bytes(), nil
+}
+
+// UnmarshalJSON reads an event as any of AgentCat's SDKs spells it. A camelCase member counts only
+// where its snake_case twin is missing. Values are coerced to the field's type, or else left unset.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	body, ok := rawjson.ParseObject(data)
+	if !ok {
+		return errors.New("agentcat: an event must be a JSON object")
+	}
+	*e = Event{}
+	for _, f := range fields {
+		value := body.Get(f.name)
+		for _, twin := range f.twins {
+			if value == nil {
+				value = body.Get(twin)
+			}
+		}
+		if rawjson.Present(value) {
+			f.read(e, value)
+		}
+	}
+	if slices.ContainsFunc(body.Members, isUnknown) {
+		e.Extra = bytes.Clone(body.Filter(isUnknown))
+	}
+	return nil
+}
+
+func text(name string, at func(*Event) *string, twins ...string) field {
+	return field{
+		name: name, twins: twins,
+		read: func(e *Event, raw []byte) { *at(e) = rawjson.Text(raw) },
+		write: func(e *Event) []byte {
+			if *at(e) == "" {
+				return nil
+			}
+			return rawjson.Quote(*at(e))
+		},
+	}
+}
+
+func payload(name string, at func(*Event) *json.RawMessage, twins ...string) field {
+	return field{
+		name: name, twins: twins, payload: true,
+		read:  func(e *Event, raw []byte) { *at(e) = bytes.Clone(raw) },
+		write: func(e *Event) []byte { return *at(e) },
+	}
+}
+
+func count(name string, at func(*Event) **int32, twins ...string) field {
+	return field{
+		name: name, twins: twins,
+		read: func(e *Event, raw []byte) {
+			if n, ok := readNumber(raw); ok && n <= math.MaxInt32 {
+				*at(e) = new(int32(math.Round(n)))
+			}
+		},
+		write: func(e *Event) []byte {
+			if *at(e) == nil {
+				return nil
+			}
+			return strconv.AppendInt(nil, int64(**at(e)), 10)
+		},
+	}
+}
+
+// readNumber takes a number that is not negative, also when it is quoted.
+func readNumber(raw []byte) (float64, bool) {
+	n, err := strconv.ParseFloat(strings.TrimSpace(rawjson.Text(raw)), 64)
+	return n, err == nil && n >= 0 && !math.IsInf(n, 0)
+}
+
+func readSession(e *Event, raw []byte) { e.SessionID = rawjson.Text(raw) }
+
+// writeSession never writes "": the API would take it for one session that all such events share.
+func writeSession(e *Event) []byte {
+	if e.SessionID == "" {
+		return []byte("null")
+	}
+	return rawjson.Quote(e.SessionID)
+}
+
+// timeLayouts are RFC 3339 and its usual ISO 8601 neighbours. A time without a zone is UTC.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly}
+
+func readTimestamp(e *Event, raw []byte) {
+	if n, ok := readNumber(raw); ok {
+		// Unix seconds, milliseconds, microseconds or nanoseconds: only one gives a year from 1973 to 5138.
+		for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
+			if n/perSecond < 1e11 {
+				e.Timestamp = time.UnixMicro(int64(math.Round(n * 1e6 / perSecond))).UTC()
+				return
+			}
+		}
+		return
+	}
+	value := strings.Replace(strings.ToUpper(strings.TrimSpace(rawjson.String(raw))), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, value); err == nil {
+			e.Timestamp = t.UTC()
+			return
+		}
+	}
+}
+
+func writeTimestamp(e *Event) []byte {
+	if e.Timestamp.IsZero() {
+		return nil
+	}
+	layout := `"2006-01-02T15:04:05.000000Z"`
+	if e.Timestamp.Nanosecond()%int(time.Millisecond) == 0 {
+		layout = `"2006-01-02T15:04:05.000Z"`
+	}
+	return e.Timestamp.UTC().AppendFormat(nil, layout)
+}
+
+func readDuration(e *Event, raw []byte) {
+	if ms, ok := readNumber(raw); ok {
+		e.Duration = new(time.Duration(math.Round(min(ms, math.MaxInt32) * float64(time.Millisecond))))
+	}
+}
+
+func writeDuration(e *Event) []byte {
+	if e.Duration == nil {
+		return nil
+	}
+	return strconv.AppendInt(nil, min(max(e.Duration.Round(time.Millisecond).Milliseconds(), 0), math.MaxInt32), 10)
+}
+
+// readIsError goes by truthiness, as the API does, except that "false" and "0" mean what they say.
+func readIsError(e *Event, raw []byte) {
+	value := rawjson.Text(raw)
+	failed, err := strconv.ParseBool(value)
+	e.IsError = new(failed || err != nil && value != "")
+}
+
+func writeIsError(e *Event) []byte {
+	if e.IsError == nil {
+		return nil
+	}
+	return strconv.AppendBool(nil, *e.IsError)
+}
+
+func readTags(e *Event, raw []byte) {
+	tags, _ := rawjson.ParseObject(raw)
+	for _, m := range tags.Members {
+		if !rawjson.Present(m.Value) {
+			continue
+		}
+		if e.Tags == nil {
+			e.Tags = make(map[string]string, len(tags.Members))
+		}
+		e.Tags[strings.ToValidUTF8(string(m.Name), "\ufffd")] = rawjson.Text(m.Value)
+	}
+}
+
+// writeTags puts the reserved tags first, because the API keeps only the first 50.
+func writeTags(e *Event) []byte {
+	var tags rawjson.Builder
+	keys := slices.Sorted(maps.Keys(e.Tags))
+	for _, reserved := range []bool{true, false} {
+		for _, key := range keys {
+			if IsReservedTag(key) == reserved {
+				tags.Raw(key, rawjson.Quote(e.Tags[key]))
+			}
+		}
+	}
+	return tags.BytesOrNil()
+}
