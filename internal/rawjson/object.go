@@ -10,8 +10,8 @@ type Member struct {
 	// Name is unquoted.
 	Name  []byte
 	Value []byte
-	// start is where the quoted name begins in the object's text.
-	start int
+	// text is the member as it stands in the object.
+	text []byte
 }
 
 // Object is the top level of a JSON object. The zero Object has no members.
@@ -28,29 +28,40 @@ func ParseObject(raw []byte) (Object, bool) {
 	}
 	d := NewDecoder(raw)
 	defer d.Release()
-	if _, err := d.ReadToken(); err != nil {
+	object, err := d.object()
+	if err != nil || !d.atEnd() {
 		return Object{}, false
 	}
+	object.Raw = raw
+	return object, true
+}
+
+// object reads the object that comes next.
+func (d *Decoder) object() (Object, error) {
+	if _, err := d.ReadToken(); err != nil {
+		return Object{}, err
+	}
+	start := d.InputOffset() - 1
 	members := make([]Member, 0, 4)
 	for d.PeekKind() != '}' {
 		quoted, err := d.Next()
 		if err != nil {
-			return Object{}, false
+			return Object{}, err
 		}
 		value, err := d.Next()
 		if err != nil {
-			return Object{}, false
+			return Object{}, err
 		}
 		name := quoted[1 : len(quoted)-1]
 		if bytes.IndexByte(name, '\\') >= 0 {
 			name = []byte(String(quoted))
 		}
-		members = append(members, Member{Name: name, Value: value, start: cap(raw) - cap(quoted)})
+		members = append(members, Member{Name: name, Value: value, text: quoted[:cap(quoted)-cap(value)+len(value)]})
 	}
-	if !d.closes() {
-		return Object{}, false
+	if _, err := d.ReadToken(); err != nil {
+		return Object{}, err
 	}
-	return Object{Raw: raw, Members: members}, true
+	return Object{Raw: d.raw[start:d.InputOffset()], Members: members}, nil
 }
 
 // Get returns the value of name, or nil. Of repeated names the last counts, as in most parsers.
@@ -96,7 +107,7 @@ func (o Object) Filter(keep func(Member) bool) []byte {
 	kept := make([][]byte, 0, len(o.Members))
 	for _, m := range o.Members {
 		if keep(m) {
-			kept = append(kept, o.Raw[m.start:cap(o.Raw)-cap(m.Value)+len(m.Value)])
+			kept = append(kept, m.text)
 		}
 	}
 	if len(kept) == len(o.Members) {

@@ -5,8 +5,6 @@ package rawjson
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -74,6 +72,12 @@ func Compact(raw []byte) []byte {
 	return out
 }
 
+// Minimal is like Compact, and also removes the escapes that strings do not need.
+func Minimal(raw []byte) []byte {
+	out, _ := jsontext.AppendFormat(make([]byte, 0, len(raw)), raw, Lenient) // appends invalid JSON as it is
+	return out
+}
+
 // Get follows path through nested objects. It returns nil when a step is missing.
 func Get(raw []byte, path ...string) []byte {
 	for _, name := range path {
@@ -132,9 +136,10 @@ func (d *Decoder) Next() ([]byte, error) {
 
 // closes reads the delimiter that ends the top-level value, and reports whether nothing follows it.
 func (d *Decoder) closes() bool {
-	if _, err := d.ReadToken(); err != nil {
-		return false
-	}
 	_, err := d.ReadToken()
-	return errors.Is(err, io.EOF)
+	return err == nil && d.atEnd()
+}
+
+func (d *Decoder) atEnd() bool {
+	return len(bytes.TrimLeft(d.raw[d.InputOffset():], whitespace)) == 0
 }

@@ -1,0 +1,153 @@
+// Package launch runs the built collector as a child process, for the demo, the tests and the benchmarks.
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	startTimeout = time.Minute
+	stopTimeout  = time.Minute
+)
+
+// Collector is a running collector.
+type Collector struct {
+	// EventsURL and GatewayURL are those that it logged: the base URL without a path token, and the first server's.
+	EventsURL, GatewayURL string
+	// MetricsURL serves its own metrics.
+	MetricsURL string
+
+	cmd    *exec.Cmd
+	output output
+	exited chan struct{}
+	err    error
+}
+
+// Command is how to run a collector.
+type Command struct {
+	Binary string
+	Args   []string
+	// Env adds to our own environment, less the variables that could lead to a real host.
+	Env []string
+	// Dir is where relative paths of the configuration lead.
+	Dir string
+}
+
+// Exec returns the command, not yet started.
+func (c Command) Exec() *exec.Cmd {
+	cmd := exec.Command(c.Binary, c.Args...)
+	cmd.Dir = c.Dir
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "AGENTCAT_") && !strings.HasPrefix(variable, "MCP") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	// Nothing listens on port 1, so an exporter that was given no endpoint reaches nobody.
+	cmd.Env = append(append(cmd.Env, "DISABLE_DIAGNOSTICS=1", "AGENTCAT_API_URL=http://127.0.0.1:1"), c.Env...)
+	return cmd
+}
+
+var (
+	eventsLine  = regexp.MustCompile(`Point SDKs .*"url": ?"(https?://[^"/]+)`)
+	gatewayLine = regexp.MustCompile(`Point MCP clients .*"url": ?"([^"]+)`)
+)
+
+// Start runs the collector, with its own metrics on a free port, and waits until it is ready.
+func (c Command) Start() (*Collector, error) {
+	metrics, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(metrics)
+	cmd := c.Exec()
+	cmd.Args = append(cmd.Args, fmt.Sprintf("--config=yaml:service::telemetry::metrics::readers: [{pull: {exporter: {prometheus: "+
+		"{host: %s, port: %s, without_scope_info: true, without_type_suffix: true, without_units: true}}}}]", host, port))
+	p := &Collector{MetricsURL: "http://" + metrics + "/metrics", cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.err = cmd.Wait()
+		close(p.exited)
+	}()
+	for deadline := time.After(startTimeout); !strings.Contains(p.Output(), "Everything is ready"); {
+		select {
+		case <-p.exited:
+			return nil, fmt.Errorf("the collector did not start:\n%s", p.Output())
+		case <-deadline:
+			p.Kill()
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	if match := eventsLine.FindStringSubmatch(p.Output()); match != nil {
+		p.EventsURL = match[1]
+	}
+	if match := gatewayLine.FindStringSubmatch(p.Output()); match != nil {
+		p.GatewayURL = match[1]
+	}
+	return p, nil
+}
+
+// Output returns all that the collector has printed.
+func (p *Collector) Output() string { return p.output.String() }
+
+// Stop sends SIGTERM and waits. It fails if the collector does not end well.
+func (p *Collector) Stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		p.Kill()
+	}
+	return p.err
+}
+
+// Kill ends the collector as a crash would.
+func (p *Collector) Kill() {
+	_ = p.cmd.Process.Kill() // it may have ended already
+	<-p.exited
+}
+
+// ResidentBytes returns the collector's resident memory.
+func (p *Collector) ResidentBytes() (int64, error) {
+	metrics, err := Scrape(p.MetricsURL)
+	return int64(metrics.Sum("otelcol_process_memory_rss")), err
+}
+
+// FreeAddress returns a loopback address on which nothing listens.
+func FreeAddress() (string, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer l.Close()
+	return "127.0.0.1:" + strconv.Itoa(l.Addr().(*net.TCPAddr).Port), nil
+}
+
+type output struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buf.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buf.String()
+}
