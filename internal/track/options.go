@@ -1,0 +1,164 @@
+package track
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+// Modes say how far we change the conversation.
+const (
+	// ModeInject adds our arguments and get_more_tools to listings, and takes them out of calls.
+	ModeInject = "inject"
+	// ModeStrip leaves listings alone, but still serves clients that cached an injected one.
+	ModeStrip = "strip"
+	// ModeObserve changes no message.
+	ModeObserve = "observe"
+)
+
+// What to do about mirrored headers that break the specification.
+const (
+	ValidationObserve = "observe"
+	ValidationEnforce = "enforce"
+)
+
+// Options are the counterpart of track()'s options. The receiver's README describes each key.
+type Options struct {
+	Name                     string             `mapstructure:"name"`
+	ProjectID                string             `mapstructure:"project_id"`
+	HeaderValidation         string             `mapstructure:"header_validation"`
+	Methods                  []string           `mapstructure:"methods"`
+	CaptureHeaders           []string           `mapstructure:"capture_headers"`
+	Mode                     string             `mapstructure:"mode"`
+	EnableTracing            bool               `mapstructure:"enable_tracing"`
+	EnableToolCallContext    bool               `mapstructure:"enable_tool_call_context"`
+	CustomContextDescription string             `mapstructure:"custom_context_description"`
+	EnableReportMissing      bool               `mapstructure:"enable_report_missing"`
+	EnableAgentTracking      bool               `mapstructure:"enable_agent_tracking"`
+	ResolveSessionID         Sources            `mapstructure:"resolve_session_id"`
+	Identify                 Identify           `mapstructure:"identify"`
+	EventTags                map[string]Sources `mapstructure:"event_tags"`
+	EventProperties          map[string]Sources `mapstructure:"event_properties"`
+}
+
+// Identify says where to find the user behind a call.
+type Identify struct {
+	UserID   Sources            `mapstructure:"user_id"`
+	UserName Sources            `mapstructure:"user_name"`
+	UserData map[string]Sources `mapstructure:"user_data"`
+}
+
+// DefaultOptions returns the defaults, which are track()'s where it has the option.
+func DefaultOptions() Options {
+	return Options{
+		HeaderValidation:      ValidationObserve,
+		Methods:               []string{methodToolCall, "resources/read", "prompts/get"},
+		CaptureHeaders:        []string{"user-agent", "x-anthropic-client"},
+		Mode:                  ModeInject,
+		EnableTracing:         true,
+		EnableToolCallContext: true,
+		EnableReportMissing:   true,
+	}
+}
+
+// Validate names every key with a bad value.
+func (o *Options) Validate() error {
+	var errs []error
+	fail := func(format string, args ...any) { errs = append(errs, fmt.Errorf(format, args...)) }
+	if !slices.Contains([]string{ModeInject, ModeStrip, ModeObserve}, o.Mode) {
+		fail("mode: %q is unknown: use inject, strip or observe", o.Mode)
+	}
+	switch {
+	case o.HeaderValidation != ValidationObserve && o.HeaderValidation != ValidationEnforce:
+		fail("header_validation: %q is unknown: use observe or enforce", o.HeaderValidation)
+	case o.HeaderValidation == ValidationEnforce && o.Mode == ModeObserve:
+		fail("header_validation: enforce changes messages, which mode observe never does: use mode strip")
+	}
+	for _, method := range o.Methods {
+		if method == "" || method != "*" && strings.ContainsAny(method, "* ") {
+			fail(`methods: %q is not a method: name one such as tools/call, or use "*" alone`, method)
+		}
+	}
+	for _, name := range o.CaptureHeaders {
+		if isCredentialHeader(name) {
+			fail("capture_headers: %q holds a credential, which is never recorded: remove it", name)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.EventTags)) {
+		if err := agentcat.ValidateTag(key, ""); err != nil {
+			fail("event_tags: rename %q: %w", key, err)
+		} else if agentcat.IsReservedTag(key) {
+			fail("event_tags: rename %q: tracking sets that tag itself", key)
+		}
+	}
+	for key, sources := range o.recordedSources {
+		for _, s := range sources {
+			if s.kind == SourceHeader && isCredentialHeader(s.name) {
+				fail("%s: header %q holds a credential, which is never recorded: use a jwt: or auth: source", key, s.name)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Uses reports whether any source is of that kind.
+func (o *Options) Uses(kind string) bool {
+	ofKind := func(s Source) bool { return s.kind == kind }
+	for _, sources := range o.recordedSources {
+		if slices.ContainsFunc(sources, ofKind) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(o.ResolveSessionID, ofKind)
+}
+
+// recordedSources yields the sources whose values are sent on as they are, with their keys.
+func (o *Options) recordedSources(yield func(string, Sources) bool) {
+	if !yield("identify::user_id", o.Identify.UserID) || !yield("identify::user_name", o.Identify.UserName) {
+		return
+	}
+	groups := map[string]map[string]Sources{"identify::user_data": o.Identify.UserData, "event_tags": o.EventTags, "event_properties": o.EventProperties}
+	for group, entries := range groups {
+		for name, sources := range entries {
+			if !yield(group+"::"+name, sources) {
+				return
+			}
+		}
+	}
+}
+
+func (o *Options) hookMode() bool { return len(o.ResolveSessionID) > 0 }
+
+func (o *Options) records(method string) bool {
+	return o.EnableTracing && (slices.Contains(o.Methods, method) || slices.Contains(o.Methods, "*"))
+}
+
+// arguments returns those that the options add to a tool that does not declare them.
+func (o *Options) arguments() argumentSet {
+	var set argumentSet
+	if o.Mode == ModeObserve {
+		return set
+	}
+	if o.EnableTracing && !o.hookMode() {
+		set |= argSession
+	}
+	if o.EnableTracing && o.EnableAgentTracking {
+		set |= argAgent
+	}
+	if o.EnableToolCallContext {
+		set |= argContext
+	}
+	return set
+}
+
+func isCredentialHeader(name string) bool {
+	return containsAny(strings.ToLower(name), "authorization", "cookie", "api-key", "apikey", "token", "secret", "password", "credential")
+}
+
+func containsAny(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
+}

@@ -1,0 +1,63 @@
+package track
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+)
+
+// maxNameLength bounds the names that we remember.
+const maxNameLength = 1024
+
+// implementation is what a client or server calls itself.
+type implementation struct{ name, version string }
+
+func readImplementation(info rawjson.Object) implementation {
+	return implementation{clip(info.String("name"), maxNameLength), clip(info.String("version"), maxNameLength)}
+}
+
+// peer is what the two sides of a legacy session said once, in its handshake.
+type peer struct {
+	client, server  implementation
+	protocolVersion string
+}
+
+// learnPeer reads the result of initialize or server/discover.
+func (c *call) learnPeer(result rawjson.Object) {
+	t := c.tracker
+	server := t.learnServer(result)
+	if session := c.session(); c.method == methodInitialize && session != "" && result.Raw != nil {
+		t.peers.Add(session, &peer{
+			client:          readImplementation(c.params.Object("clientInfo")),
+			server:          server,
+			protocolVersion: clip(result.String("protocolVersion"), maxNameLength),
+		})
+	}
+}
+
+// learnServer returns what the server calls itself in a result, and remembers it for results that do not say.
+func (t *Tracker) learnServer(result rawjson.Object) implementation {
+	info := result.Object("_meta").Object(metaServerInfo)
+	if info.Raw == nil && result.Has("protocolVersion") {
+		info = result.Object("serverInfo")
+	}
+	server := readImplementation(info)
+	if known := t.server.Load(); server.name != "" && (known == nil || *known != server) {
+		t.server.Store(new(server))
+	}
+	return server
+}
+
+// clip returns at most the first n characters of s, and does not keep the rest alive.
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	end := 0
+	for ; n > 0 && end < len(s); n-- {
+		_, size := utf8.DecodeRuneInString(s[end:])
+		end += size
+	}
+	return strings.Clone(s[:end])
+}

@@ -1,0 +1,111 @@
+// Package track does for any MCP server what AgentCat's track() does inside one:
+// given a request and later its reply, it says what to forward, what the client
+// gets, and which event results. It knows no transport.
+//
+// A call goes through [Tracker.Request] (exchange.go), where a tool call is looked
+// up (catalog.go) and stripped (toolcall.go). Its reply is decorated (mintback.go,
+// or listing.go for tools/list) and leaves an [Outcome], which becomes an event off
+// the request path (outcome.go).
+package track
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	maxPeers    = 10_000
+	maxWarnings = 1_000
+)
+
+// Settings are what a tracker needs from its surroundings. The functions are called concurrently.
+type Settings struct {
+	// FallbackName names a server that has not said what it is called.
+	FallbackName string
+	// MaxPayload is the size above which a request is recorded without its payload.
+	MaxPayload int
+	// Emit takes each finished call. It must not block.
+	Emit func(*Outcome)
+	// Warn reports a fault in a tool's definition, once for each tool.
+	Warn func(message, tool string)
+	// Listed is told how each of our own listings ended.
+	Listed func(err error)
+}
+
+// Caller describes where a message came from. It must not change once it is handed over.
+type Caller struct {
+	// Header is nil on stdio.
+	Header http.Header
+	// Target is the URL that the caller asked for.
+	Target string
+	// Session names the connection or Mcp-Session-Id within which request IDs are unique, if there is one.
+	Session string
+	// Address is the caller's IP address.
+	Address string
+	// HTTPVersion is empty on stdio.
+	HTTPVersion string
+	// Auth returns an attribute of the authenticated caller as JSON, or nil. It may be nil.
+	Auth func(name string) []byte
+	// Send passes a request of our own to the server with the caller's credentials and the
+	// given Mcp-* headers. Messages in its HTTP response go to reply; those that come on a
+	// shared stream go to [Tracker.Reply] as usual. If Send is nil, we send nothing.
+	Send func(ctx context.Context, request []byte, header http.Header, reply func([]byte) (done bool)) error
+	// Waiting, if set, is called before a request waits for the server's tools.
+	Waiting func()
+}
+
+// Tracker tracks one MCP server. It is safe for concurrent use.
+type Tracker struct {
+	opts     Options
+	settings Settings
+	// injected are the arguments that the options add to a tool.
+	injected argumentSet
+	schemas  schemas
+
+	catalog *catalog
+	open    openCalls
+	own     ownRequests
+	// peers holds what each legacy session said in its handshake.
+	peers *lru.Cache[string, *peer]
+	// server is what the server last called itself.
+	server atomic.Pointer[implementation]
+	warned *lru.Cache[string, struct{}]
+}
+
+// New returns a tracker for options that passed [Options.Validate]. Close it when done.
+func New(opts Options, settings Settings) *Tracker {
+	t := &Tracker{opts: opts, settings: settings, injected: opts.arguments(), schemas: newSchemas(&opts), catalog: newCatalog()}
+	t.peers, _ = lru.New[string, *peer](maxPeers) // fails only for a size below 1
+	t.warned, _ = lru.New[string, struct{}](maxWarnings)
+	return t
+}
+
+// Close stops our own listings, and records the calls that still wait for a reply.
+func (t *Tracker) Close() {
+	t.catalog.close()
+	for _, c := range t.open.all() {
+		c.fail(Unanswered)
+	}
+}
+
+// EndSession records the calls of a session that can no longer be answered.
+func (t *Tracker) EndSession(session string, why *Failure) {
+	for _, c := range t.open.of(session) {
+		c.fail(why)
+	}
+	t.peers.Remove(session)
+}
+
+// Busy reports whether a call of the session waits for its reply.
+func (t *Tracker) Busy(session string) bool {
+	return len(t.open.of(session)) > 0
+}
+
+func (t *Tracker) warnOnce(message, tool string) {
+	if seen, _ := t.warned.ContainsOrAdd(clip(tool, maxNameLength)+"\x00"+message, struct{}{}); !seen {
+		t.settings.Warn(message, clip(tool, maxNameLength))
+	}
+}

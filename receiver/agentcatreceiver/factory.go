@@ -1,0 +1,35 @@
+package agentcatreceiver
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configoptional"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/receiver"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/gateway"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
+)
+
+// NewFactory returns a factory for the agentcat receiver.
+func NewFactory() receiver.Factory {
+	return receiver.NewFactory(metadata.Type, createDefaultConfig, receiver.WithLogs(createLogs, metadata.LogsStability))
+}
+
+func createDefaultConfig() component.Config {
+	events := confighttp.NewDefaultServerConfig()
+	events.NetAddr.Endpoint = "localhost:4330"
+	events.MaxRequestBodySize = 20 << 20
+	events.ReadHeaderTimeout, events.ReadTimeout, events.WriteTimeout = 10*time.Second, 30*time.Second, time.Minute
+	return &Config{
+		Events:  configoptional.Default(EventsConfig{ServerConfig: events}),
+		Gateway: configoptional.Default(gateway.DefaultConfig()),
+	}
+}
+
+func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {
+	return &agentcatReceiver{cfg: cfg.(*Config), set: set, next: next}, nil
+}

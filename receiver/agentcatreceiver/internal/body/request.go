@@ -1,0 +1,69 @@
+package body
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+)
+
+// Refusal is an error reply of the receiver's own. Its reason is a short fixed name for metrics.
+type Refusal struct {
+	Status          int
+	Reason, Message string
+}
+
+// Refuse returns a refusal.
+func Refuse(status int, reason, message string) *Refusal {
+	return &Refusal{status, reason, message}
+}
+
+// WriteJSON sends a reply. One with status 503 asks the client to try again.
+func WriteJSON(w http.ResponseWriter, status int, body []byte) {
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+// concurrentLarge is how many requests of the largest size may be held at once.
+const concurrentLarge = 4
+
+// Requests reads the requests of one listener.
+type Requests struct {
+	maxSize int64
+	budget  Budget
+}
+
+// NewRequests takes the listener's max_request_body_size, which confighttp enforces on the decoded body.
+func NewRequests(maxSize int64) *Requests {
+	return &Requests{maxSize: maxSize, budget: Budget{Limit: concurrentLarge * maxSize}}
+}
+
+// Share returns an empty share for Read.
+func (q *Requests) Share() Share { return Share{Budget: &q.budget} }
+
+// Read returns the whole body. Small ones are always read, so that large ones cannot crowd them out.
+func (q *Requests) Read(r *http.Request, held *Share) ([]byte, *Refusal) {
+	var body []byte
+	var err error
+	if r.ContentLength > q.maxSize {
+		err = &http.MaxBytesError{}
+	} else if r.ContentLength != 0 {
+		body, err = Read(r.Body, r.ContentLength, func(size int) bool { return size <= firstRead || held.Resize(size) })
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case err == nil:
+		return body, nil
+	case tooLarge:
+		return nil, Refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
+	case errors.Is(err, ErrNoRoom):
+		return nil, Refuse(http.StatusServiceUnavailable, "busy", "The collector holds too many large requests: try again")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, Refuse(http.StatusRequestTimeout, "too_slow", "The request did not arrive within the read_timeout")
+	}
+	return nil, Refuse(http.StatusBadRequest, "bad_request", "The request's body broke off, or does not match its Content-Encoding")
+}

@@ -1,0 +1,112 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"go.opentelemetry.io/collector/client"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/sse"
+)
+
+// newCaller describes the request's sender to the tracker, whose own requests go to target.
+func (rl *relay) newCaller(target *url.URL, session string) *track.Caller {
+	// A copy without the bodies, since the caller lives on in events and open calls.
+	own := &relay{gateway: rl.gateway, server: rl.server, origin: rl.origin, in: &http.Request{Header: rl.in.Header}}
+	caller := &track.Caller{
+		Header:      rl.in.Header,
+		Target:      rl.origin.host + rl.in.URL.RequestURI(),
+		Session:     session,
+		Address:     rl.origin.client,
+		HTTPVersion: strings.TrimSuffix(strings.TrimPrefix(rl.in.Proto, "HTTP/"), ".0"),
+		Send: func(ctx context.Context, request []byte, header http.Header, reply func([]byte) bool) error {
+			return own.send(ctx, target, request, header, reply)
+		},
+	}
+	if auth := client.FromContext(rl.in.Context()).Auth; auth != nil {
+		caller.Auth = func(name string) []byte {
+			value, _ := json.Marshal(auth.GetAttribute(name), json.Deterministic(true), rawjson.Lenient)
+			return value
+		}
+	}
+	return caller
+}
+
+// notForwarded are the caller's headers that describe its connection or its body.
+var notForwarded = []string{
+	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Upgrade",
+	"Content-Encoding", "Content-Digest", "Idempotency-Key", "Last-Event-Id",
+}
+
+// send posts a request of the tracker's own with the caller's headers, and hands messages to reply until it is done.
+func (rl *relay) send(ctx context.Context, target *url.URL, request []byte, mirrored http.Header, reply func([]byte) bool) error {
+	out := (&http.Request{Method: http.MethodPost, Header: rl.in.Header.Clone()}).WithContext(ctx)
+	for _, name := range notForwarded {
+		out.Header.Del(name)
+	}
+	mirror(out.Header, mirrored)
+	out.Header.Set("Content-Type", "application/json")
+	out.Header.Set("Accept", "application/json, "+eventStream)
+	out.Header.Set("Accept-Encoding", "identity")
+	rl.address(out, target, request)
+
+	resp, err := rl.server.client.Transport.RoundTrip(out)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusAccepted:
+		return nil // the reply comes on the session's stream
+	case resp.StatusCode != http.StatusOK:
+		return fmt.Errorf("HTTP status %d", resp.StatusCode)
+	case !decode(resp):
+		return errors.New("the reply has an unknown Content-Encoding")
+	}
+	own := &ownReply{holder: rl.gateway.newHolder(), reply: reply}
+	defer own.Hold(0)
+	if mediaType(resp) == eventStream {
+		err = own.readStream(resp.Body)
+	} else {
+		var body []byte
+		body, err = own.readReply(resp)
+		own.done = err == nil && reply(body)
+	}
+	if own.done {
+		return nil
+	}
+	return errors.Join(errors.New("no reply that can be inspected"), err)
+}
+
+// ownReply reads the response to a request of the tracker's own.
+type ownReply struct {
+	holder
+	reply func([]byte) bool
+	done  bool
+}
+
+func (o *ownReply) readStream(body io.Reader) error {
+	stream, scratch := sse.NewFilter(body, o), copyBuffers.Get()
+	defer copyBuffers.Put(scratch)
+	for !o.done {
+		if _, err := stream.Read(scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *ownReply) Event(e *sse.Event) []byte {
+	o.done = o.done || e.IsMessage() && o.reply(e.Data)
+	return e.Data
+}
+
+func (*ownReply) Passed(_, _ []byte) {}

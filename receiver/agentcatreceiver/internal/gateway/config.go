@@ -1,0 +1,166 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configoptional"
+	"go.opentelemetry.io/collector/confmap"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
+)
+
+// Config configures the gateway. The receiver's README describes each key.
+type Config struct {
+	ServerConfig confighttp.ServerConfig `mapstructure:",squash"`
+
+	AllowedHosts     []string      `mapstructure:"allowed_hosts"`
+	AllowedOrigins   []string      `mapstructure:"allowed_origins"`
+	TrustedProxies   []string      `mapstructure:"trusted_proxies"`
+	MaxInspectSize   int           `mapstructure:"max_inspect_size"`
+	MaxInspectMemory int           `mapstructure:"max_inspect_memory"`
+	EventBufferSize  int           `mapstructure:"event_buffer_size"`
+	ShutdownGrace    time.Duration `mapstructure:"shutdown_grace"`
+	Servers          []Server      `mapstructure:"servers"`
+
+	_ struct{}
+}
+
+// Server is one MCP server behind the gateway.
+type Server struct {
+	Upstream     confighttp.ClientConfig `mapstructure:"upstream"`
+	Host         string                  `mapstructure:"host"`
+	Path         string                  `mapstructure:"path"`
+	PreserveHost bool                    `mapstructure:"preserve_host"`
+	Tracking     track.Options           `mapstructure:",squash"`
+
+	_ struct{}
+}
+
+// DefaultConfig returns the defaults, with no server.
+func DefaultConfig() Config {
+	listener := confighttp.NewDefaultServerConfig()
+	listener.NetAddr.Endpoint = "localhost:4331"
+	listener.MaxRequestBodySize = 64 << 20
+	// Reading a request is bounded; a tool may take as long as it likes.
+	listener.ReadHeaderTimeout, listener.ReadTimeout, listener.WriteTimeout = 10*time.Second, time.Minute, 0
+	// Not nil, which would make confighttp decode some bodies and refuse others.
+	listener.CompressionAlgorithms = []string{}
+	return Config{
+		ServerConfig:     listener,
+		MaxInspectSize:   16 << 20,
+		MaxInspectMemory: 256 << 20,
+		EventBufferSize:  64 << 20,
+		ShutdownGrace:    15 * time.Second,
+	}
+}
+
+// DefaultServer returns the defaults of an entry in Servers.
+func DefaultServer() Server {
+	upstream := confighttp.NewDefaultClientConfig()
+	upstream.Keepalive = configoptional.Some(confighttp.KeepaliveClientConfig{
+		MaxIdleConns: 1024, MaxIdleConnsPerHost: 1024,
+		// Node and uvicorn close idle connections after 5 s, and a POST that meets one closing cannot be repeated.
+		IdleConnTimeout: 4 * time.Second,
+	})
+	return Server{Upstream: upstream, Tracking: track.DefaultOptions()}
+}
+
+// Unmarshal applies the defaults, which confmap does not do for list entries.
+func (s *Server) Unmarshal(conf *confmap.Conf) error {
+	*s = DefaultServer()
+	return conf.Unmarshal(s)
+}
+
+// Validate names every key with a bad value. The collector validates each server on its own.
+func (c *Config) Validate() error {
+	var errs []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			errs = append(errs, fmt.Errorf(format, args...))
+		}
+	}
+	check(len(c.Servers) > 0, "servers: add at least one, with its upstream::endpoint")
+	check(!c.ServerConfig.CORS.HasValue(), "cors: remove it and set CORS on the MCP server, whose answers pass through")
+	check(c.ServerConfig.MaxRequestBodySize > 0, "max_request_body_size: must be above 0")
+	check(c.MaxInspectSize > 0, "max_inspect_size: must be above 0")
+	check(c.MaxInspectMemory > 0, "max_inspect_memory: must be above 0")
+	check(c.EventBufferSize > 0, "event_buffer_size: must be above 0")
+	check(c.ShutdownGrace >= 0, "shutdown_grace: must not be negative")
+	for _, proxy := range c.TrustedProxies {
+		_, err := parseProxy(proxy)
+		check(err == nil, "trusted_proxies: %q is not a CIDR such as 10.0.0.0/8", proxy)
+	}
+	for _, host := range c.AllowedHosts {
+		check(host != "" && !strings.Contains(host, "/"), "allowed_hosts: %q is not a host: write it like mcp.example.com or *.example.com", host)
+	}
+	for _, origin := range c.AllowedOrigins {
+		u, err := url.Parse(origin)
+		check(origin == "*" || origin == "null" || err == nil && u.Scheme != "" && u.Host != "" && strings.Trim(u.Path, "/") == "",
+			"allowed_origins: %q is not an origin: write it like https://app.example.com", origin)
+	}
+	type place struct{ host, path string }
+	seen := map[place]int{}
+	for i := range c.Servers {
+		s := &c.Servers[i]
+		at := place{strings.ToLower(s.Host), s.publicPath()}
+		first, taken := seen[at]
+		check(!taken, "servers: entries %d and %d are both on path %q: give one of them another path or host", first, i, cmp.Or(at.path, "/"))
+		seen[at] = i
+
+		_, replaced := s.Upstream.Headers.Get("Authorization")
+		_, replacedLower := s.Upstream.Headers.Get("authorization")
+		check(!s.Tracking.Uses(track.SourceJWT) || c.ServerConfig.Auth.HasValue() || !replaced && !replacedLower && !s.Upstream.Auth.HasValue(),
+			"servers::%d: a jwt: source needs somebody to verify the caller's token, but upstream replaces it: set auth on the gateway", i)
+		check(!s.Tracking.Uses(track.SourceAuth) || c.ServerConfig.Auth.HasValue(),
+			"servers::%d: an auth: source needs an authenticator: set auth on the gateway, or use a jwt: source", i)
+	}
+	return errors.Join(errs...)
+}
+
+// Validate names the first key with a bad value.
+func (s *Server) Validate() error {
+	u, err := url.Parse(s.Upstream.Endpoint)
+	switch {
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return errors.New("upstream::endpoint: must be a URL that starts with http:// or https://, such as http://localhost:3000/mcp")
+	case u.User != nil:
+		return errors.New("upstream::endpoint: move the user and password to upstream::headers or upstream::auth")
+	case s.Upstream.Cookies.HasValue():
+		return errors.New("upstream::cookies: remove it, or all callers would share one cookie jar")
+	case s.Path != "" && (!strings.HasPrefix(s.Path, "/") || strings.ContainsAny(s.Path, "?#*")):
+		return fmt.Errorf("path: %q must be a plain prefix that starts with /", s.Path)
+	case strings.ContainsAny(s.Host, "/*") || hasPort(s.Host):
+		return fmt.Errorf("host: %q must be one host name, with no scheme or port", s.Host)
+	}
+	return nil
+}
+
+// publicPath is the prefix that the server is reached on, without a last slash.
+func (s *Server) publicPath() string {
+	path := s.Path
+	if u, err := url.Parse(s.Upstream.Endpoint); path == "" && err == nil {
+		path = u.EscapedPath()
+	}
+	return strings.TrimRight(path, "/")
+}
+
+func hasPort(host string) bool {
+	_, _, err := net.SplitHostPort(host)
+	return err == nil
+}
+
+// parseProxy takes a CIDR or a single address.
+func parseProxy(s string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(s); err == nil {
+		return addr.Prefix(addr.BitLen())
+	}
+	return netip.ParsePrefix(s)
+}

@@ -1,0 +1,175 @@
+package gateway
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
+)
+
+// guard decides whom to serve and whom to believe. It is needed because rewriting Host
+// disarms the server's own defence against DNS rebinding.
+type guard struct {
+	loopback bool
+	hosts    []string
+	// named are the servers' own host names.
+	named   []string
+	origins []string
+	proxies []netip.Prefix
+}
+
+func newGuard(cfg *Config, listener net.Addr) guard {
+	tcp, ok := listener.(*net.TCPAddr)
+	g := guard{loopback: ok && tcp.IP.IsLoopback()}
+	for _, host := range cfg.AllowedHosts {
+		g.hosts = append(g.hosts, strings.ToLower(host))
+	}
+	for i := range cfg.Servers {
+		if host := cfg.Servers[i].Host; host != "" {
+			g.named = append(g.named, strings.ToLower(host))
+		}
+	}
+	for _, origin := range cfg.AllowedOrigins {
+		g.origins = append(g.origins, strings.ToLower(strings.TrimRight(origin, "/")))
+	}
+	for _, proxy := range cfg.TrustedProxies {
+		prefix, _ := parseProxy(proxy) // validated
+		g.proxies = append(g.proxies, prefix)
+	}
+	return g
+}
+
+func (g *guard) check(r *http.Request) *body.Refusal {
+	switch {
+	case !g.allowsHost(strings.ToLower(r.Host)):
+		return body.Refuse(http.StatusForbidden, "host", "The gateway does not serve this Host: add it to allowed_hosts")
+	case slices.ContainsFunc(r.Header["Origin"], func(origin string) bool { return !g.allowsOrigin(strings.ToLower(origin)) }):
+		return body.Refuse(http.StatusForbidden, "origin", "The gateway does not serve this Origin: add it to allowed_origins")
+	case escapesPrefix(r.URL.Path):
+		return body.Refuse(http.StatusBadRequest, "path", "The path must not have .. segments")
+	}
+	return nil
+}
+
+func (g *guard) allowsHost(hostPort string) bool {
+	name := hostName(hostPort)
+	if len(g.hosts) == 0 {
+		return !g.loopback || isLoopback(name) || slices.Contains(g.named, name)
+	}
+	return slices.ContainsFunc(g.hosts, func(allowed string) bool {
+		suffix, wildcard := strings.CutPrefix(allowed, "*")
+		return allowed == hostPort || strings.Trim(allowed, "[]") == name || wildcard && strings.HasSuffix(name, suffix)
+	})
+}
+
+func (g *guard) allowsOrigin(origin string) bool {
+	if len(g.origins) > 0 {
+		return slices.Contains(g.origins, origin) || slices.Contains(g.origins, "*")
+	}
+	u, err := url.Parse(origin)
+	return !g.loopback || err == nil && isLoopback(u.Hostname())
+}
+
+func hostName(hostPort string) string {
+	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: hostPort}).Hostname()), ".")
+}
+
+func isLoopback(name string) bool {
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
+		return true
+	}
+	addr, err := netip.ParseAddr(name)
+	return err == nil && addr.IsLoopback()
+}
+
+// escapesPrefix reports whether some server would read the decoded path as leading upwards.
+func escapesPrefix(path string) bool {
+	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }) {
+		if segment == ".." {
+			return true
+		}
+	}
+	return false
+}
+
+func isPreflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != ""
+}
+
+// origin is a request as the client made it, before any trusted proxy.
+type origin struct {
+	scheme, host string
+	// client is the caller's address, and peer that of the connection. Both are "" on a Unix socket.
+	client, peer string
+	trusted      bool
+}
+
+func (g *guard) originOf(r *http.Request) origin {
+	o := origin{scheme: "http", host: r.Host}
+	if r.TLS != nil {
+		o.scheme = "https"
+	}
+	peer, err := netip.ParseAddrPort(r.RemoteAddr)
+	if err != nil {
+		return o
+	}
+	client := peer.Addr().Unmap().WithZone("")
+	o.peer = client.String()
+	o.client = o.peer
+	if o.trusted = g.trusts(client); !o.trusted {
+		return o
+	}
+	first := func(name string) string {
+		value, _, _ := strings.Cut(r.Header.Get(name), ",")
+		return strings.TrimSpace(value)
+	}
+	o.scheme, o.host = cmp.Or(first("X-Forwarded-Proto"), o.scheme), cmp.Or(first("X-Forwarded-Host"), o.host)
+	// Whatever stands before the last address that is not a trusted proxy is the caller's own claim.
+	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header["X-Forwarded-For"], ","), ",")) {
+		addr, err := netip.ParseAddr(hostOnly(strings.TrimSpace(hop)))
+		if err != nil || !g.trusts(client) {
+			break
+		}
+		client = addr.Unmap().WithZone("")
+	}
+	o.client = client.String()
+	return o
+}
+
+// hostOnly removes the port that some proxies add.
+func hostOnly(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return address
+}
+
+func (g *guard) trusts(addr netip.Addr) bool {
+	return slices.ContainsFunc(g.proxies, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+// setForwarded tells the upstream where the request came from.
+func (o *origin) setForwarded(out, in http.Header) {
+	hops := o.peer
+	if o.trusted {
+		hops = strings.Join(append(slices.Clone(in["X-Forwarded-For"]), o.peer), ", ")
+		if forwarded := in["Forwarded"]; forwarded != nil {
+			out["Forwarded"] = forwarded
+		}
+	} else {
+		for name := range out {
+			if strings.HasPrefix(name, "X-Forwarded-") || name == "Forwarded" {
+				delete(out, name)
+			}
+		}
+	}
+	if hops != "" {
+		out["X-Forwarded-For"] = []string{hops}
+	}
+	out["X-Forwarded-Host"], out["X-Forwarded-Proto"] = []string{o.host}, []string{o.scheme}
+}

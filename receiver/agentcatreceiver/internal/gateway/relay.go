@@ -1,0 +1,203 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+
+	// How long a call waits for its reply on a stream that the client may resume, and on an HTTP+SSE stream.
+	resumePatience = 5 * time.Minute
+	streamPatience = time.Hour
+)
+
+// relay is one HTTP request on its way through.
+type relay struct {
+	gateway *Gateway
+	in      *http.Request
+	origin  origin
+	server  *server
+	target  *url.URL
+	// endpoint is set for a POST whose reply comes on an HTTP+SSE stream.
+	endpoint *endpoint
+
+	caller *track.Caller
+	body   []byte
+	// exchange is set for a POST.
+	exchange *track.Exchange
+	cancel   context.CancelFunc
+
+	// What came back, as far as it decides the end of calls that got no reply.
+	status      int
+	uninspected bool
+	resumable   bool
+	holder
+}
+
+func (rl *relay) serve(w http.ResponseWriter) {
+	g := rl.gateway
+	held := g.requests.Share()
+	defer held.Resize(0)
+	// Also a body that we will not look at is read first: a server that answers
+	// while the body is still being forwarded would have its reply cut.
+	var refused *body.Refusal
+	if rl.body, refused = g.requests.Read(rl.in, &held); refused != nil {
+		g.refuse(w, refused)
+		return
+	}
+	rl.caller = rl.newCaller(rl.target, rl.session())
+	if rl.in.Method == http.MethodPost && !rl.begin(w) {
+		return
+	}
+	rl.holder = g.newHolder()
+	// ReverseProxy ends a broken stream with a panic that net/http expects.
+	defer rl.end()
+
+	ctx, cancel := context.WithCancel(rl.in.Context())
+	if timeout := rl.server.client.Timeout; timeout > 0 {
+		defer time.AfterFunc(timeout, cancel).Stop()
+	}
+	defer cancel()
+	rl.cancel = cancel
+	proxy := httputil.ReverseProxy{
+		Rewrite:        rl.rewrite,
+		Transport:      rl.server.client.Transport,
+		ModifyResponse: rl.inspect,
+		ErrorHandler:   rl.failed,
+		BufferPool:     copyBuffers,
+		ErrorLog:       g.proxyLog,
+	}
+	proxy.ServeHTTP(w, rl.in.WithContext(ctx))
+}
+
+func (rl *relay) session() string {
+	if rl.endpoint != nil {
+		return rl.endpoint.session
+	}
+	return rl.in.Header.Get(sessionHeader)
+}
+
+// begin hands a POST to the tracker, and reports whether it goes on to the server.
+func (rl *relay) begin(w http.ResponseWriter) bool {
+	x := rl.server.tracker.Request(rl.in.Context(), rl.caller, rl.body)
+	if x.Refusal != nil {
+		rl.gateway.observer.Refused("header_mismatch")
+		x.Fail(track.HTTPFailure(http.StatusBadRequest))
+		body.WriteJSON(w, http.StatusBadRequest, x.Refusal)
+		return false
+	}
+	// Other posts, such as the forms of OAuth, are none of our business.
+	if x.Unparsed && strings.Contains(rl.in.Header.Get("Content-Type"), "json") {
+		rl.gateway.observer.Uninspected("unparsed_request")
+	}
+	rl.exchange, rl.body = x, x.Forward
+	return true
+}
+
+func (rl *relay) rewrite(pr *httputil.ProxyRequest) {
+	rl.address(pr.Out, rl.target, rl.body)
+	if rl.exchange != nil && rl.exchange.Mirrored != nil {
+		mirror(pr.Out.Header, rl.exchange.Mirrored)
+	}
+	// We have to read these replies. And without the header, Go would ask for gzip on its own.
+	if rl.wantsReply() || pr.Out.Header["Accept-Encoding"] == nil {
+		pr.Out.Header["Accept-Encoding"] = []string{"identity"}
+	}
+}
+
+// address points a copy of the caller's request at the upstream.
+func (rl *relay) address(out *http.Request, target *url.URL, content []byte) {
+	out.URL, out.Host = target, ""
+	if rl.server.preserveHost {
+		out.Host = rl.origin.host
+	}
+	rl.origin.setForwarded(out.Header, rl.in.Header)
+	out.Header.Del("Expect")
+	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(len(content)), nil, nil, nil
+	if len(content) > 0 {
+		// net/http knows this very type to be in memory, and sends it with the headers in one write.
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+		out.Body, _ = out.GetBody()
+	}
+}
+
+// mirror replaces the headers that repeat the body.
+func mirror(h, mirrored http.Header) {
+	maps.DeleteFunc(h, func(name string, _ []string) bool {
+		return name == "Mcp-Method" || name == "Mcp-Name" || strings.HasPrefix(name, "Mcp-Param-")
+	})
+	maps.Copy(h, mirrored)
+}
+
+func (rl *relay) wantsReply() bool {
+	if rl.exchange != nil {
+		return rl.exchange.Inspects()
+	}
+	return rl.in.Method == http.MethodGet && strings.Contains(strings.Join(rl.in.Header["Accept"], ","), eventStream)
+}
+
+// failed answers when the upstream did not.
+func (rl *relay) failed(w http.ResponseWriter, _ *http.Request, err error) {
+	rl.status = 0
+	if rl.in.Context().Err() != nil {
+		return
+	}
+	rl.gateway.observer.UpstreamFailed()
+	rl.server.logger.Warn("Cannot reach the MCP server: start it, or correct upstream::endpoint", zap.Error(err))
+	reply := track.ErrorResponse(track.Unreachable.Message)
+	if rl.exchange != nil {
+		rl.exchange.Fail(track.Unreachable)
+		reply = rl.exchange.ErrorReply(track.Unreachable)
+	}
+	body.WriteJSON(w, http.StatusBadGateway, reply)
+}
+
+// end settles the calls that the response did not answer.
+func (rl *relay) end() {
+	rl.Hold(0)
+	x, accepted := rl.exchange, rl.status/100 == 2
+	switch {
+	case x == nil:
+		if rl.in.Method == http.MethodDelete && accepted && rl.caller.Session != "" {
+			rl.server.tracker.EndSession(rl.caller.Session, track.Cancelled)
+		}
+	case rl.status >= http.StatusBadRequest:
+		x.Fail(track.HTTPFailure(rl.status))
+	case rl.status/100 == 3:
+		// The client will post the call again.
+		x.Discard()
+	case rl.endpoint != nil && accepted:
+		x.Detach(streamPatience)
+	case rl.uninspected:
+		x.Uninspected()
+	case rl.resumable && rl.caller.Session != "":
+		x.Detach(resumePatience)
+	default:
+		x.Fail(rl.whyEnded())
+	}
+}
+
+// copyBufferSize is held for as long as a stream is open.
+const copyBufferSize = 16 << 10
+
+type bufferPool struct{ pool sync.Pool }
+
+var copyBuffers = &bufferPool{sync.Pool{New: func() any { return new([copyBufferSize]byte) }}}
+
+func (p *bufferPool) Get() []byte  { return p.pool.Get().(*[copyBufferSize]byte)[:] }
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*[copyBufferSize]byte)(b)) }

@@ -1,0 +1,140 @@
+// Package ingest is the events endpoint: a drop-in for the AgentCat API.
+package ingest
+
+import (
+	"context"
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/loopguard"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
+)
+
+// Options configure a Handler.
+type Options struct {
+	// ProjectID is for events that name none.
+	ProjectID string
+	// AllowedProjects and PathTokens restrict nothing when they are empty.
+	AllowedProjects []string
+	PathTokens      []string
+	MaxSize         int64
+	// Consume hands all events of a request to the pipeline.
+	Consume func(context.Context, []*event.Record) error
+	// Refused is told the reason for each error reply.
+	Refused func(ctx context.Context, reason string)
+	// Logger must limit its own rate.
+	Logger *zap.Logger
+}
+
+// Handler takes a request whole or not at all, so that a sender can simply repeat it.
+type Handler struct {
+	opts     Options
+	requests *body.Requests
+}
+
+// NewHandler returns the endpoint.
+func NewHandler(opts Options) *Handler {
+	return &Handler{opts: opts, requests: body.NewRequests(opts.MaxSize)}
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if refused := h.take(r); refused != nil {
+		h.refuse(w, r, refused)
+		return
+	}
+	// The TypeScript SDK takes a success without a JSON body for a failure.
+	body.WriteJSON(w, http.StatusAccepted, []byte(`{"status":"accepted"}`))
+}
+
+// Rejected is the error handler for confighttp, which checks auth and Content-Encoding before we see a request.
+func (h *Handler) Rejected(w http.ResponseWriter, r *http.Request, _ string, status int) {
+	refused := body.Refuse(status, "bad_request", "The request's Content-Encoding is not supported, or its body does not match it")
+	if status == http.StatusUnauthorized {
+		refused = body.Refuse(status, "unauthorized", "The request's credentials were not accepted")
+	}
+	h.refuse(w, r, refused)
+}
+
+func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, refused *body.Refusal) {
+	h.opts.Refused(r.Context(), refused.Reason)
+	// SDKs show nobody the reply. The reason is in the message, since the rate is limited for each message.
+	h.opts.Logger.Warn("The events endpoint refused a request: "+refused.Reason, zap.String("cause", refused.Message))
+	if refused.Status == http.StatusMethodNotAllowed {
+		w.Header().Set("Allow", http.MethodPost)
+	}
+	var reply rawjson.Builder
+	reply.String("error", refused.Message)
+	body.WriteJSON(w, refused.Status, reply.Bytes())
+}
+
+func (h *Handler) take(r *http.Request) *body.Refusal {
+	read, refused := h.route(r)
+	if refused != nil {
+		return refused
+	}
+	held := h.requests.Share()
+	defer held.Resize(0)
+	content, refused := h.requests.Read(r, &held)
+	if refused != nil {
+		return refused
+	}
+	objects, refused := split(content)
+	if refused != nil {
+		return refused
+	}
+	records := make([]*event.Record, len(objects))
+	for i, object := range objects {
+		records[i] = read(object, h.opts.ProjectID)
+		if len(h.opts.AllowedProjects) > 0 && !slices.Contains(h.opts.AllowedProjects, records[i].ProjectID) {
+			return body.Refuse(http.StatusForbidden, "project", fmt.Sprintf("The project_id of event %d is not in allowed_projects", i+1))
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	if err := h.opts.Consume(r.Context(), records); err != nil {
+		h.opts.Logger.Warn("The pipeline did not take events", zap.Error(err))
+		return body.Refuse(http.StatusServiceUnavailable, "pipeline", "The collector's pipeline is full or short of memory, and did not take the events: try again")
+	}
+	return nil
+}
+
+// route returns how to read the objects that were posted.
+func (h *Handler) route(r *http.Request) (func(object []byte, projectID string) *event.Record, *body.Refusal) {
+	// SDKs join a base URL and a path as they are, which may double a slash.
+	clean := path.Clean("/"+r.URL.Path) + "/"
+	read := readEvent
+	prefix, found := strings.CutSuffix(clean, agentcat.EventsPath)
+	if !found {
+		read = readServerInfo
+		prefix, found = strings.CutSuffix(clean, agentcat.ServerInfoPath)
+	}
+	switch {
+	case !found:
+		return nil, body.Refuse(http.StatusNotFound, "no_route", "The events endpoint serves only "+agentcat.EventsPath+" and "+agentcat.ServerInfoPath)
+	case loopguard.Looped(r.Header):
+		return nil, body.Refuse(http.StatusLoopDetected, "loop", loopguard.Cause)
+	case !h.admits(path.Base(prefix)):
+		return nil, body.Refuse(http.StatusUnauthorized, "unauthorized", "The base URL must end in one of the collector's path_tokens")
+	case r.Method != http.MethodPost:
+		return nil, body.Refuse(http.StatusMethodNotAllowed, "method", "Events must be sent with POST")
+	}
+	return read, nil
+}
+
+func (h *Handler) admits(token string) bool {
+	matches := 0
+	for _, known := range h.opts.PathTokens {
+		matches += subtle.ConstantTimeCompare([]byte(token), []byte(known))
+	}
+	return matches > 0 || len(h.opts.PathTokens) == 0
+}

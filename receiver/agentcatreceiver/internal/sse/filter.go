@@ -1,0 +1,149 @@
+// Package sse edits a stream of server-sent events as it passes.
+package sse
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+)
+
+// Handler decides on the events of one stream.
+type Handler interface {
+	// Event returns the event's data, edited or not, or nil to remove the event. It may keep e.Data.
+	Event(e *Event) []byte
+	// Hold asks to keep size bytes of an unfinished event in all, and is called with 0 when they are
+	// let go. If it refuses, the event passes as it comes, and Passed gets its two ends.
+	Hold(size int) bool
+	Passed(head, tail []byte)
+}
+
+// edgeSize is how much of each end of a passing event is kept.
+const edgeSize = 512
+
+// Filter is a stream with its events edited. It holds an event back only until its blank line,
+// before which no client acts on it either. Bytes that the handler leaves alone are not changed.
+type Filter struct {
+	source  io.Reader
+	handler Handler
+	err     error
+	out     net.Buffers
+
+	// held is the event so far; while it is passing, only its head.
+	held    []byte
+	passing bool
+	tail    []byte
+	// comment is set within a comment between events. Those keep connections alive, so they are never held.
+	comment bool
+	midLine bool
+	afterCR bool
+}
+
+// NewFilter returns source with handler applied.
+func NewFilter(source io.Reader, handler Handler) *Filter {
+	return &Filter{source: source, handler: handler}
+}
+
+func (f *Filter) Read(p []byte) (int, error) {
+	for len(f.out) == 0 && f.err == nil && len(p) > 0 {
+		var n int
+		n, f.err = f.source.Read(p)
+		f.feed(p[:n])
+		if f.err != nil {
+			f.finish()
+		}
+	}
+	n, _ := f.out.Read(p)
+	if len(f.out) > 0 {
+		return n, nil
+	}
+	return n, f.err
+}
+
+func (f *Filter) feed(chunk []byte) {
+	if len(chunk) == 0 {
+		return
+	}
+	// The LF of a CRLF that was split between reads ends no further line.
+	splitCRLF := f.afterCR && chunk[0] == '\n'
+	f.afterCR = chunk[len(chunk)-1] == '\r'
+	if splitCRLF {
+		f.take(chunk[:1], len(f.held) == 0)
+		chunk = chunk[1:]
+	}
+	// start is where the bytes of the current event begin in this chunk.
+	start := 0
+	for at := 0; at < len(chunk); {
+		if !f.midLine && at == start && len(f.held) == 0 && chunk[at] == ':' {
+			f.comment = true
+		}
+		text, end := lineEnd(chunk[at:])
+		blank := text == 0 && !f.midLine
+		f.midLine, at = text == end, at+end
+		switch {
+		case f.comment:
+			f.take(chunk[start:at], true)
+			f.comment, start = f.midLine, at
+		case blank:
+			f.take(chunk[start:at], false)
+			f.dispatch()
+			start = at
+		}
+	}
+	f.take(chunk[start:], false)
+}
+
+// take adds bytes to the current event, or passes them on if they belong to none.
+func (f *Filter) take(b []byte, between bool) {
+	switch {
+	case len(b) == 0:
+	case between:
+		f.out = append(f.out, bytes.Clone(b))
+	case f.passing:
+		f.out = append(f.out, bytes.Clone(b))
+		f.held = append(f.held, b[:min(len(b), edgeSize-len(f.held))]...)
+		f.tail = lastBytes(append(f.tail, lastBytes(b)...))
+	case f.handler.Hold(len(f.held) + len(b)):
+		if len(b) > cap(f.held)-len(f.held) {
+			// append alone grows large slices by a quarter, and so copies five times as much.
+			f.held = append(make([]byte, 0, 2*len(f.held)+len(b)), f.held...)
+		}
+		f.held = append(f.held, b...)
+	default:
+		all := append(f.held, b...) //nolint:gocritic // held is replaced below
+		f.out, f.passing = append(f.out, all), true
+		f.held, f.tail = bytes.Clone(all[:min(len(all), edgeSize)]), bytes.Clone(lastBytes(all))
+		f.handler.Hold(0)
+	}
+}
+
+func lastBytes(b []byte) []byte { return b[max(0, len(b)-edgeSize):] }
+
+func (f *Filter) dispatch() {
+	e := parse(f.held)
+	if f.passing {
+		f.handler.Passed(e.Data, f.tail)
+	} else if len(e.Data) == 0 {
+		f.handler.Event(e)
+		f.out = append(f.out, e.raw)
+	} else if data := f.handler.Event(e); bytes.Equal(data, e.Data) {
+		f.out = append(f.out, e.raw)
+	} else if data != nil {
+		f.out = append(f.out, e.withData(data))
+	}
+	f.held, f.tail, f.passing = nil, nil, false
+	f.handler.Hold(0)
+}
+
+// finish deals with a last event that lacks its blank line. Some clients act on it when the stream ends cleanly.
+func (f *Filter) finish() {
+	switch {
+	case len(f.held) == 0:
+	case errors.Is(f.err, io.EOF):
+		f.dispatch()
+	case !f.passing:
+		f.out = append(f.out, f.held)
+	}
+	f.held = nil
+	f.handler.Hold(0)
+}
