@@ -13,7 +13,7 @@ COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml proc
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-build: $(COLLECTOR) ## Build the binaries into _build/
+build: $(COLLECTOR) $(STDIO) ## Build the binaries into _build/
 
 run: $(COLLECTOR) ## Run configs/local.yaml in front of $MCP_UPSTREAM
 	$(COLLECTOR) --config configs/local.yaml
@@ -48,6 +48,9 @@ $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
 	@mkdir -p _build
 	.tools/builder --config builder-config.yaml
 	mv _build/src/otelcol-agentcat $@
+
+$(STDIO): $(SOURCES)
+	go build -ldflags "-s -w" -o $@ ./cmd/agentcat-stdio
 
 # The tools have a module of their own, which keeps their dependencies out of go.mod.
 .tools/builder: PACKAGE := go.opentelemetry.io/collector/cmd/builder

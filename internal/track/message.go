@@ -58,6 +58,9 @@ func editMessages(body []byte, edit func(message rawjson.Object) []byte) (edited
 	return rawjson.Array(kept...), true
 }
 
+// IsResponse reports whether body is a single JSON-RPC response.
+func IsResponse(body []byte) bool { return isResponse(mustParse(body)) }
+
 func isResponse(message rawjson.Object) bool {
 	return !message.Has("method") && (message.Has("result") || message.Has("error"))
 }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
+)
+
+// lineReader splits a stream into lines, and holds at most about limit bytes of one.
+type lineReader struct {
+	in    *bufio.Reader
+	limit int
+}
+
+func newLineReader(in io.Reader, limit int) *lineReader {
+	return &lineReader{bufio.NewReaderSize(in, 64<<10), limit}
+}
+
+// next returns a line with its end, or nil after the last. If the line is cut, call copyRest before next.
+func (r *lineReader) next() (line []byte, cut bool) {
+	var parts [][]byte
+	for size := 0; size <= r.limit; {
+		part, err := r.in.ReadSlice('\n')
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			if size+len(part) == 0 {
+				return nil, false
+			}
+			return bytes.Join(append(parts, part), nil), false
+		}
+		parts, size = append(parts, bytes.Clone(part)), size+len(part)
+	}
+	return bytes.Join(parts, nil), true
+}
+
+// copyRest writes head and the rest of its line to w, and returns the line's last bytes.
+func (r *lineReader) copyRest(w io.Writer, head []byte) (tail []byte, err error) {
+	for part, more := head, true; ; {
+		if _, err := w.Write(part); err != nil {
+			return nil, err
+		}
+		tail = append(lastBytes(tail), lastBytes(part)...)
+		if !more {
+			return tail, nil
+		}
+		part, err = r.in.ReadSlice('\n')
+		more = errors.Is(err, bufio.ErrBufferFull)
+	}
+}
+
+func lastBytes(b []byte) []byte { return b[max(0, len(b)-track.EdgeSize):] }
+
+// editLine passes a line's message to edit and keeps its line end. If edit returns nil, so does editLine.
+func editLine(line []byte, edit func(message []byte) []byte) []byte {
+	message := bytes.TrimRight(line, "\r\n")
+	edited := edit(message)
+	switch {
+	case bytes.Equal(edited, message):
+		return line
+	case edited == nil:
+		return nil
+	}
+	return append(edited[:len(edited):len(edited)], line[len(message):]...)
+}
+
+// lineWriter keeps the lines of several goroutines apart.
+type lineWriter struct {
+	mu  sync.Mutex
+	out io.Writer
+}
+
+func (w *lineWriter) write(line []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err := w.out.Write(line)
+	return err
+}
+
+func (w *lineWriter) stream(head []byte, rest *lineReader) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, _ = rest.copyRest(w.out, head) // a server that stopped reading is about to exit
+}

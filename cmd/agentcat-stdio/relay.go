@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
+)
+
+const (
+	// maxRequestSize is the longest line from which our arguments are removed. A longer one passes as it is.
+	maxRequestSize = 256 << 20
+	// maxBacklog is how many lines are read ahead while a call waits for the server's tools.
+	maxBacklog = 64
+	// patience is how long a call may go unanswered before it is recorded and freed.
+	patience = time.Hour
+)
+
+// relay is the stdio adapter of package track.
+type relay struct {
+	tracker        *track.Tracker
+	caller         *track.Caller
+	server         *lineWriter
+	maxInspectSize int
+	// waiting signals that the request at hand waits for the server's tools.
+	waiting chan struct{}
+}
+
+func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int) *relay {
+	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, waiting: make(chan struct{})}
+	r.caller = &track.Caller{
+		Session: rand.Text(),
+		Waiting: func() { r.waiting <- struct{}{} },
+		Send: func(_ context.Context, request []byte, _ http.Header, _ func([]byte) bool) error {
+			return r.server.write(append(request, '\n'))
+		},
+	}
+	return r
+}
+
+func (r *relay) busy() bool { return r.tracker.Busy(r.caller.Session) }
+
+// clientLine is a whole line, or the head of a longer one and a function that forwards all of it.
+type clientLine struct {
+	text   []byte
+	stream func()
+}
+
+// fromClient forwards the client's lines in order, until its input ends.
+func (r *relay) fromClient(in io.Reader) {
+	lines := make(chan clientLine)
+	go r.readClient(newLineReader(in, maxRequestSize), lines)
+	for line := range lines {
+		for backlog := []clientLine{line}; len(backlog) > 0; backlog = backlog[1:] {
+			if backlog[0].stream != nil {
+				backlog[0].stream()
+				continue
+			}
+			// If the server has stopped reading, its exit ends us.
+			_ = r.server.write(editLine(backlog[0].text, func(message []byte) []byte {
+				x := r.begin(message, lines, &backlog)
+				x.Detach(patience)
+				return x.Forward
+			}))
+		}
+	}
+}
+
+func (r *relay) readClient(in *lineReader, lines chan<- clientLine) {
+	defer close(lines)
+	for text, cut := in.next(); text != nil; text, cut = in.next() {
+		if !cut {
+			lines <- clientLine{text: text}
+			continue
+		}
+		done := make(chan struct{})
+		lines <- clientLine{text, func() { r.server.stream(text, in); close(done) }}
+		<-done
+	}
+}
+
+// begin hands a message to the tracker. While that waits for a listing, later lines go to the backlog,
+// except for the client's answers to the server, which may need them before it can list anything.
+func (r *relay) begin(message []byte, lines <-chan clientLine, backlog *[]clientLine) *track.Exchange {
+	begun := make(chan *track.Exchange)
+	go func() { begun <- r.tracker.Request(context.Background(), r.caller, message) }()
+	var ahead <-chan clientLine
+	for {
+		if len(*backlog) >= maxBacklog {
+			ahead = nil
+		}
+		select {
+		case x := <-begun:
+			return x
+		case <-r.waiting:
+			ahead = lines
+		case line, open := <-ahead:
+			switch {
+			case !open:
+				ahead = nil
+			case line.stream == nil && track.IsResponse(line.text):
+				_ = r.server.write(line.text)
+			default:
+				*backlog = append(*backlog, line)
+			}
+		}
+	}
+}
+
+// fromServer passes the server's output on, until it ends or the client stops reading.
+func (r *relay) fromServer(server io.Reader, client io.Writer) {
+	in := newLineReader(server, r.maxInspectSize)
+	for line, cut := in.next(); line != nil; line, cut = in.next() {
+		var err error
+		if cut {
+			var tail []byte
+			tail, err = in.copyRest(client, line)
+			r.tracker.Uninspected(r.caller, line[:track.EdgeSize], tail)
+		} else {
+			_, err = client.Write(editLine(line, r.reply))
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (r *relay) reply(message []byte) []byte {
+	edited, _ := r.tracker.Reply(r.caller, message)
+	return edited
+}
