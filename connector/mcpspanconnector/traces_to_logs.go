@@ -1,0 +1,159 @@
+package mcpspanconnector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-agentcat/collector/connector/mcpspanconnector/internal/metadata"
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+type tracesToLogs struct {
+	component.StartFunc
+	component.ShutdownFunc
+	next      consumer.Logs
+	telemetry *metadata.TelemetryBuilder
+	projectID string
+}
+
+func (*tracesToLogs) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+// ConsumeTraces returns the pipeline's error, so that the sender retries. The same span gives the same event.
+func (c *tracesToLogs) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
+	logs := plog.NewLogs()
+	for _, resource := range traces.ResourceSpans().All() {
+		records := plog.NewLogRecordSlice()
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				if servesRequest(span) {
+					c.fill(records.AppendEmpty(), span, resource.Resource().Attributes())
+				}
+			}
+		}
+		if records.Len() > 0 {
+			out := logs.ResourceLogs().AppendEmpty()
+			resource.Resource().CopyTo(out.Resource())
+			scope := out.ScopeLogs().AppendEmpty()
+			scope.Scope().SetName(eventlog.ScopeName)
+			records.MoveAndAppendTo(scope.LogRecords())
+		}
+	}
+	n := logs.LogRecordCount()
+	if n == 0 {
+		return nil
+	}
+	if err := c.next.ConsumeLogs(ctx, logs); err != nil {
+		return err
+	}
+	c.telemetry.ConnectorMcpSpanEvents.Add(ctx, int64(n))
+	return nil
+}
+
+// servesRequest reports whether span is an MCP server's own record of a request.
+func servesRequest(span ptrace.Span) bool {
+	if span.Kind() != ptrace.SpanKindServer || text(span.Attributes(), eventlog.AttrEventID) != "" {
+		return false
+	}
+	switch method := text(span.Attributes(), eventlog.AttrMethod); method {
+	case "":
+		return false
+	case "sampling/createMessage", "elicitation/create", "roots/list":
+		// It is the MCP client that serves these.
+		return false
+	default:
+		return !strings.HasPrefix(method, "notifications/")
+	}
+}
+
+// fill carries over no attribute that is not part of an event, since the processor would not redact it.
+// The exception is the conversation's ID, from which the processor derives the session.
+func (c *tracesToLogs) fill(lr plog.LogRecord, span ptrace.Span, resource pcommon.Map) {
+	lr.SetObservedTimestamp(pcommon.NewTimestampFromTime(time.Now()))
+	lr.SetTraceID(span.TraceID())
+	lr.SetSpanID(span.SpanID())
+	eventlog.Write(lr, c.record(span, resource))
+	if conversation := text(span.Attributes(), eventlog.AttrConversationID); conversation != "" {
+		lr.Attributes().PutStr(eventlog.AttrConversationID, conversation)
+	}
+}
+
+func (c *tracesToLogs) record(span ptrace.Span, resource pcommon.Map) *event.Record {
+	r := eventlog.ReadAttributes(span.Attributes())
+	r.Origin, r.EventType = event.OriginSpan, "mcp:"+r.Method
+	r.ProjectID = cmp.Or(r.ProjectID, text(resource, eventlog.AttrProjectID), c.projectID)
+	r.ServerName = cmp.Or(r.ServerName, text(resource, eventlog.AttrServiceName))
+	r.ServerVersion = cmp.Or(r.ServerVersion, text(resource, eventlog.AttrServiceVersion))
+	r.ResourceName = resourceName(span, r.Method)
+	// A span's session.id is usually the application's own, which AgentCat may have no room for.
+	if !agentcat.ValidID(agentcat.PrefixSession, r.SessionID) {
+		r.SessionID, r.SessionKey = "", cmp.Or(r.SessionKey, r.SessionID)
+	}
+	if len(r.Tags) > agentcat.MaxTags {
+		r.Tags, _ = agentcat.ValidateTags(r.Tags)
+	}
+
+	// With the span as the caller's context, the other exporters put the event in the span's trace.
+	r.TraceParent, r.TraceState, r.TraceLink = fmt.Sprintf("00-%s-%s-01", span.TraceID(), span.SpanID()), "", ""
+	r.ID = agentcat.DeriveID(agentcat.PrefixEvent, span.TraceID().String()+span.SpanID().String(), "")
+	if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
+		r.ID, r.TraceParent = agentcat.NewID(agentcat.PrefixEvent), ""
+	}
+
+	start, end := span.StartTimestamp(), span.EndTimestamp()
+	r.Timestamp, r.Duration = cmp.Or(start, end, pcommon.NewTimestampFromTime(time.Now())).AsTime(), nil
+	if start != 0 && end >= start {
+		r.Duration = new(end.AsTime().Sub(r.Timestamp))
+	}
+	readFailure(r, span)
+	readPayloads(r, span.Attributes())
+	return r
+}
+
+// resourceName falls back on the span's name, which by the conventions ends in the tool or prompt.
+func resourceName(span ptrace.Span, method string) string {
+	key := eventlog.ResourceAttr(method)
+	name := text(span.Attributes(), key)
+	if target, ok := strings.CutPrefix(span.Name(), method+" "); ok && name == "" && key != eventlog.AttrResourceName {
+		return target
+	}
+	return name
+}
+
+// readFailure also takes an error that is the caller's fault, which has a code but leaves the span's status unset.
+func readFailure(r *event.Record, span ptrace.Span) {
+	if span.Status().Code() != ptrace.StatusCodeError && r.ErrorType == "" && r.StatusCode == "" {
+		return
+	}
+	exception := pcommon.NewMap()
+	for _, e := range span.Events().All() {
+		if e.Name() == "exception" {
+			exception = e.Attributes()
+		}
+	}
+	code, _ := strconv.Atoi(r.StatusCode)
+	r.SetError(agentcat.ErrorData{
+		Message: cmp.Or(span.Status().Message(), text(exception, eventlog.AttrExceptionMessage), "Unknown error"),
+		Type:    cmp.Or(text(exception, eventlog.AttrExceptionType), r.ErrorType, r.StatusCode),
+		Code:    code,
+		Stack:   text(exception, eventlog.AttrExceptionStacktrace),
+	})
+}
+
+func text(attrs pcommon.Map, key string) string {
+	if value, ok := attrs.Get(key); ok {
+		return value.AsString()
+	}
+	return ""
+}
