@@ -74,6 +74,17 @@ const (
 	AttrRedacted = "agentcat.redacted"
 )
 
+// Attributes that exist only in an exporter's queue, on a record that was queued again.
+const (
+	AttrDeliveryPrefix = "agentcat.delivery."
+	// AttrDeliveryDone has a bit for each part of the event that must not be sent again.
+	AttrDeliveryDone = AttrDeliveryPrefix + "done"
+	// AttrDeliveryDropped is the reason why a part was given up.
+	AttrDeliveryDropped = AttrDeliveryPrefix + "dropped"
+	// AttrDeliveryFailingSince is the time of the first failure, in Unix milliseconds.
+	AttrDeliveryFailingSince = AttrDeliveryPrefix + "failing_since"
+)
+
 // Attributes of the resource.
 const (
 	AttrServiceName    = "service.name"

@@ -1,0 +1,83 @@
+package agentcatexporter
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/otelcol-agentcat/collector/internal/delivery"
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/loopguard"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+// partWhole is the only part: the API takes an event in one request, and has no batches.
+const partWhole delivery.Part = 1
+
+// api is the AgentCat API as a destination.
+type api struct {
+	client *agentcat.Client
+	link   delivery.Link
+}
+
+func (*api) Admit(r *event.Record) delivery.Reason {
+	if r.ProjectID == "" && rawjson.String(rawjson.Get(r.ServerInfo, "project_id")) == "" {
+		return delivery.NoProject
+	}
+	return delivery.Admitted
+}
+
+func (a *api) Requests(events []*delivery.Event) []delivery.Request {
+	requests := make([]delivery.Request, len(events))
+	for i, e := range events {
+		requests[i] = delivery.Request{Part: partWhole, Pieces: []delivery.Piece{{Event: e}}, Send: a.send}
+	}
+	return requests
+}
+
+func (a *api) send(ctx context.Context, pieces []delivery.Piece) error {
+	var err error
+	if r := pieces[0].Event.Record; r.EventType == event.TypeServerInfo {
+		err = a.sendServerInfo(ctx, r)
+	} else {
+		err = a.client.Publish(ctx, fit(r.Event))
+	}
+	reply, ok := errors.AsType[*agentcat.APIError](err)
+	if !ok {
+		return err
+	}
+	if reply.StatusCode == http.StatusLoopDetected {
+		a.link.Warn("Keeping events that came back: " + loopguard.Cause)
+	}
+	return a.link.Refusal(reply.StatusCode, reply.Header)
+}
+
+func (a *api) sendServerInfo(ctx context.Context, r *event.Record) error {
+	body := r.ServerInfo
+	if info, ok := rawjson.ParseObject(body); ok && r.ProjectID != "" {
+		body = info.With("project_id", rawjson.Quote(r.ProjectID))
+	}
+	err := a.client.PublishServerInfo(ctx, body)
+	if reply, ok := errors.AsType[*agentcat.APIError](err); ok && reply.StatusCode == http.StatusRequestEntityTooLarge {
+		if smaller := withoutSchemas(body); len(smaller) < len(body) {
+			return a.client.PublishServerInfo(ctx, smaller)
+		}
+	}
+	return err
+}
+
+// withoutSchemas returns a server's description with no schema in any tool, as the SDKs send it after a 413.
+func withoutSchemas(info []byte) []byte {
+	list := rawjson.Get(info, "features", "tools")
+	tools, ok := rawjson.ParseArray(list)
+	if !ok {
+		return info
+	}
+	for i, raw := range tools {
+		if tool, ok := rawjson.ParseObject(raw); ok {
+			tools[i] = tool.Without("inputSchema", "outputSchema")
+		}
+	}
+	return rawjson.Splice(info, list, rawjson.Array(tools...))
+}

@@ -1,0 +1,4 @@
+//go:generate mdatagen metadata.yaml
+
+// Package agentcatexporter delivers events to the AgentCat API.
+package agentcatexporter

@@ -1,0 +1,57 @@
+package agentcatexporter
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configopaque"
+	"go.opentelemetry.io/collector/config/configoptional"
+	"go.opentelemetry.io/collector/exporter"
+
+	"github.com/otelcol-agentcat/collector/exporter/agentcatexporter/internal/metadata"
+	"github.com/otelcol-agentcat/collector/internal/delivery"
+	"github.com/otelcol-agentcat/collector/internal/loopguard"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+const defaultConcurrency = 64
+
+// NewFactory returns a factory for the agentcat exporter.
+func NewFactory() exporter.Factory {
+	return exporter.NewFactory(metadata.Type, createDefaultConfig, exporter.WithLogs(createLogs, metadata.LogsStability))
+}
+
+func createDefaultConfig() component.Config {
+	return &Config{
+		ClientConfig:          delivery.DefaultClientConfig(defaultConcurrency),
+		QueueConfig:           configoptional.Some(delivery.DefaultQueueConfig(defaultConcurrency)),
+		RetryConfig:           delivery.DefaultRetryConfig(),
+		MaxConcurrentRequests: defaultConcurrency,
+	}
+}
+
+func createLogs(ctx context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {
+	cfg := config.(*Config)
+	baseURL, err := cfg.baseURL()
+	if err != nil {
+		return nil, err
+	}
+	mark, release := loopguard.Register(baseURL)
+	clientConfig := cfg.ClientConfig
+	clientConfig.Headers = slices.Clone(clientConfig.Headers)
+	clientConfig.Headers.Set(loopguard.Header, configopaque.String(mark))
+	return delivery.NewExporter(ctx, set, delivery.Options{
+		Client:      clientConfig,
+		Queue:       cfg.QueueConfig,
+		Retry:       cfg.RetryConfig,
+		Concurrency: cfg.MaxConcurrentRequests,
+		Connect: func(link delivery.Link) (delivery.Destination, error) {
+			token := strings.TrimSpace(string(cfg.APIToken))
+			client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, Token: token, HTTPClient: link.Client})
+			return &api{client: client, link: link}, err
+		},
+		Disconnect: release,
+	})
+}

@@ -1,0 +1,126 @@
+package agentcatexporter
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/otelcol-agentcat/collector/internal/delivery"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+// The widths of the API's columns, in characters. It answers 202 to a longer value, and then loses the event.
+const (
+	idWidth    = 31
+	shortWidth = 50
+	nameWidth  = 255
+)
+
+// maxFieldSize bounds each of the four unbounded fields that the API never shrinks, so that together
+// they stay under the 1 MiB above which it loses an event. It replaces the other payloads itself.
+const maxFieldSize = 240 << 10
+
+// fit returns the event in a form that the API keeps.
+func fit(e agentcat.Event) *agentcat.Event {
+	e.ID = fitID(agentcat.PrefixEvent, e.ID, e.ProjectID)
+	e.SessionID = fitID(agentcat.PrefixSession, e.SessionID, e.ProjectID)
+	e.EventType = cmp.Or(e.EventType, agentcat.EventTypeCustom)
+	for _, s := range []*string{&e.EventType, &e.ServerVersion, &e.ClientVersion, &e.SDKLanguage, &e.AgentCatVersion, &e.MCPCatVersion} {
+		*s = delivery.Cut(*s, shortWidth)
+	}
+	for _, s := range []*string{&e.ResourceName, &e.ServerName, &e.ClientName, &e.IdentifyActorName} {
+		*s = delivery.Cut(*s, nameWidth)
+	}
+	e.IdentifyActorGivenID, e.ActorID = fitActor(e.IdentifyActorGivenID), fitActor(e.ActorID)
+	e.IPAddress = fitAddress(e.IPAddress)
+	e.Tags = fitTags(e.Tags)
+
+	for _, payload := range []*json.RawMessage{&e.Parameters, &e.Response, &e.Properties, &e.IdentifyData} {
+		*payload = asObject(*payload, "value", *payload)
+	}
+	e.Error = asObject(e.Error, "message", rawjson.Quote(rawjson.Text(e.Error)))
+	if rawjson.Kind(e.Extra) != '{' || len(e.Extra) > maxFieldSize {
+		e.Extra = nil
+	}
+	for _, payload := range []*json.RawMessage{&e.Properties, &e.IdentifyData} {
+		if len(*payload) > maxFieldSize {
+			*payload = []byte(`{"value":"[too large]"}`)
+		}
+	}
+	// A character takes up to 6 bytes in JSON.
+	e.UserIntent = delivery.Cut(e.UserIntent, maxFieldSize/6)
+	return &e
+}
+
+// fitID derives an ID from one that is too long, so that a retry and a session's other events get the same.
+func fitID(prefix agentcat.IDPrefix, id, projectID string) string {
+	if utf8.RuneCountInString(id) <= idWidth {
+		return id
+	}
+	return agentcat.DeriveID(prefix, id, projectID)
+}
+
+// fitActor ends a long ID with a digest of it, so that users whose IDs start alike stay apart.
+func fitActor(id string) string {
+	if utf8.RuneCountInString(id) <= nameWidth {
+		return id
+	}
+	digest := agentcat.DeriveID("", id, "")
+	return delivery.Cut(id, nameWidth-len(digest)) + digest
+}
+
+// fitAddress returns an IPv4 address, the only kind in the API's schema, or nothing.
+func fitAddress(address string) string {
+	ip, _ := netip.ParseAddr(strings.TrimSpace(address))
+	if withPort, err := netip.ParseAddrPort(address); err == nil {
+		ip = withPort.Addr()
+	}
+	if ip = ip.Unmap(); !ip.Is4() {
+		return ""
+	}
+	return ip.String()
+}
+
+// asObject returns a payload that is an object, nothing for null, and for any other an object with one member.
+func asObject(payload []byte, name string, value []byte) []byte {
+	switch {
+	case !rawjson.Present(payload):
+		return nil
+	case rawjson.Kind(payload) == '{':
+		return payload
+	}
+	var object rawjson.Builder
+	object.Raw(name, value)
+	return object.Bytes()
+}
+
+// fitTags returns up to 50 tags that the API keeps, ours first. Unlike the SDKs, it takes no space in a key.
+func fitTags(tags map[string]string) map[string]string {
+	keys := slices.Sorted(maps.Keys(tags))
+	fitted := make(map[string]string, min(len(tags), agentcat.MaxTags))
+	for _, reserved := range []bool{true, false} {
+		for _, key := range keys {
+			if agentcat.IsReservedTag(key) != reserved || len(fitted) == agentcat.MaxTags {
+				continue
+			}
+			name := strings.ReplaceAll(key, " ", "_")
+			if rest, ok := strings.CutPrefix(name, "agentcat:"); ok {
+				name = "agentcat." + rest
+			}
+			// A mended key must not pass for another tag.
+			if _, taken := tags[name]; name != key && (taken || agentcat.IsReservedTag(name)) {
+				continue
+			}
+			value := delivery.Cut(strings.ReplaceAll(tags[key], "\n", " "), agentcat.MaxTagValueLength)
+			if agentcat.ValidateTag(name, value) == nil {
+				fitted[name] = value
+			}
+		}
+	}
+	return fitted
+}

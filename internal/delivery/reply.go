@@ -1,0 +1,115 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// maxDelay bounds the wait that a destination can ask for. If it meant more, it will ask again.
+	maxDelay = time.Hour
+)
+
+// StatusError is a reply other than 2xx. It leaves out the body, which may quote an event.
+type StatusError struct {
+	Code int
+	// RetryAfter is how long the destination asked us to wait, or 0.
+	RetryAfter time.Duration
+}
+
+// Refusal returns the error for a reply other than 2xx. A 429 that names a delay holds every request.
+func (l Link) Refusal(code int, header http.Header) *StatusError {
+	value := header.Get("Retry-After")
+	delay := ParseSeconds(value)
+	if date, err := http.ParseTime(value); err == nil {
+		delay = min(max(time.Until(date), 0), maxDelay)
+	}
+	if code == http.StatusTooManyRequests {
+		l.Holds.Hold(AllParts, delay)
+	}
+	return &StatusError{Code: code, RetryAfter: delay}
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("the destination answered %d %s", e.Code, http.StatusText(e.Code))
+}
+
+// ParseSeconds reads a delay from a header. It returns 0 for anything but a positive number.
+func ParseSeconds(value string) time.Duration {
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil || math.IsNaN(seconds) {
+		return 0
+	}
+	return time.Duration(min(max(seconds, 0), maxDelay.Seconds()) * float64(time.Second))
+}
+
+// failure is what a failed request means for its events.
+type failure struct {
+	// cause is the attribute of the metric.
+	cause string
+	// final means that the same request would fail again.
+	final bool
+	// divisible means that one of the request's events may be to blame, or their number.
+	divisible bool
+	// general means that no request would have fared better.
+	general bool
+	delay   time.Duration
+}
+
+func classify(err error) failure {
+	status, ok := errors.AsType[*StatusError](err)
+	if !ok {
+		op, ok := errors.AsType[*net.OpError](err)
+		f := failure{cause: "network", general: ok && (op.Op == "dial" || op.Op == "proxyconnect")}
+		if errors.Is(err, context.DeadlineExceeded) {
+			f.cause = "timeout"
+		}
+		return f
+	}
+	f := failure{cause: strconv.Itoa(status.Code), delay: status.RetryAfter}
+	switch status.Code {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests:
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
+		f.final, f.divisible = true, true
+	case http.StatusLoopDetected:
+		f.general = true
+	default:
+		// A redirect means a wrong endpoint, and the events should outlive that mistake.
+		f.final, f.general = status.Code/100 == 4, status.Code/100 == 3
+	}
+	return f
+}
+
+// Holds are the times until which a destination wants no requests. The zero value holds nothing.
+type Holds struct {
+	mu    sync.Mutex
+	until map[Part]time.Time
+}
+
+// Hold stops the requests for one part, or for AllParts. It never shortens a hold.
+func (h *Holds) Hold(part Part, delay time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.until == nil {
+		h.until = map[Part]time.Time{}
+	}
+	if until := time.Now().Add(delay); until.After(h.until[part]) {
+		h.until[part] = until
+	}
+}
+
+// left returns how long the hold on exactly this part lasts, or 0.
+func (h *Holds) left(part Part) time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return max(time.Until(h.until[part]), 0)
+}

@@ -1,0 +1,91 @@
+package delivery
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/exporter"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/otelcol-agentcat/collector/internal/delivery/internal/metadata"
+)
+
+// warnInterval is the least time between two warnings with the same message.
+const warnInterval = 30 * time.Second
+
+// Warner logs a warning, unless one with the same message was logged just before.
+type Warner func(message string, fields ...zap.Field)
+
+// report is an exporter's metrics and log.
+type report struct {
+	metrics  *metadata.TelemetryBuilder
+	exporter metric.MeasurementOption
+	warn     Warner
+}
+
+func newReport(set exporter.Settings) (report, error) {
+	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+	logger := set.Logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		return zapcore.NewSamplerWithOptions(core, warnInterval, 1, 0)
+	}))
+	return report{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: logger.Warn}, err
+}
+
+func with(key, value string) metric.MeasurementOption {
+	return metric.WithAttributeSet(attribute.NewSet(attribute.String(key, value)))
+}
+
+func (r report) delivered() {
+	r.metrics.ExporterAgentcatDeliveredEvents.Add(context.Background(), 1, r.exporter)
+}
+
+func (r report) skipped() {
+	r.metrics.ExporterAgentcatSkippedRecords.Add(context.Background(), 1, r.exporter)
+}
+
+func (r report) unredacted() {
+	r.metrics.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1, r.exporter)
+	r.warn("Events are leaving without redaction: add agentcat_redact to the processors of this exporter's pipeline")
+}
+
+var dropMessages = map[Reason]string{
+	NoProject:        "Skipping events that name no project: set project_id on the receiver or connector that made them",
+	TooLarge:         "Dropping events that are larger than the destination takes: lower the limits of agentcat_redact",
+	OutOfTime:        "Dropping events, or parts of them, whose time is outside what the destination takes",
+	rejected:         "Dropping events that the destination rejected",
+	retriesExhausted: "Dropping events that retry_on_failure allows no further attempt",
+	queueFull:        "The sending queue is full: the destination is down or slow, or queue_size is too small",
+	refused:          "The sending queue did not take events",
+	shutdown:         "Dropping undelivered events at shutdown: set sending_queue::storage to keep them",
+}
+
+func (r report) dropped(n int, reason Reason, fields ...zap.Field) {
+	r.metrics.ExporterAgentcatDroppedEvents.Add(context.Background(), int64(n), r.exporter, with("reason", string(reason)))
+	r.warn(dropMessages[reason], append(fields, zap.String("reason", string(reason)))...)
+}
+
+func (r report) failed(f failure, err error) {
+	r.metrics.ExporterAgentcatFailedRequests.Add(context.Background(), 1, r.exporter, with("cause", f.cause))
+	if f.final {
+		r.warn("The destination rejected a request", zap.Error(err))
+	} else {
+		r.warn("A request failed; its events are kept for a retry", zap.Error(err))
+	}
+}
+
+// quietCore leaves out exporterhelper's line for each failed export. That line says
+// "Dropping data" also of events that stay in the queue, and report tells what was dropped.
+type quietCore struct{ zapcore.Core }
+
+func (c quietCore) With(fields []zapcore.Field) zapcore.Core { return quietCore{c.Core.With(fields)} }
+
+func (c quietCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if strings.HasPrefix(entry.Message, "Exporting failed.") {
+		return checked
+	}
+	return c.Core.Check(entry, checked)
+}
