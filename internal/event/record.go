@@ -83,16 +83,17 @@ func ErrorTypeOf(code string) string {
 }
 
 // SetTraceContext records the caller's context, given the traceparent and tracestate of _meta and of HTTP.
+// What a later version appends to a traceparent is left out: it is the caller's free text.
 func (f *Facts) SetTraceContext(metaParent, metaState, httpParent, httpState string) {
-	_, inMeta := ParseTraceParent(metaParent)
-	_, inHTTP := ParseTraceParent(httpParent)
+	meta, inMeta := ParseTraceParent(metaParent)
+	http, inHTTP := ParseTraceParent(httpParent)
 	switch {
 	case inMeta:
-		f.TraceParent, f.TraceState = metaParent, metaState
-		if inHTTP && httpParent != metaParent {
-			f.TraceLink = httpParent
+		f.TraceParent, f.TraceState = metaParent[:traceParentLength], metaState
+		if inHTTP && (http.TraceID != meta.TraceID || http.SpanID != meta.SpanID) {
+			f.TraceLink = httpParent[:traceParentLength]
 		}
 	case inHTTP:
-		f.TraceParent, f.TraceState = httpParent, httpState
+		f.TraceParent, f.TraceState = httpParent[:traceParentLength], httpState
 	}
 }

@@ -14,14 +14,15 @@ type SpanContext struct {
 	Flags   byte
 }
 
+const traceParentLength = len("00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
+
 // ParseTraceParent reads a W3C traceparent, and reports whether it is valid.
 func ParseTraceParent(value string) (SpanContext, bool) {
-	const length = len("00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
 	// Versions after 00 may add fields.
-	if len(value) > length && value[length] == '-' && !strings.HasPrefix(value, "00") {
-		value = value[:length]
+	if len(value) > traceParentLength && value[traceParentLength] == '-' && !strings.HasPrefix(value, "00") {
+		value = value[:traceParentLength]
 	}
-	if len(value) != length || value[2] != '-' || value[35] != '-' || value[52] != '-' {
+	if len(value) != traceParentLength || value[2] != '-' || value[35] != '-' || value[52] != '-' {
 		return SpanContext{}, false
 	}
 	b, err := hex.DecodeString(value[:2] + value[3:35] + value[36:52] + value[53:])

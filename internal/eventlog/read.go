@@ -1,8 +1,10 @@
 package eventlog
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,7 +43,7 @@ func Read(lr plog.LogRecord) *event.Record {
 	}
 	r := ReadAttributes(lr.Attributes())
 	r.EventType = lr.EventName()
-	r.Timestamp = lr.Timestamp().AsTime()
+	r.Timestamp = cmp.Or(lr.Timestamp(), lr.ObservedTimestamp()).AsTime()
 	return r
 }
 
@@ -61,13 +63,20 @@ func ReadAttributes(attrs pcommon.Map) *event.Record {
 	return r
 }
 
+// IsRecordAttr reports whether key is one that Read and Write deal with.
+func IsRecordAttr(key string) bool {
+	return readers[key] != nil || strings.HasPrefix(key, AttrTagPrefix)
+}
+
 type reader func(*event.Record, pcommon.Value)
 
 var readers = func() map[string]reader {
 	m := map[string]reader{
 		AttrIsError: func(r *event.Record, v pcommon.Value) { r.IsError = new(v.AsString() == "true") },
 		AttrDuration: func(r *event.Record, v pcommon.Value) {
-			r.Duration = new(time.Duration(math.Round(number(v) * float64(time.Millisecond))))
+			if ms, ok := number(v); ok {
+				r.Duration = new(time.Duration(math.Round(ms * float64(time.Millisecond))))
+			}
 		},
 	}
 	for _, key := range []string{AttrToolName, AttrPromptName, AttrResourceURI, AttrResourceName} {
@@ -80,14 +89,20 @@ var readers = func() map[string]reader {
 		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = []byte(v.AsString()) }
 	}
 	for _, c := range counts {
-		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = new(int32(min(number(v), math.MaxInt32))) }
+		m[c.key] = func(r *event.Record, v pcommon.Value) {
+			if n, ok := number(v); ok {
+				*c.at(r) = new(int32(n))
+			}
+		}
 	}
 	return m
 }()
 
-func number(v pcommon.Value) float64 {
-	if v.Type() == pcommon.ValueTypeInt {
-		return float64(v.Int())
+// number reads a count or a duration, which another processor or a span may have given any type.
+func number(v pcommon.Value) (float64, bool) {
+	n, err := v.Double(), error(nil)
+	if v.Type() != pcommon.ValueTypeDouble {
+		n, err = strconv.ParseFloat(v.AsString(), 64)
 	}
-	return v.Double()
+	return min(n, math.MaxInt32), err == nil && n >= 0
 }

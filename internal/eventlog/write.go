@@ -3,6 +3,7 @@ package eventlog
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ func ToLogs(records ...*event.Record) plog.Logs {
 // The log record of an event that was made from a span keeps its trace and span IDs.
 func Write(lr plog.LogRecord, r *event.Record) {
 	lr.SetEventName(validUTF8(r.EventType))
-	lr.SetTimestamp(pcommon.NewTimestampFromTime(r.Timestamp))
+	lr.SetTimestamp(timestamp(r.Timestamp))
 	lr.Body().SetStr(validUTF8(Summary(r)))
 	severity, severityText := plog.SeverityNumberInfo, "INFO"
 	if r.Failed() {
@@ -58,9 +59,7 @@ func Write(lr plog.LogRecord, r *event.Record) {
 	}
 
 	attrs := lr.Attributes()
-	attrs.RemoveIf(func(key string, _ pcommon.Value) bool {
-		return readers[key] != nil || strings.HasPrefix(key, AttrTagPrefix)
-	})
+	attrs.RemoveIf(func(key string, _ pcommon.Value) bool { return IsRecordAttr(key) })
 	attrs.EnsureCapacity(attrs.Len() + 24 + len(r.Tags))
 	for _, c := range texts {
 		putText(attrs, c.key, *c.at(r))
@@ -102,6 +101,14 @@ func Summary(r *event.Record) string {
 		return method + " " + r.ResourceName
 	}
 	return cmp.Or(method, r.EventType)
+}
+
+// timestamp returns 0, which means unknown, for a time that would wrap around, such as the zero Time.
+func timestamp(t time.Time) pcommon.Timestamp {
+	if t.Before(time.Unix(0, 0)) || t.After(time.Unix(0, math.MaxInt64)) {
+		return 0
+	}
+	return pcommon.NewTimestampFromTime(t)
 }
 
 func putText(attrs pcommon.Map, key, value string) {

@@ -57,7 +57,7 @@ func NewClient(opts ClientOptions) (*Client, error) {
 	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(base, "?#") {
 		return nil, errors.New("agentcat: the API URL must start with http:// or https://, name a host and have no query")
 	}
-	c := &Client{baseURL: base, token: opts.Token, http: http.Client{Timeout: defaultTimeout}}
+	c := &Client{baseURL: base, token: strings.TrimSpace(opts.Token), http: http.Client{Timeout: defaultTimeout}}
 	if opts.HTTPClient != nil {
 		c.http = *opts.HTTPClient
 	}

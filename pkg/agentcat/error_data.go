@@ -1,8 +1,6 @@
 package agentcat
 
 import (
-	"strconv"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -103,6 +101,6 @@ func readEach[T any](array []byte, read func(rawjson.Object) T) []T {
 }
 
 func readInt(raw []byte) int {
-	n, _ := strconv.Atoi(string(raw))
-	return n
+	n, _ := rawjson.SafeInteger(raw)
+	return int(n)
 }

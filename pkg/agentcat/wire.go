@@ -136,8 +136,14 @@ func text(name string, at func(*Event) *string, twins ...string) field {
 func payload(name string, at func(*Event) *json.RawMessage, twins ...string) field {
 	return field{
 		name: name, twins: twins, payload: true,
-		read:  func(e *Event, raw []byte) { *at(e) = bytes.Clone(raw) },
-		write: func(e *Event) []byte { return *at(e) },
+		read: func(e *Event, raw []byte) { *at(e) = bytes.Clone(raw) },
+		write: func(e *Event) []byte {
+			// The API allows null only for the session.
+			if string(bytes.TrimSpace(*at(e))) == "null" {
+				return nil
+			}
+			return *at(e)
+		},
 	}
 }
 
@@ -175,7 +181,10 @@ func writeSession(e *Event) []byte {
 }
 
 // timeLayouts are RFC 3339 and its usual ISO 8601 neighbours. A time without a zone is UTC.
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly}
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05",
+	"2006-01-02T15:04:05 Z07:00", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
+}
 
 func readTimestamp(e *Event, raw []byte) {
 	if n, ok := readNumber(raw); ok {
@@ -223,9 +232,9 @@ func writeDuration(e *Event) []byte {
 
 // readIsError goes by truthiness, as the API does, except that "false" and "0" mean what they say.
 func readIsError(e *Event, raw []byte) {
-	value := rawjson.Text(raw)
-	failed, err := strconv.ParseBool(value)
-	e.IsError = new(failed || err != nil && value != "")
+	value := strings.ToLower(strings.TrimSpace(rawjson.Text(raw)))
+	n, isNumber := readNumber(raw)
+	e.IsError = new(!slices.Contains([]string{"", "false", "{}", "[]"}, value) && (!isNumber || n != 0))
 }
 
 func writeIsError(e *Event) []byte {
