@@ -86,6 +86,8 @@ connectors:
 
 exporters:
   agentcat:
+    # Named, since AGENTCAT_API_URL on this machine probably points the SDKs at this collector.
+    endpoint: https://api.agentcat.com
     sending_queue:
       storage: file_storage
   otlp_http:
@@ -101,7 +103,7 @@ exporters:
 
 extensions:
   file_storage:
-    directory: ${env:AGENTCAT_QUEUE_DIR:-./agentcat-queue}
+    directory: ${env:AGENTCAT_QUEUE_DIR:-agentcat-queue}
     create_directory: true
 
 service:
