@@ -1,0 +1,85 @@
+package agentcatreceiver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/exporter/exporterhelper"
+	"go.opentelemetry.io/collector/pdata/plog"
+)
+
+func TestDeadPipelineCostsEventsNotCalls(t *testing.T) {
+	alive := make(chan struct{})
+	var taken atomic.Int64
+	r := start(t, gatewayYAML(newWire(t, nil).url, "", "event_buffer_size: 20000"), into(func(_ context.Context, logs plog.Logs) error {
+		<-alive
+		taken.Add(int64(logs.LogRecordCount()))
+		return nil
+	}))
+	for range 100 {
+		require.Equal(t, resultOf("1", okResult), r.post(callOf("1", "t", ourArguments)).body)
+	}
+	dropped := r.count("dropped_events", "buffer_full")
+	assert.Greater(t, dropped, 80)
+	close(alive)
+	r.stop()
+	assert.Equal(t, 100-dropped, int(taken.Load()))
+	assert.Equal(t, 100, r.count("calls", ""))
+	assert.Equal(t, 1, r.logs.FilterMessageSnippet("Dropping").Len())
+}
+
+func TestOnlyAPassingRefusalIsRetried(t *testing.T) {
+	for refusal, wantOffers := range map[error]int64{errors.New("short of memory"): 2, fmt.Errorf("a: %w", exporterhelper.ErrQueueIsFull): 1} {
+		var offers atomic.Int64
+		r := start(t, gatewayYAML(newWire(t, nil).url, "", ""), into(func(context.Context, plog.Logs) error {
+			if offers.Add(1) == 1 {
+				return refusal
+			}
+			return nil
+		}))
+		r.post(callOf("1", "t", ""))
+		r.stop()
+		assert.Equal(t, wantOffers, offers.Load())
+		assert.Equal(t, int(2-wantOffers), r.count("dropped_events", "queue_full"))
+	}
+}
+
+func TestShutdownFinishesCallsAndEndsIdleStreams(t *testing.T) {
+	finish := make(chan struct{})
+	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, req *http.Request) {
+		if writeSSE(w, ": open\n"); req.Method == http.MethodGet {
+			<-req.Context().Done()
+			return
+		}
+		<-finish
+		writeSSE(w, "data: "+resultOf("1", okResult)+"\n\n")
+	}).url, "", "shutdown_grace: 1h"))
+	idle, busy := r.open(http.MethodGet, ""), r.open(http.MethodPost, callOf("1", "t", ourArguments))
+	go r.stop()
+
+	_, err := io.ReadAll(idle)
+	require.NoError(t, err)
+	close(finish)
+	answer, err := io.ReadAll(busy)
+	require.NoError(t, err)
+	assert.Contains(t, string(answer), okResult)
+	r.stop()
+	assert.Equal(t, 1, r.sink.LogRecordCount())
+}
+
+func TestCallThatOutlastsTheGraceIsRecorded(t *testing.T) {
+	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, req *http.Request) {
+		writeSSE(w, ": open\n")
+		<-req.Context().Done()
+	}).url, "", "shutdown_grace: 10ms"))
+	r.open(http.MethodPost, callOf("1", "t", ourArguments))
+	r.stop()
+	assert.Equal(t, "unanswered", r.records(1)[0].ErrorType)
+}
