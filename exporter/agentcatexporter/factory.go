@@ -7,7 +7,6 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/configopaque"
-	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/exporter"
 
 	"github.com/otelcol-agentcat/collector/exporter/agentcatexporter/internal/metadata"
@@ -26,7 +25,7 @@ func NewFactory() exporter.Factory {
 func createDefaultConfig() component.Config {
 	return &Config{
 		ClientConfig:          delivery.DefaultClientConfig(defaultConcurrency),
-		QueueConfig:           configoptional.Some(delivery.DefaultQueueConfig(defaultConcurrency)),
+		QueueConfig:           metadata.NewDefaultSendingQueueConfig(),
 		RetryConfig:           delivery.DefaultRetryConfig(),
 		MaxConcurrentRequests: defaultConcurrency,
 	}

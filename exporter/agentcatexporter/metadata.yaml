@@ -2,6 +2,16 @@ display_name: AgentCat Exporter
 type: agentcat
 description: Delivers events to the AgentCat API, at least once.
 
+sending_queue:
+  support: has_overrides
+  overrides:
+    enabled: true
+    sizer: items
+    queue_size: 100000
+    num_consumers: 64
+    batch:
+      enabled: false
+
 status:
   class: exporter
   disable_codecov_badge: true

@@ -48,13 +48,6 @@ func DefaultRetryConfig() configretry.BackOffConfig {
 	return cfg
 }
 
-// DefaultQueueConfig returns a queue of 100,000 events.
-func DefaultQueueConfig(consumers int) exporterhelper.QueueBatchConfig {
-	cfg := exporterhelper.NewDefaultQueueConfig()
-	cfg.Sizer, cfg.QueueSize, cfg.NumConsumers = exporterhelper.RequestSizerTypeItems, 100_000, consumers
-	return cfg
-}
-
 type logsExporter struct {
 	opts        Options
 	telemetry   component.TelemetrySettings
