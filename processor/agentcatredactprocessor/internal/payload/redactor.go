@@ -1,0 +1,207 @@
+// Package payload redacts, edits and shortens JSON text by splicing it. What needs no change keeps its bytes.
+package payload
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/scan"
+)
+
+// ErrInvalid is returned in place of the decoder's errors, which quote their input.
+var ErrInvalid = errors.New("not valid JSON")
+
+const (
+	// maxNesting is how often JSON may stand in a string of JSON. A deeper string is masked whole.
+	maxNesting = 8
+	// Bounds on what a Redactor keeps from one event to the next.
+	maxKeptKeys, maxKeptKeyLength, maxKeptBuffer = 4096, 64, 256 << 10
+)
+
+// Field says how to treat one payload or text.
+type Field struct {
+	// Name starts the paths of the findings.
+	Name   string
+	Layout Layout
+	Set    scan.Set
+}
+
+// Shape is what a pass learned about a payload.
+type Shape struct {
+	// Depth, Items and String are the largest of their kind, leaving out what strings hold.
+	Limits
+	// Unsettled is set if a second pass may find more: the edits changed how the payload is read.
+	Unsettled bool
+}
+
+// Redactor masks what a scanner and the key rule find. It is not safe for concurrent use.
+type Redactor struct {
+	// Report collects the findings.
+	Report
+
+	scanner *scan.Scanner
+	keys    map[string]keyVerdict
+	// buffers hold the decoded string of each level of nesting.
+	buffers [maxNesting + 1][]byte
+
+	edits   []scan.Edit
+	path    [][]byte
+	nesting int
+	shape   Shape
+}
+
+// NewRedactor returns a Redactor.
+func NewRedactor(scanner *scan.Scanner) *Redactor {
+	return &Redactor{scanner: scanner, keys: map[string]keyVerdict{}}
+}
+
+// Reset forgets the findings, and lets go of the event's memory.
+func (r *Redactor) Reset() {
+	r.Report.reset()
+	clear(r.path[:cap(r.path)])
+	if r.edits = r.edits[:0]; cap(r.edits) > maxKeptKeys {
+		r.edits = nil
+	}
+	for i, buffer := range r.buffers {
+		if cap(buffer) > maxKeptBuffer {
+			r.buffers[i] = nil
+		}
+	}
+}
+
+// JSON redacts one JSON value in one pass.
+func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
+	r.begin(f)
+	doc := open(raw)
+	defer doc.Release()
+	if _, err := r.value(doc, spot{layout: f.Layout, set: f.Set}); err != nil || !doc.atEnd() {
+		return nil, Shape{}, ErrInvalid
+	}
+	return r.finish(raw), r.shape, nil
+}
+
+// Text redacts a text, which may hold JSON.
+func (r *Redactor) Text(text string, f Field) string {
+	if text == "" {
+		return ""
+	}
+	// More than one round is for text that reads as JSON only once it is masked.
+	for range maxNesting {
+		r.begin(f)
+		plain := append(r.buffers[0][:0], text...)
+		r.buffers[0] = plain
+		if r.text(plain, spot{set: f.Set}); len(r.edits) > 0 {
+			text = string(r.finish(plain))
+		}
+		if !r.shape.Unsettled {
+			return text
+		}
+	}
+	return r.Mask(text, scan.Pattern, f.Name)
+}
+
+// Mask returns the mask for all of text, and reports it. A mask stays as it is.
+func (r *Redactor) Mask(text string, kind scan.Kind, path string) string {
+	if text == "" || scan.IsMask([]byte(text)) || kind == scan.Key && r.scanner.Allows([]byte(text)) {
+		return text
+	}
+	r.Add(path, kind)
+	return r.scanner.Mask(kind, []byte(text))
+}
+
+func (r *Redactor) begin(f Field) {
+	r.edits, r.nesting, r.shape = r.edits[:0], 0, Shape{}
+	r.field, r.path = f.Name, r.path[:0]
+}
+
+func (r *Redactor) finish(raw []byte) []byte {
+	r.settle(0)
+	for _, e := range r.edits {
+		r.Add(e.Path, e.Kind)
+	}
+	return scan.Apply(raw, r.edits)
+}
+
+func (r *Redactor) replace(at span, text string, kind scan.Kind) {
+	r.edits = append(r.edits, scan.Edit{Start: at.start, End: at.end, Text: text, Kind: kind, Path: r.pathOf(r.path)})
+}
+
+// settle sorts the edits from the mark on, and discards those in a value that was replaced whole afterwards.
+func (r *Redactor) settle(mark int) {
+	edits := r.edits[mark:]
+	slices.SortStableFunc(edits, func(a, b scan.Edit) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
+	r.edits = r.edits[:mark]
+	for _, e := range edits {
+		switch last := len(r.edits) - 1; {
+		case last < mark || e.Start >= r.edits[last].End:
+			r.edits = append(r.edits, e)
+		case e.Start == r.edits[last].Start && e.End == r.edits[last].End:
+			r.edits[last] = e
+		}
+	}
+}
+
+// span is a range of a document.
+type span struct{ start, end int }
+
+// document is JSON text that is being read.
+type document struct {
+	*rawjson.Decoder
+	raw []byte
+}
+
+func open(raw []byte) document { return document{rawjson.NewDecoder(raw), raw} }
+
+func (d document) offset() int { return int(d.InputOffset()) }
+
+func (d document) at(s span) []byte { return d.raw[s.start:s.end] }
+
+func (d document) atEnd() bool { return len(bytes.TrimLeft(d.raw[d.offset():], whitespace)) == 0 }
+
+// next reads one value or name.
+func (d document) next() (span, error) {
+	value, err := d.ReadValue()
+	end := d.offset()
+	return span{end - len(value), end}, err
+}
+
+// delimiter reads a bracket or brace, and returns the offset after it.
+func (d document) delimiter() (int, error) {
+	_, err := d.ReadToken()
+	return d.offset(), err
+}
+
+const whitespace = " \t\r\n"
+
+// unquote returns the text of a JSON string, which is a part of quoted if that has no escapes.
+func unquote(quoted []byte) []byte {
+	inner := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(inner, '\\') < 0 {
+		return inner
+	}
+	return scan.JSONEscapes.Decode(make([]byte, 0, len(inner)), inner)
+}
+
+// intoString turns edits of the text of the string at s into edits of the document.
+func intoString(edits []scan.Edit, doc document, s span) {
+	locate := scan.JSONEscapes.Locator(doc.raw[s.start+1 : s.end-1])
+	for i := range edits {
+		e := &edits[i]
+		e.Start, e.End = s.start+1+locate(e.Start), s.start+1+locate(e.End)
+		quoted := rawjson.Quote(e.Text)
+		e.Text = string(quoted[1 : len(quoted)-1])
+	}
+}
+
+// maskOf returns the JSON that stands for a whole value, or "" if the value is a mask already.
+func maskOf(scanner *scan.Scanner, value []byte, kind scan.Kind) string {
+	if value[0] == '"' {
+		if value = unquote(value); scan.IsMask(value) {
+			return ""
+		}
+	}
+	return `"` + scanner.Mask(kind, value) + `"`
+}

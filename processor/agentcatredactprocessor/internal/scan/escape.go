@@ -1,0 +1,98 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/hex"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Escapes is a way to spell characters. Unlike a JSON decoder it takes any text, and can
+// tell where a decoded byte came from, so that an edit leaves the bytes around it alone.
+type Escapes string
+
+// Each holds the bytes that open an escape.
+const (
+	JSONEscapes Escapes = `\`
+	// textEscapes are those of quoted JSON and of URLs.
+	textEscapes Escapes = `\%`
+)
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// Decode appends text to dst with its escapes resolved. What only looks like an escape stays.
+func (e Escapes) Decode(dst, text []byte) []byte {
+	for {
+		i := e.index(text)
+		dst = append(dst, text[:i]...)
+		if i == len(text) {
+			return dst
+		}
+		var n int
+		dst, n = appendEscape(dst, text[i:])
+		text = text[i+n:]
+	}
+}
+
+// Locator returns a function from offsets in the decoded text to offsets in text. Offsets must not decrease.
+func (e Escapes) Locator(text []byte) func(offset int) int {
+	var spelled, decoded int
+	return func(offset int) int {
+		for decoded < offset {
+			plain := e.index(text[spelled : spelled+offset-decoded])
+			spelled, decoded = spelled+plain, decoded+plain
+			if decoded < offset {
+				var buf [utf8.UTFMax]byte
+				char, n := appendEscape(buf[:0], text[spelled:])
+				spelled, decoded = spelled+n, decoded+len(char)
+			}
+		}
+		return spelled
+	}
+}
+
+// index returns where the first escape may start, or else the length of text.
+func (e Escapes) index(text []byte) int {
+	var i int
+	if e == JSONEscapes {
+		i = bytes.IndexByte(text, '\\')
+	} else {
+		i = bytes.IndexAny(text, string(e))
+	}
+	if i < 0 {
+		return len(text)
+	}
+	return i
+}
+
+// appendEscape decodes the escape that text starts with, or else copies one byte, and returns how much it read.
+func appendEscape(dst, text []byte) ([]byte, int) {
+	if text[0] == '%' {
+		var b [1]byte
+		if n, _ := hex.Decode(b[:], text[1:min(3, len(text))]); n == 1 {
+			return append(dst, b[0]), 3
+		}
+	} else if c := shortEscapes[byteAt(text, 1)]; c != 0 {
+		return append(dst, c), 2
+	} else if r, ok := readUnit(text); ok {
+		low, _ := readUnit(text[6:])
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			return utf8.AppendRune(dst, pair), 12
+		}
+		return utf8.AppendRune(dst, r), 6 // a lone surrogate becomes U+FFFD
+	}
+	return append(dst, text[0]), 1
+}
+
+// readUnit reads \uXXXX.
+func readUnit(text []byte) (rune, bool) {
+	if len(text) < 6 || !hasAt(text, 0, `\u`) {
+		return 0, false
+	}
+	var b [2]byte
+	n, _ := hex.Decode(b[:], text[2:6])
+	if n < 2 {
+		return 0, false
+	}
+	return rune(b[0])<<8 | rune(b[1]), true
+}

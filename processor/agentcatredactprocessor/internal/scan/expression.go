@@ -1,0 +1,230 @@
+package scan
+
+import (
+	"bytes"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Expression is a regular expression that runs only where it can match: over runs
+// of the bytes that it can consume, which are long enough and hold its literals.
+type Expression struct {
+	re        *regexp.Regexp
+	alphabet  class
+	minLength int
+	// Every match holds one literal of each entry.
+	required [][]literal
+}
+
+type literal struct {
+	text []byte
+	// With fold set, text is lower-case ASCII and stands for both cases.
+	fold bool
+}
+
+// Compile parses an expression in Go's syntax.
+func Compile(source string) (*Expression, error) {
+	re, err := regexp.Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	e := &Expression{re: re, minLength: minLength(tree), required: requiredLiterals(tree)}
+	e.addToAlphabet(tree)
+	const enough = 3
+	slices.SortStableFunc(e.required, byRarity)
+	e.required = e.required[:min(len(e.required), enough)]
+	return e, nil
+}
+
+func mustCompile(source string) *Expression {
+	e, err := Compile(source)
+	if err != nil {
+		panic(err)
+	}
+	return e
+}
+
+// appendMatches appends the matches that are not empty.
+func (e *Expression) appendMatches(found []match, text []byte) []match {
+	if !e.mayMatch(text) {
+		return found
+	}
+	for start := 0; start < len(text); start++ {
+		end := e.alphabet.end(text, start)
+		if end > start && e.mayMatch(text[start:end]) {
+			// One more byte on each side, which no match can take, keeps \b, ^ and $ true to the whole text.
+			from := max(0, start-1)
+			for _, m := range e.re.FindAllIndex(text[from:min(len(text), end+1)], -1) {
+				if m[0] < m[1] {
+					found = append(found, match{from + m[0], from + m[1], Pattern})
+				}
+			}
+		}
+		start = end
+	}
+	return found
+}
+
+func (e *Expression) mayMatch(text []byte) bool {
+	if len(text) < e.minLength {
+		return false
+	}
+	for _, choices := range e.required {
+		if !slices.ContainsFunc(choices, func(l literal) bool { return l.in(text) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (l literal) in(text []byte) bool {
+	if !l.fold {
+		return bytes.Contains(text, l.text)
+	}
+	for i, c := range text[:max(0, len(text)-len(l.text)+1)] {
+		if c|0x20 == l.text[0]|0x20 && bytes.EqualFold(text[i:i+len(l.text)], l.text) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *Expression) addToAlphabet(re *syntax.Regexp) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		for _, r := range re.Rune {
+			e.addRange(r, r)
+			for other := unicode.SimpleFold(r); re.Flags&syntax.FoldCase != 0 && other != r; other = unicode.SimpleFold(other) {
+				e.addRange(other, other)
+			}
+		}
+	case syntax.OpCharClass:
+		for bounds := range slices.Chunk(re.Rune, 2) {
+			e.addRange(bounds[0], bounds[1])
+		}
+	case syntax.OpAnyChar:
+		e.addRange(0, unicode.MaxRune)
+	case syntax.OpAnyCharNotNL:
+		e.addRange(0, '\n'-1)
+		e.addRange('\n'+1, unicode.MaxRune)
+	}
+	for _, sub := range re.Sub {
+		e.addToAlphabet(sub)
+	}
+}
+
+// addRange lets one character beyond ASCII stand for all of them, so that no run splits a character.
+func (e *Expression) addRange(from, to rune) {
+	if to >= utf8.RuneSelf {
+		from, to = min(from, utf8.RuneSelf), 0xff
+	}
+	for c := from; c <= to; c++ {
+		e.alphabet[c] = true
+	}
+}
+
+// minLength returns a number of bytes that every match has.
+func minLength(re *syntax.Regexp) int {
+	n := 0
+	switch re.Op {
+	case syntax.OpLiteral:
+		n = len(re.Rune)
+	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		n = 1
+	case syntax.OpRepeat:
+		n = re.Min * minLength(re.Sub[0])
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range re.Sub {
+			n += minLength(sub)
+		}
+	case syntax.OpAlternate:
+		for i, sub := range re.Sub {
+			if length := minLength(sub); i == 0 || length < n {
+				n = length
+			}
+		}
+	}
+	return n
+}
+
+// maxChoices bounds the literals of one entry, since each costs a search.
+const maxChoices = 16
+
+func requiredLiterals(re *syntax.Regexp) [][]literal {
+	var required [][]literal
+	var choices []literal
+	switch re.Op {
+	case syntax.OpLiteral:
+		return literalParts(re)
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus, syntax.OpRepeat:
+		for i := 0; i < len(re.Sub) && (re.Op != syntax.OpRepeat || re.Min > 0); i++ {
+			required = append(required, requiredLiterals(re.Sub[i])...)
+		}
+		return required
+	case syntax.OpCharClass:
+		for bounds := range slices.Chunk(re.Rune, 2) {
+			if bounds[1] >= utf8.RuneSelf {
+				return nil
+			}
+			for c := bounds[0]; c <= bounds[1]; c++ {
+				choices = append(choices, literal{text: []byte{byte(c)}})
+			}
+		}
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			if required = requiredLiterals(sub); required == nil {
+				return nil
+			}
+			choices = append(choices, slices.MinFunc(required, byRarity)...)
+		}
+	}
+	if len(choices) == 0 || len(choices) > maxChoices {
+		return nil
+	}
+	return [][]literal{choices}
+}
+
+// literalParts splits a literal at the characters whose bytes are not known: U+FFFD, which matches any
+// invalid byte, and when case is ignored those with a form beyond ASCII, as k has in the Kelvin sign.
+func literalParts(re *syntax.Regexp) [][]literal {
+	fold := re.Flags&syntax.FoldCase != 0
+	var parts [][]literal
+	for _, part := range bytes.FieldsFunc([]byte(string(re.Rune)), func(r rune) bool {
+		return r == utf8.RuneError || fold && (r >= utf8.RuneSelf || r|0x20 == 'k' || r|0x20 == 's')
+	}) {
+		if fold {
+			part = bytes.ToLower(part)
+		}
+		parts = append(parts, []literal{{part, fold}})
+	}
+	return parts
+}
+
+// byRarity puts first the entry that ordinary text is least likely to satisfy.
+func byRarity(a, b []literal) int { return rarity(b) - rarity(a) }
+
+var commonChar = classOf(lowerChars + " .,")
+
+func rarity(choices []literal) int {
+	least := 0
+	for i, l := range choices {
+		score := 0
+		for _, c := range l.text {
+			score += 10
+			if !commonChar[c] {
+				score += 20
+			}
+		}
+		if i == 0 || score < least {
+			least = score
+		}
+	}
+	return least - 2*len(choices)
+}

@@ -1,0 +1,251 @@
+package scan
+
+import (
+	"bytes"
+	"net/netip"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	localChar  = classOf(alnumChars + "._%+-")
+	domainChar = classOf(alnumChars + "-")
+)
+
+func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
+	for start = i; start > 0; {
+		if localChar[text[start-1]] || text[start-1] == '\'' && start < i && letter.at(text, start-2) && !letter.at(text, start-3) {
+			start--
+		} else if isAccented(text, start-2) {
+			start -= 2
+		} else {
+			break
+		}
+	}
+	if byteAt(text, start-1) == '\\' && start < i && shortEscapes[text[start]] != 0 {
+		start++
+	}
+	for start < i && text[start] == '.' {
+		start++
+	}
+	end, topLevel := domainEnd(text, i+1)
+	// Neither git@host:path nor icon@2x.png is an address.
+	if start == i || end == 0 || string(text[start:i]) == "git" || equalsAnyFold(topLevel, "png", "jpg", "jpeg", "gif", "svg", "webp") {
+		return 0, 0
+	}
+	return start, end
+}
+
+// domainEnd returns the end of the longest domain at i that has a top level of letters, and that level.
+func domainEnd(text []byte, i int) (end int, topLevel []byte) {
+	for first := true; ; first = false {
+		label := i
+		for i = domainChar.end(text, i); isAccented(text, i); {
+			i = domainChar.end(text, i+2)
+		}
+		if letters := letter.end(text, label); !first && letters-label >= 2 {
+			end, topLevel = letters, text[label:letters]
+		}
+		if i == label || byteAt(text, i) != '.' {
+			return end, topLevel
+		}
+		i++
+	}
+}
+
+// isAccented reports whether a letter of two bytes stands at i. Those of three are mostly
+// of scripts that put no spaces between words, where an address would swallow its sentence.
+func isAccented(text []byte, i int) bool {
+	if byteAt(text, i) < utf8.RuneSelf {
+		return false
+	}
+	r, size := utf8.DecodeRune(text[i:])
+	return size == 2 && unicode.IsLetter(r)
+}
+
+const minCardDigits, maxCardDigits = 14, 19
+
+// issuers are the ranges of a card's first four digits, and the lengths that are issued in each.
+var issuers = []struct {
+	from, to string
+	lengths  []byte
+}{
+	{"4000", "4999", []byte{16, 19}},         // Visa
+	{"5100", "5599", []byte{16}},             // Mastercard
+	{"2221", "2720", []byte{16}},             // Mastercard
+	{"2200", "2204", []byte{16}},             // Mir
+	{"3400", "3499", []byte{15}},             // American Express
+	{"3700", "3799", []byte{15}},             // American Express
+	{"3000", "3059", []byte{14, 16}},         // Diners Club
+	{"3600", "3699", []byte{14, 16}},         // Diners Club
+	{"3800", "3999", []byte{14, 16}},         // Diners Club
+	{"3528", "3589", []byte{16, 19}},         // JCB
+	{"6011", "6011", []byte{16, 19}},         // Discover
+	{"6440", "6599", []byte{16, 19}},         // Discover
+	{"6200", "6299", []byte{16, 17, 18, 19}}, // UnionPay
+}
+
+// cardLayouts are the groups of digits in which cards are written. A whole run of digits is the other form.
+var cardLayouts = [][]int{{4, 4, 4, 4, 3}, {4, 4, 4, 4}, {4, 6, 5}, {4, 6, 4}, {4, 4, 4, 3}, {4, 4, 4, 2}}
+
+func findCard(_ *Scanner, text []byte, i int) (start, end int) {
+	end = digit.end(text, i)
+	n := end - i
+	if n != 4 && n < minCardDigits || !standsAlone(text, i, end) {
+		return end, end
+	}
+	if validCard(text[i:end]) {
+		return i, end
+	}
+	if gap := byteAt(text, end); n == 4 && (gap == ' ' || gap == '-') {
+		for _, layout := range cardLayouts {
+			if last, ok := groupedCard(text, i, gap, layout); ok {
+				return i, last
+			}
+		}
+	}
+	return end, end
+}
+
+func groupedCard(text []byte, start int, gap byte, layout []int) (end int, ok bool) {
+	digits := make([]byte, 0, maxCardDigits)
+	end = start - 1
+	for n, size := range layout {
+		from := end + 1
+		if n > 0 && byteAt(text, end) != gap {
+			return 0, false
+		}
+		if end = digit.end(text, from); end-from != size {
+			return 0, false
+		}
+		digits = append(digits, text[from:end]...)
+	}
+	return end, standsAlone(text, start, end) && validCard(digits)
+}
+
+// standsAlone reports whether a number is no part of a word, a hash or a decimal fraction.
+func standsAlone(text []byte, start, end int) bool {
+	fraction := byteAt(text, start-1) == '.' && digit.at(text, start-2) ||
+		byteAt(text, end) == '.' && digit.at(text, end+1) && (text[end+1] != '0' || digit.at(text, end+2))
+	return !alnum.at(text, start-1) && !alnum.at(text, end) && !fraction
+}
+
+// validCard reports whether digits have an issuer's prefix and length, and pass Luhn's check.
+func validCard(digits []byte) bool {
+	if len(digits) < minCardDigits || len(digits) > maxCardDigits {
+		return false
+	}
+	sum := 0
+	for i, c := range digits {
+		d := int(c - '0')
+		if (len(digits)-i)%2 == 0 {
+			d = d*2%10 + d*2/10
+		}
+		sum += d
+	}
+	for _, issuer := range issuers {
+		if prefix := string(digits[:4]); issuer.from <= prefix && prefix <= issuer.to {
+			return sum%10 == 0 && bytes.IndexByte(issuer.lengths, byte(len(digits))) >= 0
+		}
+	}
+	return false
+}
+
+// ibanLengths holds the length of each country's IBAN.
+var ibanLengths = func() map[string]int {
+	lengths := map[string]int{}
+	for entry := range strings.FieldsSeq(`AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27
+		DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30
+		KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29
+		RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30`) {
+		lengths[entry[:2]], _ = strconv.Atoi(entry[2:])
+	}
+	return lengths
+}()
+
+// findIBAN is anchored at the first check digit.
+func findIBAN(_ *Scanner, text []byte, i int) (start, end int) {
+	if start = i - 2; !upper.at(text, start) || alnum.at(text, start-1) || !digit.at(text, i+1) {
+		return 0, 0
+	}
+	length := ibanLengths[string(text[start:i])]
+	chars := make([]byte, 0, 34)
+	for end = start; len(chars) < length; end++ {
+		if len(chars)%4 == 0 && byteAt(text, end) == ' ' {
+			end++
+		}
+		if !upperDigit.at(text, end) {
+			return 0, 0
+		}
+		chars = append(chars, text[end])
+	}
+	if length == 0 || alnum.at(text, end) {
+		return 0, 0
+	}
+	rest := 0
+	for n := range chars {
+		if c := chars[(n+4)%length]; digit[c] {
+			rest = (rest*10 + int(c-'0')) % 97
+		} else {
+			rest = (rest*100 + int(c-'A') + 10) % 97
+		}
+	}
+	if rest != 1 {
+		return 0, 0
+	}
+	return start, end
+}
+
+// shape is a detector that is an expression of bounded length, and a check of what it matched.
+type shape struct {
+	kind       Kind
+	expression *Expression
+	valid      func(text []byte, start, end int) bool
+}
+
+var shapes = []shape{
+	{USSSN, mustCompile(`\b\d{3}-\d{2}-\d{4}\b|\b\d{3} \d{2} \d{4}\b`), validSSN},
+	{Phone, mustCompile(`\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,14}\b`), validInternationalPhone},
+	{Phone, mustCompile(`(?:\([2-9]\d\d\) ?|\b(?:1[.-])?[2-9]\d\d[ .-])\d{3}[.-]\d{4}\b`), notInSeries},
+	{IPAddress, mustCompile(`\b(?:\d{1,3}\.){3}\d{1,3}\b`), validIP},
+	{IPAddress, mustCompile(`(?i)(?:\b[0-9a-f]{1,4}|:)(?::{1,2}[0-9a-f]{1,4}){1,7}(?:::|(?:\.\d{1,3}){3})?`), validIP},
+}
+
+func (sh shape) appendMatches(found []match, text []byte) []match {
+	for _, m := range sh.expression.appendMatches(nil, text) {
+		if sh.valid(text, m.start, m.end) {
+			found = append(found, match{m.start, m.end, sh.kind})
+		}
+	}
+	return found
+}
+
+// notInSeries reports whether a match is no part of a longer id with dashes.
+func notInSeries(text []byte, start, end int) bool {
+	joined := byteAt(text, start-1) == '-' && alnum.at(text, start-2) || byteAt(text, end) == '-' && alnum.at(text, end+1)
+	return !joined && standsAlone(text, start, end)
+}
+
+// validSSN leaves out the areas, groups and serials that are never issued.
+func validSSN(text []byte, start, end int) bool {
+	n := string(text[start:end])
+	return n[:3] != "000" && n[:3] != "666" && n[0] != '9' && n[4:6] != "00" && n[7:] != "0000" && notInSeries(text, start, end)
+}
+
+func validInternationalPhone(text []byte, start, end int) bool {
+	digits := 0
+	for _, c := range text[start:end] {
+		if digit[c] {
+			digits++
+		}
+	}
+	// One dot makes it a signed decimal.
+	return digits >= 8 && bytes.Count(text[start:end], []byte(".")) != 1 && !alnum.at(text, start-1)
+}
+
+func validIP(text []byte, start, end int) bool {
+	address, err := netip.ParseAddr(string(text[start:end]))
+	return err == nil && !address.IsLoopback() && !address.IsUnspecified() && digit.within(text[start:end]) && standsAlone(text, start, end)
+}

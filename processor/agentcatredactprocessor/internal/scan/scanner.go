@@ -1,0 +1,293 @@
+package scan
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+const (
+	// maxDecodings is how many layers of escapes are seen through in plain text.
+	maxDecodings = 3
+	// maxRounds is how often masking may bring a new match to light before the whole text is masked.
+	maxRounds = 4
+)
+
+// Options say what a Scanner looks for.
+type Options struct {
+	Detectors []Kind
+	Patterns  []*Expression
+	// Allowed are expressions whose matches are never masked.
+	Allowed []*Expression
+	Keys    Keys
+	HashKey []byte
+}
+
+// Scanner finds what must be masked. It is safe for concurrent use.
+type Scanner struct {
+	Keys
+	enabled           Set
+	patterns, allowed []*Expression
+	hashKey           []byte
+	// anchors holds, for each byte, a bit for each detector that looks at it.
+	anchors [256]uint16
+	shapes  []shape
+}
+
+// New returns a Scanner.
+func New(o Options) *Scanner {
+	s := &Scanner{Keys: o.Keys, enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey}
+	for _, kind := range o.Detectors {
+		s.enabled |= 1 << kind
+	}
+	for n, d := range detectors {
+		for i := 0; i < len(d.anchors) && s.enabled.Has(d.kind); i++ {
+			s.anchors[d.anchors[i]] |= 1 << n
+		}
+	}
+	for _, c := range []byte(textEscapes + "[") {
+		s.anchors[c] |= 1 << len(detectors) // no detector, but search stops there
+	}
+	s.shapes = slices.DeleteFunc(slices.Clone(shapes), func(sh shape) bool { return !s.enabled.Has(sh.kind) })
+	return s
+}
+
+// Edit replaces a range of a text.
+type Edit struct {
+	Start, End int
+	Text       string
+	Kind       Kind
+	// Path is for callers, to note where in a document the text stands.
+	Path string
+}
+
+// Apply returns text with the edits, which are in order and do not overlap. Without edits it returns text itself.
+func Apply(text []byte, edits []Edit) []byte {
+	if len(edits) == 0 {
+		return text
+	}
+	size := len(text)
+	for _, e := range edits {
+		size += len(e.Text) - (e.End - e.Start)
+	}
+	out, done := make([]byte, 0, size), 0
+	for _, e := range edits {
+		out = append(append(out, text[done:e.Start]...), e.Text...)
+		done = e.End
+	}
+	return append(out, text[done:]...)
+}
+
+// Edits returns the masks that text needs. The text that they give needs none.
+func (s *Scanner) Edits(text []byte, set Set) []Edit {
+	edits := s.editsOnce(text, set)
+	if edits == nil {
+		return nil
+	}
+	// A mask changes what stands beside its neighbours, which can make a match of them.
+	masked := Apply(text, edits)
+	for range maxRounds {
+		more := s.editsOnce(masked, set)
+		if more == nil {
+			return edits
+		}
+		masked = Apply(masked, more)
+		edits = []Edit{{End: len(text), Text: string(masked), Kind: edits[0].Kind}}
+	}
+	return []Edit{{End: len(text), Text: s.Mask(edits[0].Kind, text), Kind: edits[0].Kind}}
+}
+
+// Allows reports whether all of text is an allowed value.
+func (s *Scanner) Allows(text []byte) bool {
+	return len(text) > 0 && len(outside([]match{{end: len(text)}}, s.allowedIn(text))) == 0
+}
+
+// IsCard reports whether a JSON number must be masked as a payment card.
+func (s *Scanner) IsCard(number []byte, set Set) bool {
+	if len(number) < minCardDigits || !(set & s.enabled).Has(PaymentCard) {
+		return false
+	}
+	// Data frames write integers as floats.
+	digits := bytes.TrimSuffix(number, []byte(".0"))
+	return digit.end(digits, 0) == len(digits) && validCard(digits) && !s.Allows(digits)
+}
+
+type match struct {
+	start, end int
+	kind       Kind
+}
+
+func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
+	found := s.search(text, set, maxDecodings)
+	if len(found) == 0 {
+		return nil
+	}
+	masks := masksIn(text)
+	found = outside(outside(found, masks), idsIn(text))
+	if len(found) == 0 {
+		return nil
+	}
+	// A match that reaches into a mask takes all of it in.
+	for i := range found {
+		m := &found[i]
+		if mask, ok := enclosing(masks, m.start); ok {
+			m.start = mask.start
+		}
+		if mask, ok := enclosing(masks, m.end-1); ok {
+			m.end = mask.end
+		}
+	}
+	found = merge(found)
+	edits := make([]Edit, len(found))
+	for i, m := range found {
+		edits[i] = Edit{Start: m.start, End: m.end, Kind: m.kind, Text: s.Mask(m.kind, text[m.start:m.end])}
+	}
+	return edits
+}
+
+// detector finds one kind of value. It is called only where the text has one of its anchors.
+type detector struct {
+	kind    Kind
+	anchors string
+	// find returns the range to mask, which may be empty. It is not called again before end,
+	// which keeps the time linear: a detector that read far in vain returns an empty range there.
+	find func(s *Scanner, text []byte, i int) (start, end int)
+}
+
+var detectors = [...]detector{
+	{Binary, ":", findDataURI},
+	{Secrets, tokenAnchors(), findToken},
+	{Secrets, "J", findJWT},
+	{Secrets, "bB", findSchemeCredentials},
+	{Secrets, "-", findPrivateKey},
+	{Secrets, ":@", findURLPassword},
+	{Secrets, ":=", findAssignment},
+	{Secrets, "-", findFlag},
+	{Secrets, "<", findElement},
+	{Email, "@", findEmail},
+	{PaymentCard, "23456", findCard},
+	{IBAN, digitChars, findIBAN},
+}
+
+// search returns the matches in text and in its decoded forms, less the allowed ones, in no order.
+func (s *Scanner) search(text []byte, set Set, decodings int) []match {
+	found, escaped := s.detect(text, set)
+	for _, sh := range s.shapes {
+		if set.Has(sh.kind) {
+			found = sh.appendMatches(found, text)
+		}
+	}
+	for i := 0; i < len(s.patterns) && set.Has(Pattern); i++ {
+		found = s.patterns[i].appendMatches(found, text)
+	}
+	if escaped && decodings > 0 {
+		if decoded := textEscapes.Decode(make([]byte, 0, len(text)), text); len(decoded) < len(text) {
+			locate := textEscapes.Locator(text)
+			for _, m := range merge(s.search(decoded, set, decodings-1)) {
+				found = append(found, match{locate(m.start), locate(m.end), m.kind})
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return outside(found, s.allowedIn(text))
+}
+
+// detect runs the detectors in one pass, and reports whether text may hold escapes.
+func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool) {
+	var resume [len(detectors)]int
+	for i := s.nextAnchor(text, 0); i < len(text); i = s.nextAnchor(text, i+1) {
+		switch text[i] {
+		case '[':
+			i = max(i, maskEnd(text, i)-1)
+			continue
+		case '\\', '%':
+			escaped = true
+			continue
+		}
+		for wanted := s.anchors[text[i]]; wanted != 0; wanted &= wanted - 1 {
+			n := bits.TrailingZeros16(wanted)
+			d := &detectors[n]
+			if i < resume[n] || !set.Has(d.kind) {
+				continue
+			}
+			start, end := d.find(s, text, i)
+			resume[n] = end
+			// What follows the password of a URL is a host, not the domain of an address.
+			if start < end && (d.kind != Email || len(found) == 0 || found[len(found)-1].end != i) {
+				found = append(found, match{start, end, d.kind})
+			}
+		}
+	}
+	return found, escaped
+}
+
+func (s *Scanner) nextAnchor(text []byte, from int) int {
+	for i, c := range text[from:] {
+		if s.anchors[c] != 0 {
+			return from + i
+		}
+	}
+	return len(text)
+}
+
+func (s *Scanner) allowedIn(text []byte) []match {
+	var allowed []match
+	for _, e := range s.allowed {
+		allowed = e.appendMatches(allowed, text)
+	}
+	return merge(allowed)
+}
+
+// idsIn returns AgentCat's session and event ids, which tie the analytics together.
+func idsIn(text []byte) []match {
+	const prefixLength, idLength = 3, 31
+	var ids []match
+	for i := prefixLength; i < len(text); i++ {
+		start := i - prefixLength
+		if text[i] == '_' && !alnum.at(text, start-1) && alnum.end(text, i+1) == start+idLength && IsID(text[start:start+idLength]) {
+			ids = append(ids, match{start: start, end: start + idLength})
+		}
+	}
+	return ids
+}
+
+// IsID reports whether text is one of AgentCat's session or event ids.
+func IsID(text []byte) bool {
+	return len(text) < 32 && (agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
+}
+
+// merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind.
+func merge(found []match) []match {
+	slices.SortFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end, int(a.kind)-int(b.kind)) })
+	merged := found[:0]
+	for _, m := range found {
+		if last := len(merged) - 1; last >= 0 && m.start < merged[last].end {
+			merged[last].end = max(merged[last].end, m.end)
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	return merged
+}
+
+// outside removes the matches that lie wholly in one of the ranges, which are merged.
+func outside(found, ranges []match) []match {
+	return slices.DeleteFunc(found, func(m match) bool {
+		r, ok := enclosing(ranges, m.start)
+		return ok && m.end <= r.end
+	})
+}
+
+// enclosing returns the one of the merged ranges that holds offset.
+func enclosing(ranges []match, offset int) (match, bool) {
+	i, _ := slices.BinarySearchFunc(ranges, offset+1, func(r match, end int) int { return r.end - end })
+	if i < len(ranges) && ranges[i].start <= offset {
+		return ranges[i], true
+	}
+	return match{}, false
+}

@@ -1,0 +1,114 @@
+package agentcatredactprocessor
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/contexts/ottllog"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/ottlfuncs"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/payload"
+)
+
+type rule struct {
+	// tools and when are nil if they ask for nothing.
+	tools   *regexp.Regexp
+	when    *ottl.Condition[*ottllog.TransformContext]
+	drop    bool
+	targets []target
+}
+
+func compileRules(configs []RuleConfig, set component.TelemetrySettings) ([]rule, error) {
+	rules := make([]rule, len(configs))
+	var errs []error
+	for i, c := range configs {
+		var err error
+		if rules[i], err = compileRule(c, set); err != nil {
+			errs = append(errs, fmt.Errorf("rules::%d%w", i, err))
+		}
+	}
+	return rules, errors.Join(errs...)
+}
+
+// compileRule's errors go on from the key of the rule.
+func compileRule(c RuleConfig, set component.TelemetrySettings) (rule, error) {
+	r := rule{drop: c.Drop}
+	switch edits := len(c.Remove)+len(c.Mask) > 0; {
+	case !c.Drop && !edits:
+		return r, errors.New(" does nothing: give it drop, remove or mask")
+	case c.Drop && edits:
+		return r, errors.New(" both drops the event and edits it: keep either drop, or remove and mask")
+	case c.Drop && len(c.Tools) == 0 && c.When == "":
+		return r, errors.New(" would drop every event: give it tools or when")
+	case slices.Contains(c.Tools, ""):
+		return r, errors.New("::tools has an empty name: name a tool, or remove the entry")
+	}
+	if len(c.Tools) > 0 {
+		names := make([]string, len(c.Tools))
+		for i, name := range c.Tools {
+			names[i] = strings.ReplaceAll(regexp.QuoteMeta(validUTF8(name)), `\*`, ".*")
+		}
+		r.tools = regexp.MustCompile(`(?s)^(?:` + strings.Join(names, "|") + `)$`)
+	}
+	if c.When != "" {
+		parser, err := ottllog.NewParser(ottlfuncs.StandardConverters[*ottllog.TransformContext](), set, ottllog.EnablePathContextNames())
+		if err == nil {
+			r.when, err = parser.ParseCondition(c.When)
+		}
+		if err != nil {
+			return r, fmt.Errorf(`::when: %w: write an OTTL condition on the log record, such as log.attributes["user.id"] == "u-17"`, err)
+		}
+	}
+	for _, list := range []struct {
+		key    string
+		action payload.Action
+		paths  []string
+	}{{"remove", payload.Remove, c.Remove}, {"mask", payload.Mask, c.Mask}} {
+		for i, path := range list.paths {
+			t, err := parseTarget(path, list.action)
+			if err != nil {
+				return r, fmt.Errorf("::%s::%d: %q: %w", list.key, i, path, err)
+			}
+			r.targets = append(r.targets, t)
+		}
+	}
+	return r, nil
+}
+
+// matchRules returns the rules that edit the event, or the reason to drop it. Every condition sees the raw record.
+func (p pass) matchRules(r *event.Record, resource plog.ResourceLogs, scope plog.ScopeLogs, lr plog.LogRecord) ([]*rule, error) {
+	var matched []*rule
+	isToolCall := eventlog.ResourceAttr(eventlog.Method(r)) == eventlog.AttrToolName
+	for i := range p.rules {
+		rule := &p.rules[i]
+		if rule.tools != nil && (!isToolCall || !rule.tools.MatchString(r.ResourceName)) {
+			continue
+		}
+		if rule.when != nil {
+			record := ottllog.NewTransformContext(resource, scope, lr)
+			met, err := rule.when.Eval(p.ctx, record)
+			record.Close()
+			if err != nil {
+				p.metrics.ruleFailed(i)
+				return nil, ruleError
+			}
+			if !met {
+				continue
+			}
+		}
+		p.metrics.matchRule(p.ctx, i)
+		if rule.drop {
+			return nil, byRule
+		}
+		matched = append(matched, rule)
+	}
+	return matched, nil
+}

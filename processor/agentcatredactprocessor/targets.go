@@ -1,0 +1,173 @@
+package agentcatredactprocessor
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/payload"
+	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/scan"
+)
+
+// The aliases that hide where each SDK puts a tool's input and output.
+const (
+	aliasArguments = "arguments"
+	aliasResult    = "result"
+)
+
+var pathRoots = []string{
+	aliasArguments, aliasResult, fieldParameters, fieldResponse, fieldError, fieldIntent, fieldIdentifyData, fieldProperties, fieldTags,
+}
+
+// target is one path of a rule.
+type target struct {
+	text   string
+	root   string
+	rest   payload.Path
+	action payload.Action
+}
+
+func parseTarget(text string, action payload.Action) (target, error) {
+	path, err := payload.ParsePath(text)
+	if err != nil {
+		return target{}, err
+	}
+	t := target{text: text, root: path[0].Name, rest: path[1:], action: action}
+	switch {
+	case !slices.Contains(pathRoots, t.root):
+		return t, errors.New("start the path with one of " + strings.Join(pathRoots, ", "))
+	case t.root == fieldIntent && len(t.rest) > 0:
+		return t, errors.New("the intent is one text: write user_intent alone")
+	case t.root == fieldTags && len(t.rest) > 1:
+		// Tags are flat, and their keys often have dots.
+		t.rest = payload.Path{{Name: strings.ReplaceAll(strings.TrimPrefix(text, fieldTags+"."), `\.`, ".")}}
+	}
+	return t, nil
+}
+
+func mustParsePaths(texts ...string) []payload.Path {
+	paths := make([]payload.Path, len(texts))
+	for i, text := range texts {
+		var err error
+		if paths[i], err = payload.ParsePath(text); err != nil {
+			panic(err)
+		}
+	}
+	return paths
+}
+
+var (
+	// argumentCopies are in the parameters of the TypeScript SDK and the gateway, of a bare request, and of Python and Go.
+	argumentCopies = mustParsePaths("request.params.arguments", "params.arguments", "arguments")
+	// resultCopies are in the response. Python's servers wrap an output that is no object in "result".
+	resultCopies = mustParsePaths("structuredContent", "structured_content", "structuredContent.result", "structured_content.result",
+		"content.*.text", "content.*.resource.text", "contents.*.text", "messages.*.content.text", "messages.*.content.resource.text")
+	// resultEchoes are in the error that is made from a failed result.
+	resultEchoes = mustParsePaths("message", "stack", "chained_errors.*.message", "chained_errors.*.stack")
+	// wholeResult is all that a tool says in a response. What is left is still a result.
+	wholeResult = []payload.Path{
+		{{Any: true, Except: []string{"content", "isError", "is_error", "resultType"}}},
+		{{Name: "content"}, {Any: true}, {Any: true, Except: []string{"type"}}},
+	}
+	intentArgument = payload.Path{{Name: "context"}}
+	itself         = []payload.Path{nil}
+)
+
+func (p pass) applyRule(rule *rule, r *event.Record) {
+	for _, t := range rule.targets {
+		if p.applyTarget(t, r) {
+			p.Add(t.text, scan.Rule)
+		}
+	}
+}
+
+// applyTarget reports whether it changed the event.
+func (p pass) applyTarget(t target, r *event.Record) bool {
+	switch t.root {
+	case aliasArguments:
+		return p.edit(&r.Parameters, argumentCopies, t.rest, t.action)
+	case aliasResult:
+		return p.editResult(t, r)
+	case fieldTags:
+		return p.editTags(t, r)
+	case fieldIntent:
+		before := r.UserIntent
+		r.UserIntent = p.editText(before, t.action)
+		// The intent is a copy of an argument.
+		return before != "" && (p.edit(&r.Parameters, argumentCopies, intentArgument, t.action) || r.UserIntent != before)
+	}
+	fields := p.payloadsOf(r)
+	i := slices.IndexFunc(fields[:], func(f payloadField) bool { return f.Name == t.root })
+	return p.edit(fields[i].at, itself, t.rest, t.action)
+}
+
+// edit applies the action at path, below each of the places.
+func (p pass) edit(raw *json.RawMessage, places []payload.Path, path payload.Path, action payload.Action) (changed bool) {
+	for _, place := range places {
+		var edited bool
+		*raw, edited = payload.Edit(p.scanner, *raw, slices.Concat(place, path), action)
+		changed = changed || edited
+	}
+	return changed
+}
+
+func (p pass) editResult(t target, r *event.Record) bool {
+	places, errorAction := resultCopies, t.action
+	switch isResult := isToolResult(r.Response); {
+	case len(t.rest) > 0 && !isResult:
+		// Spans and custom events may hold the output itself.
+		places = slices.Concat(places, itself)
+	case len(t.rest) > 0:
+	case t.action == payload.Mask && isResult:
+		places = wholeResult
+	default:
+		places, errorAction = itself, payload.Mask // an error needs a message
+	}
+	inResponse := p.edit(&r.Response, places, t.rest, t.action)
+	if r.StatusCode != "" {
+		return inResponse // a JSON-RPC error, which is made from no result
+	}
+	echoes := resultEchoes
+	if rawjson.Kind(r.Error) == '"' {
+		echoes = itself
+	}
+	return p.edit(&r.Error, echoes, t.rest, errorAction) || inResponse
+}
+
+// isToolResult reports whether a response has the shape that MCP gives a tool's result.
+func isToolResult(response []byte) bool {
+	result, _ := rawjson.ParseObject(response)
+	if !result.Has("content") {
+		return result.Has("structuredContent") || result.Has("structured_content")
+	}
+	content := result.Get("content")
+	return rawjson.Kind(content) == '[' && !slices.ContainsFunc(rawjson.Objects(content), func(block rawjson.Object) bool { return !block.Has("type") })
+}
+
+func (p pass) editTags(t target, r *event.Record) (changed bool) {
+	for key, value := range r.Tags {
+		// Without its source, a session that must not be derived would be derived by the next collector.
+		if len(t.rest) > 0 && !t.rest[0].Selects(key) || key == event.TagSessionSource && isSessionSource(value) {
+			continue
+		}
+		r.Tags[key] = p.editText(value, t.action)
+		changed = changed || r.Tags[key] != value
+		if t.action == payload.Remove {
+			delete(r.Tags, key)
+		}
+	}
+	return changed
+}
+
+func (p pass) editText(text string, action payload.Action) string {
+	switch {
+	case action == payload.Remove || text == "":
+		return ""
+	case scan.IsMask([]byte(text)):
+		return text
+	}
+	return p.scanner.Mask(scan.Rule, []byte(text))
+}
