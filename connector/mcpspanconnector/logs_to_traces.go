@@ -75,12 +75,8 @@ func (c *logsToTraces) fill(span ptrace.Span, r *event.Record, logAttrs pcommon.
 	setContext(span, r)
 
 	attrs := span.Attributes()
-	attrs.EnsureCapacity(logAttrs.Len())
-	for key, value := range logAttrs.All() {
-		if !notOnSpans[key] {
-			value.CopyTo(attrs.PutEmpty(key))
-		}
-	}
+	logAttrs.CopyTo(attrs)
+	attrs.RemoveIf(func(key string, _ pcommon.Value) bool { return notOnSpans[key] })
 	method := eventlog.Method(r)
 	if method != "" {
 		attrs.PutStr(eventlog.AttrMethod, method)

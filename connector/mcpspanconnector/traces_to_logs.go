@@ -77,16 +77,16 @@ func servesRequest(span ptrace.Span) bool {
 	}
 }
 
-// fill carries over no attribute that is not part of an event, since the processor would not redact it.
-// The exception is the conversation's ID, from which the processor derives the session.
+// fill keeps the span's other attributes, so that a redaction rule which matches the span matches its event too.
 func (c *tracesToLogs) fill(lr plog.LogRecord, span ptrace.Span, resource pcommon.Map) {
 	lr.SetObservedTimestamp(pcommon.NewTimestampFromTime(time.Now()))
 	lr.SetTraceID(span.TraceID())
 	lr.SetSpanID(span.SpanID())
+	span.Attributes().CopyTo(lr.Attributes())
+	lr.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool {
+		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult || key == eventlog.AttrRedacted
+	})
 	eventlog.Write(lr, c.record(span, resource))
-	if conversation := text(span.Attributes(), eventlog.AttrConversationID); conversation != "" {
-		lr.Attributes().PutStr(eventlog.AttrConversationID, conversation)
-	}
 }
 
 func (c *tracesToLogs) record(span ptrace.Span, resource pcommon.Map) *event.Record {

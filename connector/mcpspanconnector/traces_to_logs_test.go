@@ -72,7 +72,7 @@ func eventOf(t *testing.T, attrs map[string]any) *event.Record {
 func TestSpanBecomesAnEvent(t *testing.T) {
 	traces, span := serverSpan(t, map[string]any{
 		"gen_ai.tool.name": "refund", "mcp.session.id": "abc", "gen_ai.conversation.id": "c-1", "jsonrpc.request.id": 7,
-		"user.id": "u-17", "agentcat.tag.env": "prod", "http.request.header.authorization": "not carried over",
+		"user.id": "u-17", "agentcat.tag.env": "prod", "tenant": "acme", "agentcat.redacted": true, "gen_ai.tool.call.arguments": "{}",
 	})
 	lr := onlyRecord(t, traces)
 	id := eventlog.Read(lr).ID
@@ -82,6 +82,7 @@ func TestSpanBecomesAnEvent(t *testing.T) {
 		"agentcat.trace.parent": "00-01000000000000000000000000000000-0200000000000000-01",
 		"mcp.method.name":       "tools/call", "gen_ai.tool.name": "refund", "mcp.session.id": "abc", "gen_ai.conversation.id": "c-1",
 		"jsonrpc.request.id": "7", "user.id": "u-17", "agentcat.tag.env": "prod", "mcp.server.name": "billing", "mcp.server.version": "2.0",
+		"tenant": "acme", "agentcat.parameters": `{"arguments":{}}`,
 	}, lr.Attributes().AsRaw())
 	assert.Equal(t, "mcp:tools/call", lr.EventName())
 	assert.Equal(t, callTime, lr.Timestamp().AsTime())

@@ -35,7 +35,7 @@ func TestHeaderValues(t *testing.T) {
 }
 
 func TestDecodeTakesWhatHTTPAllows(t *testing.T) {
-	for field, want := range map[string]string{"": "", "a\tb": "a\tb", " =?base64?YQ==?=\t": "a"} {
+	for want, field := range map[string]string{"": "", "a\tb": "a\tb", "a": " =?base64?YQ==?=\t"} {
 		got, err := envelope.DecodeHeaderValue(field)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
