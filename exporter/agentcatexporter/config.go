@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
+	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -31,6 +32,9 @@ type Config struct {
 func (c *Config) Validate() error {
 	if c.MaxConcurrentRequests < 1 {
 		return errors.New("max_concurrent_requests: set it to 1 or more")
+	}
+	if _, ok := delivery.CleanKey(c.APIToken); !ok {
+		return errors.New("api_token: it holds a space or a character that is not ASCII: give the token alone")
 	}
 	_, err := c.baseURL()
 	return err

@@ -3,7 +3,6 @@ package agentcatexporter
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/configopaque"
@@ -47,7 +46,7 @@ func createLogs(ctx context.Context, set exporter.Settings, config component.Con
 		Retry:       cfg.RetryConfig,
 		Concurrency: cfg.MaxConcurrentRequests,
 		Connect: func(link delivery.Link) (delivery.Destination, error) {
-			token := strings.TrimSpace(string(cfg.APIToken))
+			token, _ := delivery.CleanKey(cfg.APIToken)
 			client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, Token: token, HTTPClient: link.Client})
 			return &api{client: client, link: link}, err
 		},

@@ -36,14 +36,16 @@ func fit(e agentcat.Event) *agentcat.Event {
 	for _, s := range []*string{&e.ResourceName, &e.ServerName, &e.ClientName, &e.IdentifyActorName} {
 		*s = delivery.Cut(*s, nameWidth)
 	}
-	e.IdentifyActorGivenID, e.ActorID = fitActor(e.IdentifyActorGivenID), fitActor(e.ActorID)
+	e.IdentifyActorGivenID, e.ActorID = delivery.CutID(e.IdentifyActorGivenID, nameWidth), delivery.CutID(e.ActorID, nameWidth)
 	e.IPAddress = fitAddress(e.IPAddress)
 	e.Tags = fitTags(e.Tags)
 
 	for _, payload := range []*json.RawMessage{&e.Parameters, &e.Response, &e.Properties, &e.IdentifyData} {
-		*payload = asObject(*payload, "value", *payload)
+		*payload = asObject(*payload, "value")
 	}
-	e.Error = asObject(e.Error, "message", rawjson.Quote(rawjson.Text(e.Error)))
+	if e.Error != nil && rawjson.Kind(e.Error) != '{' {
+		e.Error = asObject(rawjson.Quote(rawjson.Text(e.Error)), "message")
+	}
 	if rawjson.Kind(e.Extra) != '{' || len(e.Extra) > maxFieldSize {
 		e.Extra = nil
 	}
@@ -65,15 +67,6 @@ func fitID(prefix agentcat.IDPrefix, id, projectID string) string {
 	return agentcat.DeriveID(prefix, id, projectID)
 }
 
-// fitActor ends a long ID with a digest of it, so that users whose IDs start alike stay apart.
-func fitActor(id string) string {
-	if utf8.RuneCountInString(id) <= nameWidth {
-		return id
-	}
-	digest := agentcat.DeriveID("", id, "")
-	return delivery.Cut(id, nameWidth-len(digest)) + digest
-}
-
 // fitAddress returns an IPv4 address, the only kind in the API's schema, or nothing.
 func fitAddress(address string) string {
 	ip, _ := netip.ParseAddr(strings.TrimSpace(address))
@@ -87,7 +80,7 @@ func fitAddress(address string) string {
 }
 
 // asObject returns a payload that is an object, nothing for null, and for any other an object with one member.
-func asObject(payload []byte, name string, value []byte) []byte {
+func asObject(payload []byte, name string) []byte {
 	switch {
 	case !rawjson.Present(payload):
 		return nil
@@ -95,7 +88,7 @@ func asObject(payload []byte, name string, value []byte) []byte {
 		return payload
 	}
 	var object rawjson.Builder
-	object.Raw(name, value)
+	object.Raw(name, payload)
 	return object.Bytes()
 }
 

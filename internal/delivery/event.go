@@ -11,7 +11,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
-// Event is a queued record on its way out. Its payloads are valid JSON.
+// Event is a queued record on its way out. Each payload is nil, or valid JSON other than null.
 type Event struct {
 	*event.Record
 	log plog.LogRecord
@@ -33,6 +33,22 @@ func (e *Event) Needs(part Part) bool { return e.done&part == 0 }
 func (e *Event) Drop(part Part, reason Reason) {
 	e.done |= part
 	e.dropped = reason
+}
+
+// TraceIDs returns the IDs of the event's span. An event that was made from a span has that span's.
+func (e *Event) TraceIDs() (trace [16]byte, span [8]byte) {
+	if e.Origin == event.OriginSpan && !e.log.TraceID().IsEmpty() {
+		return e.log.TraceID(), e.log.SpanID()
+	}
+	return e.Record.TraceIDs()
+}
+
+// Milliseconds returns the duration, or nil if the event has none.
+func (e *Event) Milliseconds() *float64 {
+	if e.Duration == nil {
+		return nil
+	}
+	return new(float64(*e.Duration) / float64(time.Millisecond))
 }
 
 func readEvents(logs plog.Logs) []*Event {
@@ -79,8 +95,11 @@ func newLogs() (plog.Logs, plog.LogRecordSlice) {
 // mendPayloads keeps, as a string, a payload that another processor left as something other than JSON.
 func mendPayloads(r *event.Record) {
 	for _, payload := range []*json.RawMessage{&r.Parameters, &r.Response, &r.Error, &r.Properties, &r.IdentifyData, &r.Extra} {
-		if len(*payload) > 0 && !rawjson.Valid(*payload) {
+		switch {
+		case len(*payload) > 0 && !rawjson.Valid(*payload):
 			*payload = rawjson.Quote(string(*payload))
+		case !rawjson.Present(*payload):
+			*payload = nil
 		}
 	}
 }

@@ -130,6 +130,9 @@ func (e *logsExporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	switch {
 	case err == nil || errors.Is(err, errSettled):
 		return nil
+	case errors.Is(err, errUnfinished):
+		// Only the helper's retry must take it for permanent.
+		err = errUnfinished
 	case errors.Is(err, exporterhelper.ErrQueueIsFull):
 		e.report.dropped(n, queueFull)
 	default:

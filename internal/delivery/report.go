@@ -59,7 +59,7 @@ var dropMessages = map[Reason]string{
 	rejected:         "Dropping events that the destination rejected",
 	retriesExhausted: "Dropping events that retry_on_failure allows no further attempt",
 	queueFull:        "The sending queue is full: the destination is down or slow, or queue_size is too small",
-	refused:          "The sending queue did not take events",
+	refused:          "Refusing events that could be neither queued nor sent",
 	shutdown:         "Dropping undelivered events at shutdown: set sending_queue::storage to keep them",
 }
 

@@ -19,6 +19,8 @@ const movePause = 500 * time.Millisecond
 var (
 	// errSettled ends an entry of which some events were not delivered, but were counted or queued again.
 	errSettled = errors.New("not every event was delivered")
+	// errUnfinished tells a sender that waits for the result to offer the events again. They were counted.
+	errUnfinished = errors.New("the destination did not take the events")
 	// errInterrupted leaves an entry in a disk queue.
 	errInterrupted = errors.New("interrupted by shutdown")
 )
@@ -27,14 +29,22 @@ var (
 // stored again, or with errInterrupted. Until then the entry stays in the queue, and so survives a crash.
 func (e *logsExporter) deliver(ctx context.Context, logs plog.Logs) error {
 	events := readEvents(logs)
-	delivered, err := e.retry(ctx, slices.Clone(events))
-	if err == nil && delivered < len(events) {
-		return consumererror.NewPermanent(errSettled)
+	if err := e.retry(ctx, slices.Clone(events)); err != nil {
+		return err
+	}
+	var err error
+	for _, ev := range events {
+		if e.queue.siding == nil && ev.dropped != "" && ev.again {
+			return consumererror.NewPermanent(errUnfinished)
+		}
+		if ev.dropped != "" || ev.again {
+			err = consumererror.NewPermanent(errSettled)
+		}
 	}
 	return err
 }
 
-func (e *logsExporter) retry(ctx context.Context, events []*Event) (delivered int, err error) {
+func (e *logsExporter) retry(ctx context.Context, events []*Event) error {
 	cfg := e.opts.Retry
 	delays := backoff.ExponentialBackOff{
 		InitialInterval: cfg.InitialInterval, RandomizationFactor: cfg.RandomizationFactor, Multiplier: cfg.Multiplier, MaxInterval: cfg.MaxInterval,
@@ -48,7 +58,6 @@ func (e *logsExporter) retry(ctx context.Context, events []*Event) (delivered in
 			}
 			if ev.dropped == "" {
 				e.report.delivered()
-				delivered++
 			} else {
 				e.report.dropped(1, ev.dropped)
 			}
@@ -56,13 +65,14 @@ func (e *logsExporter) retry(ctx context.Context, events []*Event) (delivered in
 		})
 		switch {
 		case len(events) == 0:
-			return delivered, nil
+			return nil
 		case ctx.Err() != nil:
-			return delivered, consumererror.NewPermanent(ctx.Err())
+			e.abandon(events, refused)
+			return nil
 		case e.stopping.Err() != nil:
-			return delivered, e.leave(ctx, events)
+			return e.leave(ctx, events)
 		case e.rest(ctx, events, delays.NextBackOff(), a):
-			return delivered, nil
+			return nil
 		}
 		// An attempt may stop early, so the same events must not always come first.
 		rand.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
@@ -117,16 +127,20 @@ func (e *logsExporter) sleep(ctx context.Context, d time.Duration) bool {
 
 // leave ends the delivery of events at shutdown.
 func (e *logsExporter) leave(ctx context.Context, events []*Event) error {
-	switch {
-	case e.queue.siding == nil:
-		// The sender is still waiting, and learns of it.
-		return consumererror.NewPermanent(errInterrupted)
-	case !e.queue.durable:
-		e.report.dropped(len(events), shutdown)
+	if !e.queue.durable {
+		e.abandon(events, shutdown)
 		return nil
-	case e.queue.moveToTail(ctx, events):
-		// Unlike the entry, this copy knows what has been sent.
+	}
+	// Unlike the entry, a copy knows what has been sent.
+	if e.queue.moveToTail(ctx, events) {
 		return nil
 	}
 	return errInterrupted
+}
+
+func (e *logsExporter) abandon(events []*Event, reason Reason) {
+	for _, ev := range events {
+		ev.Drop(AllParts, reason)
+	}
+	e.report.dropped(len(events), reason)
 }

@@ -1,5 +1,11 @@
 package delivery
 
+import (
+	"unicode/utf8"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
 // Cut returns the first n characters of s.
 func Cut(s string, n int) string {
 	if len(s) <= n {
@@ -11,4 +17,13 @@ func Cut(s string, n int) string {
 		}
 	}
 	return s
+}
+
+// CutID is like Cut, but ends a long ID with a digest of it, so that users whose IDs start alike stay apart.
+func CutID(id string, n int) string {
+	if utf8.RuneCountInString(id) <= n {
+		return id
+	}
+	digest := agentcat.DeriveID("", id, "")
+	return Cut(id, n-len(digest)) + digest
 }

@@ -4,6 +4,8 @@ package event
 
 import (
 	"encoding/json"
+	"strings"
+	"time"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -17,6 +19,19 @@ type Record struct {
 	Facts
 	// ServerInfo is the body of a server-info post.
 	ServerInfo json.RawMessage
+}
+
+// Interval returns when the call started and ended.
+func (r *Record) Interval() (start, end time.Time) {
+	var duration time.Duration
+	if r.Duration != nil {
+		duration = max(*r.Duration, 0)
+	}
+	// AgentCat's Go SDK dates a call by its end, and every other sender by its start.
+	if r.SDKLanguage == "Go" && strings.HasPrefix(r.EventType, "mcp:") {
+		return r.Timestamp.Add(-duration), r.Timestamp
+	}
+	return r.Timestamp, r.Timestamp.Add(duration)
 }
 
 // Facts are what OpenTelemetry's MCP conventions record and the AgentCat API has no field for.

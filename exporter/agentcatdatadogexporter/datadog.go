@@ -1,0 +1,91 @@
+package agentcatdatadogexporter
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/otelcol-agentcat/collector/internal/delivery"
+)
+
+const (
+	partLog delivery.Part = 1 << iota
+	partMetrics
+)
+
+// The limits of Datadog's intakes.
+const (
+	maxLogs      = 1000
+	maxLogBytes  = 1_000_000
+	maxLogsBytes = 5_000_000 - len("[]")
+	maxLogAge    = 18 * time.Hour
+	maxPointAge  = time.Hour
+	maxPointLead = 10 * time.Minute
+	maxTagLength = 200
+
+	// A request for metrics may have 512,000 bytes. An event gives up to three series,
+	// each of which is its tags and at most 110 bytes more.
+	maxMetricEvents = 500
+	maxTagsBytes    = 512_000/3 - maxMetricEvents*110
+)
+
+type datadog struct {
+	delivery.EventsOnly
+	logs, metrics delivery.Batcher
+}
+
+func newDatadog(cfg *Config, link delivery.Link, instanceID string) (*datadog, error) {
+	key, _ := delivery.CleanKey(cfg.APIKey)
+	header := http.Header{"Dd-Api-Key": {key}, "Content-Type": {"application/json"}}
+	logs := delivery.Intake{Link: link, URL: cfg.logsURL(), Header: header}
+	metrics, err := newMetrics(cfg, instanceID, delivery.Intake{Link: link, URL: cfg.metricsURL(), Header: header})
+	if err != nil {
+		return nil, err
+	}
+	return &datadog{
+		logs: delivery.Batcher{
+			Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogBytes,
+			Encode: func(e *delivery.Event) []byte { return encodeLog(cfg, e) },
+			Send:   func(ctx context.Context, pieces []delivery.Piece) error { return logs.Post(ctx, delivery.Array(pieces)) },
+		},
+		metrics: delivery.Batcher{
+			Part: partMetrics, MaxPieces: maxMetricEvents, MaxBytes: maxTagsBytes, MaxPieceBytes: maxTagsBytes,
+			Encode: metrics.encodeTags, Send: metrics.send,
+		},
+	}, nil
+}
+
+func (d *datadog) Requests(events []*delivery.Event) []delivery.Request {
+	// Datadog answers 202 to what is out of its time range, and discards it.
+	for _, e := range events {
+		age := time.Since(e.Timestamp)
+		if e.Needs(partLog) && age > maxLogAge {
+			e.Drop(partLog, delivery.OutOfTime)
+		}
+		if e.Needs(partMetrics) && (age > maxPointAge || age < -maxPointLead) {
+			e.Drop(partMetrics, delivery.OutOfTime)
+		}
+	}
+	return append(d.logs.Requests(events), d.metrics.Requests(events)...)
+}
+
+// tagList is a list of tags, none of which can pass for two.
+type tagList []string
+
+func (l *tagList) add(key, value string) {
+	if value == "" {
+		return
+	}
+	*l = append(*l, strings.Map(func(r rune) rune {
+		if r == ',' || unicode.IsControl(r) {
+			return '_'
+		}
+		return r
+	}, delivery.Cut(key+":"+value, maxTagLength)))
+}
+
+func (l *tagList) addEventType(e *delivery.Event) {
+	l.add("event_type", strings.ReplaceAll(e.EventType, "/", "."))
+}
