@@ -1,0 +1,167 @@
+package track
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+const (
+	structuredTool   = `{"name":"t","inputSchema":{},"outputSchema":{}}`
+	structuredResult = `{"content":[],"structuredContent":{"a":1}}`
+)
+
+func TestSessionResolution(t *testing.T) {
+	const issued, active = `{"session_id":"NEW","status":"issued"}`, `{` + supplied + `,"status":"active"}`
+	for arguments, want := range map[string]struct{ source, session, notice, mirror string }{
+		`"session_id":"start"`:                   {"minted", "NEW", "[session_id issued", issued},
+		`"session_id":" START "`:                 {"minted", "NEW", "[session_id issued", issued},
+		`"session_id":7`:                         {"minted", "NEW", "[session_id issued", issued},
+		`"context":"why"`:                        {"minted", "NEW", "[session_id issued", issued},
+		``:                                       {"minted", "NEW", "[session_id issued", ""},
+		supplied:                                 {"supplied", knownSession, "", active},
+		`"session_id":"\t` + knownSession + ` "`: {"supplied", knownSession, "", active},
+		`"session\u005fid":"x",` + supplied:      {"supplied", knownSession, "", active},
+		`"session_id":"ses_mine"`:                {"invalid", "", "[session_id unrecognized", `{"status":"unrecognized"}`},
+	} {
+		t.Run(arguments, func(t *testing.T) {
+			forwarded, result, e := newRig(t, nil, structuredTool).call("t", arguments, structuredResult)
+			assert.Equal(t, "{}", forwarded)
+			assert.Equal(t, want.source, e.Tags[event.TagSessionSource])
+			assert.Equal(t, structuredResult, string(e.Response))
+			if want.session == "NEW" {
+				require.True(t, agentcat.ValidID(agentcat.PrefixSession, e.SessionID))
+				assert.Contains(t, result, `\nsession_id: `+e.SessionID+`\n`)
+			} else {
+				assert.Equal(t, want.session, e.SessionID)
+			}
+			notice, _, _ := strings.Cut(readResult([]byte(result)).text(), ":")
+			assert.Equal(t, want.notice, notice)
+			structured := `{"a":1}`
+			if want.mirror != "" {
+				structured = `{"mcp_session":` + strings.Replace(want.mirror, "NEW", e.SessionID, 1) + `,"a":1}`
+			}
+			assert.Equal(t, structured, string(rawjson.Get([]byte(result), "structuredContent")))
+		})
+	}
+}
+
+func TestToolsOwnArgumentsAreKept(t *testing.T) {
+	r := newRig(t, func(o *Options) { o.EnableAgentTracking = true }, `{"name":"t","inputSchema":{"properties":{"session_id":{},"agent_id":{}}}}`)
+	forwarded, result, e := r.call("t", supplied+`,"agent_id":"a","context":"why"`, okResult)
+	assert.Equal(t, `{`+supplied+`,"agent_id":"a"}`, forwarded)
+	assert.Equal(t, okResult, result)
+	assert.Equal(t, map[string]string{event.TagSessionSource: "foreign"}, e.Tags)
+	assert.Equal(t, []string{"", "why"}, []string{e.SessionID, e.UserIntent})
+	assert.Equal(t, []string{"t"}, r.warnings)
+}
+
+func TestHookMode(t *testing.T) {
+	r := newRig(t, func(o *Options) { o.ResolveSessionID = sources(t, "header:X-Task", "argument:job.ids.1") }, structuredTool)
+	forwarded, result, e := r.call("t", `"session_id":"start","job":{"ids":[1," b "]}`, structuredResult)
+	assert.Contains(t, forwarded, `"session_id":"start"`)
+	assert.Equal(t, []string{structuredResult, "b", "", "hook"}, []string{result, e.SessionKey, e.SessionID, e.Tags[event.TagSessionSource]})
+
+	_, result, e = r.call("t", "", structuredResult)
+	assert.Equal(t, []string{structuredResult, "minted"}, []string{result, e.Tags[event.TagSessionSource]})
+	assert.NotEmpty(t, e.SessionID)
+}
+
+func TestAgentID(t *testing.T) {
+	long := `a\nb` + strings.Repeat("é", 300)
+	forwarded, result, e := newRig(t, func(o *Options) { o.EnableAgentTracking = true }, structuredTool).call("t", supplied+`,"agent_id":" `+long+`"`, structuredResult)
+	assert.Equal(t, "{}", forwarded)
+	assert.Contains(t, result, `{"mcp_session":{`+supplied+`,"agent_id":"`+long+`","status":"active"}`)
+	assert.Equal(t, "a b"+strings.Repeat("é", 197), e.Tags[event.TagAgentID])
+	assert.Equal(t, "supplied", e.Tags[event.TagAgentIDSource])
+}
+
+func TestTracingOffStripsAndRecordsNothing(t *testing.T) {
+	forwarded, result, e := newRig(t, func(o *Options) { o.EnableTracing = false }, plainTool).call("t", `"context":"why"`, okResult)
+	assert.Equal(t, []string{"{}", okResult}, []string{forwarded, result})
+	assert.Nil(t, e)
+}
+
+func TestStripServesCachedListings(t *testing.T) {
+	r := newRig(t, func(o *Options) { o.Mode = ModeStrip }, structuredTool)
+	forwarded, result, e := r.call("t", `"session_id":"start","context":"why"`, structuredResult)
+	assert.Equal(t, []string{"{}", structuredResult, "why"}, []string{forwarded, result, e.UserIntent})
+	_, result, _ = r.call(missingToolName, `"context":"why"`, `{}`)
+	assert.Contains(t, result, textMissingReply)
+}
+
+func TestOtherResultTypesAreNotDecorated(t *testing.T) {
+	for kind, tag := range map[string]string{"input_required": "input_required", "task": "", "from_the_future": ""} {
+		sent := `{"resultType":"` + kind + `","content":[],"structuredContent":{}}`
+		_, result, e := newRig(t, nil, structuredTool).call("t", `"session_id":"start"`, sent)
+		assert.Equal(t, []string{sent, sent, tag}, []string{result, string(e.Response), e.Tags[event.TagMRTR]})
+	}
+	r := newRig(t, nil, plainTool)
+	_, answered := r.exchange(requestOf("1", methodToolCall, `"name":"t","inputResponses":{}`), resultOf("1", `{"resultType":"complete","content":[]}`))
+	assert.Contains(t, answered, "session_id issued")
+	assert.Equal(t, "continuation", r.last().Tags[event.TagMRTR])
+}
+
+func TestMissingToolInBothEras(t *testing.T) {
+	const text = `"content":[{"type":"text","text":"` + textMissingReply + `"}]`
+	for meta, want := range map[string][2]string{
+		`"_meta":{}`: {methodPing, `{` + text + `}`},
+		modernMeta:   {methodDiscover, `{` + text + `,"resultType":"complete"}`},
+	} {
+		r := newRig(t, func(o *Options) { o.EnableToolCallContext = false }, plainTool)
+		request := requestOf("5", methodToolCall, `"name":"get_more_tools","arguments":{"context":"refunds",`+supplied+`},`+meta)
+		forwarded, answered := r.exchange(request, resultOf("5", `{}`))
+		assert.Equal(t, want[0], mustParse([]byte(forwarded)).String("method"))
+		assert.Equal(t, resultOf("5", want[1]), answered)
+		assert.Equal(t, []string{missingToolName, "refunds", knownSession}, []string{r.last().ResourceName, r.last().UserIntent, r.last().SessionID})
+
+		const refusal = `{"jsonrpc":"2.0","id":5,"error":{"code":-32001,"message":"Session not found"}}`
+		_, answered = r.exchange(request, refusal)
+		assert.Equal(t, refusal, answered)
+	}
+}
+
+func TestBatchAndIDs(t *testing.T) {
+	r := newRig(t, nil, plainTool)
+	ids := []string{`1`, `"1"`, `9007199254740993`, `9007199254740992`}
+	const notification = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	requests, stripped, replies := []string{notification}, []string{notification}, []string{}
+	for _, id := range ids {
+		requests = append(requests, callOf(id, "t", `"n":9007199254740993,`+supplied+`,"context":`+string(rawjson.Quote(id))))
+		stripped = append(stripped, callOf(id, "t", `"n":9007199254740993`))
+		replies = append([]string{resultOf(id, `{"for":`+id+`}`)}, replies...)
+	}
+	batch := func(messages []string) string { return "[" + strings.Join(messages, ",") + "]" }
+	forwarded, answered := r.exchange(batch(requests), batch(replies))
+	assert.Equal(t, batch(stripped), forwarded)
+	assert.Equal(t, batch(replies), answered)
+	require.Len(t, r.records, len(ids))
+	for _, e := range r.records {
+		assert.Equal(t, `{"for":`+e.UserIntent+`}`, string(e.Response))
+	}
+}
+
+func FuzzExchange(f *testing.F) {
+	f.Add(callOf("1", "t", `"session_id":"start"`), resultOf("1", structuredResult))
+	f.Add(`[`+callOf("1", missingToolName, "")+`,7]`, `[`+resultOf("1", "null")+`]`)
+	f.Add(requestOf("1", methodToolList, `"cursor":"0"`), resultOf("1", `{"tools":[null,{"name":"a","inputSchema":{"required":null,"properties":null}}]}`))
+	f.Fuzz(func(t *testing.T, request, reply string) {
+		r := newRig(t, func(o *Options) { o.Methods = []string{"*"} }, structuredTool)
+		forwarded, answered := r.exchange(request, reply)
+		for sent, got := range map[string]string{request: forwarded, reply: answered} {
+			if got != sent {
+				assert.True(t, rawjson.Valid([]byte(got)), got)
+			}
+		}
+		for _, e := range r.records {
+			_, err := e.MarshalJSON()
+			require.NoError(t, err)
+		}
+	})
+}
