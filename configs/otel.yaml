@@ -50,7 +50,7 @@ processors:
   transform/sentry:
     trace_statements:
       - conditions:
-          - span.attributes["mcp.method.name"] != nil
+          - span.kind == SPAN_KIND_SERVER and span.attributes["mcp.method.name"] != nil
         statements:
           - set(span.attributes["sentry.op"], "mcp.server")
           - set(span.attributes["mcp.tool.name"], span.attributes["gen_ai.tool.name"]) where span.attributes["gen_ai.tool.name"] != nil

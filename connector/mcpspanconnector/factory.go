@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 
 	"github.com/otelcol-agentcat/collector/connector/mcpspanconnector/internal/metadata"
+	"github.com/otelcol-agentcat/collector/internal/lograte"
 )
 
 // NewFactory returns a factory for the mcp_span connector.
@@ -23,7 +24,8 @@ func createLogsToTraces(_ context.Context, set connector.Settings, cfg component
 	if err != nil {
 		return nil, err
 	}
-	return &logsToTraces{spanQueue: newSpanQueue(next, telemetry, set.Logger), capturePayloads: cfg.(*Config).CapturePayloads}, nil
+	queue := &spanQueue{next: next, telemetry: telemetry, logger: lograte.Limit(set.Logger)}
+	return &logsToTraces{spanQueue: queue, capturePayloads: cfg.(*Config).CapturePayloads}, nil
 }
 
 func createTracesToLogs(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Logs) (connector.Traces, error) {

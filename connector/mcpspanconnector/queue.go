@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/connector/mcpspanconnector/internal/metadata"
-	"github.com/otelcol-agentcat/collector/internal/lograte"
+	"github.com/otelcol-agentcat/collector/internal/eventbuffer"
 )
 
 const (
@@ -34,16 +34,8 @@ type spanQueue struct {
 	next      consumer.Traces
 	telemetry *metadata.TelemetryBuilder
 	logger    *zap.Logger
-	ctx       context.Context
-	abort     context.CancelFunc
-	worker    sync.WaitGroup
-
-	mu      sync.Mutex
-	changed sync.Cond
-	waiting []queued
-	// size includes the batch that is being delivered.
-	size   int
-	closed bool
+	buffer    *eventbuffer.Buffer[queued]
+	closeOnce sync.Once
 }
 
 type queued struct {
@@ -51,63 +43,31 @@ type queued struct {
 	size   int
 }
 
-func newSpanQueue(next consumer.Traces, telemetry *metadata.TelemetryBuilder, logger *zap.Logger) *spanQueue {
-	q := &spanQueue{next: next, telemetry: telemetry, logger: lograte.Limit(logger)}
-	q.ctx, q.abort = context.WithCancel(context.Background())
-	q.changed.L = &q.mu
-	return q
-}
+func (q queued) Size() int { return q.size }
 
 func (q *spanQueue) Start(context.Context, component.Host) error {
-	q.worker.Go(func() {
-		for batch, ok := q.take(0); ok; batch, ok = q.take(batch.size) {
-			q.deliver(batch.traces)
-		}
-	})
+	q.buffer = eventbuffer.New(maxQueueBytes, q.deliver)
 	return nil
 }
 
 // add never waits.
 func (q *spanQueue) add(traces ptrace.Traces) {
-	size := new(ptrace.ProtoMarshaler).TracesSize(traces)
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	switch {
-	case q.closed:
-		q.drop(traces.SpanCount(), reasonShutdown)
-	case q.size > 0 && q.size+size > maxQueueBytes:
+	if !q.buffer.Add(queued{traces, new(ptrace.ProtoMarshaler).TracesSize(traces)}) {
 		q.drop(traces.SpanCount(), reasonQueueFull)
-	default:
-		q.waiting, q.size = append(q.waiting, queued{traces, size}), q.size+size
-		q.changed.Signal()
 	}
 }
 
-// take frees the room of the last batch and waits for the next. It returns false once the queue is closed and empty.
-func (q *spanQueue) take(delivered int) (next queued, ok bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.size -= delivered
-	for len(q.waiting) == 0 {
-		if q.closed {
-			return next, false
+// deliver does not merge its batches, so that an exporter with room for some of them takes those.
+func (q *spanQueue) deliver(ctx context.Context, batches []queued) {
+	for _, batch := range batches {
+		switch n := batch.traces.SpanCount(); {
+		case ctx.Err() == nil && q.next.ConsumeTraces(ctx, batch.traces) == nil:
+			q.telemetry.ConnectorMcpSpanSpans.Add(ctx, int64(n))
+		case ctx.Err() != nil:
+			q.drop(n, reasonShutdown)
+		default:
+			q.drop(n, reasonRefused)
 		}
-		q.changed.Wait()
-	}
-	next, q.waiting[0] = q.waiting[0], next
-	q.waiting = q.waiting[1:]
-	return next, true
-}
-
-func (q *spanQueue) deliver(traces ptrace.Traces) {
-	n := traces.SpanCount()
-	switch {
-	case q.ctx.Err() == nil && q.next.ConsumeTraces(q.ctx, traces) == nil:
-		q.telemetry.ConnectorMcpSpanSpans.Add(q.ctx, int64(n))
-	case q.ctx.Err() != nil:
-		q.drop(n, reasonShutdown)
-	default:
-		q.drop(n, reasonRefused)
 	}
 }
 
@@ -118,14 +78,12 @@ func (q *spanQueue) drop(n int, reason string) {
 }
 
 func (q *spanQueue) Shutdown(ctx context.Context) error {
-	q.mu.Lock()
-	q.closed = true
-	q.mu.Unlock()
-	q.changed.Signal()
-
-	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
-	defer cancel()
-	context.AfterFunc(ctx, q.abort)
-	q.worker.Wait()
+	q.closeOnce.Do(func() {
+		if q.buffer != nil {
+			ctx, cancel := context.WithTimeout(ctx, drainTimeout)
+			defer cancel()
+			q.buffer.Close(ctx)
+		}
+	})
 	return nil
 }

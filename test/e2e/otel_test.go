@@ -249,6 +249,7 @@ func otelCheckHistogram(t *testing.T, page launch.Metrics, span ptrace.Span) {
 	assert.InEpsilon(t, span.EndTimestamp().AsTime().Sub(span.StartTimestamp().AsTime()).Seconds(), page.Sum(otelHistogram+"_sum", tool), 1e-6)
 	assert.InDelta(t, 1, page.Sum(otelHistogram+"_count", `gen_ai_tool_name="track_parcel"`, `error_type="tool_error"`,
 		`mcp_method_name="tools/call"`, `mcp_protocol_version="2026-07-28"`, `network_transport="tcp"`, `service_name="orders"`), 0)
+	assert.InDelta(t, 2, page.Sum("mcp_server_operation_calls_total"), 0)
 	assert.NotRegexp(t, `ses_|evt_|request_id|span_name`, string(page))
 }
 
