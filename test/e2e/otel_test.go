@@ -179,7 +179,7 @@ func (s *otelStack) stopAndCheckSecrets(page launch.Metrics) {
 	for name, output := range outputs {
 		require.NotEmpty(s.t, output, name)
 		for _, secret := range []string{orders.Email, orders.Password, orders.CarrierKey, "4242 4242"} {
-			assert.False(s.t, strings.Contains(output, secret), "%s in %s", secret, name)
+			assert.NotContains(s.t, output, secret, name)
 		}
 	}
 }
