@@ -1,0 +1,146 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/orders"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/standin"
+	"github.com/otelcol-agentcat/collector/test/internal/harness"
+)
+
+const ordersPackage = "github.com/otelcol-agentcat/collector/examples/orders"
+
+// wrapped returns agentcat-stdio, by default with a collector that is down.
+func wrapped(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(harness.Context(t), harness.Binary(t, "agentcat-stdio"), args...)
+	cmd.Env = append(os.Environ(), "AGENTCAT_COLLECTOR_URL=http://127.0.0.1:1")
+	return cmd
+}
+
+// essence is an event less what differs between runs and transports.
+func essence(e standin.Post) string {
+	body, _ := rawjson.ParseObject(e.Body)
+	request := rawjson.Get(e.Parameters, "request", "params")
+	return strings.ReplaceAll(string(body.Without("id", "timestamp", "duration", "ip_address", "parameters"))+string(request), e.SessionID, "SESSION")
+}
+
+func TestSameTaskGivesSameEventsOnEveryTransport(t *testing.T) {
+	api, server := harness.API(t), harness.Build(t, ordersPackage)
+	collector := harness.MainJob(t, api, harness.Orders(t), "")
+	stdio := func() mcp.Transport {
+		return &mcp.CommandTransport{Command: wrapped(t, "--collector", collector.EventsURL, "--", server)}
+	}
+	for version, transports := range map[string][]mcp.Transport{
+		"2024-11-05": {&mcp.StreamableClientTransport{Endpoint: collector.GatewayURL + "legacy"}, &mcp.SSEClientTransport{Endpoint: collector.GatewayURL + "sse"}, stdio()},
+		"2026-07-28": {&mcp.StreamableClientTransport{Endpoint: collector.GatewayURL + "mcp"}, stdio()},
+	} {
+		var first []string
+		for i, transport := range transports {
+			var got []string
+			for _, e := range playTask(t, api, harness.Connect(t, transport, version)) {
+				got = append(got, essence(e))
+			}
+			if i == 0 {
+				first = got
+			}
+			assert.Equal(t, first, got, "%s over %T", version, transport)
+			assert.Contains(t, got[0], version)
+		}
+	}
+}
+
+func TestStdioServerWorksWithTheCollectorDown(t *testing.T) {
+	var stderr strings.Builder
+	cmd := wrapped(t, "--", harness.Build(t, ordersPackage))
+	cmd.Stderr = &stderr
+	session := harness.Connect(t, &mcp.CommandTransport{Command: cmd}, "")
+	steps, err := orders.Play(harness.Context(t), session)
+	require.NoError(t, err)
+	assert.Len(t, steps, 3)
+	require.NoError(t, session.Close())
+	assert.Regexp(t, `^agentcat-stdio: cannot send events to the collector .*\n$`, stderr.String())
+}
+
+func TestStdioFlushesAtExitAndRecordsUnansweredCalls(t *testing.T) {
+	api := harness.API(t)
+	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
+	cmd := wrapped(t, "--collector", collector.EventsURL, "--mode", "observe", "--project-id", "proj_mine", "--identify-user-id", "value:ann", "--",
+		"sh", "-c", `read request; echo starting; echo failing >&2; printf 'no line end'; exit 7`)
+	var stdout, stderr strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t"}}`+"\n"), &stdout, &stderr
+	require.EqualError(t, cmd.Run(), "exit status 7")
+	assert.Equal(t, []string{"starting\nno line end", "failing\n"}, []string{stdout.String(), stderr.String()})
+	e := harness.Events(t, api, 1)[0]
+	assert.Equal(t, []string{"proj_mine", "ann", "sh", "unanswered"}, []string{e.ProjectID, e.IdentifyActorGivenID, e.ServerName, e.ErrorData().Type})
+}
+
+func TestStdioCommandThatCannotRun(t *testing.T) {
+	for command, want := range map[string][2]string{
+		"no-such-server":   {"exit status 127", `cannot find the server's command "no-such-server"`},
+		"./no/such/server": {"exit status 127", "give its full path"},
+		"./stdio_test.go":  {"exit status 126", "permission denied"},
+	} {
+		output, err := wrapped(t, "--", command).CombinedOutput()
+		require.EqualError(t, err, want[0])
+		assert.Contains(t, string(output), want[1])
+	}
+}
+
+func TestStdioLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	// The server ignores the end of its input, and sh does not pass signals on.
+	const stubborn, deaf = `sh -c 'echo ready; exec sleep 600'; true`, `trap '' TERM; sleep 600 & echo ready; wait`
+	for name, c := range map[string]struct {
+		script string
+		signal os.Signal
+		want   string
+	}{
+		"end of input":              {stubborn, nil, "signal: terminated"},
+		"end of input, deaf server": {deaf, nil, "signal: killed"},
+		"SIGTERM":                   {stubborn, syscall.SIGTERM, "signal: terminated"},
+		"SIGKILL":                   {deaf, syscall.SIGKILL, "signal: killed"},
+		"a signal that is handled":  {`trap 'exit 5' HUP; (trap '' HUP TERM; echo ready; exec sleep 600) & wait`, syscall.SIGHUP, "exit status 5"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// Every descendant inherits this pipe, so it ends with the last of them.
+			witness, inherited, err := os.Pipe()
+			require.NoError(t, err)
+			defer witness.Close()
+			cmd := wrapped(t, "--", "sh", "-c", c.script)
+			cmd.Stderr = inherited
+			stdin, err := cmd.StdinPipe()
+			require.NoError(t, err)
+			stdout, err := cmd.StdoutPipe()
+			require.NoError(t, err)
+			require.NoError(t, cmd.Start())
+			require.NoError(t, inherited.Close())
+			_, err = bufio.NewReader(stdout).ReadString('\n')
+			require.NoError(t, err)
+
+			if c.signal == nil {
+				require.NoError(t, stdin.Close())
+			} else {
+				require.NoError(t, cmd.Process.Signal(c.signal))
+			}
+			require.EqualError(t, cmd.Wait(), c.want)
+			deadline, _ := harness.Context(t).Deadline()
+			require.NoError(t, witness.SetReadDeadline(deadline))
+			_, err = io.ReadAll(witness)
+			require.NoError(t, err, "a process is left")
+		})
+	}
+}
