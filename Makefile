@@ -1,3 +1,6 @@
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+
 # One set of flags everywhere lets the build, the tests and the linters share Go's build cache.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 export CGO_ENABLED := 0
@@ -5,18 +8,22 @@ export DISABLE_DIAGNOSTICS := 1
 
 COLLECTOR := _build/otelcol-agentcat
 STDIO := _build/agentcat-stdio
-SOURCES := go.mod go.sum $(shell find cmd connector exporter internal pkg processor receiver -name '*.go' ! -name '*_test.go' 2>/dev/null)
+NODE_MODULES := test/interop/node_modules/.package-lock.json
+SOURCES := go.mod go.sum $(shell find cmd connector exporter internal pkg processor receiver -name '*.go' ! -name '*_test.go')
 COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
+VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
+PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help build run demo test test-unit test-e2e lint generate clean
+.PHONY: help build run demo test test-unit test-e2e test-install interop bench lint generate dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: $(COLLECTOR) $(STDIO) ## Build the binaries into _build/
 
+# grep drops the three lines with which the debug exporter starts each batch, and outlasts Ctrl+C.
 run: $(COLLECTOR) ## Run configs/local.yaml in front of $MCP_UPSTREAM
-	$(COLLECTOR) --config configs/local.yaml
+	@$(COLLECTOR) --config configs/local.yaml | (trap '' INT; grep --line-buffered -vE '^(Logs[[:space:]]|(Resource|Scope)Log #|$$)' || true)
 
 demo: $(COLLECTOR) ## Play an agent's task through the collector, all on loopback
 	@go run ./examples/demo -collector $(COLLECTOR)
@@ -27,12 +34,20 @@ test-unit: ## Run the unit tests with the race detector
 	CGO_ENABLED=1 go test -race $$(go list ./... | grep -v /test/)
 
 test-e2e: build ## Run the end-to-end tests against the built binaries
-	go test -count=1 -timeout 20m ./test/e2e/...
+	go test -count=1 -timeout 30m ./test/e2e
+
+test-install: dist ## Install the last commit and the archive outside the checkout
+	test/install/run _dist/otelcol-agentcat_$(VERSION)_$(PLATFORM).tar.gz
+
+interop: build $(NODE_MODULES) ## Run the conformance suite and the npm clients and servers (needs Node 22)
+	go test -count=1 -timeout 30m ./test/interop
+
+bench: $(COLLECTOR) $(NODE_MODULES) ## Measure speed and memory beside the baselines (needs Node 22; BENCH=-help)
+	@go -C test/bench run . $(BENCH)
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
-	.tools/golangci-lint run ./...
-	go vet ./...
-	go mod tidy -diff
+	for module in . test/bench; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
+	for os in darwin windows; do GOOS=$$os go vet ./cmd/... || exit 1; done
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
 
@@ -41,21 +56,34 @@ tree_sum = find $(dir $(COMPONENTS)) -type f | sort | xargs cksum | cksum
 generate: .tools/mdatagen ## Regenerate each component's code from its metadata.yaml
 	for file in $(COMPONENTS); do (cd $$(dirname $$file) && $(CURDIR)/.tools/mdatagen metadata.yaml) || exit 1; done
 
-clean: ## Remove what was built
-	rm -rf _build _dist .tools
+dist: NAME = otelcol-agentcat_$(VERSION)_$(PLATFORM)
+dist: $(COLLECTOR) ## Pack the binaries, configurations and licence into _dist/ (GOOS and GOARCH choose the platform)
+	rm -rf _dist/$(NAME) && mkdir -p _dist/$(NAME)
+	go -C _build/src build -ldflags "-s -w" -o $(CURDIR)/_dist/$(NAME)/otelcol-agentcat$(shell go env GOEXE) .
+	go build -ldflags "-s -w" -o _dist/$(NAME)/ ./cmd/agentcat-stdio
+	cp -R configs LICENSE README.md _dist/$(NAME)/
+	cd _dist && tar -czf $(NAME).tar.gz $(NAME) && rm -r $(NAME) && shasum -a 256 *.tar.gz > checksums.txt
 
+clean: ## Remove what was built
+	rm -rf _build _dist .tools test/interop/node_modules
+
+# These run on this machine, whichever platform make dist is packing.
 $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
 	@mkdir -p _build
-	.tools/builder --config builder-config.yaml
+	GOOS= GOARCH= .tools/builder --config builder-config.yaml
 	mv _build/src/otelcol-agentcat $@
 
 $(STDIO): $(SOURCES)
-	go build -ldflags "-s -w" -o $@ ./cmd/agentcat-stdio
+	GOOS= GOARCH= go build -ldflags "-s -w" -o $@ ./cmd/agentcat-stdio
+
+$(NODE_MODULES): test/interop/package-lock.json
+	@node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || { echo "This needs Node 22 or newer on PATH."; exit 1; }
+	npm --prefix test/interop ci --ignore-scripts
 
 # The tools have a module of their own, which keeps their dependencies out of go.mod.
 .tools/builder: PACKAGE := go.opentelemetry.io/collector/cmd/builder
 .tools/mdatagen: PACKAGE := go.opentelemetry.io/collector/cmd/mdatagen
 .tools/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 .tools/%: internal/tools/go.mod
-	go -C internal/tools build -o $(CURDIR)/$@ $(PACKAGE)
+	GOOS= GOARCH= go -C internal/tools build -o $(CURDIR)/$@ $(PACKAGE)
 	@touch $@

@@ -16,8 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/orders"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
-	"github.com/otelcol-agentcat/collector/internal/standin"
 	"github.com/otelcol-agentcat/collector/test/internal/harness"
 )
 
@@ -28,13 +26,6 @@ func wrapped(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(harness.Context(t), harness.Binary(t, "agentcat-stdio"), args...)
 	cmd.Env = append(os.Environ(), "AGENTCAT_COLLECTOR_URL=http://127.0.0.1:1")
 	return cmd
-}
-
-// essence is an event less what differs between runs and transports.
-func essence(e standin.Post) string {
-	body, _ := rawjson.ParseObject(e.Body)
-	request := rawjson.Get(e.Parameters, "request", "params")
-	return strings.ReplaceAll(string(body.Without("id", "timestamp", "duration", "ip_address", "parameters"))+string(request), e.SessionID, "SESSION")
 }
 
 func TestSameTaskGivesSameEventsOnEveryTransport(t *testing.T) {
@@ -51,7 +42,7 @@ func TestSameTaskGivesSameEventsOnEveryTransport(t *testing.T) {
 		for i, transport := range transports {
 			var got []string
 			for _, e := range playTask(t, api, harness.Connect(t, transport, version)) {
-				got = append(got, essence(e))
+				got = append(got, harness.Essence(e))
 			}
 			if i == 0 {
 				first = got

@@ -6,10 +6,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/standin"
 )
 
@@ -29,6 +31,13 @@ exporters:
 func InOrder(events []standin.Post) []standin.Post {
 	slices.SortFunc(events, func(a, b standin.Post) int { return a.Timestamp.Compare(b.Timestamp) })
 	return events
+}
+
+// Essence is an event less what differs between runs and transports.
+func Essence(e standin.Post) string {
+	body, _ := rawjson.ParseObject(e.Body)
+	request := rawjson.Get(e.Parameters, "request", "params")
+	return strings.ReplaceAll(string(body.Without("id", "timestamp", "duration", "ip_address", "parameters"))+string(request), e.SessionID, "SESSION")
 }
 
 // Build compiles a main package that go.mod provides, and returns the binary's path.

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+)
+
+func workload(name string) []byte {
+	return bytes.TrimSpace(must(os.ReadFile("../testdata/workload/" + name)))
+}
+
+// response returns the workload's reply, with the rows of its result repeated.
+func response(times int) []byte {
+	reply := workload("response.json")
+	text := rawjson.Objects(rawjson.Get(reply, "result", "content"))[0].Get("text")
+	rows, _ := rawjson.ParseArray([]byte(rawjson.String(text)))
+	var all [][]byte
+	for range times {
+		all = append(all, rows...)
+	}
+	return rawjson.Splice(reply, text, rawjson.Quote(string(rawjson.Array(all...))))
+}
+
+// newUpstream answers a call with reply: on /json as JSON, on /sse as an event, and on
+// /progress a moment after a first event. A GET gets a stream that stays open.
+func newUpstream(reply []byte) *httptest.Server {
+	event := []byte("event: message\ndata: " + string(reply) + "\n\n")
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		if bytes.Contains(request, []byte(`"tools/list"`)) {
+			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":`+string(rawjson.Get(request, "id"))+`,"result":{"tools":[{"name":"search","inputSchema":{"type":"object"}}]}}`)
+			return
+		}
+		if r.URL.Path == "/json" {
+			w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
+			_, _ = w.Write(reply)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		if r.URL.Path == "/progress" {
+			_, _ = io.WriteString(w, "data: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\",\"params\":{\"progress\":1}}\n\n")
+			w.(http.Flusher).Flush()
+			if r.Method == http.MethodGet {
+				<-r.Context().Done()
+			}
+			time.Sleep(2 * time.Millisecond)
+		}
+		_, _ = w.Write(event)
+		w.(http.Flusher).Flush()
+	}))
+}
