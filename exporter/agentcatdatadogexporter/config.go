@@ -20,7 +20,7 @@ type Config struct {
 	ClientConfig confighttp.ClientConfig                                  `mapstructure:",squash"`
 	QueueConfig  configoptional.Optional[exporterhelper.QueueBatchConfig] `mapstructure:"sending_queue"`
 	RetryConfig  configretry.BackOffConfig                                `mapstructure:"retry_on_failure"`
-	APIKey configopaque.String `mapstructure:"api_key"`
+	APIKey       configopaque.String                                      `mapstructure:"api_key"`
 	// Site is the organization's Datadog site, such as datadoghq.com.
 	Site string `mapstructure:"site"`
 	// Service and Env are put on every log and metric.

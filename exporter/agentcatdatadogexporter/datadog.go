@@ -48,7 +48,9 @@ func newDatadog(cfg *Config, link delivery.Link, instanceID string) (*datadog, e
 		logs: delivery.Batcher{
 			Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogBytes,
 			Encode: func(e *delivery.Event) []byte { return encodeLog(cfg, e) },
-			Send:   func(ctx context.Context, pieces []delivery.Piece) error { return logs.Post(ctx, delivery.Array(pieces)) },
+			Send: func(ctx context.Context, pieces []delivery.Piece) error {
+				return logs.Post(ctx, delivery.Array(pieces))
+			},
 		},
 		metrics: delivery.Batcher{
 			Part: partMetrics, MaxPieces: maxMetricEvents, MaxBytes: maxTagsBytes, MaxPieceBytes: maxTagsBytes,

@@ -52,7 +52,7 @@ func (e *logsExporter) attempt(ctx context.Context, events []*Event, successesBe
 
 // over reports whether shutdown allows no new request. A queue in memory is drained for as long as the grace lasts.
 func (e *logsExporter) over() bool {
-	return e.grace.Err() != nil || e.queue.durable && e.stopping.Err() != nil
+	return e.grace.Err() != nil || e.queue.durable() && e.stopping.Err() != nil
 }
 
 func (a *attempt) send(ctx context.Context, r Request) {

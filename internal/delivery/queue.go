@@ -36,8 +36,8 @@ type queue struct {
 	main     exporter.Logs
 	consume  consumer.ConsumeLogsFunc
 	stopping <-chan struct{}
-	// durable means that what a consumer leaves at shutdown is there at the next start.
-	durable bool
+	// storage is nil for a queue in memory.
+	storage *component.ID
 
 	// siding is nil if there is no queue, or if senders wait for the result.
 	siding exporter.Logs
@@ -58,7 +58,7 @@ func newQueue(ctx context.Context, set exporter.Settings, cfg configoptional.Opt
 	if q.main, err = newHelper(ctx, set, cfg, consume); err != nil || !cfg.HasValue() || cfg.Get().WaitForResult {
 		return q, err
 	}
-	q.durable = cfg.Get().StorageID != nil
+	q.storage = cfg.Get().StorageID
 
 	siding := *cfg.Get()
 	siding.NumConsumers, siding.BlockOnOverflow, siding.Batch = 1, false, configoptional.None[exporterhelper.BatchConfig]()
@@ -85,9 +85,9 @@ func (q *queue) start(ctx context.Context, host component.Host) error {
 	// Consumers run as soon as the queue starts, and must not write to a siding that has not.
 	q.sidingUse.Lock()
 	defer q.sidingUse.Unlock()
-	err := q.main.Start(ctx, host)
+	err := startSafely(ctx, q.main, host, q.storage)
 	if err == nil && q.siding != nil {
-		err = q.siding.Start(ctx, host)
+		err = startSafely(ctx, q.siding, host, q.storage)
 	}
 	q.sidingClosed = err != nil
 	return err
@@ -103,6 +103,9 @@ func (q *queue) shutdown(ctx context.Context) error {
 	}
 	return errors.Join(err, q.main.Shutdown(ctx))
 }
+
+// durable reports whether what a consumer leaves at shutdown is there at the next start.
+func (q *queue) durable() bool { return q.storage != nil }
 
 // add queues new events.
 func (q *queue) add(ctx context.Context, logs plog.Logs) error {
@@ -136,7 +139,7 @@ func (q *queue) rejoin(ctx context.Context, logs plog.Logs) error {
 		select {
 		case <-time.After(rejoinInterval):
 		case <-q.stopping:
-			if q.durable {
+			if q.durable() {
 				return errInterrupted
 			}
 			return q.consume(ctx, logs)

@@ -127,7 +127,7 @@ func (e *logsExporter) sleep(ctx context.Context, d time.Duration) bool {
 
 // leave ends the delivery of events at shutdown.
 func (e *logsExporter) leave(ctx context.Context, events []*Event) error {
-	if !e.queue.durable {
+	if !e.queue.durable() {
 		e.abandon(events, shutdown)
 		return nil
 	}

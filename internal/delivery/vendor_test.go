@@ -1,0 +1,31 @@
+package delivery
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+func TestBatcherKeepsToItsLimits(t *testing.T) {
+	var events []*Event
+	for _, id := range []string{"1", "2", "3", "4", "", "1234567", "123456", "sent", "5"} {
+		events = append(events, &Event{Record: &event.Record{Event: agentcat.Event{ID: id}}})
+	}
+	events[7].done = 2
+	batcher := Batcher{Part: 2, MaxPieces: 3, MaxBytes: 9, MaxPieceBytes: 6, Encode: func(e *Event) []byte { return []byte(e.ID) }}
+	var bodies []string
+	for _, r := range batcher.Requests(events) {
+		bodies = append(bodies, string(Array(r.Pieces)))
+	}
+	assert.Equal(t, []string{"[1,2,3]", "[4,123456]", "[5]"}, bodies)
+	assert.Equal(t, TooLarge, events[5].dropped)
+	assert.True(t, events[5].Needs(1), "only the large part is given up")
+}
+
+func TestCutCountsCharacters(t *testing.T) {
+	assert.Equal(t, "é😀", Cut("é😀x", 2))
+	assert.Equal(t, "é😀", Cut("é😀", 2))
+}
