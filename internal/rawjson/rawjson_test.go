@@ -1,6 +1,7 @@
 package rawjson
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,4 +73,18 @@ func FuzzParse(f *testing.F) {
 			require.Len(t, longer, len(items)+2)
 		}
 	})
+}
+
+func TestStringSize(t *testing.T) {
+	pieces := []string{"a", "é", "u", `\\`, `\"`, `\n`, `\u00e9`, `\ud83d`, "\xff"}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		raw := `"`
+		for range random.IntN(8) {
+			raw += pieces[random.IntN(len(pieces))]
+		}
+		raw += `"`
+		require.Equal(t, len(String([]byte(raw))), StringSize([]byte(raw)), raw)
+	}
+	assert.Zero(t, StringSize([]byte("12")))
 }

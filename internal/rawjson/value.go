@@ -6,6 +6,7 @@ package rawjson
 import (
 	"bytes"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,6 +43,16 @@ func String(raw []byte) string {
 	var buf [64]byte
 	text, _ := jsontext.AppendUnquote(buf[:0], raw) // reports the replacements that it made
 	return string(text)
+}
+
+// StringSize returns len(String(raw)) for a value that this package found, mostly without decoding it.
+func StringSize(raw []byte) int {
+	if Kind(raw) != '"' || bytes.Contains(raw, []byte(`\u`)) || !utf8.Valid(raw) {
+		return len(String(raw))
+	}
+	// Every other escape is two bytes for one.
+	escapes := bytes.Count(raw, []byte(`\`)) - bytes.Count(raw, []byte(`\\`))
+	return len(raw) - len(`""`) - escapes
 }
 
 // Text returns a string's content, "" for null, and the JSON text of any other value.

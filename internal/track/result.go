@@ -45,9 +45,9 @@ func (r result) tokens() *int32 {
 	for _, block := range r.blocks {
 		switch block.String("type") {
 		case "text":
-			size += len(block.String("text"))
+			size += rawjson.StringSize(block.Get("text"))
 		case "resource":
-			size += len(block.Object("resource").String("text"))
+			size += rawjson.StringSize(block.Object("resource").Get("text"))
 		}
 	}
 	return estimate(size)

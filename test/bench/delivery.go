@@ -44,7 +44,7 @@ func benchDelivery() {
 
 func sendThroughCollector(n int, api, dir string) (stop func()) {
 	c := must(launch.Command{
-		Binary: collectorBinary, Env: []string{"AGENTCAT_PROJECT_ID=p", "AGENTCAT_QUEUE_DIR=" + dir},
+		Binary: *binary, Env: []string{"AGENTCAT_PROJECT_ID=p", "AGENTCAT_QUEUE_DIR=" + dir},
 		Args: []string{"--config=../../configs/agentcat.yaml", `--config=yaml:
 receivers: {agentcat: {events: {endpoint: "localhost:0"}, gateway: {endpoint: "localhost:0"}}}
 exporters: {agentcat: {endpoint: "` + api + `"}}`},

@@ -9,8 +9,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/launch"
 )
 
-const collectorBinary = "../../_build/otelcol-agentcat"
-
 // gateway is the collector with injection, default redaction and the nop exporter.
 type gateway struct {
 	*launch.Collector
@@ -18,7 +16,7 @@ type gateway struct {
 }
 
 func startGateway(upstream string) *gateway {
-	c := must(launch.Command{Binary: collectorBinary, Args: []string{`--config=yaml:
+	c := must(launch.Command{Binary: *binary, Args: []string{`--config=yaml:
 receivers: {agentcat: {project_id: p, gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: "` + upstream + `"}}]}}}
 processors: {agentcat_redact: }
 exporters: {nop: }

@@ -14,6 +14,7 @@ import (
 )
 
 var (
+	binary = flag.String("collector", "../../_build/otelcol-agentcat", "the collector's `binary`")
 	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory", "the `parts` to run")
 	rounds = flag.Int("rounds", 5, "how often each side is measured")
 	period = flag.Duration("period", 3*time.Second, "the length of a round of calls")
