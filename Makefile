@@ -10,7 +10,7 @@ COLLECTOR := _build/otelcol-agentcat
 STDIO := _build/agentcat-stdio
 NODE_MODULES := test/interop/node_modules/.package-lock.json
 SOURCES := go.mod go.sum $(shell find cmd connector exporter internal pkg processor receiver -name '*.go' ! -name '*_test.go')
-COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
+COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml internal/delivery/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 

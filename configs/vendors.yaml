@@ -25,18 +25,21 @@ exporters:
     env: ${env:DD_ENV:-}
     sending_queue:
       storage: file_storage
+      queue_size: 100000
   agentcat_sentry:
     dsn: ${env:SENTRY_DSN}
     environment: ${env:SENTRY_ENVIRONMENT:-}
     enable_tracing: true
     sending_queue:
       storage: file_storage
+      queue_size: 100000
   agentcat_posthog:
     api_key: ${env:POSTHOG_API_KEY}
     endpoint: ${env:POSTHOG_HOST:-https://us.i.posthog.com}
     enable_ai_tracing: true
     sending_queue:
       storage: file_storage
+      queue_size: 100000
 
 extensions:
   file_storage:

@@ -2,6 +2,7 @@ package agentcatexporter
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
@@ -65,7 +65,7 @@ func (client crashingClient) Batch(ctx context.Context, ops ...*storage.Operatio
 	err := client.Client.Batch(ctx, ops...)
 	if len(c.copies) < c.wanted {
 		dir := filepath.Join(c.into, strconv.Itoa(len(c.copies)))
-		assert.NoError(c.t, os.CopyFS(dir, os.DirFS(c.dir)))
+		err = errors.Join(err, os.CopyFS(dir, os.DirFS(c.dir)))
 		c.copies = append(c.copies, dir)
 	}
 	return err

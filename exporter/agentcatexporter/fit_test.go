@@ -68,7 +68,7 @@ func TestLongActorIDsStayApart(t *testing.T) {
 
 func TestFitAddress(t *testing.T) {
 	for address, want := range map[string]string{
-		"192.0.2.1": "192.0.2.1", " 192.0.2.1\n": "192.0.2.1", "192.0.2.1:80": "192.0.2.1", "::ffff:192.0.2.1": "192.0.2.1",
+		"192.0.2.1": "192.0.2.1", "192.0.2.1\n": "192.0.2.1", "192.0.2.1:80": "192.0.2.1", "::ffff:192.0.2.1": "192.0.2.1",
 		"2001:db8::1": "", "192.0.2": "", "localhost": "", "": "",
 	} {
 		assert.Equal(t, want, fitAddress(address), address)

@@ -7,7 +7,7 @@ sending_queue:
   overrides:
     enabled: true
     sizer: items
-    queue_size: 100000
+    queue_size: 10000
     num_consumers: 8
     batch:
       enabled: true

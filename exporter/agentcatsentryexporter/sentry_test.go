@@ -209,8 +209,8 @@ func TestHeldErrorIsSentLaterWithoutItsLog(t *testing.T) {
 
 func TestDSN(t *testing.T) {
 	for dsn, want := range map[configopaque.String]string{
-		"https://abc@o1.ingest.example.com/42":   "https://o1.ingest.example.com/api/42/envelope/",
-		" http://abc:old@[::1]:9000/a/b/42/\r\n": "http://[::1]:9000/a/b/api/42/envelope/",
+		"https://abc@o1.ingest.example.com/42":    "https://o1.ingest.example.com/api/42/envelope/",
+		"\thttp://abc:old@[::1]:9000/a/b/42/\r\n": "http://[::1]:9000/a/b/api/42/envelope/",
 	} {
 		url, key, err := parseDSN(dsn)
 		require.NoError(t, err)

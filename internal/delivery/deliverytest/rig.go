@@ -95,7 +95,7 @@ func StartOn(t testing.TB, extension storage.Extension, factory exporter.Factory
 	r.Logs, err = factory.CreateLogs(t.Context(), set, cfg)
 	require.NoError(t, err)
 	t.Cleanup(r.Stop)
-	require.NoError(t, r.Logs.Start(t.Context(), host{component.MustNewID("file_storage"): extension}))
+	require.NoError(t, r.Start(t.Context(), host{component.MustNewID("file_storage"): extension}))
 	return r
 }
 

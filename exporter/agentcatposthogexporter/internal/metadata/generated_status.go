@@ -23,7 +23,7 @@ const (
 func NewDefaultSendingQueueConfig() configoptional.Optional[exporterhelper.QueueBatchConfig] {
 	cfg := exporterhelper.NewDefaultQueueConfig()
 	cfg.Sizer = exporterhelper.RequestSizerTypeItems
-	cfg.QueueSize = 100000
+	cfg.QueueSize = 10000
 	cfg.NumConsumers = 8
 	batchCfg := *cfg.Batch.GetOrInsertDefault()
 	batchCfg.FlushTimeout = 1000000000
