@@ -135,7 +135,8 @@ func (c *Config) scanner() (*scan.Scanner, error) {
 		Detectors: detectors,
 		Patterns:  patterns,
 		Allowed:   allowed,
-		Keys:      scan.NewKeys(c.SensitiveKeys.Add, c.SensitiveKeys.Allow),
+		AddKeys:   c.SensitiveKeys.Add,
+		AllowKeys: c.SensitiveKeys.Allow,
 		HashKey:   []byte(c.HashKey),
 	}), nil
 }

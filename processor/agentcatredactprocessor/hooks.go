@@ -14,9 +14,11 @@ import (
 
 // hooks are the functions that a custom collector gave to the factory. Either may be nil.
 type hooks struct {
-	event func(context.Context, *agentcat.Event) (*agentcat.Event, error)
+	event eventHook
 	text  func(context.Context, string) (string, error)
 }
+
+type eventHook = func(context.Context, *agentcat.Event) (*agentcat.Event, error)
 
 func (p pass) callHooks(r *event.Record) error {
 	if p.hooks.event != nil && r.EventType != event.TypeServerInfo {

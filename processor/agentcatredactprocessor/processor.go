@@ -31,15 +31,15 @@ const (
 )
 
 // maxRounds bounds how often an event is scanned again after it was cut.
-const maxRounds = 12
+const maxRounds = 16
 
 type redactProcessor struct {
-	cfg     *Config
-	hooks   hooks
-	scanner *scan.Scanner
-	rules   []rule
-	limits  payload.Limits
-	metrics *metrics
+	cfg          *Config
+	factoryHooks hooks
+	scanner      *scan.Scanner
+	rules        []rule
+	limits       payload.Limits
+	metrics      *metrics
 	// redactors are kept for their buffers and their verdicts on keys.
 	redactors sync.Pool
 }
@@ -52,7 +52,7 @@ func newProcessor(cfg *Config, h hooks, set component.TelemetrySettings) (*redac
 		return nil, err
 	}
 	return &redactProcessor{
-		cfg: cfg, hooks: h, scanner: scanner, rules: rules, metrics: metrics,
+		cfg: cfg, factoryHooks: h, scanner: scanner, rules: rules, metrics: metrics,
 		limits:    payload.Limits{String: cfg.Limits.MaxStringSize, Depth: cfg.Limits.MaxDepth, Items: cfg.Limits.MaxItems},
 		redactors: sync.Pool{New: func() any { return payload.NewRedactor(scanner) }},
 	}, nil
@@ -62,7 +62,8 @@ func newProcessor(cfg *Config, h hooks, set component.TelemetrySettings) (*redac
 type pass struct {
 	*redactProcessor
 	*payload.Redactor
-	ctx context.Context
+	ctx   context.Context
+	hooks hooks
 }
 
 // run does one pass and counts its outcome. It reports whether the pass came to its end.
@@ -73,7 +74,7 @@ func (p *redactProcessor) run(ctx context.Context, work func(pass) error) (ok bo
 		}
 	}()
 	redactor := p.redactors.Get().(*payload.Redactor)
-	err := work(pass{p, redactor, ctx})
+	err := work(pass{p, redactor, ctx, p.factoryHooks})
 	if why, known := errors.AsType[reason](err); known {
 		p.metrics.dropEvent(ctx, why)
 	} else {
@@ -86,22 +87,27 @@ func (p *redactProcessor) run(ctx context.Context, work func(pass) error) (ok bo
 
 // redact takes an event, whose matching rules are known, through every step after the session.
 func (p pass) redact(r *event.Record, rules []*rule) error {
-	for _, rule := range rules {
-		p.applyRule(rule, r)
-	}
+	p.applyRules(rules, r)
 	if err := p.callHooks(r); err != nil {
 		return err
 	}
 	p.redactIdentity(r)
-	// A cut can turn JSON into text, or a long number into a card's. Scanning until
-	// nothing more is cut is also what leaves a second collector nothing to do.
-	for range maxRounds {
+	// A cut can turn JSON into text, or a long number into a card's. Going round until
+	// nothing changes is also what leaves a second collector nothing to do.
+	for round := range maxRounds {
 		textsChanged := p.redactTexts(r)
 		payloadsChanged := p.redactPayloads(r)
 		p.redactTags(r)
 		shrunk, err := p.fit(r)
-		if err != nil || !textsChanged && !payloadsChanged && !shrunk {
+		if err != nil {
 			return err
+		}
+		if textsChanged || payloadsChanged || shrunk {
+			continue
+		}
+		// Not in the last rounds: a rule that masks the type of a block would undo its notice for ever.
+		if round >= maxRounds/2 || !p.applyRules(rules, r) {
+			return nil
 		}
 	}
 	return unsettled

@@ -76,12 +76,17 @@ var (
 	itself         = []payload.Path{nil}
 )
 
-func (p pass) applyRule(rule *rule, r *event.Record) {
-	for _, t := range rule.targets {
-		if p.applyTarget(t, r) {
-			p.Add(t.text, scan.Rule)
+// applyRules reports whether the rules changed the event.
+func (p pass) applyRules(rules []*rule, r *event.Record) (changed bool) {
+	for _, rule := range rules {
+		for _, t := range rule.targets {
+			if p.applyTarget(t, r) {
+				p.Add(t.text, scan.Rule)
+				changed = true
+			}
 		}
 	}
+	return changed
 }
 
 // applyTarget reports whether it changed the event.

@@ -14,6 +14,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/scan"
 )
 
@@ -51,19 +52,41 @@ func (p pass) redactSpan(resource ptrace.ResourceSpans, scope ptrace.ScopeSpans,
 			return err
 		}
 	}
+	if p.hooks.event != nil {
+		p.hooks.event = showingFailure(p.hooks.event, span)
+	}
 	return p.rewriteSpan(span, r, rules)
 }
 
 // emptySpan is what a span gets in place of being dropped.
 func (p pass) emptySpan(span ptrace.Span) error {
 	span.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool { return slices.Contains(spanPayloads, key) })
+	clearFailure(span)
+	p.hooks = hooks{}
+	return p.rewriteSpan(span, readSpan(span), nil)
+}
+
+func clearFailure(span ptrace.Span) {
 	span.Status().SetMessage("")
 	for _, e := range span.Events().All() {
 		e.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool { return key != eventlog.AttrExceptionType })
 	}
-	withoutHooks := redactProcessor{cfg: p.cfg, scanner: p.scanner, limits: p.limits, metrics: p.metrics}
-	p.redactProcessor = &withoutHooks
-	return p.rewriteSpan(span, readSpan(span), nil)
+}
+
+// showingFailure lets a hook see the span's status as the error. If it changes that, the span loses the failure's texts.
+func showingFailure(hook eventHook, span ptrace.Span) eventHook {
+	return func(ctx context.Context, e *agentcat.Event) (*agentcat.Event, error) {
+		if e.Error != nil || span.Status().Code() != ptrace.StatusCodeError && span.Events().Len() == 0 {
+			return hook(ctx, e)
+		}
+		e.SetError(agentcat.ErrorData{Message: span.Status().Message()})
+		shown := string(e.Error)
+		changed, err := hook(ctx, e)
+		if changed != nil && string(changed.Error) != shown {
+			clearFailure(span)
+		}
+		return changed, err
+	}
 }
 
 var spanPayloads = []string{
@@ -137,10 +160,10 @@ func (p pass) rewriteSpan(span ptrace.Span, r *event.Record, rules []*rule) erro
 	if id, ok := span.Attributes().Get(eventlog.AttrConversationID); ok && id.Type() == pcommon.ValueTypeStr {
 		id.SetStr(p.safeSession(id.Str(), r.ProjectID))
 	}
-	if err := p.redactFailure(span, r, rules); err != nil {
+	if err := p.redact(r, rules); err != nil {
 		return err
 	}
-	if err := p.redact(r, rules); err != nil {
+	if err := p.redactFailure(span, r, rules); err != nil {
 		return err
 	}
 	writeSpan(span.Attributes(), r)
@@ -165,9 +188,7 @@ func (p pass) redactFailure(span ptrace.Span, r *event.Record, rules []*rule) er
 		}
 		failure := event.Record{Facts: r.Facts}
 		failure.Error = rawjson.Object{}.With(member, rawjson.Quote(text))
-		for _, rule := range rules {
-			p.applyRule(rule, &failure)
-		}
+		p.applyRules(rules, &failure)
 		return cmp.Or(rawjson.String(rawjson.Get(failure.Error, member)), rawjson.String(failure.Error))
 	}
 	message, err := p.hookText(afterRules("message", span.Status().Message()))

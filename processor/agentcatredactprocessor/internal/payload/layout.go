@@ -49,7 +49,7 @@ func isBase64(text []byte) bool {
 	if len(text) < minBase64 {
 		return false
 	}
-	return len(bytes.TrimLeft(bytes.TrimRight(text, "="), base64Chars)) == 0 && text[0] != '='
+	return text[0] != '=' && len(bytes.TrimLeft(bytes.TrimRight(text, "="), base64Chars)) == 0
 }
 
 const base64Chars = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/\n\r"

@@ -27,6 +27,9 @@ type Limits struct {
 	Depth int
 	// Items counts the members of one container, without the one that marks the cut.
 	Items int
+
+	// nested is set for the JSON that a string holds. Its own strings are cut as text, which bounds the work.
+	nested bool
 }
 
 // Within reports whether none of l exceeds its counterpart.
@@ -52,6 +55,7 @@ func CutText(text string, n int) string {
 }
 
 // Cut returns valid JSON within the limits. If raw is within them, that is raw itself.
+// JSON in a string that is too long is shortened as JSON, so that it stays valid too.
 func Cut(raw []byte, l Limits) []byte {
 	return scan.Apply(raw, survey(raw, l).edits)
 }
@@ -101,6 +105,14 @@ func (c *cutter) string(s span) {
 	if len(text) <= c.limits.String {
 		c.long = append(c.long, stringSize{len(text), s.end - s.start - 2})
 		return
+	}
+	if kind := rawjson.Kind(text); !c.limits.nested && (kind == '{' || kind == '[') && rawjson.Valid(text) {
+		inner := c.limits
+		inner.nested = true
+		if fitted := Fit(Cut(text, inner), inner.String, inner); fitted != nil {
+			c.replace(s, string(rawjson.Quote(string(fitted))))
+			return
+		}
 	}
 	c.edits = append(c.edits, scan.Edit{Start: scan.CutPoint(text, c.limits.String-len(ellipsis)), End: len(text), Text: ellipsis})
 	intoString(c.edits[len(c.edits)-1:], c.document, s)

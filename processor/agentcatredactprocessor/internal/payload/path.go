@@ -106,7 +106,7 @@ func (e *editor) value(doc document, path Path) error {
 			e.replace(s, "null")
 		}
 	case len(path) == 0:
-		if mask := maskOf(e.scanner, doc.at(s), scan.Rule); mask != "" && kind != 'n' {
+		if mask := maskOf(e.scanner, doc.at(s), scan.Rule); mask != "" && kind != 'n' && string(doc.at(s)) != `"`+cutItems+`"` {
 			e.replace(s, mask)
 		}
 	case kind == '"' && e.nesting < maxNesting:

@@ -118,7 +118,7 @@ func (r *Redactor) begin(f Field) {
 }
 
 func (r *Redactor) finish(raw []byte) []byte {
-	r.settle(0)
+	r.settle(0, raw)
 	for _, e := range r.edits {
 		r.Add(e.Path, e.Kind)
 	}
@@ -129,8 +129,11 @@ func (r *Redactor) replace(at span, text string, kind scan.Kind) {
 	r.edits = append(r.edits, scan.Edit{Start: at.start, End: at.end, Text: text, Kind: kind, Path: r.pathOf(r.path)})
 }
 
-// settle sorts the edits from the mark on, and discards those in a value that was replaced whole afterwards.
-func (r *Redactor) settle(mark int) {
+// wholeMask is an edit's text until settle makes the mask. Hashing each of many nested values would take quadratic time.
+const wholeMask = ""
+
+// settle sorts the edits of raw, from the mark on, and discards those in a value that was replaced whole afterwards.
+func (r *Redactor) settle(mark int, raw []byte) {
 	edits := r.edits[mark:]
 	slices.SortStableFunc(edits, func(a, b scan.Edit) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	r.edits = r.edits[:mark]
@@ -140,6 +143,11 @@ func (r *Redactor) settle(mark int) {
 			r.edits = append(r.edits, e)
 		case e.Start == r.edits[last].Start && e.End == r.edits[last].End:
 			r.edits[last] = e
+		}
+	}
+	for i := mark; i < len(r.edits); i++ {
+		if e := &r.edits[i]; e.Text == wholeMask {
+			e.Text = maskOf(r.scanner, raw[e.Start:e.End], e.Kind)
 		}
 	}
 }

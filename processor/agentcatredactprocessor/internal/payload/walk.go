@@ -32,7 +32,7 @@ func (r *Redactor) value(doc document, at spot) (span, error) {
 	if raw := doc.at(s); raw[0] == '"' {
 		r.string(doc, s, at)
 	} else if r.scanner.IsCard(raw, at.set) {
-		r.replace(s, maskOf(r.scanner, raw, scan.PaymentCard), scan.PaymentCard)
+		r.replace(s, wholeMask, scan.PaymentCard)
 	}
 	return s, nil
 }
@@ -198,12 +198,15 @@ func (r *Redactor) add(edits []scan.Edit) {
 // maskValue masks the value of a sensitive key. Null and booleans tell nothing, and stay.
 func (r *Redactor) maskValue(doc document, s span) {
 	raw := doc.at(s)
-	if raw[0] == 'n' || raw[0] == 't' || raw[0] == 'f' || raw[0] == '"' && r.scanner.Allows(unquote(raw)) {
+	switch raw[0] {
+	case 'n', 't', 'f':
 		return
+	case '"':
+		if text := unquote(raw); scan.IsMask(text) || r.scanner.Allows(text) {
+			return
+		}
 	}
-	if mask := maskOf(r.scanner, raw, scan.Key); mask != "" {
-		r.replace(s, mask, scan.Key)
-	}
+	r.replace(s, wholeMask, scan.Key)
 }
 
 // maskPair masks the value in {"name":"Authorization","value":"…"}, whichever comes first.
@@ -286,6 +289,6 @@ func (r *Redactor) nestedJSON(text []byte, at spot) bool {
 		r.edits = r.edits[:mark]
 		return false
 	}
-	r.settle(mark)
+	r.settle(mark, text)
 	return true
 }

@@ -28,6 +28,9 @@ var plainWords = strings.Fields(`true false null nil none undefined yes no strin
 
 // findAssignment finds the value in key=value, key: value and "key": "value".
 func findAssignment(s *Scanner, text []byte, i int) (start, end int) {
+	if text[i] == ':' && digit.at(text, i-2) && digit.at(text, i-1) && digit.at(text, i+1) {
+		return 0, 0 // a time of day
+	}
 	keyStart, keyEnd := keyBefore(text, i)
 	key := text[keyStart:keyEnd]
 	if len(key) < 2 || !letter.within(key) || hasAt(text, i, "://") || hasAt(text, i, "::") {
@@ -218,9 +221,6 @@ func cookies(text []byte, from int) (start, end int) {
 
 // findFlag finds the value in "--password value" and the password in "-u user:password".
 func findFlag(s *Scanner, text []byte, i int) (start, end int) {
-	if i > 0 && bareValue[text[i-1]] {
-		return 0, 0
-	}
 	flagEnd := keyChar.end(text, i)
 	flag, from := text[i:flagEnd], blank.end(text, flagEnd)
 	switch {

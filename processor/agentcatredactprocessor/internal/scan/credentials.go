@@ -107,12 +107,15 @@ func findURLPassword(_ *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	// People leave "@" and "/" unescaped in passwords, so it is the last "@" before the path that counts.
-	for j := start; urlPassword.at(text, j) && !hasAt(text, j, "://"); j++ {
-		if text[j] == '@' {
-			end = j
-		} else if end > 0 && bytes.IndexByte([]byte("/?,;'"), text[j]) >= 0 {
+	for j, atHost := start, false; urlPassword.at(text, j) && !hasAt(text, j, "://"); j++ {
+		c := text[j]
+		if end > 0 && (c == '/' && atHost || bytes.IndexByte([]byte("?,;'"), c) >= 0) {
 			break
 		}
+		if c == '@' {
+			end = j
+		}
+		atHost = c != '@' && (atHost || c == '.' || c == ':')
 	}
 	if end == 0 || isStandIn(text[start:end]) {
 		return 0, 0

@@ -25,23 +25,59 @@ var harmlessEndings = strings.Fields(`page-token pagetoken nextpagetoken paging-
 	continuation-token continuationtoken progress-token progresstoken token-count token-counts token-usage token-limit
 	token-type token-type-hint auth-type`)
 
-// Keys tells which keys name a secret.
-type Keys struct{ add, allow []string }
+// keys tells which keys name a secret.
+type keys struct {
+	add, allow []string
+	// words holds every word of the rule without its dashes, by its first two letters.
+	words *[1 << 10][]string
+}
 
-// NewKeys returns the rule with more words, and with whole keys that it must let pass.
-func NewKeys(add, allow []string) Keys {
-	var k Keys
+// newKeys returns the rule with more words, and with whole keys that it must let pass.
+func newKeys(add, allow []string) keys {
+	k := keys{words: new([1 << 10][]string)}
 	for _, word := range add {
 		k.add = append(k.add, Canonical(word, false), Canonical(word, true))
 	}
 	for _, key := range allow {
 		k.allow = append(k.allow, Canonical(key, false), Canonical(key, true))
 	}
+	for _, word := range slices.Concat(lastWords, innerWords, wholeParts, k.add) {
+		word = strings.ReplaceAll(word, "-", "")
+		for second := range byte(32) {
+			if at := pairIndex(word[0], second); len(word) == 1 || at == pairIndex(word[0], word[1]) {
+				k.words[at] = append(k.words[at], word)
+			}
+		}
+	}
 	return k
 }
 
+func pairIndex(first, second byte) int { return int(first&31)<<5 | int(second&31) }
+
 // Sensitive reports whether the value of key must be masked.
-func (k Keys) Sensitive(key []byte) bool {
+func (k *keys) Sensitive(key []byte) bool {
+	return (k.hasWord(key) || bytes.IndexByte(key, '[') >= 0) && k.sensitive(key)
+}
+
+// hasWord is a quick test that every sensitive key without a mask in it passes.
+func (k *keys) hasWord(key []byte) bool {
+	letters := make([]byte, 0, 64)
+	for _, c := range key {
+		if alnum[c] {
+			letters = append(letters, c|0x20)
+		}
+	}
+	for i, c := range letters {
+		for _, word := range k.words[pairIndex(c, byteAt(letters, i+1))] {
+			if hasAt(letters, i, word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (k *keys) sensitive(key []byte) bool {
 	name := withoutMasks(key)
 	plain, split := Canonical(name, false), Canonical(name, true)
 	if slices.Contains(k.allow, plain) || slices.Contains(k.allow, split) {

@@ -99,7 +99,7 @@ func findCard(_ *Scanner, text []byte, i int) (start, end int) {
 	if validCard(text[i:end]) {
 		return i, end
 	}
-	if gap := byteAt(text, end); n == 4 && (gap == ' ' || gap == '-') {
+	if gap := byteAt(text, end); n == 4 && (gap == ' ' || gap == '-') && digit.end(text, end+1) > end+4 {
 		for _, layout := range cardLayouts {
 			if last, ok := groupedCard(text, i, gap, layout); ok {
 				return i, last

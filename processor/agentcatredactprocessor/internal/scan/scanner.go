@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -22,35 +21,28 @@ type Options struct {
 	Patterns  []*Expression
 	// Allowed are expressions whose matches are never masked.
 	Allowed []*Expression
-	Keys    Keys
-	HashKey []byte
+	// AddKeys and AllowKeys tune the rule for sensitive keys. Each has a letter.
+	AddKeys, AllowKeys []string
+	HashKey            []byte
 }
 
 // Scanner finds what must be masked. It is safe for concurrent use.
 type Scanner struct {
-	Keys
+	keys
 	enabled           Set
 	patterns, allowed []*Expression
 	hashKey           []byte
-	// anchors holds, for each byte, a bit for each detector that looks at it.
-	anchors [256]uint16
-	shapes  []shape
+	anchors           anchors
+	shapes            []shape
 }
 
 // New returns a Scanner.
 func New(o Options) *Scanner {
-	s := &Scanner{Keys: o.Keys, enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey}
+	s := &Scanner{keys: newKeys(o.AddKeys, o.AllowKeys), enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey}
 	for _, kind := range o.Detectors {
 		s.enabled |= 1 << kind
 	}
-	for n, d := range detectors {
-		for i := 0; i < len(d.anchors) && s.enabled.Has(d.kind); i++ {
-			s.anchors[d.anchors[i]] |= 1 << n
-		}
-	}
-	for _, c := range []byte(textEscapes + "[") {
-		s.anchors[c] |= 1 << len(detectors) // no detector, but search stops there
-	}
+	s.anchors = anchorsOf(s.enabled)
 	s.shapes = slices.DeleteFunc(slices.Clone(shapes), func(sh shape) bool { return !s.enabled.Has(sh.kind) })
 	return s
 }
@@ -148,30 +140,6 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 	return edits
 }
 
-// detector finds one kind of value. It is called only where the text has one of its anchors.
-type detector struct {
-	kind    Kind
-	anchors string
-	// find returns the range to mask, which may be empty. It is not called again before end,
-	// which keeps the time linear: a detector that read far in vain returns an empty range there.
-	find func(s *Scanner, text []byte, i int) (start, end int)
-}
-
-var detectors = [...]detector{
-	{Binary, ":", findDataURI},
-	{Secrets, tokenAnchors(), findToken},
-	{Secrets, "J", findJWT},
-	{Secrets, "bB", findSchemeCredentials},
-	{Secrets, "-", findPrivateKey},
-	{Secrets, ":@", findURLPassword},
-	{Secrets, ":=", findAssignment},
-	{Secrets, "-", findFlag},
-	{Secrets, "<", findElement},
-	{Email, "@", findEmail},
-	{PaymentCard, "23456", findCard},
-	{IBAN, digitChars, findIBAN},
-}
-
 // search returns the matches in text and in its decoded forms, less the allowed ones, in no order.
 func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 	found, escaped := s.detect(text, set)
@@ -195,44 +163,6 @@ func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 		return nil
 	}
 	return outside(found, s.allowedIn(text))
-}
-
-// detect runs the detectors in one pass, and reports whether text may hold escapes.
-func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool) {
-	var resume [len(detectors)]int
-	for i := s.nextAnchor(text, 0); i < len(text); i = s.nextAnchor(text, i+1) {
-		switch text[i] {
-		case '[':
-			i = max(i, maskEnd(text, i)-1)
-			continue
-		case '\\', '%':
-			escaped = true
-			continue
-		}
-		for wanted := s.anchors[text[i]]; wanted != 0; wanted &= wanted - 1 {
-			n := bits.TrailingZeros16(wanted)
-			d := &detectors[n]
-			if i < resume[n] || !set.Has(d.kind) {
-				continue
-			}
-			start, end := d.find(s, text, i)
-			resume[n] = end
-			// What follows the password of a URL is a host, not the domain of an address.
-			if start < end && (d.kind != Email || len(found) == 0 || found[len(found)-1].end != i) {
-				found = append(found, match{start, end, d.kind})
-			}
-		}
-	}
-	return found, escaped
-}
-
-func (s *Scanner) nextAnchor(text []byte, from int) int {
-	for i, c := range text[from:] {
-		if s.anchors[c] != 0 {
-			return from + i
-		}
-	}
-	return len(text)
 }
 
 func (s *Scanner) allowedIn(text []byte) []match {

@@ -72,21 +72,16 @@ var formatsAt = func() (index [256][]anchoredFormat) {
 	return index
 }()
 
-func tokenAnchors() string {
-	var anchors []byte
+// tokenAnchors returns the anchors that are capitals, or those that are punctuation.
+func tokenAnchors(capitals bool) *class {
+	var anchors class
 	for c, formats := range formatsAt {
-		if formats != nil {
-			anchors = append(anchors, byte(c))
-		}
+		anchors[c] = formats != nil && upper[c] == capitals
 	}
-	return string(anchors)
+	return &anchors
 }
 
 func findToken(_ *Scanner, text []byte, i int) (start, end int) {
-	const shortest = len("xoxb-") + 10
-	if len(text) < shortest || !alnum.at(text, i+1) && text[i] != '/' && text[i] != '-' && text[i] != '_' {
-		return 0, 0
-	}
 	for _, f := range formatsAt[text[i]] {
 		start = i - f.offset
 		if byteAt(text, start) != f.prefix[0] || !hasAt(text, start, f.prefix) {

@@ -1,0 +1,139 @@
+package scan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/fake"
+)
+
+func joined(source fake.Source, most int, pieces ...string) string {
+	var text strings.Builder
+	for range source.IntN(most + 1) {
+		text.WriteString(source.Pick(pieces...))
+	}
+	return text.String()
+}
+
+func plainMatches(re *regexp.Regexp, text string, kind Kind) (found []match) {
+	for _, m := range re.FindAllStringIndex(text, -1) {
+		if m[0] < m[1] {
+			found = append(found, match{m[0], m[1], kind})
+		}
+	}
+	return found
+}
+
+func randomExpression(source fake.Source, depth int) string {
+	if depth == 0 {
+		return source.Pick("a", "b", "ab", "k", "sk", "K", "é", "1", "@", "_", " ", `\n`, `\x{fffd}`, "ſ", ".", `\d`, `\w`, `\s`, `\S`, `\pL`,
+			"[ab]", "[Kk]", "[^a]", "[a-é]", `\b`, `\B`, "^", "$", "(?m:^)", "(?m:$)", "(?s:.)", "")
+	}
+	sub := func() string { return randomExpression(source, source.IntN(depth)) }
+	switch source.IntN(6) {
+	case 0:
+		return "(?:" + sub() + "|" + sub() + ")"
+	case 1:
+		return "(" + sub() + ")" + source.Pick("*", "+", "?", "*?", "+?", "{2}", "{0,2}", "{1,3}", "{0}")
+	case 2:
+		return "(?i:" + sub() + ")"
+	}
+	return sub() + sub()
+}
+
+func TestShortcutsFindWhatPlainExpressionsFind(t *testing.T) {
+	source, matched := fake.New(2), 0
+	for range 4000 {
+		e := mustCompile(randomExpression(source, 5))
+		for range 25 {
+			text := joined(source, 14, "a", "b", "ab", "A", "B", "k", "K", "\u212a", "s", "S", "ſ", "é", "É", "1", "@", "_", " ", "\n", "\xff", "\xc3", "\ufffd", "-")
+			want := plainMatches(e.re, text, Pattern)
+			require.Equal(t, want, e.appendMatches(nil, []byte(text)), "%s on %q", e.re, text)
+			matched += min(1, len(want))
+		}
+	}
+	require.Greater(t, matched, 10000, "too few texts match for the test to mean much")
+}
+
+func TestExpressionsSkipTextThatCannotMatch(t *testing.T) {
+	prose := []byte("The customer asked, again, for the status of shipment no. 10004 and a refund.")
+	for _, source := range []string{
+		`[\w.]+@[\w.]+\.[a-z]{2,}`, `\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, `\bgh[pousr]_\w{36,}`, `\b[sr]k_(?:live|test)_\w+`, `(?i)\bbearer\s+\S+`, `\w{100}`,
+	} {
+		require.False(t, mustCompile(source).mayMatch(prose), source)
+	}
+}
+
+func TestTokenTableFindsWhatItsExpressionsFind(t *testing.T) {
+	source, s := fake.New(3), New(Options{Detectors: []Kind{Secrets}})
+	for _, f := range tokenFormats {
+		var body strings.Builder
+		for c, in := range f.body {
+			if in {
+				fmt.Fprintf(&body, `\x%02x`, c)
+			}
+		}
+		expression := fmt.Sprintf(`%s[%s]{%d,}`, regexp.QuoteMeta(f.prefix), &body, f.length)
+		if f.wordlike {
+			expression = `\b` + expression
+		}
+		re, matched := regexp.MustCompile(expression), 0
+		for range 100 {
+			text := source.Pick("", " ", "x", "7", "(") + f.prefix[source.IntN(4)/3:] + source.Text("QZ79", f.length-2+source.IntN(5)) + source.Pick("", " x", ")")
+			want := plainMatches(re, text, Secrets)
+			found, _ := s.detect([]byte(text), All)
+			// A longer prefix may end in a shorter one.
+			if len(want) > 0 || !strings.HasPrefix(f.prefix, "sk-") {
+				require.Equal(t, want, merge(found), text)
+			}
+			matched += len(want)
+		}
+		require.Positive(t, matched, f.prefix)
+	}
+}
+
+func TestEmailsAreWhatThePlainExpressionFinds(t *testing.T) {
+	re := regexp.MustCompile(`[A-Za-z0-9_%+-][A-Za-z0-9._%+-]*@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}`)
+	source, s, matched := fake.New(4), New(Options{Detectors: []Kind{Email}}), 0
+	for range 20000 {
+		side := func() string { return joined(source, 6, "a", "Zo", "co", ".", ".", "-", "7", "+", " ") }
+		text := side() + "@" + side()
+		found, _ := s.detect([]byte(text), All)
+		require.Equal(t, plainMatches(re, text, Email), found, text)
+		matched += len(found)
+	}
+	require.Greater(t, matched, 100)
+}
+
+func TestQuickKeyTestMissesNoSensitiveKey(t *testing.T) {
+	source, k, sensitive := fake.New(5), newKeys([]string{"ssn", "q"}, nil), 0
+	pieces := slices.Concat(lastWords, innerWords, harmlessEndings, strings.Fields("api key Key pass Word to ken Auth OTP SSN q x 1 - _ . é [redacted]"))
+	for range 20000 {
+		key := []byte(strings.ReplaceAll(joined(source, 3, pieces...), "-", source.Pick("-", "_", "", " ")))
+		want := k.sensitive(key)
+		require.Equal(t, want, k.Sensitive(key), "%s", key)
+		if want {
+			sensitive++
+		}
+	}
+	require.Greater(t, sensitive, 1000)
+}
+
+func TestEscapesAgreeWithTheJSONDecoder(t *testing.T) {
+	source := fake.New(6)
+	for range 5000 {
+		text := []byte(joined(source, 8, "a", "é", "%41", `\n`, `\\`, `\"`, `\/`, `\u0041`, `\u00E9`, `\ud83d`, `\ude00`, `\ud83d\ude00`, "u0041"))
+		decoded := JSONEscapes.Decode(nil, text)
+		require.Equal(t, rawjson.String([]byte(`"`+string(text)+`"`)), string(decoded), "%s", text)
+		locate := JSONEscapes.Locator(text)
+		for offset := range string(decoded) {
+			require.Equal(t, string(decoded[offset:]), string(JSONEscapes.Decode(nil, text[locate(offset):])), "%s", text)
+		}
+	}
+}
