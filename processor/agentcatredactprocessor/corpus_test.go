@@ -112,6 +112,6 @@ func TestTheManualHasTheCountsOfTheCorpus(t *testing.T) {
 	}
 	for heading, rows := range map[string]string{"Sensitive value | Missed": misses.String(), "Harmless value | Masked": falsePositives.String()} {
 		table := fmt.Sprintf("| %s, of %d |\n|---|---|\n%s\n", heading, samplesPerClass, rows)
-		assert.Truef(t, strings.Contains(string(manual), table), "docs/redaction.md must have this table:\n%s", table)
+		assert.Containsf(t, string(manual), table, "docs/redaction.md must have this table:\n%s", table)
 	}
 }

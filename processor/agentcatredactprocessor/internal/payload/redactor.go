@@ -60,7 +60,7 @@ func NewRedactor(scanner *scan.Scanner) *Redactor {
 
 // Reset forgets the findings, and lets go of the event's memory.
 func (r *Redactor) Reset() {
-	r.Report.reset()
+	r.reset()
 	clear(r.path[:cap(r.path)])
 	if r.edits = r.edits[:0]; cap(r.edits) > maxKeptKeys {
 		r.edits = nil
@@ -91,8 +91,8 @@ func (r *Redactor) Text(text string, f Field) string {
 	// More than one round is for text that reads as JSON only once it is masked.
 	for range maxNesting {
 		r.begin(f)
-		plain := append(r.buffers[0][:0], text...)
-		r.buffers[0] = plain
+		r.buffers[0] = append(r.buffers[0][:0], text...)
+		plain := r.buffers[0]
 		if r.text(plain, spot{set: f.Set}); len(r.edits) > 0 {
 			text = string(r.finish(plain))
 		}

@@ -131,7 +131,8 @@ func unquotedValue(text []byte, from int) (start, end int) {
 		from = token
 	}
 	end = maskEnd(text, from)
-	for ; bareValue.at(text, end) && !endsValue(text, end); end++ {
+	for bareValue.at(text, end) && !endsValue(text, end) {
+		end++
 	}
 	end = trimValue(text, from, end)
 	if equalsAnyFold(text[from:end], plainWords...) {

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -22,15 +23,21 @@ var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f
 
 // Decode appends text to dst with its escapes resolved. What only looks like an escape stays.
 func (e Escapes) Decode(dst, text []byte) []byte {
+	dst = slices.Grow(dst, len(text))
 	for {
 		i := e.index(text)
 		dst = append(dst, text[:i]...)
-		if i == len(text) {
+		if text = text[i:]; len(text) == 0 {
 			return dst
 		}
+		// JSON in a string is mostly escaped quotes.
+		if hasAt(text, 0, `\"`) {
+			dst, text = append(dst, '"'), text[2:]
+			continue
+		}
 		var n int
-		dst, n = appendEscape(dst, text[i:])
-		text = text[i+n:]
+		dst, n = appendEscape(dst, text)
+		text = text[n:]
 	}
 }
 
@@ -41,7 +48,11 @@ func (e Escapes) Locator(text []byte) func(offset int) int {
 		for decoded < offset {
 			plain := e.index(text[spelled : spelled+offset-decoded])
 			spelled, decoded = spelled+plain, decoded+plain
-			if decoded < offset {
+			switch {
+			case decoded == offset:
+			case hasAt(text, spelled, `\"`):
+				spelled, decoded = spelled+2, decoded+1
+			default:
 				var buf [utf8.UTFMax]byte
 				char, n := appendEscape(buf[:0], text[spelled:])
 				spelled, decoded = spelled+n, decoded+len(char)

@@ -15,15 +15,7 @@ var (
 )
 
 func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
-	for start = i; start > 0; {
-		if localChar[text[start-1]] || text[start-1] == '\'' && start < i && letter.at(text, start-2) && !letter.at(text, start-3) {
-			start--
-		} else if isAccented(text, start-2) {
-			start -= 2
-		} else {
-			break
-		}
-	}
+	start = localStart(text, i)
 	if byteAt(text, start-1) == '\\' && start < i && shortEscapes[text[start]] != 0 {
 		start++
 	}
@@ -36,6 +28,20 @@ func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	return start, end
+}
+
+// localStart returns the start of what can stand before the "@" at i. An apostrophe counts only as in o'brien.
+func localStart(text []byte, i int) int {
+	for start := i; ; {
+		switch {
+		case localChar.at(text, start-1), byteAt(text, start-1) == '\'' && start < i && letter.at(text, start-2) && !letter.at(text, start-3):
+			start--
+		case isAccented(text, start-2):
+			start -= 2
+		default:
+			return start
+		}
+	}
 }
 
 // domainEnd returns the end of the longest domain at i that has a top level of letters, and that level.

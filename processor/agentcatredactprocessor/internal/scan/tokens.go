@@ -62,11 +62,19 @@ type anchoredFormat struct {
 	offset int
 }
 
-// formatsAt holds the formats by their anchor.
-var formatsAt = func() (index [256][]anchoredFormat) {
+// neighbour returns the byte after an anchor that is a capital, and the byte before any other.
+func neighbour(text []byte, anchor int) byte {
+	if upper[text[anchor]] {
+		return byteAt(text, anchor+1)
+	}
+	return byteAt(text, anchor-1)
+}
+
+// formatsBeside holds the formats by the neighbour of their anchor.
+var formatsBeside = func() (index [256][]anchoredFormat) {
 	for i := range tokenFormats {
 		f := &tokenFormats[i]
-		c := f.prefix[f.anchor()]
+		c := neighbour([]byte(f.prefix), f.anchor())
 		index[c] = append(index[c], anchoredFormat{f, f.anchor()})
 	}
 	return index
@@ -75,14 +83,15 @@ var formatsAt = func() (index [256][]anchoredFormat) {
 // tokenAnchors returns the anchors that are capitals, or those that are punctuation.
 func tokenAnchors(capitals bool) *class {
 	var anchors class
-	for c, formats := range formatsAt {
-		anchors[c] = formats != nil && upper[c] == capitals
+	for _, f := range tokenFormats {
+		c := f.prefix[f.anchor()]
+		anchors[c] = upper[c] == capitals
 	}
 	return &anchors
 }
 
 func findToken(_ *Scanner, text []byte, i int) (start, end int) {
-	for _, f := range formatsAt[text[i]] {
+	for _, f := range formatsBeside[neighbour(text, i)] {
 		start = i - f.offset
 		if byteAt(text, start) != f.prefix[0] || !hasAt(text, start, f.prefix) {
 			continue
