@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+	"github.com/otelcol-agentcat/collector/test/internal/harness"
+)
+
+func redactionPost(t *testing.T, collector *harness.Collector, sample string) {
+	body, err := os.ReadFile("../testdata/sdk-events/" + sample)
+	require.NoError(t, err)
+	status, _ := harness.Post(t, collector.EventsURL+agentcat.EventsPath, body)
+	require.Equal(t, http.StatusAccepted, status)
+}
+
+func TestAuditFileShowsWhatWasMasked(t *testing.T) {
+	dir := t.TempDir()
+	collector := harness.Start(t, harness.Setup{File: "configs/audit.yaml", Dir: dir, YAML: `
+receivers: {agentcat: {events: {endpoint: "localhost:0"}, gateway: {endpoint: "localhost:0"}}}
+processors: {agentcat_redact: {rules: [{tools: [refund], drop: true}]}}`})
+	redactionPost(t, collector, "tool-call.json")
+	redactionPost(t, collector, "tool-error.json")
+	assert.InDelta(t, 2, collector.Metric("otelcol_processor_agentcat_masks", `detector="key"`), 0)
+	assert.InDelta(t, 1, collector.Metric("otelcol_processor_agentcat_dropped_events", `reason="rule"`), 0)
+	require.NoError(t, collector.Stop())
+
+	audit, err := os.ReadFile(filepath.Join(dir, "agentcat-audit.jsonl"))
+	require.NoError(t, err)
+	assert.Equal(t, 1, strings.Count(string(audit), "\n"))
+	assert.Contains(t, string(audit), "key at parameters.request.params.arguments.password")
+	for _, secret := range []string{"hunter2", "example-token-not-real", "dana@example.com"} {
+		assert.NotContains(t, string(audit)+collector.Output(), secret)
+	}
+}
+
+func TestSecondCollectorChangesNothing(t *testing.T) {
+	start := func(endpoint string) *harness.Collector {
+		return harness.Start(t, harness.Setup{YAML: `
+receivers: {agentcat: {events: {endpoint: "localhost:0"}}}
+processors: {agentcat_redact: {hash_key: k, hash_identity: true, rules: [{mask: [result.order]}], limits: {max_items: 8, max_string_size: 100}}}
+exporters: {agentcat: {endpoint: "` + endpoint + `"}}
+service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [agentcat]}}}`})
+	}
+	once, twice := harness.API(t), harness.API(t)
+	redactionPost(t, start(once.URL), "tool-call.json")
+	redactionPost(t, start(start(twice.URL).EventsURL), "tool-call.json")
+	want := string(harness.Events(t, once, 1)[0].Body)
+	assert.Regexp(t, `"identify_actor_given_id":"\[redacted:identity:[0-9a-f]{32}\]"`, want)
+	assert.Equal(t, want, string(harness.Events(t, twice, 1)[0].Body))
+}
