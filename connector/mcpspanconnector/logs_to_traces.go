@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -97,16 +96,9 @@ func (c *logsToTraces) fill(span ptrace.Span, r *event.Record, logAttrs pcommon.
 }
 
 func setTimes(span ptrace.Span, r *event.Record) {
-	start, duration := r.Timestamp, time.Duration(0)
-	if r.Duration != nil {
-		duration = max(*r.Duration, 0)
-	}
-	// AgentCat's Go SDK dates a call by its end, and every other sender by its start.
-	if r.SDKLanguage == "Go" && eventlog.Method(r) != "" {
-		start = start.Add(-duration)
-	}
+	start, end := r.Interval()
 	span.SetStartTimestamp(pcommon.NewTimestampFromTime(start))
-	span.SetEndTimestamp(pcommon.NewTimestampFromTime(start.Add(duration)))
+	span.SetEndTimestamp(pcommon.NewTimestampFromTime(end))
 }
 
 func setContext(span ptrace.Span, r *event.Record) {

@@ -66,7 +66,7 @@ func run(binary string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer func() { err = errors.Join(err, session.Close()) }()
 	steps, err := orders.Play(ctx, session)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -87,4 +88,23 @@ func TestStringSize(t *testing.T) {
 		require.Equal(t, len(String([]byte(raw))), StringSize([]byte(raw)), raw)
 	}
 	assert.Zero(t, StringSize([]byte("12")))
+}
+
+func TestCrowded(t *testing.T) {
+	object := func(members int) string { return "{" + strings.Repeat(`"":0,`, members-1) + `"":0}` }
+	array := "[" + strings.Repeat("0,", MaxMembers) + "0]"
+	for i, c := range []struct {
+		raw  string
+		want bool
+	}{
+		{object(MaxMembers), false},
+		{object(MaxMembers + 1), true},
+		{`[{"a":{"b":` + object(MaxMembers+1) + `}}]`, true},
+		{`[{"a":{"b":[` + object(MaxMembers+1) + `]}}]`, false},
+		{array, true},
+		{`{"rows":` + array + `}`, false},
+		{object(MaxMembers)[:300_000], false},
+	} {
+		assert.Equal(t, c.want, Crowded([]byte(c.raw)), i)
+	}
 }

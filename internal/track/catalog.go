@@ -13,8 +13,9 @@ const (
 	// The catalog holds at most so many views, and so many tools in all of them.
 	maxViews = 8192
 	maxTools = 250_000
-	// maxMisses bounds the unlisted names that a view remembers.
+	// After maxMisses unlisted names, a view makes no listing for missPause.
 	maxMisses = 64
+	missPause = 10 * time.Second
 
 	refreshInterval = time.Minute
 	fetchTimeout    = 5 * time.Second
@@ -126,6 +127,7 @@ func (c *catalog) lookup(ctx context.Context, s scope, name string, fetch fetche
 	if _, found, state = c.find(s, name); state == toolAbsent && v.misses[name].over() {
 		if len(v.misses) >= maxMisses {
 			clear(v.misses)
+			v.failures.until = time.Now().Add(missPause)
 		}
 		v.misses[name] = v.misses[name].next()
 	}

@@ -110,6 +110,11 @@ func TestToolThatDoesNotExistIsNotListedForEachCall(t *testing.T) {
 		r.with(func() { r.tools = []string{`{"name":"new"}`} })
 		arguments, _ := r.forwards("new")
 		assert.Equal(t, "{}", arguments)
+
+		for i := range 1000 {
+			r.forwards(strconv.Itoa(i))
+		}
+		assert.Equal(t, 2+maxMisses, r.listings())
 	})
 }
 

@@ -46,8 +46,10 @@ func TestInjection(t *testing.T) {
 			want: `"inputSchema":{"properties":{` + both + `},` + bothRequired + `},"outputSchema":{"type":"array"}`,
 		},
 		"hook mode with agents": {
-			configure: func(o *Options) { o.ResolveSessionID, o.EnableAgentTracking, o.EnableToolCallContext = sources(t, "value:x"), true, false },
-			tool:      `"inputSchema":{},"outputSchema":{}`,
+			configure: func(o *Options) {
+				o.ResolveSessionID, o.EnableAgentTracking, o.EnableToolCallContext = sources(t, "value:x"), true, false
+			},
+			tool: `"inputSchema":{},"outputSchema":{}`,
 			want: `"inputSchema":{"properties":{` + agentProperty + `},"required":["agent_id"]},` +
 				`"outputSchema":{"properties":{"mcp_session":{"type":"object","properties":{` + agentProperty + `}}}}`,
 		},

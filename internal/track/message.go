@@ -23,19 +23,25 @@ const (
 	metaCapabilities    = "io.modelcontextprotocol/clientCapabilities"
 	metaServerInfo      = "io.modelcontextprotocol/serverInfo"
 
+	// maxBatch is there because a call takes far more memory than its shortest spelling.
+	maxBatch = 1000
+
 	codeMethodNotFound = -32601
 	codeInternalError  = -32603
 )
 
 // editMessages passes each JSON-RPC message of body, a batch or a single one, to edit, which
 // returns its replacement or nil to remove it. If nothing changes the result is body itself, and
-// if nothing is left it is nil. A body that is neither an object nor an array is reported as unparsed.
+// if nothing is left it is nil. Any other body, or one with too many parts, is reported as unparsed.
 func editMessages(body []byte, edit func(message rawjson.Object) []byte) (edited []byte, parsed bool) {
+	if rawjson.Crowded(body) {
+		return body, false
+	}
 	if message, ok := rawjson.ParseObject(body); ok {
 		return edit(message), true
 	}
 	items, ok := rawjson.ParseArray(body)
-	if !ok {
+	if !ok || len(items) > maxBatch {
 		return body, false
 	}
 	kept, changed := make([][]byte, 0, len(items)), false

@@ -147,6 +147,19 @@ func TestBatchAndIDs(t *testing.T) {
 	}
 }
 
+func TestMessagesPastTheLimitsPassUntouched(t *testing.T) {
+	r := newRig(t, nil, plainTool)
+	for _, sent := range []string{
+		"[" + strings.Repeat(callOf("1", "t", supplied)+",", maxBatch) + "{}]",
+		callOf("1", "t", strings.Repeat(`"":0,`, rawjson.MaxMembers)+supplied),
+		callOf("1", "t", `"a":`+strings.Repeat("[", 20_000)+strings.Repeat("]", 20_000)),
+	} {
+		x := r.Request(t.Context(), r.caller, []byte(sent))
+		assert.True(t, x.Unparsed)
+		assert.Len(t, x.Forward, len(sent))
+	}
+}
+
 func FuzzExchange(f *testing.F) {
 	f.Add(callOf("1", "t", `"session_id":"start"`), resultOf("1", structuredResult))
 	f.Add(`[`+callOf("1", missingToolName, "")+`,7]`, `[`+resultOf("1", "null")+`]`)

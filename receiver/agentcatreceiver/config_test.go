@@ -73,7 +73,7 @@ func TestMistakesNameTheMend(t *testing.T) {
 func TestPortInUse(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer taken.Close()
+	defer func() { require.NoError(t, taken.Close()) }()
 	cfg, err := loadConfig("events: {endpoint: '" + taken.Addr().String() + "'}")
 	require.NoError(t, err)
 	receiver, err := NewFactory().CreateLogs(t.Context(), receivertest.NewNopSettings(metadata.Type), cfg, consumertest.NewNop())

@@ -200,6 +200,8 @@ func TestManyTagsKeepTheFirstFifty(t *testing.T) {
 	got := r.records(1)[0].Tags
 	assert.Len(t, got, 50)
 	assert.Contains(t, got, "k000049")
+	tags.String("one too many", "v")
+	r.refused(r.post(`{"tags":`+string(tags.Bytes())+`}`), http.StatusRequestEntityTooLarge, "more than 100000 members")
 }
 
 func TestPathTokens(t *testing.T) {

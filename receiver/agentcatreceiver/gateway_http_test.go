@@ -24,7 +24,7 @@ func TestObserveChangesNoByte(t *testing.T) {
 	const answer = "{ \"result\" : {\"content\":[], \"n\":1.0},\n\"id\":1 }\n"
 	upstream := newWire(t, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, answer) })
 	r := start(t, gatewayYAML(upstream.url, "mode: observe, resolve_session_id: 'header:X-Task'", ""))
-	sent := " " + callOf("1", "t", ourArguments) + "\r\n"
+	sent := " " + callOf("1", ourArguments) + "\r\n"
 	const parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 	assert.Equal(t, answer, r.post(sent, "X-Task", "t-1", "Mcp-Future", "x", "Traceparent", parent, "Authorization", "Bearer hunter2", "User-Agent", "agent/1").body)
 	assert.Equal(t, []string{sent}, upstream.received())
@@ -51,7 +51,7 @@ func TestHostAndOriginGuards(t *testing.T) {
 	} {
 		r := start(t, gatewayYAML(upstream.url, "", keys))
 		for header, status := range cases {
-			assert.Equal(t, status, r.post(callOf("1", "t", ""), header[:]...).status, header)
+			assert.Equal(t, status, r.post(callOf("1", ""), header[:]...).status, header)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func TestRouting(t *testing.T) {
 func TestPreserveHost(t *testing.T) {
 	upstream := newWire(t, nil)
 	for keys, want := range map[string]string{"preserve_host: true": "mcp.example.com", "": strings.TrimPrefix(upstream.url, "http://")} {
-		start(t, gatewayYAML(upstream.url, keys, "allowed_hosts: [mcp.example.com]")).post(callOf("1", "t", ""), "Host", "mcp.example.com")
+		start(t, gatewayYAML(upstream.url, keys, "allowed_hosts: [mcp.example.com]")).post(callOf("1", ""), "Host", "mcp.example.com")
 		assert.Equal(t, want, upstream.last().Host)
 	}
 }
@@ -101,7 +101,7 @@ func TestOAuthBehindAnIngress(t *testing.T) {
 		return []string{h.Get("X-Forwarded-Proto"), h.Get("X-Forwarded-Host"), h.Get("X-Forwarded-For")}
 	}
 	r := start(t, gatewayYAML(upstream.url+"/mcp", "", "trusted_proxies: [127.0.0.0/8]"))
-	got := r.post(callOf("1", "t", ""), ingress...)
+	got := r.post(callOf("1", ""), ingress...)
 	assert.Equal(t, http.StatusUnauthorized, got.status)
 	assert.Equal(t, challenge, got.header.Get("WWW-Authenticate"))
 	assert.Equal(t, `{"resource":"https://mcp.example.com/mcp"}`, r.do(http.MethodGet, r.origin+"/.well-known/oauth-protected-resource/mcp", "", ingress...).body)
@@ -110,7 +110,7 @@ func TestOAuthBehindAnIngress(t *testing.T) {
 	assert.Equal(t, []string{"203.0.113.9", "http_401"}, []string{e.IPAddress, e.ErrorType})
 
 	untrusting := start(t, gatewayYAML(upstream.url+"/mcp", "", ""))
-	untrusting.post(callOf("1", "t", ""), ingress...)
+	untrusting.post(callOf("1", ""), ingress...)
 	assert.Equal(t, []string{"http", strings.TrimPrefix(untrusting.origin, "http://"), "127.0.0.1"}, forwarded())
 }
 
@@ -133,14 +133,14 @@ func TestRedirectStaysInside(t *testing.T) {
 		http.Redirect(w, req, "http://"+req.Host+"/mcp/", http.StatusTemporaryRedirect)
 	})
 	r := start(t, gatewayYAML(upstream.url+"/mcp", "path: /public", ""))
-	assert.Equal(t, "/public/", r.post(callOf("1", "t", "")).header.Get("Location"))
+	assert.Equal(t, "/public/", r.post(callOf("1", "")).header.Get("Location"))
 	r.stop()
 	r.records(0)
 }
 
 func TestUpstreamThatIsDown(t *testing.T) {
 	r := start(t, gatewayYAML("http://127.0.0.1:1/mcp?key=hunter2", "", ""))
-	got := r.post(callOf(`"a"`, "t", ourArguments))
+	got := r.post(callOf(`"a"`, ourArguments))
 	assert.Equal(t, http.StatusBadGateway, got.status)
 	assert.Contains(t, got.body, `"id":"a","error":{"code":-32603`)
 	assert.Equal(t, "upstream_unreachable", r.records(1)[0].ErrorType)
@@ -158,8 +158,8 @@ func TestJWTCountsOnlyOnceTheServerAcceptedIt(t *testing.T) {
 		}
 		writeJSON(w, resultOf("1", okResult))
 	}).url, "identify: {user_id: 'jwt:sub'}", ""))
-	r.post(callOf("1", "t", ""), "Authorization", token("ann"))
-	r.post(callOf("1", "t", ""), "Authorization", token("forged"))
+	r.post(callOf("1", ""), "Authorization", token("ann"))
+	r.post(callOf("1", ""), "Authorization", token("forged"))
 	got := r.records(2)
 	assert.Equal(t, []string{"ann", ""}, []string{got[0].IdentifyActorGivenID, got[1].IdentifyActorGivenID})
 }
@@ -196,7 +196,7 @@ var _ extensionauth.HTTPClient = authenticator{}
 func TestTLSAndAuthOnBothSides(t *testing.T) {
 	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Connection", "close")
-		writeJSON(w, resultOf("1", fmt.Sprintf(`{"saw":%q}`, req.Header.Get("Authorization"))))
+		writeJSON(w, resultOf("1", fmt.Sprintf(`{"saw":%q}`, req.Header.Get("Authorization")+req.Header.Get("Mcp-Session-Id"))))
 	}))
 	defer upstream.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(upstream.TLS.Certificates[0].PrivateKey)
@@ -209,11 +209,11 @@ func TestTLSAndAuthOnBothSides(t *testing.T) {
 			r.client, r.extensions = upstream.Client(), map[component.ID]component.Component{component.MustNewID("test"): authenticator{}}
 		})
 
-	assert.Contains(t, r.post(callOf("1", "t", ""), "Authorization", "Bearer ann").body, `"saw":"Bearer gateway"`)
-	refused := r.post(callOf("1", "t", ""))
+	assert.Contains(t, r.post(callOf("1", ""), "Authorization", "Bearer ann").body, `"saw":"Bearer gateway"`)
+	refused := r.post(callOf("1", ""))
 	assert.Equal(t, http.StatusUnauthorized, refused.status)
 	assert.Equal(t, `Bearer resource_metadata="`+r.origin+`/.well-known/oauth-protected-resource/mcp"`, refused.header.Get("WWW-Authenticate"))
-	assert.Equal(t, http.StatusOK, r.do(http.MethodGet, r.origin+"/.well-known/oauth-protected-resource/mcp", "").status)
+	assert.Contains(t, r.do(http.MethodGet, r.origin+"/.well-known/oauth-protected-resource/mcp", "", "Mcp-Session-Id", "stolen").body, `"saw":"Bearer gateway"`)
 	assert.Equal(t, http.StatusBadRequest, r.do(http.MethodGet, r.origin+"/.well-known/../mcp", "").status)
 	assert.Equal(t, http.StatusUnauthorized, r.do(http.MethodPost, r.origin+"/.well-known/x", "{}").status)
 	got := r.records(1)[0]

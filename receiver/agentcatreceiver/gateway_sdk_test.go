@@ -138,8 +138,8 @@ func TestCallersSeeTheirOwnSchemas(t *testing.T) {
 	r := start(t, gatewayYAML(serve(t, mcp.NewStreamableHTTPHandler(func(req *http.Request) *mcp.Server { return servers[req.Header.Get("Authorization")] },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})), "", ""))
 	for range 2 {
-		assert.Contains(t, r.post(callOf("1", "t", ourArguments), "Authorization", "Bearer ann").body, `"text":"{\"context\":\"why\"}"`)
-		assert.Contains(t, r.post(callOf("1", "t", ourArguments), "Authorization", "Bearer bob").body, `"text":"{}"`)
+		assert.Contains(t, r.post(callOf("1", ourArguments), "Authorization", "Bearer ann").body, `"text":"{\"context\":\"why\"}"`)
+		assert.Contains(t, r.post(callOf("1", ourArguments), "Authorization", "Bearer bob").body, `"text":"{}"`)
 	}
 	assert.Equal(t, 2, r.count("tool_listings", ""))
 }
@@ -156,7 +156,7 @@ func TestChangedToolsAreLearned(t *testing.T) {
 			})
 			session, err := client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: r.url}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 			require.NoError(t, err)
-			defer session.Close()
+			defer func() { require.NoError(t, session.Close()) }()
 			require.Equal(t, `{}`, orders.Text(call(t, session, "t", ourArguments)))
 
 			addEcho(server, "t", `"context":{"type":"string"}`)

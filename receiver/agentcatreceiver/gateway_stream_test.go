@@ -33,7 +33,7 @@ func TestProgressArrivesAtOnceAndClosingCancels(t *testing.T) {
 		<-req.Context().Done()
 		close(cancelled)
 	}).url, "", ""))
-	stream := r.open(http.MethodPost, callOf("1", "t", ourArguments))
+	stream := r.open(http.MethodPost, callOf("1", ourArguments))
 	readExactly(t, stream, progress)
 	require.NoError(t, stream.Close())
 	<-cancelled
@@ -45,7 +45,7 @@ func TestLargeEventsArriveWhole(t *testing.T) {
 	for _, size := range []int{70 << 10, 2 << 20} {
 		sent := "event: message\ndata: " + resultOf("1", textResult(size)) + "\n\n"
 		r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) { writeSSE(w, sent) }).url, "", ""))
-		assert.Equal(t, sent, r.post(callOf("1", "t", ourArguments)).body)
+		assert.Equal(t, sent, r.post(callOf("1", ourArguments)).body)
 		assert.Equal(t, textResult(size), string(r.records(1)[0].Response))
 	}
 }
@@ -53,7 +53,7 @@ func TestLargeEventsArriveWhole(t *testing.T) {
 func TestCRLFSplitAnywhere(t *testing.T) {
 	sent := "event: message\r\ndata: " + resultOf("1", okResult) + "\r\n\r\n"
 	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) { writeSSE(w, strings.Split(sent, "")...) }).url, "", ""))
-	got := r.post(callOf("1", "t", `"session_id":"start"`)).body
+	got := r.post(callOf("1", `"session_id":"start"`)).body
 	assert.Regexp(t, `^event: message\r\ndata: [^\r\n]*session_id issued[^\r\n]*\r\n\r\n$`, got)
 	assert.Equal(t, okResult, string(r.records(1)[0].Response))
 }
@@ -66,7 +66,7 @@ func TestRepliesPastTheLimitsPassUntouched(t *testing.T) {
 			"data: " + answer + "\n\n": func(w http.ResponseWriter, text string) { writeSSE(w, text) },
 		} {
 			r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) { write(w, sent) }).url, "", keys))
-			assert.Equal(t, sent, r.post(callOf("1", "t", `"session_id":"start"`)).body)
+			assert.Equal(t, sent, r.post(callOf("1", `"session_id":"start"`)).body)
 			got := r.records(1)[0]
 			assert.Empty(t, got.Response)
 			assert.False(t, got.Failed())
@@ -82,7 +82,7 @@ func TestLineThatNeverEndsFlowsOn(t *testing.T) {
 			writeSSE(w, strings.Repeat("x", 32<<10))
 		}
 	}).url, "", "max_inspect_size: 100000"))
-	_, err := io.CopyN(io.Discard, r.open(http.MethodPost, callOf("1", "t", "")), 20<<20)
+	_, err := io.CopyN(io.Discard, r.open(http.MethodPost, callOf("1", "")), 20<<20)
 	require.NoError(t, err)
 }
 
@@ -94,7 +94,7 @@ func TestCompressingUpstream(t *testing.T) {
 			w.Header().Set("Content-Encoding", "gzip")
 			_, _ = io.WriteString(w, gzipped(text))
 		}).url, "", ""))
-		got := r.post(callOf("1", "t", `"session_id":"start"`), "Accept-Encoding", "gzip, br")
+		got := r.post(callOf("1", `"session_id":"start"`), "Accept-Encoding", "gzip, br")
 		assert.Contains(t, got.body, "session_id issued")
 		assert.Empty(t, got.header.Get("Content-Encoding"))
 		assert.Contains(t, []string{"", strconv.Itoa(len(got.body))}, got.header.Get("Content-Length"))
@@ -110,8 +110,8 @@ func TestWhatWeCannotReadPasses(t *testing.T) {
 	r := start(t, gatewayYAML(upstream.url, "", ""))
 	assert.Equal(t, "{not json", r.post("\x8b packed", "Content-Encoding", "br").body)
 	assert.Equal(t, "\x8b packed", upstream.received()[0])
-	assert.Equal(t, "{not json", r.post(callOf("1", "t", "")).body)
-	assert.Equal(t, "br", r.post(callOf("1", "t", ""), "X-Encode", "br").header.Get("Content-Encoding"))
+	assert.Equal(t, "{not json", r.post(callOf("1", "")).body)
+	assert.Equal(t, "br", r.post(callOf("1", ""), "X-Encode", "br").header.Get("Content-Encoding"))
 	for _, reason := range []string{"unparsed_request", "unparsed_reply", "encoding"} {
 		assert.Equal(t, 1, r.count("uninspected_messages", reason), reason)
 	}
@@ -130,7 +130,7 @@ func TestUpstreamThatAnswersBeforeItReads(t *testing.T) {
 	for range 8 {
 		clients.Go(func() {
 			for range 10 {
-				assert.Len(t, r.post(callOf("1", "t", `"a":"`+strings.Repeat("y", 100_000)+`"`)).body, len(answer)+8)
+				assert.Len(t, r.post(callOf("1", `"a":"`+strings.Repeat("y", 100_000)+`"`)).body, len(answer)+8)
 			}
 		})
 	}
@@ -142,7 +142,7 @@ func TestToolMayOutlastTheReadTimeout(t *testing.T) {
 		time.Sleep(1500 * time.Millisecond)
 		writeJSON(w, resultOf("1", okResult))
 	}).url, "", "read_timeout: 1s"))
-	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", "t", ourArguments)).body)
+	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ourArguments)).body)
 }
 
 func TestReplyOnAResumedStream(t *testing.T) {
@@ -153,7 +153,7 @@ func TestReplyOnAResumedStream(t *testing.T) {
 			writeSSE(w, "id: 2\ndata: "+resultOf("7", okResult)+"\n\n")
 		}
 	}).url, "", ""))
-	assert.Equal(t, "id: 1\nretry: 10\ndata:\n\n", r.post(callOf("7", "t", `"session_id":"start"`), "Mcp-Session-Id", "a").body)
+	assert.Equal(t, "id: 1\nretry: 10\ndata:\n\n", r.post(callOf("7", `"session_id":"start"`), "Mcp-Session-Id", "a").body)
 	assert.NotContains(t, r.do(http.MethodGet, r.url, "", "Mcp-Session-Id", "b", "Last-Event-ID", "1").body, "issued")
 	resumed := r.do(http.MethodGet, r.url, "", "Mcp-Session-Id", "a", "Last-Event-ID", "1").body
 	got := r.records(1)[0]
@@ -188,7 +188,7 @@ func TestEndpointEventLeadsThroughUs(t *testing.T) {
 			endpoint, err := r.request(t.Context(), http.MethodGet, r.url, "").URL.Parse(next("data: "))
 			require.NoError(t, err)
 			require.True(t, strings.HasPrefix(endpoint.String(), r.url), endpoint)
-			assert.Equal(t, http.StatusAccepted, r.do(http.MethodPost, endpoint.String(), callOf("1", "t", `"session_id":"start","context":"why"`)).status)
+			assert.Equal(t, http.StatusAccepted, r.do(http.MethodPost, endpoint.String(), callOf("1", `"session_id":"start","context":"why"`)).status)
 
 			meant, err := r.request(t.Context(), http.MethodGet, upstream.url+"/mcp", "").URL.Parse(named)
 			require.NoError(t, err)

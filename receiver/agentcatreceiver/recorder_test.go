@@ -24,7 +24,7 @@ func TestDeadPipelineCostsEventsNotCalls(t *testing.T) {
 		return nil
 	}))
 	for range 100 {
-		require.Equal(t, resultOf("1", okResult), r.post(callOf("1", "t", ourArguments)).body)
+		require.Equal(t, resultOf("1", okResult), r.post(callOf("1", ourArguments)).body)
 	}
 	dropped := r.count("dropped_events", "buffer_full")
 	assert.Greater(t, dropped, 80)
@@ -44,7 +44,7 @@ func TestOnlyAPassingRefusalIsRetried(t *testing.T) {
 			}
 			return nil
 		}))
-		r.post(callOf("1", "t", ""))
+		r.post(callOf("1", ""))
 		r.stop()
 		assert.Equal(t, wantOffers, offers.Load())
 		assert.Equal(t, int(2-wantOffers), r.count("dropped_events", "queue_full"))
@@ -61,7 +61,7 @@ func TestShutdownFinishesCallsAndEndsIdleStreams(t *testing.T) {
 		<-finish
 		writeSSE(w, "data: "+resultOf("1", okResult)+"\n\n")
 	}).url, "", "shutdown_grace: 1h"))
-	idle, busy := r.open(http.MethodGet, ""), r.open(http.MethodPost, callOf("1", "t", ourArguments))
+	idle, busy := r.open(http.MethodGet, ""), r.open(http.MethodPost, callOf("1", ourArguments))
 	go r.stop()
 
 	_, err := io.ReadAll(idle)
@@ -79,7 +79,7 @@ func TestCallThatOutlastsTheGraceIsRecorded(t *testing.T) {
 		writeSSE(w, ": open\n")
 		<-req.Context().Done()
 	}).url, "", "shutdown_grace: 10ms"))
-	r.open(http.MethodPost, callOf("1", "t", ourArguments))
+	r.open(http.MethodPost, callOf("1", ourArguments))
 	r.stop()
 	assert.Equal(t, "unanswered", r.records(1)[0].ErrorType)
 }

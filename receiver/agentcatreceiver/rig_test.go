@@ -153,11 +153,11 @@ func (r *rig) post(body string, headers ...string) reply {
 }
 
 // open returns the body of a stream, which is closed with the test.
-func (r *rig) open(method, body string, headers ...string) io.ReadCloser {
+func (r *rig) open(method, body string) io.ReadCloser {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	r.t.Cleanup(cancel)
-	resp, err := r.client.Do(r.request(ctx, method, r.url, body, headers...)) //nolint:bodyclose // the context closes it
+	resp, err := r.client.Do(r.request(ctx, method, r.url, body))
 	require.NoError(r.t, err)
 	require.Equal(r.t, http.StatusOK, resp.StatusCode)
 	return resp.Body

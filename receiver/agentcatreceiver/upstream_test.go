@@ -18,8 +18,8 @@ const (
 	okResult     = `{"content":[{"type":"text","text":"ok"}]}`
 )
 
-func callOf(id, tool, arguments string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{"name":%q,"arguments":{%s}}}`, id, tool, arguments)
+func callOf(id, arguments string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{"name":"t","arguments":{%s}}}`, id, arguments)
 }
 
 func resultOf(id, result string) string {

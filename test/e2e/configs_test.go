@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -91,4 +92,21 @@ service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact
 	} {
 		assert.Contains(t, validate(t, strings.Replace(valid, c[0], c[1], 1)), c[2])
 	}
+}
+
+func TestTwoTiersOfTheManual(t *testing.T) {
+	api, hop, dir := harness.API(t), harness.FreeAddress(t), t.TempDir()
+	start := func(title, overrides string) *harness.Collector {
+		_, block, found := strings.Cut(manual(t)["docs/production.md"], "```yaml\n# "+title)
+		require.True(t, found, title)
+		block, _, _ = strings.Cut(block, "```")
+		return harness.Start(t, harness.Setup{YAML: "#" + block, Overrides: overrides, Env: []string{
+			"MCP_UPSTREAM=" + harness.Orders(t) + "/mcp", "AGENTCAT_PROJECT_ID=p", "AGENTCAT_PATH_TOKEN=token", "AGENTCAT_QUEUE_DIR=" + dir,
+		}})
+	}
+	start("The central tier", fmt.Sprintf(`{receivers: {otlp: {protocols: {grpc: {endpoint: %q}}}, agentcat: {events: {endpoint: "localhost:0"}}},
+		exporters: {agentcat: {endpoint: %q}}}`, hop, api.URL))
+	gateway := start("Each gateway", fmt.Sprintf(`{receivers: {agentcat: {gateway: {endpoint: "localhost:0"}}},
+		exporters: {otlp_grpc: {endpoint: %q, tls: {insecure: true}}}}`, hop))
+	playTask(t, api, harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: gateway.GatewayURL}, ""))
 }

@@ -110,7 +110,7 @@ func TestStdioLeavesNoProcess(t *testing.T) {
 			// Every descendant inherits this pipe, so it ends with the last of them.
 			witness, inherited, err := os.Pipe()
 			require.NoError(t, err)
-			defer witness.Close()
+			defer func() { require.NoError(t, witness.Close()) }()
 			cmd := wrapped(t, "--", "sh", "-c", c.script)
 			cmd.Stderr = inherited
 			stdin, err := cmd.StdinPipe()

@@ -39,10 +39,10 @@ func Binary(t testing.TB, name string) string {
 
 // Setup is a collector's configuration.
 type Setup struct {
-	// File is relative to the repository, such as configs/local.yaml. YAML is merged over it. One of them may be empty.
+	// File is relative to the repository, such as configs/local.yaml. YAML is merged over it, and Overrides over both.
 	// With localhost:0 as their endpoint, the receiver's listeners take free ports.
-	File, YAML string
-	Env        []string
+	File, YAML, Overrides string
+	Env                   []string
 	// Dir is the working directory. The default is a new one.
 	Dir string
 }
@@ -53,8 +53,10 @@ func (s Setup) Command(t testing.TB, args ...string) launch.Command {
 	if s.File != "" {
 		args = append(args, "--config="+Path(t, s.File))
 	}
-	if s.YAML != "" {
-		args = append(args, "--config=yaml:"+s.YAML)
+	for _, yaml := range []string{s.YAML, s.Overrides} {
+		if yaml != "" {
+			args = append(args, "--config=yaml:"+yaml)
+		}
 	}
 	if s.Dir == "" {
 		s.Dir = t.TempDir()

@@ -38,7 +38,7 @@ func Start(command []string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer writeEnd.Close()
+	defer func() { _ = writeEnd.Close() }() // the server has its own
 	s.stdout, s.cmd.Stdout, s.cmd.Stderr = stdout, writeEnd, os.Stderr
 	if s.Stdin, err = s.cmd.StdinPipe(); err != nil {
 		return nil, err

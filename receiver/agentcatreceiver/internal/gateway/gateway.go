@@ -165,7 +165,10 @@ func (g *Gateway) Unauthorized(w http.ResponseWriter, r *http.Request, message s
 	case status != http.StatusUnauthorized:
 		g.refuse(w, body.Refuse(status, "bad_request", message))
 	case isPreflight(r) || isWellKnown(r.URL.Path) && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+		// Some servers speak MCP on every path.
 		r.Body = http.MaxBytesReader(w, r.Body, 0)
+		r.Header.Del(sessionHeader)
+		r.Header.Del("Upgrade")
 		g.ServeHTTP(w, r)
 	default:
 		from := g.guard.originOf(r)
