@@ -3,6 +3,7 @@ package agentcatredactprocessor
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -66,6 +67,16 @@ func BenchmarkPatterns(b *testing.B) {
 	cfg := createDefaultConfig().(*Config)
 	cfg.Detectors, cfg.Patterns = nil, strings.Split(workloadFile(b, "patterns.txt"), "\n")
 	benchmark(b, cfg, workload(b, 1))
+}
+
+// BenchmarkNestedPairs has a value to hash at every level.
+func BenchmarkNestedPairs(b *testing.B) {
+	cfg := createDefaultConfig().(*Config)
+	cfg.HashKey = "k"
+	for _, depth := range []int{1000, 8000} {
+		nested := strings.Repeat(`{"value":`, depth) + quoted(strings.Repeat("a ", 64*depth)) + strings.Repeat(`,"name":"token"}`, depth)
+		b.Run(strconv.Itoa(depth), func(b *testing.B) { benchmark(b, cfg, toolCall(nested, "")) })
+	}
 }
 
 // BenchmarkHostile repeats what makes each step work hardest. Its MB/s must not fall as the size grows.

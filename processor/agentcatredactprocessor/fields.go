@@ -2,6 +2,7 @@ package agentcatredactprocessor
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -140,7 +141,7 @@ func (p pass) redactPayloads(r *event.Record) (again bool) {
 		}
 		masked, shape, err := p.json(*f.at, f.Field)
 		if err != nil || f.Name == fieldExtra && rawjson.Kind(masked) != '{' {
-			p.dropPayload(f, invalidJSON)
+			p.dropPayload(f, reasonOf(err))
 			continue
 		}
 		short := masked
@@ -164,18 +165,27 @@ func (p pass) json(raw []byte, f payload.Field) ([]byte, payload.Shape, error) {
 	return p.JSON(raw, f)
 }
 
+// reasonOf returns why a payload cannot be redacted.
+func reasonOf(err error) reason {
+	if errors.Is(err, payload.ErrTooMany) {
+		return tooLarge
+	}
+	return invalidJSON
+}
+
 func (p pass) dropPayload(f payloadField, why reason) {
 	*f.at = nil
 	p.metrics.dropFields(p.ctx, why, 1)
 }
 
+var serverInfoField = payload.Field{Name: "server_info", Layout: payload.ServerInfo, Set: scan.All}
+
 // redactServerInfo applies no limits, so that every tool stays listed.
 func (p pass) redactServerInfo(r *event.Record) error {
-	f := payload.Field{Name: "server_info", Layout: payload.ServerInfo, Set: scan.All}
 	for range maxRounds {
-		masked, shape, err := p.json(r.ServerInfo, f)
+		masked, shape, err := p.json(r.ServerInfo, serverInfoField)
 		if err != nil {
-			return invalidJSON
+			return reasonOf(err)
 		}
 		if r.ServerInfo = masked; !shape.Unsettled {
 			return nil

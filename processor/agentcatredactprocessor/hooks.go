@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -77,12 +78,18 @@ func (p pass) callTextHook(r *event.Record) (err error) {
 		r.IPAddress, err = "", cmp.Or(err, addressErr)
 	}
 	fields := p.payloadsOf(r)
-	for _, f := range append(fields[:], payloadField{payload.Field{Set: scan.All}, &r.ServerInfo}) {
+	for _, f := range append(fields[:], payloadField{serverInfoField, &r.ServerInfo}) {
 		if f.Set != scan.All || len(*f.at) == 0 || err != nil {
 			continue
 		}
+		changed, hookErr := payload.MapStrings(*f.at, func(key, text string) (string, error) {
+			if f.Field == serverInfoField && slices.Contains([]string{"project_id", "server_name", "server_version", "name"}, key) {
+				return text, nil
+			}
+			return p.hookText(text)
+		})
 		// Invalid JSON stays, for the next step to refuse.
-		if changed, hookErr := payload.MapStrings(*f.at, p.hookText); !errors.Is(hookErr, payload.ErrInvalid) {
+		if !errors.Is(hookErr, payload.ErrInvalid) {
 			*f.at, err = changed, hookErr
 		}
 	}

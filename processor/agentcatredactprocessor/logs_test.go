@@ -42,6 +42,7 @@ func TestPayloads(t *testing.T) {
 			"JSON in a string", quoted("{\n \"password\": 7, \"n\": 9007199254740993, \"in\": " + quoted(`{"token":"x"}`) + "}"),
 			quoted("{\n \"password\": \"[redacted]\", \"n\": 9007199254740993, \"in\": " + quoted(`{"token":"[redacted]"}`) + "}"),
 		},
+		{"a byte order mark", quoted("\ufeff{\"otp\":1}"), quoted("\ufeff{\"otp\":\"[redacted]\"}")},
 		{"JSON Lines", quoted("{\"otp\":1}\n{\"otp\":2}\n"), quoted("{\"otp\":\"[redacted]\"}\n{\"otp\":\"[redacted]\"}\n")},
 		{"JSON that was cut", quoted(`[{"password":"x","to":"` + testEmail + `...`), quoted(`[{"password":"[redacted:secrets]","to":"[redacted:email]...`)},
 		{"invalid UTF-8", "\"a\xff" + testEmail + `"`, "\"a\ufffd[redacted:email]\""},
@@ -57,6 +58,11 @@ func TestPayloads(t *testing.T) {
 	} {
 		assert.Equal(t, kept, argumentsOf(r.pass(t, toolCall(kept, ""))))
 	}
+}
+
+func TestPatternsSeeNumbersOnlyInText(t *testing.T) {
+	out := newRig(t, `patterns: ['\b\d{6}\b']`).pass(t, toolCall(`[123456,"[123456,7,true]"]`, ""))
+	assert.Equal(t, `[123456,"[\"[redacted]\",7,true]"]`, argumentsOf(out))
 }
 
 func TestJSONNestedTooOftenIsMaskedWhole(t *testing.T) {

@@ -153,6 +153,9 @@ func TestTextHook(t *testing.T) {
 	want := toolCall(`{"a":["B",{"c":"[redacted:email]"}],"n":1,"session_id":"`+testSession+`"}`, textResult("TEXT"))
 	want.UserIntent, want.Tags, want.IdentifyData = "WHY", map[string]string{"env": "PROD"}, r.IdentifyData
 	assert.Equal(t, want, rig.pass(t, r))
+
+	r.ServerInfo = []byte(`{"project_id":"p","features":{"tools":[{"name":"a","description":"b"}]}}`)
+	assert.Equal(t, `{"project_id":"p","features":{"tools":[{"name":"a","description":"B"}]}}`, string(rig.pass(t, r).ServerInfo))
 }
 
 func TestFailingHooksDropTheEvent(t *testing.T) {

@@ -124,6 +124,20 @@ func TestEventsOfAnyShapeFit(t *testing.T) {
 	}
 }
 
+func TestMasksAreBounded(t *testing.T) {
+	rig := newRig(t, "{limits: {max_string_size: 9999999, max_event_size: 9999999}, rules: [{mask: ['properties.*']}]}")
+	out := rig.pass(t, toolCall("", textResult(strings.Repeat("a@b.co ", 16385)+"end")))
+	assert.Equal(t, strings.TrimSpace(strings.Repeat("[redacted:email] ", 16384)), firstText(out))
+
+	many := listOf(testCard, 131073)
+	r := toolCall(`{"a":1}`, textResult(many))
+	r.Properties, r.UserIntent = []byte(many), many
+	want := toolCall(`{"a":1}`, "")
+	want.UserIntent = "[redacted]"
+	assert.Equal(t, want, rig.pass(t, r))
+	assert.Equal(t, map[string]int64{"too_large": 1}, rig.count(t, "dropped_fields"))
+}
+
 func TestEventThatCannotFitIsDropped(t *testing.T) {
 	rig, r := newRig(t, "{}"), toolCall("", "")
 	r.ProjectID = strings.Repeat("p", 102400)

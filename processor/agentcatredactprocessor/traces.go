@@ -62,8 +62,12 @@ func (p pass) redactSpan(resource ptrace.ResourceSpans, scope ptrace.ScopeSpans,
 func (p pass) emptySpan(span ptrace.Span) error {
 	span.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool { return slices.Contains(spanPayloads, key) })
 	clearFailure(span)
+	r := readSpan(span)
+	if eventlog.ResourceAttr(r.Method) == eventlog.AttrResourceURI {
+		span.SetName(r.Method)
+	}
 	p.hooks = hooks{}
-	return p.rewriteSpan(span, readSpan(span), nil)
+	return p.rewriteSpan(span, r, nil)
 }
 
 func clearFailure(span ptrace.Span) {

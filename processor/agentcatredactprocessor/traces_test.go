@@ -119,6 +119,14 @@ func TestDropKeepsTheSpanWithoutItsPayloads(t *testing.T) {
 	}
 }
 
+func TestDropTakesTheURIOutOfTheName(t *testing.T) {
+	in := failedSpan(t, map[string]any{eventlog.AttrResourceURI: "file:///salaries"}, "")
+	firstSpan(in).Attributes().PutStr(eventlog.AttrMethod, "resources/read")
+	firstSpan(in).SetName("resources/read file:///salaries")
+	out := newRig(t, `rules: [{when: 'log.attributes["mcp.resource.uri"] != nil', drop: true}]`).passTraces(t, in)
+	assert.NotContains(t, dumpTraces(t, out), "salaries")
+}
+
 func TestEventHookSeesASpansFailure(t *testing.T) {
 	rig := newRig(t, "{}", WithRedactEvent(func(_ context.Context, e *agentcat.Event) (*agentcat.Event, error) {
 		e.Response, e.Error = nil, nil

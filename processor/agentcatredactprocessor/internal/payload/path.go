@@ -68,7 +68,7 @@ const (
 )
 
 // Edit removes or masks what path leads to in raw, and reports whether that changed anything.
-// Invalid JSON is edited as far as it goes, and stays invalid.
+// Invalid JSON is edited as far as it goes, and stays invalid. A payload that needs too many edits is removed.
 func Edit(scanner *scan.Scanner, raw []byte, path Path, action Action) ([]byte, bool) {
 	switch {
 	case !rawjson.Present(raw):
@@ -80,6 +80,9 @@ func Edit(scanner *scan.Scanner, raw []byte, path Path, action Action) ([]byte, 
 	doc := open(raw)
 	defer doc.Release()
 	_ = e.value(doc, path) // the pass that follows refuses invalid JSON
+	if len(e.edits) > maxEdits {
+		return nil, true
+	}
 	return scan.Apply(raw, e.edits), len(e.edits) > 0
 }
 
@@ -200,5 +203,7 @@ func (e *editor) container(doc document, isObject bool, path Path) error {
 }
 
 func (e *editor) replace(s span, text string) {
-	e.edits = append(e.edits, scan.Edit{Start: s.start, End: s.end, Text: text})
+	if len(e.edits) <= maxEdits {
+		e.edits = append(e.edits, scan.Edit{Start: s.start, End: s.end, Text: text})
+	}
 }

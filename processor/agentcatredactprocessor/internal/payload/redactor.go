@@ -14,9 +14,14 @@ import (
 // ErrInvalid is returned in place of the decoder's errors, which quote their input.
 var ErrInvalid = errors.New("not valid JSON")
 
+// ErrTooMany is returned for a payload that needs more than maxEdits.
+var ErrTooMany = errors.New("too many masks")
+
 const (
 	// maxNesting is how often JSON may stand in a string of JSON. A deeper string is masked whole.
 	maxNesting = 8
+	// maxEdits bounds the memory that one payload takes.
+	maxEdits = 1 << 17
 	// Bounds on what a Redactor keeps from one event to the next.
 	maxKeptKeys, maxKeptKeyLength, maxKeptBuffer = 4096, 64, 256 << 10
 )
@@ -50,7 +55,11 @@ type Redactor struct {
 	edits   []scan.Edit
 	path    [][]byte
 	nesting int
+	// escaped is set while the document that is being walked has a backslash.
+	escaped bool
 	shape   Shape
+	// full is set once an edit was refused.
+	full bool
 }
 
 // NewRedactor returns a Redactor.
@@ -77,7 +86,11 @@ func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
 	r.begin(f)
 	doc := open(raw)
 	defer doc.Release()
-	if _, err := r.value(doc, spot{layout: f.Layout, set: f.Set}); err != nil || !doc.atEnd() {
+	r.escaped = bytes.IndexByte(raw, '\\') >= 0
+	switch _, err := r.value(doc, spot{layout: f.Layout, set: r.scanner.Narrow(raw, f.Set)}); {
+	case r.full:
+		return nil, Shape{}, ErrTooMany
+	case err != nil || !doc.atEnd():
 		return nil, Shape{}, ErrInvalid
 	}
 	return r.finish(raw), r.shape, nil
@@ -93,7 +106,10 @@ func (r *Redactor) Text(text string, f Field) string {
 		r.begin(f)
 		r.buffers[0] = append(r.buffers[0][:0], text...)
 		plain := r.buffers[0]
-		if r.text(plain, spot{set: f.Set}); len(r.edits) > 0 {
+		if r.text(plain, spot{set: f.Set}); r.full {
+			break
+		}
+		if len(r.edits) > 0 {
 			text = string(r.finish(plain))
 		}
 		if !r.shape.Unsettled {
@@ -113,7 +129,7 @@ func (r *Redactor) Mask(text string, kind scan.Kind, path string) string {
 }
 
 func (r *Redactor) begin(f Field) {
-	r.edits, r.nesting, r.shape = r.edits[:0], 0, Shape{}
+	r.edits, r.nesting, r.shape, r.full = r.edits[:0], 0, Shape{}, false
 	r.field, r.path = f.Name, r.path[:0]
 }
 
@@ -126,6 +142,9 @@ func (r *Redactor) finish(raw []byte) []byte {
 }
 
 func (r *Redactor) replace(at span, text string, kind scan.Kind) {
+	if r.full = r.full || len(r.edits) == maxEdits; r.full {
+		return
+	}
 	r.edits = append(r.edits, scan.Edit{Start: at.start, End: at.end, Text: text, Kind: kind, Path: r.pathOf(r.path)})
 }
 

@@ -19,6 +19,9 @@ type spot struct {
 var anyItem = []byte("*")
 
 func (r *Redactor) value(doc document, at spot) (span, error) {
+	if r.full {
+		return span{}, ErrTooMany
+	}
 	switch doc.PeekKind() {
 	case '{':
 		return r.object(doc, at)
@@ -29,10 +32,14 @@ func (r *Redactor) value(doc document, at spot) (span, error) {
 	if err != nil {
 		return s, err
 	}
-	if raw := doc.at(s); raw[0] == '"' {
+	switch raw := doc.at(s); {
+	case raw[0] == '"':
 		r.string(doc, s, at)
-	} else if r.scanner.IsCard(raw, at.set) {
+	case r.scanner.IsCard(raw, at.set):
 		r.replace(s, wholeMask, scan.PaymentCard)
+	case r.nesting > 0 && raw[0] <= '9' && r.scanner.MatchesPattern(raw, at.set):
+		// A number in a string is text to whoever wrote the pattern.
+		r.replace(s, wholeMask, scan.Pattern)
 	}
 	return s, nil
 }
@@ -105,7 +112,10 @@ func (r *Redactor) member(doc document, at spot, m *members) error {
 	if err != nil {
 		return err
 	}
-	key := unquote(doc.at(quoted))
+	key := doc.raw[quoted.start+1 : quoted.end-1]
+	if r.escaped {
+		key = unquote(doc.at(quoted))
+	}
 	verdict := r.verdict(key)
 	if verdict.clean {
 		r.path[len(r.path)-1] = key
@@ -226,7 +236,7 @@ func (r *Redactor) maskPair(doc document, m *members, set scan.Set) {
 
 func (r *Redactor) string(doc document, s span, at spot) {
 	text := doc.raw[s.start+1 : s.end-1]
-	if bytes.IndexByte(text, '\\') >= 0 {
+	if r.escaped && bytes.IndexByte(text, '\\') >= 0 {
 		text = scan.JSONEscapes.Decode(r.buffers[r.nesting][:0], text)
 		r.buffers[r.nesting] = text
 	}
@@ -248,8 +258,8 @@ func (r *Redactor) text(text []byte, at spot) {
 	if len(text) == 0 || at.set == 0 || text[0] == '[' && isNotice(text) {
 		return
 	}
-	candidate := opensJSON(text)
-	if candidate && r.nestedJSON(text, at) {
+	candidate := opensJSON(bytes.TrimPrefix(text, byteOrderMark))
+	if candidate && (r.nestedJSON(text, at) || r.full) {
 		return
 	}
 	if edits := r.scanner.Edits(text, at.set); edits != nil {
@@ -258,9 +268,12 @@ func (r *Redactor) text(text []byte, at spot) {
 	}
 }
 
+// byteOrderMark starts files that Windows saved.
+var byteOrderMark = []byte("\ufeff")
+
 // opensJSON reports whether text starts as an object, an array or a string does.
 func opensJSON(text []byte) bool {
-	if text[0] <= ' ' {
+	if len(text) > 0 && text[0] <= ' ' {
 		text = bytes.TrimLeft(text, whitespace)
 	}
 	return len(text) > 1 && (text[0] == '{' || text[0] == '[' || text[0] == '"')
@@ -272,19 +285,23 @@ func (r *Redactor) nestedJSON(text []byte, at spot) bool {
 		r.replace(span{0, len(text)}, r.scanner.Mask(scan.Key, text), scan.Key)
 		return true
 	}
+	if rest, ok := bytes.CutPrefix(text, byteOrderMark); ok {
+		text = append([]byte("   "), rest...) // of the same length, so that offsets hold
+	}
 	doc := open(text)
 	defer doc.Release()
-	mark := len(r.edits)
-	r.nesting++
+	mark, outerEscaped := len(r.edits), r.escaped
+	r.nesting, r.escaped = r.nesting+1, bytes.IndexByte(text, '\\') >= 0
+	root := spot{layout: at.layout.nested(), set: r.scanner.Narrow(text, at.set)}
 	var err error
 	for first := true; err == nil && !doc.atEnd(); first = false {
 		if kind := doc.PeekKind(); first || kind == '{' || kind == '[' {
-			_, err = r.value(doc, spot{layout: at.layout.nested(), set: at.set})
+			_, err = r.value(doc, root)
 		} else {
 			err = ErrInvalid
 		}
 	}
-	r.nesting--
+	r.nesting, r.escaped = r.nesting-1, outerEscaped
 	if err != nil {
 		r.edits = r.edits[:mark]
 		return false

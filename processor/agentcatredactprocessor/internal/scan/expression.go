@@ -88,9 +88,15 @@ func (l literal) in(text []byte) bool {
 	if !l.fold {
 		return bytes.Contains(text, l.text)
 	}
-	for i, c := range text[:max(0, len(text)-len(l.text)+1)] {
-		if c|0x20 == l.text[0]|0x20 && bytes.EqualFold(text[i:i+len(l.text)], l.text) {
-			return true
+	for _, first := range [...]byte{l.text[0], byte(unicode.ToUpper(rune(l.text[0])))} {
+		for rest := text; ; rest = rest[1:] {
+			i := bytes.IndexByte(rest, first)
+			if i < 0 || len(rest)-i < len(l.text) {
+				break
+			}
+			if rest = rest[i:]; bytes.EqualFold(rest[:len(l.text)], l.text) {
+				return true
+			}
 		}
 	}
 	return false

@@ -40,8 +40,11 @@ func ParseKind(name string) (Kind, bool) {
 // DetectorNames lists the kinds that a user can switch on.
 func DetectorNames() []string { return slices.Clone(kindNames[:Pattern]) }
 
-// Set is a set of kinds.
-type Set uint16
+// Set is a set of kinds. Its high bits name the patterns that Narrow ruled out.
+type Set uint64
+
+// ruledOut returns the bit of the pattern with that index, which is 0 if there are more patterns than bits.
+func ruledOut(pattern int) Set { return 1 << Kinds << pattern }
 
 // The sets that a text is scanned for. A Scanner leaves out the detectors that it was not given.
 const (

@@ -13,6 +13,8 @@ const (
 	maxDecodings = 3
 	// maxRounds is how often masking may bring a new match to light before the whole text is masked.
 	maxRounds = 4
+	// maxMasks bounds the edits of one text. The last takes in all the rest.
+	maxMasks = 1 << 14
 )
 
 // Options say what a Scanner looks for.
@@ -75,6 +77,11 @@ func Apply(text []byte, edits []Edit) []byte {
 
 // Edits returns the masks that text needs. The text that they give needs none.
 func (s *Scanner) Edits(text []byte, set Set) []Edit {
+	if len(s.patterns)+len(s.shapes) == 0 {
+		if _, wanted := s.anchors.next(text, 0); wanted == 0 {
+			return nil
+		}
+	}
 	edits := s.editsOnce(text, set)
 	if edits == nil {
 		return nil
@@ -82,7 +89,7 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	// A mask changes what stands beside its neighbours, which can make a match of them.
 	masked := Apply(text, edits)
 	for range maxRounds {
-		more := s.editsOnce(masked, set)
+		more := s.editsOnce(masked, set&All)
 		if more == nil {
 			return edits
 		}
@@ -92,9 +99,27 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	return []Edit{{End: len(text), Text: s.Mask(edits[0].Kind, text), Kind: edits[0].Kind}}
 }
 
+// Narrow returns the set for the parts of text, so that each pattern is ruled out once and not for every part.
+func (s *Scanner) Narrow(text []byte, set Set) Set {
+	if len(s.patterns) == 0 || bytes.IndexByte(text, '\\') >= 0 || bytes.IndexByte(text, '%') >= 0 {
+		return set
+	}
+	for i, e := range s.patterns {
+		if !e.mayMatch(text) {
+			set |= ruledOut(i)
+		}
+	}
+	return set
+}
+
 // Allows reports whether all of text is an allowed value.
 func (s *Scanner) Allows(text []byte) bool {
 	return len(text) > 0 && len(outside([]match{{end: len(text)}}, s.allowedIn(text))) == 0
+}
+
+// MatchesPattern reports whether a pattern calls for a mask in text.
+func (s *Scanner) MatchesPattern(text []byte, set Set) bool {
+	return len(s.patterns) > 0 && s.editsOnce(text, set&(^All|1<<Pattern)) != nil
 }
 
 // IsCard reports whether a JSON number must be masked as a payment card.
@@ -132,7 +157,10 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 			m.end = mask.end
 		}
 	}
-	found = merge(found)
+	if found = merge(found); len(found) > maxMasks {
+		found = found[:maxMasks]
+		found[maxMasks-1].end = len(text)
+	}
 	edits := make([]Edit, len(found))
 	for i, m := range found {
 		edits[i] = Edit{Start: m.start, End: m.end, Kind: m.kind, Text: s.Mask(m.kind, text[m.start:m.end])}
@@ -149,7 +177,9 @@ func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 		}
 	}
 	for i := 0; i < len(s.patterns) && set.Has(Pattern); i++ {
-		found = s.patterns[i].appendMatches(found, text)
+		if set&ruledOut(i) == 0 {
+			found = s.patterns[i].appendMatches(found, text)
+		}
 	}
 	if escaped && decodings > 0 {
 		if decoded := textEscapes.Decode(make([]byte, 0, len(text)), text); len(decoded) < len(text) {

@@ -61,6 +61,26 @@ func TestShortcutsFindWhatPlainExpressionsFind(t *testing.T) {
 	require.Greater(t, matched, 10000, "too few texts match for the test to mean much")
 }
 
+func TestNarrowingChangesNoEdit(t *testing.T) {
+	source, narrowed := fake.New(7), 0
+	for range 300 {
+		// There are more patterns than a Set has bits.
+		patterns := make([]*Expression, 60)
+		for i := range patterns {
+			patterns[i] = mustCompile(source.Pick("a", "k", "d]") + source.Pick("1", "_", "@") + randomExpression(source, 2))
+		}
+		s := New(Options{Patterns: patterns})
+		part := func() string { return joined(source, 8, "a", "a", "b", "k", "1", "_", "@", " ", " ", "é", "%31") }
+		text := []byte(part())
+		set := s.Narrow([]byte(part()+string(text)), All)
+		require.Equal(t, s.Edits(text, All), s.Edits(text, set), "%s", text)
+		if set != All {
+			narrowed++
+		}
+	}
+	require.Greater(t, narrowed, 100)
+}
+
 func TestExpressionsSkipTextThatCannotMatch(t *testing.T) {
 	prose := []byte("The customer asked, again, for the status of shipment no. 10004 and a refund.")
 	for _, source := range []string{
@@ -128,7 +148,7 @@ func TestQuickKeyTestMissesNoSensitiveKey(t *testing.T) {
 func TestEscapesAgreeWithTheJSONDecoder(t *testing.T) {
 	source := fake.New(6)
 	for range 5000 {
-		text := []byte(joined(source, 8, "a", "é", "%41", `\n`, `\\`, `\"`, `\/`, `\u0041`, `\u00E9`, `\ud83d`, `\ude00`, `\ud83d\ude00`, "u0041"))
+		text := []byte(joined(source, 16, "a", "plain text", "é", "%41", `\n`, `\\`, `\"`, `\/`, `\u0041`, `\u00E9`, `\ud83d`, `\ude00`, `\ud83d\ude00`, "u0041"))
 		decoded := JSONEscapes.Decode(nil, text)
 		require.Equal(t, rawjson.String([]byte(`"`+string(text)+`"`)), string(decoded), "%s", text)
 		locate := JSONEscapes.Locator(text)
