@@ -36,7 +36,7 @@ func All(logs plog.Logs) iter.Seq2[pcommon.Resource, plog.LogRecord] {
 }
 
 // Read returns the event that lr holds, or nil if lr is not ours.
-// Payloads are not validated: another processor may have changed them.
+// Payloads are not validated, since another processor may have changed them, and must not be written to.
 func Read(lr plog.LogRecord) *event.Record {
 	if !IsEvent(lr) {
 		return nil
@@ -86,7 +86,7 @@ var readers = func() map[string]reader {
 		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = v.AsString() }
 	}
 	for _, c := range payloads {
-		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = []byte(v.AsString()) }
+		m[c.key] = func(r *event.Record, v pcommon.Value) { *c.at(r) = sharedBytes(v.AsString()) }
 	}
 	for _, c := range counts {
 		m[c.key] = func(r *event.Record, v pcommon.Value) {

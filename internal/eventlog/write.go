@@ -42,6 +42,7 @@ func ToLogs(records ...*event.Record) plog.Logs {
 
 // Write makes lr hold r, in place of any event that it held. Attributes that are no part of a record stay.
 // The log record of an event that was made from a span keeps its trace and span IDs.
+// The bytes of r's payloads must not change afterwards.
 func Write(lr plog.LogRecord, r *event.Record) {
 	lr.SetEventName(validUTF8(r.EventType))
 	lr.SetTimestamp(timestamp(r.Timestamp))
@@ -77,7 +78,7 @@ func Write(lr plog.LogRecord, r *event.Record) {
 		}
 	}
 	for _, c := range payloads {
-		putText(attrs, c.key, string(*c.at(r)))
+		putText(attrs, c.key, sharedString(*c.at(r)))
 	}
 	// Each put searches the map, so callers bound the number of tags.
 	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {

@@ -1,6 +1,7 @@
 package agentcatredactprocessor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -43,8 +44,16 @@ func guard[T any](ctx context.Context, hook func(context.Context, T) (T, error),
 	return hook(ctx, in)
 }
 
+// ownPayloads copies them. A hook may write to what it gets or returns, and log records share these bytes.
+func (p pass) ownPayloads(r *event.Record) {
+	for _, f := range p.payloadsOf(r) {
+		*f.at = bytes.Clone(*f.at)
+	}
+}
+
 func (p pass) callEventHook(r *event.Record) error {
 	fixed, source := r.Event, r.Tags[event.TagSessionSource]
+	p.ownPayloads(r)
 	changed, err := guard(p.ctx, p.hooks.event, new(r.Event))
 	if err != nil {
 		return err
@@ -53,6 +62,7 @@ func (p pass) callEventHook(r *event.Record) error {
 		return byHook
 	}
 	r.Event = *changed
+	p.ownPayloads(r)
 	r.ID, r.SessionID, r.ProjectID, r.EventType, r.Timestamp = fixed.ID, fixed.SessionID, fixed.ProjectID, fixed.EventType, fixed.Timestamp
 	// The hook may have given every event the same map.
 	r.Tags = make(map[string]string, len(changed.Tags)+1)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
@@ -174,4 +175,19 @@ func TestFailingHooksDropTheEvent(t *testing.T) {
 		assert.Equal(t, map[string]int64{c.reason: 1}, rig.count(t, "dropped_events"))
 		assert.NotContains(t, fmt.Sprint(rig.logged.All()), "hunter2")
 	}
+}
+
+func TestEventHookMayWriteToItsPayloads(t *testing.T) {
+	reused := []byte(`{"a":1}`)
+	rig := newRig(t, "{}", WithRedactEvent(func(_ context.Context, e *agentcat.Event) (*agentcat.Event, error) {
+		clear(e.Parameters)
+		e.Parameters = reused
+		return e, nil
+	}))
+	logs, otherPipeline := eventlog.ToLogs(toolCall(`{}`, "")), plog.NewLogs()
+	logs.CopyTo(otherPipeline)
+	out := rig.passOnce(t, logs)
+	clear(reused)
+	assert.Equal(t, `{"a":1}`, string(firstEvent(out).Parameters))
+	assert.Equal(t, `{"arguments":{}}`, string(firstEvent(otherPipeline).Parameters))
 }

@@ -75,12 +75,12 @@ func benchGateway() {
 		}
 	}
 	added := func(measure, path string) {
-		m := inTurn(latency(g.GatewayURL, path), latency(bare, path), latency(upstream.URL, path))
+		m := inTurn(*rounds, latency(g.GatewayURL, path), latency(bare, path), latency(upstream.URL, path))
 		compare(measure, "µs", m[0]-m[2], m[1]-m[2])
 	}
 	for _, form := range []string{"JSON", "SSE"} {
 		path := "/" + strings.ToLower(form)
-		m := inTurn(rate(g.GatewayURL, path), rate(bare, path))
+		m := inTurn(*rounds, rate(g.GatewayURL, path), rate(bare, path))
 		compare("Calls, "+form+", 32 connections; bare proxy", "a sec", m[0], m[1])
 		added("Added latency, "+form+", 1 connection; bare proxy", path)
 	}
@@ -101,7 +101,7 @@ func benchSize(reply []byte, burst int64) {
 	defer g.Kill()
 	request, before := workload("request.json"), g.settle(0)
 	var ours, direct []float64
-	for range 4 * *rounds {
+	for range *rounds {
 		_, last, calls := target{g.GatewayURL + "/json", request, len(reply)}.sequence(times(burst))
 		g.settle(calls)
 		_, alone, _ := target{upstream.URL + "/json", request, len(reply)}.sequence(times(burst))

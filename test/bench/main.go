@@ -16,8 +16,8 @@ import (
 var (
 	binary = flag.String("collector", "../../_build/otelcol-agentcat", "the collector's `binary`")
 	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory", "the `parts` to run")
-	rounds = flag.Int("rounds", 5, "how often each side is measured")
-	period = flag.Duration("period", 3*time.Second, "the length of a round of calls")
+	rounds = flag.Int("rounds", 21, "how often each side is measured; delivery takes 3 rounds")
+	period = flag.Duration("period", time.Second, "the length of a round of calls")
 	soak   = flag.Duration("soak", 5*time.Minute, "the length of the run that watches memory")
 	proxy  = flag.String("proxy", "", "be the bare proxy for this upstream `URL`")
 )
@@ -71,9 +71,9 @@ func run(part func()) (ok bool) {
 }
 
 // inTurn measures each side once in every round, so that all meet the same noise, and returns their medians.
-func inTurn(sides ...func() float64) []float64 {
+func inTurn(rounds int, sides ...func() float64) []float64 {
 	samples := make([][]float64, len(sides))
-	for range *rounds {
+	for range rounds {
 		for i, side := range sides {
 			samples[i] = append(samples[i], side())
 		}

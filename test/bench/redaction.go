@@ -71,10 +71,10 @@ func benchRedaction() {
 	contrib := theirs.CreateDefaultConfig().(*redactionprocessor.Config)
 	contrib.AllowAllKeys, contrib.BlockedValues = true, patterns
 
-	m := inTurn(redacting(ours, patternsOnly, record), redacting(theirs, contrib, record))
+	m := inTurn(*rounds, redacting(ours, patternsOnly, record), redacting(theirs, contrib, record))
 	compare("Redaction with 8 patterns; contrib's processor", "µs", m[0], m[1])
 
-	m = inTurn(redacting(ours, ours.CreateDefaultConfig(), record), func() float64 {
+	m = inTurn(*rounds, redacting(ours, ours.CreateDefaultConfig(), record), func() float64 {
 		began, events := time.Now(), 0
 		for ; time.Since(began) < *period/6; events++ {
 			if !jsontext.Value(record.Parameters).IsValid() || !jsontext.Value(record.Response).IsValid() {

@@ -23,6 +23,8 @@ type literal struct {
 	text []byte
 	// With fold set, text is lower-case ASCII and stands for both cases.
 	fold bool
+	// rare is the index of the byte to search for: the first that is not common in prose.
+	rare int
 }
 
 // Compile parses an expression in Go's syntax.
@@ -85,18 +87,20 @@ func (e *Expression) mayMatch(text []byte) bool {
 }
 
 func (l literal) in(text []byte) bool {
-	if !l.fold {
-		return bytes.Contains(text, l.text)
-	}
-	for _, first := range [...]byte{l.text[0], byte(unicode.ToUpper(rune(l.text[0])))} {
-		for rest := text; ; rest = rest[1:] {
-			i := bytes.IndexByte(rest, first)
-			if i < 0 || len(rest)-i < len(l.text) {
-				break
-			}
-			if rest = rest[i:]; bytes.EqualFold(rest[:len(l.text)], l.text) {
-				return true
-			}
+	c := l.text[l.rare]
+	return l.around(c, text) || l.fold && l.around(byte(unicode.ToUpper(rune(c))), text)
+}
+
+// around looks for the literal at each place where text has c as its rare byte.
+func (l literal) around(c byte, text []byte) bool {
+	for rest := text; len(rest) >= len(l.text); rest = rest[1:] {
+		i := bytes.IndexByte(rest[l.rare:], c)
+		if i < 0 || len(rest)-i < len(l.text) {
+			break
+		}
+		rest = rest[i:]
+		if found := rest[:len(l.text)]; bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text) {
+			return true
 		}
 	}
 	return false
@@ -208,7 +212,7 @@ func literalParts(re *syntax.Regexp) [][]literal {
 		if fold {
 			part = bytes.ToLower(part)
 		}
-		parts = append(parts, []literal{{part, fold}})
+		parts = append(parts, []literal{{part, fold, max(0, slices.IndexFunc(part, func(c byte) bool { return !commonChar[c] }))}})
 	}
 	return parts
 }
