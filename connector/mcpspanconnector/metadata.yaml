@@ -1,5 +1,6 @@
 display_name: MCP Span Connector
 type: mcp_span
+github_project: otelcol-agentcat/collector
 description: Turns AgentCat events into OpenTelemetry spans, and the spans of instrumented MCP servers into events.
 
 status:

@@ -1,5 +1,6 @@
 display_name: AgentCat Datadog Exporter
 type: agentcat_datadog
+github_project: otelcol-agentcat/collector
 description: Sends events to Datadog as logs and metrics.
 
 sending_queue:

@@ -1,5 +1,6 @@
 display_name: AgentCat Exporter
 type: agentcat
+github_project: otelcol-agentcat/collector
 description: Delivers events to the AgentCat API, at least once.
 
 sending_queue:

@@ -1,5 +1,6 @@
 display_name: AgentCat PostHog Exporter
 type: agentcat_posthog
+github_project: otelcol-agentcat/collector
 description: Sends events to PostHog as product events, exceptions and AI spans.
 
 sending_queue:

@@ -1,5 +1,6 @@
 display_name: AgentCat Sentry Exporter
 type: agentcat_sentry
+github_project: otelcol-agentcat/collector
 description: Sends events to Sentry as logs, errors and transactions.
 
 sending_queue:

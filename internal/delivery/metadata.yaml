@@ -1,4 +1,5 @@
 type: delivery
+github_project: otelcol-agentcat/collector
 
 status:
   class: pkg

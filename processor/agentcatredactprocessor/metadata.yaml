@@ -1,5 +1,6 @@
 display_name: AgentCat Redaction Processor
 type: agentcat_redact
+github_project: otelcol-agentcat/collector
 description: Removes secrets and personal data from MCP events and spans, gives events their session, and bounds their size.
 
 status:

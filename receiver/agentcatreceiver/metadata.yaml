@@ -1,5 +1,6 @@
 display_name: AgentCat Receiver
 type: agentcat
+github_project: otelcol-agentcat/collector
 description: Takes events from AgentCat's SDKs, and records the calls that pass through its gateway to MCP servers.
 
 status:
