@@ -23,6 +23,10 @@ exporters:
     append: true
 
 service:
+  telemetry:
+    logs:
+      disable_caller: true
+      disable_zap_resource: true
   pipelines:
     logs:
       receivers: [agentcat]

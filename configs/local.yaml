@@ -34,6 +34,9 @@ exporters:
 
 service:
   telemetry:
+    logs:
+      disable_caller: true
+      disable_zap_resource: true
     metrics:
       level: none
   pipelines:

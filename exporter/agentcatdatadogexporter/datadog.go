@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 const (
@@ -85,7 +86,7 @@ func (l *tagList) add(key, value string) {
 			return '_'
 		}
 		return r
-	}, delivery.Cut(key+":"+value, maxTagLength)))
+	}, runes.Cut(key+":"+value, maxTagLength)))
 }
 
 func (l *tagList) addEventType(e *delivery.Event) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -31,10 +32,10 @@ func fit(e agentcat.Event) *agentcat.Event {
 	e.SessionID = fitID(agentcat.PrefixSession, e.SessionID, e.ProjectID)
 	e.EventType = cmp.Or(e.EventType, agentcat.EventTypeCustom)
 	for _, s := range []*string{&e.EventType, &e.ServerVersion, &e.ClientVersion, &e.SDKLanguage, &e.AgentCatVersion, &e.MCPCatVersion} {
-		*s = delivery.Cut(*s, shortWidth)
+		*s = runes.Cut(*s, shortWidth)
 	}
 	for _, s := range []*string{&e.ResourceName, &e.ServerName, &e.ClientName, &e.IdentifyActorName} {
-		*s = delivery.Cut(*s, nameWidth)
+		*s = runes.Cut(*s, nameWidth)
 	}
 	e.IdentifyActorGivenID, e.ActorID = delivery.CutID(e.IdentifyActorGivenID, nameWidth), delivery.CutID(e.ActorID, nameWidth)
 	e.IPAddress = fitAddress(e.IPAddress)
@@ -55,7 +56,7 @@ func fit(e agentcat.Event) *agentcat.Event {
 		}
 	}
 	// A character takes up to 6 bytes in JSON.
-	e.UserIntent = delivery.Cut(e.UserIntent, maxFieldSize/6)
+	e.UserIntent = runes.Cut(e.UserIntent, maxFieldSize/6)
 	return &e
 }
 
@@ -109,7 +110,7 @@ func fitTags(tags map[string]string) map[string]string {
 			if _, taken := tags[name]; name != key && (taken || agentcat.IsReservedTag(name)) {
 				continue
 			}
-			value := delivery.Cut(strings.ReplaceAll(tags[key], "\n", " "), agentcat.MaxTagValueLength)
+			value := runes.Cut(strings.ReplaceAll(tags[key], "\n", " "), agentcat.MaxTagValueLength)
 			if agentcat.ValidateTag(name, value) == nil {
 				fitted[name] = value
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 const maxTagLength = 200
@@ -120,11 +121,11 @@ func (s *sentry) tags(e *delivery.Event) map[string]string {
 		"server_name": e.ServerName, "client_name": e.ClientName, "actor_id": e.IdentifyActorGivenID,
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Tags)) {
-		tags[delivery.Cut("agentcat."+notInTagKey.ReplaceAllString(key, "_"), maxTagLength)] = e.Tags[key]
+		tags[runes.Cut("agentcat."+notInTagKey.ReplaceAllString(key, "_"), maxTagLength)] = e.Tags[key]
 	}
 	maps.DeleteFunc(tags, func(_, value string) bool { return value == "" })
 	for key, value := range tags {
-		tags[key] = delivery.Cut(strings.ReplaceAll(value, "\n", " "), maxTagLength)
+		tags[key] = runes.Cut(strings.ReplaceAll(value, "\n", " "), maxTagLength)
 	}
 	return tags
 }

@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/otel/attribute"
@@ -12,10 +11,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/internal/metadata"
+	"github.com/otelcol-agentcat/collector/internal/lograte"
 )
-
-// warnInterval is the least time between two warnings with the same message.
-const warnInterval = 30 * time.Second
 
 // Warner logs a warning, unless one with the same message was logged just before.
 type Warner func(message string, fields ...zap.Field)
@@ -29,10 +26,7 @@ type report struct {
 
 func newReport(set exporter.Settings) (report, error) {
 	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
-	logger := set.Logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
-		return zapcore.NewSamplerWithOptions(core, warnInterval, 1, 0)
-	}))
-	return report{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: logger.Warn}, err
+	return report{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: lograte.Limit(set.Logger).Warn}, err
 }
 
 func with(key, value string) metric.MeasurementOption {

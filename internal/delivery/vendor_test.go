@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -26,6 +27,6 @@ func TestBatcherKeepsToItsLimits(t *testing.T) {
 }
 
 func TestCutCountsCharacters(t *testing.T) {
-	assert.Equal(t, "é😀", Cut("é😀x", 2))
-	assert.Equal(t, "é😀", Cut("é😀", 2))
+	assert.Equal(t, "é😀", runes.Cut("é😀x", 2))
+	assert.Equal(t, "é😀", runes.Cut("é😀", 2))
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 // ToLogs returns the records as logs, with one resource for each server.
@@ -44,9 +44,9 @@ func ToLogs(records ...*event.Record) plog.Logs {
 // The log record of an event that was made from a span keeps its trace and span IDs.
 // The bytes of r's payloads must not change afterwards.
 func Write(lr plog.LogRecord, r *event.Record) {
-	lr.SetEventName(validUTF8(r.EventType))
+	lr.SetEventName(runes.Mend(r.EventType))
 	lr.SetTimestamp(timestamp(r.Timestamp))
-	lr.Body().SetStr(validUTF8(Summary(r)))
+	lr.Body().SetStr(runes.Mend(Summary(r)))
 	severity, severityText := plog.SeverityNumberInfo, "INFO"
 	if r.Failed() {
 		severity, severityText = plog.SeverityNumberError, "ERROR"
@@ -82,7 +82,7 @@ func Write(lr plog.LogRecord, r *event.Record) {
 	}
 	// Each put searches the map, so callers bound the number of tags.
 	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
-		attrs.PutStr(AttrTagPrefix+validUTF8(key), validUTF8(r.Tags[key]))
+		attrs.PutStr(AttrTagPrefix+runes.Mend(key), runes.Mend(r.Tags[key]))
 	}
 }
 
@@ -114,14 +114,6 @@ func timestamp(t time.Time) pcommon.Timestamp {
 
 func putText(attrs pcommon.Map, key, value string) {
 	if value != "" {
-		attrs.PutStr(key, validUTF8(value))
+		attrs.PutStr(key, runes.Mend(value))
 	}
-}
-
-// validUTF8 mends text, because OTLP receivers refuse a whole batch over one invalid string.
-func validUTF8(s string) string {
-	if utf8.ValidString(s) {
-		return s
-	}
-	return strings.ToValidUTF8(s, "\ufffd")
 }

@@ -8,9 +8,9 @@ import (
 	"go.uber.org/zap/zapcore"
 )
 
-// Limit returns a logger that writes each message at most once in 10 seconds.
+// Limit returns a logger that writes each message at most once in 30 seconds.
 func Limit(logger *zap.Logger) *zap.Logger {
 	return logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
-		return zapcore.NewSamplerWithOptions(core, 10*time.Second, 1, 0)
+		return zapcore.NewSamplerWithOptions(core, 30*time.Second, 1, 0)
 	}))
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 const (
@@ -204,7 +206,7 @@ func (c *catalog) learn(s scope, cursor, next string, tools map[string]tool) {
 			return
 		}
 		maps.Copy(v.paged, tools)
-		if v.cursor = clip(next, maxNameLength); next == "" {
+		if v.cursor = runes.Cut(next, maxNameLength); next == "" {
 			v.replace(v.paged)
 			v.paged = nil
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/internal/version"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -199,5 +200,5 @@ var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 
 // clamp makes a valid tag value of any text.
 func clamp(s string) string {
-	return lineBreaks.Replace(clip(s, agentcat.MaxTagValueLength))
+	return lineBreaks.Replace(runes.Cut(s, agentcat.MaxTagValueLength))
 }

@@ -1,10 +1,8 @@
 package track
 
 import (
-	"strings"
-	"unicode/utf8"
-
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 // maxNameLength bounds the names that we remember.
@@ -14,7 +12,7 @@ const maxNameLength = 1024
 type implementation struct{ name, version string }
 
 func readImplementation(info rawjson.Object) implementation {
-	return implementation{clip(info.String("name"), maxNameLength), clip(info.String("version"), maxNameLength)}
+	return implementation{runes.Cut(info.String("name"), maxNameLength), runes.Cut(info.String("version"), maxNameLength)}
 }
 
 // peer is what the two sides of a legacy session said once, in its handshake.
@@ -31,7 +29,7 @@ func (c *call) learnPeer(result rawjson.Object) {
 		t.peers.Add(session, &peer{
 			client:          readImplementation(c.params.Object("clientInfo")),
 			server:          server,
-			protocolVersion: clip(result.String("protocolVersion"), maxNameLength),
+			protocolVersion: runes.Cut(result.String("protocolVersion"), maxNameLength),
 		})
 	}
 }
@@ -47,17 +45,4 @@ func (t *Tracker) learnServer(result rawjson.Object) implementation {
 		t.server.Store(new(server))
 	}
 	return server
-}
-
-// clip returns at most the first n characters of s, and does not keep the rest alive.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	end := 0
-	for ; n > 0 && end < len(s); n-- {
-		_, size := utf8.DecodeRuneInString(s[end:])
-		end += size
-	}
-	return strings.Clone(s[:end])
 }

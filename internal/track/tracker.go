@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 const (
@@ -105,7 +107,7 @@ func (t *Tracker) Busy(session string) bool {
 }
 
 func (t *Tracker) warnOnce(message, tool string) {
-	if seen, _ := t.warned.ContainsOrAdd(clip(tool, maxNameLength)+"\x00"+message, struct{}{}); !seen {
-		t.settings.Warn(message, clip(tool, maxNameLength))
+	if seen, _ := t.warned.ContainsOrAdd(runes.Cut(tool, maxNameLength)+"\x00"+message, struct{}{}); !seen {
+		t.settings.Warn(message, runes.Cut(tool, maxNameLength))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
 // field ties one member of the body to a field of Event.
@@ -253,7 +254,7 @@ func readTags(e *Event, raw []byte) {
 		if e.Tags == nil {
 			e.Tags = make(map[string]string, len(tags.Members))
 		}
-		e.Tags[strings.ToValidUTF8(string(m.Name), "\ufffd")] = rawjson.Text(m.Value)
+		e.Tags[runes.Mend(string(m.Name))] = rawjson.Text(m.Value)
 	}
 }
 

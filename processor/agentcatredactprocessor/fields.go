@@ -3,12 +3,12 @@ package agentcatredactprocessor
 import (
 	"encoding/json"
 	"errors"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/payload"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/scan"
@@ -107,15 +107,7 @@ func (p pass) redactTexts(r *event.Record) (cut bool) {
 }
 
 func (p pass) text(text, path string, set scan.Set) string {
-	return p.Text(validUTF8(text), payload.Field{Name: path, Set: set})
-}
-
-// validUTF8 mends text before it is scanned and measured, as writing the record would do afterwards.
-func validUTF8(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return strings.ToValidUTF8(text, "\ufffd")
+	return p.Text(runes.Mend(text), payload.Field{Name: path, Set: set})
 }
 
 func (p pass) unlessMasked(text, path string, limit int) string {
@@ -160,7 +152,7 @@ func (p pass) redactPayloads(r *event.Record) (again bool) {
 
 func (p pass) json(raw []byte, f payload.Field) ([]byte, payload.Shape, error) {
 	if !utf8.Valid(raw) {
-		raw = []byte(validUTF8(string(raw)))
+		raw = []byte(runes.Mend(string(raw)))
 	}
 	return p.JSON(raw, f)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/payload"
 )
 
@@ -54,7 +55,7 @@ func compileRule(c RuleConfig, set component.TelemetrySettings) (rule, error) {
 	if len(c.Tools) > 0 {
 		names := make([]string, len(c.Tools))
 		for i, name := range c.Tools {
-			names[i] = strings.ReplaceAll(regexp.QuoteMeta(validUTF8(name)), `\*`, ".*")
+			names[i] = strings.ReplaceAll(regexp.QuoteMeta(runes.Mend(name)), `\*`, ".*")
 		}
 		r.tools = regexp.MustCompile(`(?s)^(?:` + strings.Join(names, "|") + `)$`)
 	}

@@ -102,6 +102,16 @@ func TestCompressingUpstream(t *testing.T) {
 	}
 }
 
+func TestReplyThatUnpacksPastTheLimitStreams(t *testing.T) {
+	answer := resultOf("1", textResult(20<<20))
+	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		writeJSON(w, gzipped(answer))
+	}).url, "", "max_inspect_size: 100000"))
+	assert.Len(t, r.post(callOf("1", "")).body, len(answer))
+	assert.Equal(t, 1, r.count("uninspected_messages", "too_large"))
+}
+
 func TestWhatWeCannotReadPasses(t *testing.T) {
 	upstream := newWire(t, func(w http.ResponseWriter, req *http.Request) {
 		w.Header()["Content-Encoding"] = req.Header["X-Encode"]

@@ -50,6 +50,8 @@ func findAssignment(s *Scanner, text []byte, i int) (start, end int) {
 	}
 	switch {
 	case s.Sensitive(key):
+	case equalsAnyFold(key, "key") && byteAt(text, keyStart-1) == ' ' && s.Sensitive(text[letter.start(text, keyStart-1, maxKeyLength):keyEnd]):
+		// A label for people, as in "API key: …".
 	case equalsAnyFold(key, "pwd") && byteAt(text, from) != '/', inQuery && equalsAnyFold(key, "sig"):
 	case equalsAnyFold(key, "value") && s.followsSensitiveName(text, keyStart):
 	default:
