@@ -24,6 +24,9 @@ var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f
 // Decode appends text to dst with its escapes resolved. What only looks like an escape stays.
 func (e Escapes) Decode(dst, text []byte) []byte {
 	dst = slices.Grow(dst, len(text))
+	if e.quotesOnly(text) {
+		return appendWithoutBackslashes(dst, text)
+	}
 	for {
 		i := e.index(text)
 		dst = append(dst, text[:i]...)
@@ -44,7 +47,12 @@ func (e Escapes) Decode(dst, text []byte) []byte {
 // Locator returns a function from offsets in the decoded text to offsets in text. Offsets must not decrease.
 func (e Escapes) Locator(text []byte) func(offset int) int {
 	var spelled, decoded int
+	quotesOnly := e.quotesOnly(text)
 	return func(offset int) int {
+		for quotesOnly && decoded < offset {
+			step := text[spelled : spelled+offset-decoded]
+			spelled, decoded = spelled+len(step), decoded+len(step)-bytes.Count(step, []byte(`\`))
+		}
 		for decoded < offset {
 			plain := e.index(text[spelled : spelled+offset-decoded])
 			spelled, decoded = spelled+plain, decoded+plain
@@ -60,6 +68,22 @@ func (e Escapes) Locator(text []byte) func(offset int) int {
 		}
 		return spelled
 	}
+}
+
+// quotesOnly reports that every escape is \", as in most JSON that a string holds. Each quote in a string needs a backslash.
+func (e Escapes) quotesOnly(text []byte) bool {
+	return e == JSONEscapes && bytes.Count(text, []byte(`\`)) == bytes.Count(text, []byte(`"`))
+}
+
+// appendWithoutBackslashes needs room for all of text in dst.
+func appendWithoutBackslashes(dst, text []byte) []byte {
+	out, n := dst[len(dst):len(dst)+len(text)], 0
+	for _, c := range text {
+		if out[n] = c; c != '\\' {
+			n++
+		}
+	}
+	return dst[:len(dst)+n]
 }
 
 // index returns where the first escape may start, or else the length of text.
