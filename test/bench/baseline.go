@@ -14,12 +14,13 @@ import (
 )
 
 // startBareProxy runs the baseline in a process of its own, as the collector is.
-func startBareProxy(upstream string) (address string, stop func()) {
+func startBareProxy(upstream string) (bare *way, stop func()) {
 	cmd := exec.Command(must(os.Executable()), "-proxy", upstream)
 	stdin, stdout := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
-	must(fmt.Fscanln(stdout, &address))
-	return address, func() {
+	bare = &way{name: "bare proxy", pid: cmd.Process.Pid}
+	must(fmt.Fscanln(stdout, &bare.url))
+	return bare, func() {
 		check(stdin.Close())
 		check(cmd.Wait())
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,12 +19,12 @@ type gateway struct {
 
 func startGateway(upstream string) *gateway { return startGatewayWith(upstream, "nop", "") }
 
-func startGatewayWith(upstream, exporter, settings string) *gateway {
-	c := must(launch.Command{Binary: *binary, Args: []string{`--config=yaml:
+func startGatewayWith(upstream, exporter, settings string, args ...string) *gateway {
+	c := must(launch.Command{Binary: *binary, Args: append([]string{`--config=yaml:
 receivers: {agentcat: {project_id: p, gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: "` + upstream + `"}}]}}}
 processors: {agentcat_redact: }
 exporters: {` + exporter + `: ` + settings + `}
-service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [` + exporter + `]}}}`}}.Start())
+service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [` + exporter + `]}}}`}, args...)}.Start())
 	c.GatewayURL = strings.TrimSuffix(c.GatewayURL, "/")
 	return &gateway{Collector: c}
 }
@@ -43,75 +45,20 @@ func (g *gateway) settle(calls int) launch.Metrics {
 	panic(void{errors.New("some calls left no event")})
 }
 
-func benchGateway() {
+// profileGateway has the collector profile itself under the load of benchGateway.
+func profileGateway() {
 	request, reply := workload("request.json"), response(1)
 	upstream := newUpstream(reply)
 	defer upstream.Close()
-	bare, stop := startBareProxy(upstream.URL)
-	defer stop()
-	g := startGateway(upstream.URL)
+	file := must(filepath.Abs(*profile))
+	g := startGatewayWith(upstream.URL, "nop", "", "--config=yaml:service::extensions: [pprof]",
+		"--config=yaml:extensions::pprof: {endpoint: 'localhost:0', save_to_file: "+strconv.Quote(file)+"}")
 	defer g.Kill()
-
-	// side runs load against a base URL. Our side ends only when the last event is redacted.
-	side := func(base, path string, load func(target) int) {
-		if calls := load(target{base + path, request, len(reply)}); base == g.GatewayURL {
-			g.settle(calls)
-		}
-	}
-	rate := func(base, path string) func() float64 {
-		return func() float64 {
-			began, calls := time.Now(), 0
-			side(base, path, func(t target) int { calls = t.flood(during(*period)); return calls })
-			return float64(calls) / time.Since(began).Seconds()
-		}
-	}
-	latency := func(base, path string) func() float64 {
-		return func() (result float64) {
-			side(base, path, func(t target) int {
-				first, last, calls := t.sequence(during(*period / 3))
-				if result = last; path == "/progress" {
-					result = first
-				}
-				return calls
-			})
-			return result
-		}
-	}
-	added := func(measure, path string) {
-		m := inTurn(*rounds, latency(g.GatewayURL, path), latency(bare, path), latency(upstream.URL, path))
-		compare(measure, "µs", m[0]-m[2], m[1]-m[2])
-	}
-	for _, form := range []string{"JSON", "SSE"} {
-		path := "/" + strings.ToLower(form)
-		m := inTurn(*rounds, rate(g.GatewayURL, path), rate(bare, path))
-		compare("Calls, "+form+", 32 connections; bare proxy", "a sec", m[0], m[1])
-		added("Added latency, "+form+", 1 connection; bare proxy", path)
-	}
-	added("Added time to the first SSE event; bare proxy", "/progress")
-}
-
-// benchSizes shows what a call costs as its result grows. It lets the pipeline catch up after each few megabytes.
-func benchSizes() {
-	for _, repeats := range []int{1, 10, 1000} {
-		benchSize(response(repeats), int64(2000/repeats))
-	}
-}
-
-func benchSize(reply []byte, burst int64) {
-	upstream := newUpstream(reply)
-	defer upstream.Close()
-	g := startGateway(upstream.URL)
-	defer g.Kill()
-	request, before := workload("request.json"), g.settle(0)
-	var ours, direct []float64
 	for range *rounds {
-		_, last, calls := target{g.GatewayURL + "/json", request, len(reply)}.sequence(times(burst))
-		g.settle(calls)
-		_, alone, _ := target{upstream.URL + "/json", request, len(reply)}.sequence(times(burst))
-		ours, direct = append(ours, last), append(direct, alone)
+		for _, path := range []string{"/json", "/sse"} {
+			g.settle(target{g.GatewayURL + path, request, len(reply)}.flood(during(*period / 2)))
+		}
 	}
-	after := g.settle(0)
-	perCall := func(name string) float64 { return (after.Sum(name) - before.Sum(name)) / float64(g.calls) }
-	fmt.Printf("Result of %4d KB: %8.0f µs added, %8.0f µs of CPU, %6.0f KB allocated, a call\n", len(reply)/1000,
-		median(ours)-median(direct), perCall("otelcol_process_cpu_seconds")*1e6, perCall("otelcol_process_runtime_total_alloc_bytes")/1000)
+	check(g.Stop())
+	fmt.Printf("Profiled %d calls. Look at them with: go tool pprof -top %s\n", g.calls, file)
 }

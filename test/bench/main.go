@@ -22,6 +22,8 @@ var (
 	events = flag.Int("events", 1_000_000, "the events in the explorer's large store; the small one has a tenth")
 	stores = flag.String("stores", "", "keep the explorer's filled stores in this `directory`, and use those that it has")
 	proxy  = flag.String("proxy", "", "be the bare proxy for this upstream `URL`")
+
+	profile = flag.String("profile", "../../_build/gateway.pprof", "the `file` to which -only profile writes the collector's CPU profile")
 )
 
 func main() {
@@ -33,6 +35,7 @@ func main() {
 	}
 	parts := map[string]func(){
 		"redaction": benchRedaction, "gateway": benchGateway, "sizes": benchSizes, "delivery": benchDelivery, "memory": benchMemory,
+		"profile": profileGateway,
 		"explorer": func() { benchExplorerCalls(); benchExplorerPages() }, "explorer-calls": benchExplorerCalls, "explorer-pages": benchExplorerPages,
 	}
 	fmt.Printf("%d cores, %s %s/%s, medians of %d rounds\n\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, *rounds)
