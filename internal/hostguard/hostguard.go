@@ -22,11 +22,12 @@ type Guard struct {
 func New(listener net.Addr, allowedHosts, allowedOrigins []string) Guard {
 	tcp, ok := listener.(*net.TCPAddr)
 	g := Guard{loopback: ok && tcp.IP.IsLoopback()}
+	// A list from an environment variable is split at its commas, and keeps the blanks after them.
 	for _, host := range allowedHosts {
-		g.hosts = append(g.hosts, strings.ToLower(host))
+		g.hosts = append(g.hosts, strings.ToLower(strings.TrimSpace(host)))
 	}
 	for _, origin := range allowedOrigins {
-		g.origins = append(g.origins, strings.ToLower(strings.TrimRight(origin, "/")))
+		g.origins = append(g.origins, strings.ToLower(strings.TrimRight(strings.TrimSpace(origin), "/")))
 	}
 	return g
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
@@ -21,6 +22,8 @@ type Config struct {
 	Gateway configoptional.Optional[GatewayConfig] `mapstructure:"gateway"`
 	// Spool takes in what agentcat-stdio left on disk.
 	Spool configoptional.Optional[SpoolConfig] `mapstructure:"spool"`
+	// ShutdownDelay is how long the listeners go on serving once a shutdown has begun, while a load balancer takes notice.
+	ShutdownDelay time.Duration `mapstructure:"shutdown_delay"`
 
 	_ struct{}
 }
@@ -45,6 +48,8 @@ func (c *Config) Validate() error {
 	switch {
 	case events == nil && gateway == nil && !c.Spool.HasValue():
 		return errors.New("add events, gateway or both, or else spool")
+	case c.ShutdownDelay < 0:
+		return errors.New("shutdown_delay: must not be negative")
 	case events == nil:
 		return nil
 	case len(events.AllowedProjects) > 0 && c.ProjectID != "" && !slices.Contains(events.AllowedProjects, c.ProjectID):

@@ -86,6 +86,7 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, handler, confighttp.WithErrorHandler(handler.Rejected)); err != nil {
 		return err
 	}
+	r.serving = append(r.serving, &s.http)
 	scheme, address := s.http.Origin()
 	url := scheme + "://" + address
 	if len(cfg.PathTokens) > 0 {

@@ -70,6 +70,7 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, s.gateway, confighttp.WithErrorHandler(s.gateway.Unauthorized)); err != nil {
 		return err
 	}
+	r.serving = append(r.serving, &s.http)
 
 	cfg.CheckExposure(r.set.Logger, s.http.Addr())
 	scheme, address := s.http.Origin()

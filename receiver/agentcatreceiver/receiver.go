@@ -10,10 +10,12 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
+	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/gateway"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -29,6 +31,8 @@ type agentcatReceiver struct {
 	telemetry *metadata.TelemetryBuilder
 	// stops each shut down one listener and what is behind it.
 	stops []func(context.Context)
+	// serving are the listeners that take requests.
+	serving []*listener.Listener
 	// reloading tells the stops that another receiver follows, which takes the listeners over.
 	reloading bool
 }
@@ -81,13 +85,32 @@ func (r *agentcatReceiver) announce(addresses func() []listening.Address) {
 	r.stops = append(r.stops, func(context.Context) { release() })
 }
 
+// delayShutdown serves on while load balancers learn that this replica is leaving. Kubernetes, for one, sends SIGTERM and
+// withdraws the pod's address at the same time, so new connections still arrive for a moment.
+func (r *agentcatReceiver) delayShutdown(ctx context.Context) {
+	// A collector that failed to start has had no traffic.
+	if r.cfg.ShutdownDelay == 0 || len(r.serving) == 0 || calledByCollector("setupConfigurationComponents") {
+		return
+	}
+	for _, l := range r.serving {
+		l.EndKeepAlives()
+	}
+	r.set.Logger.Info("Serving on until load balancers have stopped sending requests", zap.Duration("shutdown_delay", r.cfg.ShutdownDelay))
+	select {
+	case <-time.After(r.cfg.ShutdownDelay):
+	case <-ctx.Done():
+	}
+}
+
 func (r *agentcatReceiver) Shutdown(ctx context.Context) error {
-	r.reloading = r.reloading || successorFollows()
+	if r.reloading = r.reloading || successorFollows(); !r.reloading {
+		r.delayShutdown(ctx)
+	}
 	// A server that finishes a call for the gateway may still post its events, so the events endpoint goes last.
 	for _, stop := range slices.Backward(r.stops) {
 		stop(ctx)
 	}
-	r.stops = nil
+	r.stops, r.serving = nil, nil
 	if r.telemetry != nil {
 		r.telemetry.Shutdown()
 	}

@@ -108,6 +108,7 @@ func (c *Config) Validate() error {
 		check(host != "" && !strings.Contains(host, "/"), "allowed_hosts: %q is not a host: write it like mcp.example.com or *.example.com", host)
 	}
 	for _, origin := range c.AllowedOrigins {
+		origin = strings.TrimSpace(origin)
 		u, err := url.Parse(origin)
 		check(origin == "*" || origin == "null" || err == nil && u.Scheme != "" && u.Host != "" && strings.Trim(u.Path, "/") == "",
 			"allowed_origins: %q is not an origin: write it like https://app.example.com", origin)
@@ -166,6 +167,7 @@ func hasPort(host string) bool {
 
 // parseProxy takes a CIDR or a single address.
 func parseProxy(s string) (netip.Prefix, error) {
+	s = strings.TrimSpace(s)
 	if addr, err := netip.ParseAddr(s); err == nil {
 		return addr.Prefix(addr.BitLen())
 	}

@@ -28,6 +28,7 @@ type Listener struct {
 	// servers are the current server, and the earlier ones that may still have connections.
 	servers []*server
 	current atomic.Pointer[server]
+	leaving atomic.Bool
 	// abort ends the requests that closing their connections does not, such as upgraded ones.
 	base  context.Context
 	abort context.CancelFunc
@@ -97,8 +98,9 @@ func (l *Listener) Serve(ctx context.Context, cfg confighttp.ServerConfig, host 
 	s.ConnState = s.countConnections
 	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current := l.current.Load()
-		if current != s && r.Header["Upgrade"] == nil {
-			// The connection has old timeouts and certificates. Closing it while it is idle could meet the client's next POST.
+		if (current != s || l.leaving.Load()) && r.Header["Upgrade"] == nil {
+			// The connection has old timeouts and certificates, or will be closed soon.
+			// Closing it while it is idle could meet the client's next POST.
 			w.Header().Set("Connection", "close")
 		}
 		current.handler.ServeHTTP(w, r)
@@ -126,6 +128,9 @@ func (s *server) countConnections(_ net.Conn, state http.ConnState) {
 	case http.StateActive, http.StateIdle:
 	}
 }
+
+// EndKeepAlives closes each connection after its next reply, so that its client connects anew and reaches another replica.
+func (l *Listener) EndKeepAlives() { l.leaving.Store(true) }
 
 // Shutdown closes the socket, lets requests finish within grace, and then cuts them.
 func (l *Listener) Shutdown(ctx context.Context, grace time.Duration) {
