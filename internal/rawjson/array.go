@@ -12,20 +12,19 @@ func ParseArrayWithin(raw []byte, limit int) ([][]byte, bool) {
 	if Kind(raw) != '[' {
 		return nil, false
 	}
-	d := NewDecoder(raw)
-	defer d.Release()
-	if _, err := d.ReadToken(); err != nil {
+	r := NewReader(raw)
+	if r.Delimiter() != nil {
 		return nil, false
 	}
 	var items [][]byte
-	for d.PeekKind() != ']' {
-		item, err := d.Next()
+	for r.More() {
+		item, err := r.Next()
 		if err != nil || len(items) == limit {
 			return nil, false
 		}
 		items = append(items, item)
 	}
-	if !d.closes() {
+	if r.Delimiter() != nil || !r.Done() {
 		return nil, false
 	}
 	return items, true

@@ -19,33 +19,36 @@ func TooManyMembers(raw []byte) bool {
 	if len(raw) < minSizeOverLimit {
 		return false
 	}
-	d := NewDecoder(raw)
-	defer d.Release()
-	return errors.Is(d.skipWithinLimit(), errTooManyMembers)
+	r := NewReader(raw)
+	return errors.Is(r.skipWithinLimit(), errTooManyMembers)
 }
 
 // skipWithinLimit skips the next value, and counts the entries of its outer levels on the way.
-func (d *Decoder) skipWithinLimit() error {
-	for outer := d.StackDepth(); ; {
-		var err error
-		if kind := d.PeekKind(); d.StackDepth() >= limitedLevels && kind != '}' && kind != ']' {
-			err = d.SkipValue()
-		} else {
-			_, err = d.ReadToken()
+func (r *Reader) skipWithinLimit() error {
+	kind := r.Peek()
+	if kind != '{' && kind != '[' || r.depth >= limitedLevels {
+		_, err := r.Next()
+		return err
+	}
+	err := r.Delimiter()
+	for entries := 1; err == nil && r.More(); entries++ {
+		if kind == '{' {
+			_, err = r.Next()
 		}
-		switch {
-		case err != nil || d.StackDepth() <= outer:
-			return err
-		case d.overLimit():
+		if err == nil {
+			err = r.skipWithinLimit()
+		}
+		if err == nil && r.overLimit(entries) {
 			return errTooManyMembers
 		}
 	}
+	if err != nil {
+		return err
+	}
+	return r.Delimiter()
 }
 
-// overLimit reports whether the array or object that d is in has had too many entries.
-func (d *Decoder) overLimit() bool {
-	depth := d.StackDepth()
-	// In an object, names and values both count as tokens.
-	kind, tokens := d.StackIndex(depth)
-	return kind == '{' && depth <= limitedLevels && tokens > 2*MaxMembers || depth == 1 && kind == '[' && tokens > MaxMembers
+// overLimit reports whether that many entries are too many for the array or object that r is in.
+func (r *Reader) overLimit(entries int) bool {
+	return entries > MaxMembers && (r.depth == 1 || r.place == atName && r.depth <= limitedLevels)
 }

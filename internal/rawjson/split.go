@@ -31,15 +31,14 @@ func ParseItems(raw []byte, shape Shape, limit int) ([]Item, bool) {
 		return nil, false
 	}
 	s := newSplitter(raw, 0, true)
-	defer s.Release()
 	var items []Item
-	_, err := s.ReadToken()
-	for err == nil && s.PeekKind() != ']' && len(items) <= limit {
+	err := s.Delimiter()
+	for err == nil && s.More() && len(items) <= limit {
 		var item Item
 		item, err = s.item(shape)
 		items = append(items, item)
 	}
-	if err != nil || len(items) > limit || !s.closes() {
+	if err != nil || len(items) > limit || s.Delimiter() != nil || !s.Done() {
 		return nil, false
 	}
 	return items, true
@@ -50,9 +49,8 @@ func parseObject(raw []byte, base int, shape Shape, limited bool) (Object, bool)
 		return Object{}, false
 	}
 	s := newSplitter(raw, base, limited)
-	defer s.Release()
 	object, err := s.object(shape)
-	if err != nil || !s.atEnd() {
+	if err != nil || !s.Done() {
 		return Object{}, false
 	}
 	object.Raw, object.offset = raw, base
@@ -64,54 +62,53 @@ func parseObjects(raw []byte, base int) []Object {
 		return nil
 	}
 	s := newSplitter(raw, base, false)
-	defer s.Release()
 	_, objects, err := s.array(nil, len(raw))
-	if err != nil || !s.atEnd() {
+	if err != nil || !s.Done() {
 		return nil
 	}
 	return objects
 }
 
-// splitter finds the members of objects, and notes where the decoder saw each.
+// splitter finds the members of objects, and notes where the reader saw each.
 type splitter struct {
-	*Decoder
-	// base is where the decoder's text begins in the outermost text.
+	Reader
+	// base is where the reader's text begins in the outermost text.
 	base int
 	// limited says whether to enforce MaxMembers.
 	limited bool
 }
 
 func newSplitter(raw []byte, base int, limited bool) splitter {
-	return splitter{NewDecoder(raw), base, limited && len(raw) >= minSizeOverLimit}
+	return splitter{NewReader(raw), base, limited && len(raw) >= minSizeOverLimit}
 }
 
 // startOf returns the offset of what was just read.
-func (s splitter) startOf(read []byte) int { return s.base + int(s.InputOffset()) - len(read) }
+func (s *splitter) startOf(read []byte) int { return s.base + s.Offset() - len(read) }
 
 // object reads the object that comes next.
-func (s splitter) object(shape Shape) (Object, error) {
-	if _, err := s.ReadToken(); err != nil {
+func (s *splitter) object(shape Shape) (Object, error) {
+	if err := s.Delimiter(); err != nil {
 		return Object{}, err
 	}
-	start := s.InputOffset() - 1
+	start := s.Offset() - 1
 	members := make([]Member, 0, 4)
-	for s.PeekKind() != '}' {
+	for s.More() {
 		m, err := s.member(shape)
 		if err != nil {
 			return Object{}, err
 		}
-		if s.limited && s.overLimit() {
+		if s.limited && s.overLimit(len(members)+1) {
 			return Object{}, errTooManyMembers
 		}
 		members = append(members, m)
 	}
-	if _, err := s.ReadToken(); err != nil {
+	if err := s.Delimiter(); err != nil {
 		return Object{}, err
 	}
-	return Object{Raw: s.raw[start:s.InputOffset()], Members: members, offset: s.base + int(start)}, nil
+	return Object{Raw: s.raw[start:s.Offset()], Members: members, offset: s.base + start}, nil
 }
 
-func (s splitter) member(shape Shape) (Member, error) {
+func (s *splitter) member(shape Shape) (Member, error) {
 	quoted, err := s.Next()
 	if err != nil {
 		return Member{}, err
@@ -121,11 +118,11 @@ func (s splitter) member(shape Shape) (Member, error) {
 		m.Name = []byte(String(quoted))
 	}
 	switch inner, named := shape[string(m.Name)]; {
-	case named && s.PeekKind() == '{':
+	case named && s.Peek() == '{':
 		m.split = make([]Object, 1)
 		m.split[0], err = s.object(inner)
 		m.Value = m.split[0].Raw
-	case named && s.PeekKind() == '[':
+	case named && s.Peek() == '[':
 		m.Value, m.split, err = s.array(inner, maxSplitItems)
 	default:
 		m.Value, err = s.value()
@@ -135,12 +132,12 @@ func (s splitter) member(shape Shape) (Member, error) {
 }
 
 // array reads the array that comes next. It returns the items as objects, unless there are more than limit.
-func (s splitter) array(shape Shape, limit int) (raw []byte, objects []Object, err error) {
-	if _, err := s.ReadToken(); err != nil {
+func (s *splitter) array(shape Shape, limit int) (raw []byte, objects []Object, err error) {
+	if err := s.Delimiter(); err != nil {
 		return nil, nil, err
 	}
-	start := s.InputOffset() - 1
-	for n := 0; s.PeekKind() != ']'; n++ {
+	start := s.Offset() - 1
+	for n := 0; s.More(); n++ {
 		if n < limit {
 			var item Item
 			item, err = s.item(shape)
@@ -153,14 +150,14 @@ func (s splitter) array(shape Shape, limit int) (raw []byte, objects []Object, e
 			return nil, nil, err
 		}
 	}
-	if _, err := s.ReadToken(); err != nil {
+	if err := s.Delimiter(); err != nil {
 		return nil, nil, err
 	}
-	return s.raw[start:s.InputOffset()], objects, nil
+	return s.raw[start:s.Offset()], objects, nil
 }
 
-func (s splitter) item(shape Shape) (Item, error) {
-	if s.PeekKind() == '{' {
+func (s *splitter) item(shape Shape) (Item, error) {
+	if s.Peek() == '{' {
 		object, err := s.object(shape)
 		return Item{Raw: object.Raw, Object: object}, err
 	}
@@ -169,15 +166,15 @@ func (s splitter) item(shape Shape) (Item, error) {
 }
 
 // value reads the next value without splitting it.
-func (s splitter) value() ([]byte, error) {
-	if !s.limited || s.PeekKind() != '{' && s.PeekKind() != '[' {
+func (s *splitter) value() ([]byte, error) {
+	if !s.limited || s.Peek() != '{' && s.Peek() != '[' {
 		return s.Next()
 	}
-	before := s.InputOffset()
+	start := s.Start()
 	if err := s.skipWithinLimit(); err != nil {
 		return nil, err
 	}
-	return bytes.TrimLeft(s.raw[before:s.InputOffset()], whitespace+",:"), nil
+	return s.raw[start:s.Offset()], nil
 }
 
 // IndexSize returns about how many bytes the object holds besides its text.

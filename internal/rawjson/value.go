@@ -30,7 +30,8 @@ func Present(raw []byte) bool {
 
 // Valid reports whether raw is exactly one JSON value.
 func Valid(raw []byte) bool {
-	return jsontext.Value(raw).IsValid(Lenient)
+	end, ok := valueEnd(raw, spaceEnd(raw, 0), maxDepth)
+	return ok && spaceEnd(raw, end) == len(raw)
 }
 
 // String returns the text of a JSON string, or "" for any other value.
@@ -39,6 +40,9 @@ func String(raw []byte) string {
 	raw = bytes.Trim(raw, whitespace)
 	if Kind(raw) != '"' {
 		return ""
+	}
+	if end := plainEnd(raw, 1); end == len(raw)-1 && raw[end] == '"' && utf8.Valid(raw) {
+		return string(raw[1:end])
 	}
 	var buf [64]byte
 	text, _ := jsontext.AppendUnquote(buf[:0], raw) // reports the replacements that it made
@@ -102,7 +106,7 @@ func concat(parts ...[]byte) []byte {
 	return bytes.Join(parts, nil)
 }
 
-// Decoder is a pooled, lenient decoder that reads a byte slice in place.
+// Decoder is a pooled, lenient decoder that reads a byte slice in place. Where speed counts, use a [Reader].
 type Decoder struct {
 	jsontext.Decoder
 	raw []byte
@@ -137,14 +141,4 @@ func (d *Decoder) Next() ([]byte, error) {
 	}
 	end := int(d.InputOffset())
 	return d.raw[end-len(value) : end], nil
-}
-
-// closes reads the delimiter that ends the top-level value, and reports whether nothing follows it.
-func (d *Decoder) closes() bool {
-	_, err := d.ReadToken()
-	return err == nil && d.atEnd()
-}
-
-func (d *Decoder) atEnd() bool {
-	return len(bytes.TrimLeft(d.raw[d.InputOffset():], whitespace)) == 0
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componenttest"
 
@@ -49,11 +50,12 @@ func benchmark(b *testing.B, cfg *Config, r *event.Record) {
 }
 
 // BenchmarkValidate is the baseline: reading the same payloads once.
-func BenchmarkValidate(b *testing.B) {
-	r := workload(b, 1)
+func BenchmarkValidate(b *testing.B) { validate(b, workload(b, 1)) }
+
+func validate(b *testing.B, r *event.Record) {
 	b.SetBytes(int64(len(r.Parameters) + len(r.Response)))
 	for b.Loop() {
-		if !rawjson.Valid(r.Parameters) || !rawjson.Valid(r.Response) {
+		if !jsontext.Value(r.Parameters).IsValid() || !jsontext.Value(r.Response).IsValid() {
 			b.Fatal("invalid workload")
 		}
 	}
