@@ -4,26 +4,41 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/loopguard"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // partWhole is the only part: the API takes an event in one request, and has no batches.
 const partWhole delivery.Part = 1
 
+// maxLoggedProject bounds what a sender can put into the log.
+const maxLoggedProject = 64
+
 // api is the AgentCat API as a destination.
 type api struct {
 	client *agentcat.Client
 	link   delivery.Link
+
+	warnedOfProject atomic.Bool
 }
 
-func (*api) Admit(r *event.Record) delivery.Reason {
-	if r.ProjectID == "" && rawjson.String(rawjson.Get(r.ServerInfo, "project_id")) == "" {
+func (a *api) Admit(head delivery.Head) delivery.Reason {
+	if head.ProjectID == "" {
 		return delivery.NoProject
+	}
+	// The receiver checks the IDs of its configuration at start, but SDKs and wrappers bring their own.
+	if !strings.HasPrefix(head.ProjectID, "proj_") && !a.warnedOfProject.Swap(true) {
+		a.link.Warn("Sending events whose project does not start with proj_, which AgentCat accepts and then discards: correct the ID where they come from",
+			zap.String("project_id", runes.Cut(head.ProjectID, maxLoggedProject)))
 	}
 	return delivery.Admitted
 }

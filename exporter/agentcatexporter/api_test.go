@@ -72,6 +72,20 @@ func TestEventArrivesWithoutWhatIsLocal(t *testing.T) {
 	assert.Empty(t, rig.Logged())
 }
 
+func TestMistypedProjectIsNamedOnceAndStillSent(t *testing.T) {
+	api := standin.NewAPI()
+	defer api.Close()
+	rig := start(t, api, "")
+	records := deliverytest.Calls("tool", 3)
+	records[1].ProjectID, records[2].ProjectID = "porj_123", "prj_456"
+	rig.Send(records...)
+	rig.Settle(3)
+
+	assert.Equal(t, 3, rig.Delivered())
+	assert.Equal(t, 1, strings.Count(rig.Logged(), "does not start with proj_"))
+	assert.Contains(t, rig.Logged(), "porj_123")
+}
+
 func TestOnlyEventsWithAProjectLeave(t *testing.T) {
 	api := newAPI(t)
 	rig := start(t, api, "")

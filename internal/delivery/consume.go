@@ -16,6 +16,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/handoff"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 // directTimeout bounds how long a sender waits for events that go out without being stored.
@@ -72,8 +73,8 @@ func (e *logsExporter) admit(logs plog.Logs) plog.Logs {
 	admitted, records := sendqueue.NewLogs()
 	for _, lr := range eventlog.All(logs) {
 		reason := Skipped
-		if r := eventlog.Read(lr); r != nil {
-			reason = e.destination.Admit(r)
+		if eventlog.IsEvent(lr) {
+			reason = e.destination.Admit(headOf(lr))
 		}
 		switch reason {
 		case Admitted:
@@ -93,4 +94,18 @@ func (e *logsExporter) admit(logs plog.Logs) plog.Logs {
 		}
 	}
 	return admitted
+}
+
+func headOf(lr plog.LogRecord) Head {
+	head := Head{EventType: lr.EventName()}
+	if id, ok := lr.Attributes().Get(eventlog.AttrProjectID); ok {
+		head.ProjectID = id.AsString()
+	}
+	if head.ProjectID != "" {
+		return head
+	}
+	if info, ok := lr.Attributes().Get(eventlog.AttrServerInfo); ok {
+		head.ProjectID = rawjson.String(rawjson.Get([]byte(info.AsString()), "project_id"))
+	}
+	return head
 }

@@ -7,16 +7,22 @@ import (
 	"go.opentelemetry.io/collector/config/confighttp"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
-	"github.com/otelcol-agentcat/collector/internal/event"
 )
 
 // Destination turns events into HTTP requests. Its methods are called concurrently.
 type Destination interface {
 	// Admit returns Admitted for a record to queue, Skipped for one that is of no concern, or the reason to drop it.
-	Admit(*event.Record) Reason
+	Admit(Head) Reason
 	// Requests returns the requests for the parts that the events still need.
 	// An event that is in none of them is finished.
 	Requests(events []*Event) []Request
+}
+
+// Head is what decides whether a record is queued. The sender waits for that, so the rest is read only when it is sent.
+type Head struct {
+	EventType string
+	// ProjectID is the record's, or else the one in a server's description.
+	ProjectID string
 }
 
 // Part names one of the things that a destination is sent for an event, such as a log and a metric.

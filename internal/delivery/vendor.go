@@ -25,8 +25,8 @@ const maxReplySize = 64 << 10
 type EventsOnly struct{}
 
 // Admit skips the descriptions of servers.
-func (EventsOnly) Admit(r *event.Record) Reason {
-	if r.EventType == event.TypeServerInfo {
+func (EventsOnly) Admit(head Head) Reason {
+	if head.EventType == event.TypeServerInfo {
 		return Skipped
 	}
 	return Admitted
