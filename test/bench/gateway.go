@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -50,15 +51,16 @@ func profileGateway() {
 	request, reply := workload("request.json"), response(1)
 	upstream := newUpstream(reply)
 	defer upstream.Close()
-	file := must(filepath.Abs(*profile))
+	file, pprof := must(filepath.Abs(*profile)), must(launch.FreeAddress())
 	g := startGatewayWith(upstream.URL, "nop", "", "--config=yaml:service::extensions: [pprof]",
-		"--config=yaml:extensions::pprof: {endpoint: 'localhost:0', save_to_file: "+strconv.Quote(file)+"}")
+		"--config=yaml:extensions::pprof: {endpoint: '"+pprof+"', save_to_file: "+strconv.Quote(file)+"}")
 	defer g.Kill()
 	for range *rounds {
 		for _, path := range []string{"/json", "/sse"} {
 			g.settle(target{g.GatewayURL + path, request, len(reply)}.flood(during(*period / 2)))
 		}
 	}
-	check(g.Stop())
-	fmt.Printf("Profiled %d calls. Look at them with: go tool pprof -top %s\n", g.calls, file)
+	allocations := must(launch.Scrape("http://" + pprof + "/debug/pprof/allocs"))
+	check(errors.Join(os.WriteFile(file+".allocs", []byte(allocations), 0o600), g.Stop()))
+	fmt.Printf("Profiled %d calls. For CPU run go tool pprof -top %s, and for allocations add .allocs to the name.\n", g.calls, file)
 }

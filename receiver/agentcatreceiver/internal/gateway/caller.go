@@ -21,22 +21,17 @@ import (
 
 // newCaller describes the request's sender to the tracker, whose own requests go to target.
 func (rl *relay) newCaller(target *url.URL, session string) *track.Caller {
-	// A copy without the bodies, since the caller lives on in events and open calls.
-	own := &relay{gateway: rl.gateway, routes: rl.routes, server: rl.server, endpoint: rl.endpoint, origin: rl.origin, in: &http.Request{Header: rl.in.Header}}
+	own := &sender{routes: rl.routes, server: rl.server, endpoint: rl.endpoint, origin: rl.origin, header: rl.in.Header, target: target}
 	caller := &track.Caller{
 		Header:      rl.in.Header,
 		Target:      rl.origin.host + rl.in.URL.RequestURI(),
 		Session:     session,
 		Address:     rl.origin.client,
 		HTTPVersion: strings.TrimSuffix(strings.TrimPrefix(rl.in.Proto, "HTTP/"), ".0"),
-		Send: func(ctx context.Context, request []byte, header http.Header, reply func([]byte) bool) error {
-			return own.send(ctx, target, request, header, reply)
-		},
+		Send:        own.send,
 	}
 	if rl.endpoint == nil {
-		caller.SendAlone = func(ctx context.Context, request []byte, header http.Header, reply func([]byte) bool) error {
-			return own.sendAlone(ctx, target, request, header, reply)
-		}
+		caller.SendAlone = own.sendAlone
 	}
 	if auth := client.FromContext(rl.in.Context()).Auth; auth != nil {
 		caller.Auth = func(name string) []byte {
@@ -45,6 +40,20 @@ func (rl *relay) newCaller(target *url.URL, session string) *track.Caller {
 		}
 	}
 	return caller
+}
+
+// sender is as much of a relay as the tracker's own requests need. It has no bodies, since a caller lives on in open calls.
+type sender struct {
+	routes   *routes
+	server   *server
+	endpoint *endpoint
+	origin   origin
+	header   http.Header
+	target   *url.URL
+}
+
+func (s *sender) relay() *relay {
+	return &relay{routes: s.routes, server: s.server, endpoint: s.endpoint, origin: s.origin, in: &http.Request{Header: s.header}}
 }
 
 // notForwarded are the caller's headers that describe its connection or its body.
@@ -72,7 +81,8 @@ const endSessionTimeout = 2 * time.Second
 
 // sendAlone is send outside the caller's session. It ends the session that the reply opens.
 // See https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#session-management.
-func (rl *relay) sendAlone(ctx context.Context, target *url.URL, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
+func (s *sender) sendAlone(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
+	rl, target := s.relay(), s.target
 	out := rl.ownRequest(ctx, http.MethodPost, target, request, mcpHeaders)
 	out.Header.Del(sessionHeader)
 	resp, _, err := rl.follow(out, true)
@@ -94,8 +104,9 @@ func (rl *relay) sendAlone(ctx context.Context, target *url.URL, request []byte,
 }
 
 // send posts a request of the tracker's own, and hands messages to reply until it is done.
-func (rl *relay) send(ctx context.Context, target *url.URL, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
-	resp, _, err := rl.follow(rl.ownRequest(ctx, http.MethodPost, target, request, mcpHeaders), true)
+func (s *sender) send(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
+	rl := s.relay()
+	resp, _, err := rl.follow(rl.ownRequest(ctx, http.MethodPost, s.target, request, mcpHeaders), true)
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,8 @@ func DefaultServer() Server {
 		// Node and uvicorn close idle connections after 5 s, and a POST that meets one closing cannot be repeated.
 		IdleConnTimeout: 4 * time.Second,
 	})
+	// Most replies then take one read, where Go's 4 KB would take two or more.
+	upstream.ReadBufferSize = 16 << 10
 	return Server{Upstream: upstream, Tracking: track.DefaultOptions()}
 }
 

@@ -56,8 +56,11 @@ func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL
 // redirectTarget returns the URL to ask next, or nil if the response is the client's.
 // It is always on the host that was asked, so that no credential goes elsewhere.
 func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redirected bool) *url.URL {
+	if !isRedirect(resp.StatusCode) {
+		return nil
+	}
 	location, err := asked.Parse(resp.Header.Get("Location"))
-	if !isRedirect(resp.StatusCode) || err != nil {
+	if err != nil {
 		return nil
 	}
 	s := rl.server

@@ -5,11 +5,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,6 +14,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 const (
@@ -43,7 +41,8 @@ type relay struct {
 	body   body.Pieces
 	// exchange is set for a POST.
 	exchange *track.Exchange
-	cancel   context.CancelFunc
+	// cancel is set for a request that we may have to end.
+	cancel context.CancelFunc
 
 	// What came back, as far as it decides the end of calls that got no reply.
 	status int
@@ -54,7 +53,7 @@ type relay struct {
 }
 
 func (rl *relay) serve(w http.ResponseWriter) {
-	client := &body.Client{ResponseWriter: w, WasCut: rl.wasCut}
+	client := &body.Client{ResponseWriter: w, Conn: cork.Of(rl.in), WasCut: rl.wasCut}
 	defer client.Done()
 	held := rl.routes.requests.Share()
 	held.Client = client
@@ -71,25 +70,30 @@ func (rl *relay) serve(w http.ResponseWriter) {
 		return
 	}
 	rl.reservation = rl.routes.newReservation(client)
-	// ReverseProxy ends a broken stream with a panic that net/http expects.
+	// A broken stream ends with a panic that net/http expects.
 	defer rl.end()
 
-	ctx, cancel := context.WithCancel(rl.in.Context())
-	if timeout := rl.server.client().Timeout; timeout > 0 {
-		defer time.AfterFunc(timeout, cancel).Stop()
+	ctx := rl.in.Context()
+	if timeout := rl.server.client().Timeout; timeout > 0 || rl.endless() {
+		ctx, rl.cancel = context.WithCancel(ctx)
+		defer rl.cancel()
+		if timeout > 0 {
+			defer time.AfterFunc(timeout, rl.cancel).Stop()
+		}
 	}
-	defer cancel()
-	rl.cancel = cancel
-	proxy := httputil.ReverseProxy{
-		Rewrite:        rl.rewrite,
-		Transport:      rl,
-		ModifyResponse: rl.inspect,
-		ErrorHandler:   rl.failed,
-		BufferPool:     copyBuffers,
-		ErrorLog:       rl.routes.proxyLog,
+	if h := w.Header(); h["Content-Type"] == nil {
+		// Without the key, net/http would guess a type that the server did not name.
+		h["Content-Type"] = nil
 	}
-	proxy.ServeHTTP(client, rl.in.WithContext(ctx))
+	if rl.in.Header["Upgrade"] != nil {
+		rl.tunnel(ctx, client)
+	} else {
+		rl.forward(ctx, client)
+	}
 }
+
+// endless reports whether the response may be a stream that has no end of its own.
+func (rl *relay) endless() bool { return rl.exchange == nil || rl.exchange.Listens }
 
 func (rl *relay) wasCut() {
 	rl.gateway.observer.Cut()
@@ -120,15 +124,15 @@ func (rl *relay) begin(w http.ResponseWriter, request []byte) bool {
 	return true
 }
 
-func (rl *relay) rewrite(pr *httputil.ProxyRequest) {
-	rl.address(pr.Out, rl.target, rl.body)
-	dropHTTPUpgrade(pr.Out.Header)
+// rewrite makes a copy of the caller's request into the server's.
+func (rl *relay) rewrite(out *http.Request) {
+	rl.address(out, rl.target, rl.body)
 	if rl.exchange != nil && rl.exchange.Header != nil {
-		replaceMCPHeaders(pr.Out.Header, rl.exchange.Header)
+		replaceMCPHeaders(out.Header, rl.exchange.Header)
 	}
 	// We have to read these replies. And without the header, Go would ask for gzip on its own.
-	if rl.wantsReply() || pr.Out.Header["Accept-Encoding"] == nil {
-		pr.Out.Header["Accept-Encoding"] = []string{"identity"}
+	if rl.wantsReply() || out.Header["Accept-Encoding"] == nil {
+		out.Header["Accept-Encoding"] = []string{"identity"}
 	}
 }
 
@@ -152,24 +156,6 @@ func (rl *relay) isMCP() bool {
 	return rl.acceptsStream() || rl.caller.Session != "" || isPreflight(rl.in)
 }
 
-// dropHTTPUpgrade withdraws an offer to change to another version of HTTP, as Java's client makes with h2c. It concerns the
-// client's connection only, and a server that took it would get all further requests through a tunnel, past our guards.
-func dropHTTPUpgrade(h http.Header) {
-	offered := h.Get("Upgrade")
-	if offered == "" {
-		return
-	}
-	h.Del("Http2-Settings")
-	kept := slices.DeleteFunc(strings.Split(offered, ","), func(protocol string) bool {
-		name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(protocol)), "/")
-		return strings.HasPrefix(name, "h2") || name == "http" || name == "tls"
-	})
-	if h.Set("Upgrade", strings.TrimSpace(strings.Join(kept, ","))); len(kept) == 0 {
-		h.Del("Upgrade")
-		h.Del("Connection")
-	}
-}
-
 // address points a copy of the caller's request at the upstream.
 func (rl *relay) address(out *http.Request, target *url.URL, content body.Pieces) {
 	out.URL, out.Host = target, ""
@@ -177,7 +163,7 @@ func (rl *relay) address(out *http.Request, target *url.URL, content body.Pieces
 		out.Host = rl.origin.host
 	}
 	rl.origin.setForwarded(out.Header, rl.in.Header)
-	out.Header.Del("Expect")
+	delete(out.Header, "Expect")
 	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(content.Len()), nil, nil, nil
 	if out.ContentLength > 0 {
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(content.Reader()), nil }
@@ -206,7 +192,7 @@ func (rl *relay) acceptsStream() bool {
 }
 
 // failed answers when the upstream did not.
-func (rl *relay) failed(w http.ResponseWriter, _ *http.Request, err error) {
+func (rl *relay) failed(w http.ResponseWriter, err error) {
 	rl.status = 0
 	if rl.in.Context().Err() != nil {
 		return
@@ -246,13 +232,3 @@ func (rl *relay) end() {
 		x.Fail(rl.whyEnded())
 	}
 }
-
-// copyBufferSize is held for as long as a stream is open.
-const copyBufferSize = 16 << 10
-
-type bufferPool struct{ pool sync.Pool }
-
-var copyBuffers = &bufferPool{sync.Pool{New: func() any { return new([copyBufferSize]byte) }}}
-
-func (p *bufferPool) Get() []byte  { return p.pool.Get().(*[copyBufferSize]byte)[:] }
-func (p *bufferPool) Put(b []byte) { p.pool.Put((*[copyBufferSize]byte)(b)) }

@@ -53,7 +53,7 @@ func mediaType(resp *http.Response) string {
 // passUnread lets a body stream through, after the part that was read. It answers the calls only if it arrives whole.
 func (rl *relay) passUnread(resp *http.Response, read []byte, isReply bool) {
 	rest := resp.Body
-	resp.Body = readCloser{io.MultiReader(rl.handOver(read), readerFunc(func(p []byte) (int, error) {
+	resp.Body = readCloser{io.MultiReader(rl.handOver(read, rest), readerFunc(func(p []byte) (int, error) {
 		n, err := rest.Read(p)
 		rl.uninspected = isReply && errors.Is(err, io.EOF)
 		return n, err
@@ -99,7 +99,7 @@ func (rl *relay) editWhole(resp *http.Response) error {
 }
 
 func (rl *relay) replaceBody(resp *http.Response, content []byte) {
-	resp.Body = readCloser{rl.handOver(content), resp.Body}
+	resp.Body = rl.handOver(content, resp.Body)
 	if len(resp.Trailer) == 0 && resp.ContentLength != int64(len(content)) {
 		resp.ContentLength = int64(len(content))
 		resp.Header["Content-Length"] = []string{strconv.Itoa(len(content))}

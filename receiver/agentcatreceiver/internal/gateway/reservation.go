@@ -70,19 +70,31 @@ func (h *reservation) release() {
 	h.Unsent(0)
 }
 
-// handOver returns a reader of content, which takes the place of what was held until the client has read it.
-func (h *reservation) handOver(content []byte) io.Reader {
+// handOver returns a body of content, which takes the place of what was held until the client has read it.
+func (h *reservation) handOver(content []byte, source io.Closer) *heldBody {
 	h.held = 0
 	h.Unsent(len(content))
-	return readerFunc(func(p []byte) (int, error) {
-		if len(content) == 0 {
-			return 0, io.EOF
-		}
-		n := copy(p, content)
-		if content = content[n:]; len(content) == 0 {
-			content = nil
-			h.release()
-		}
-		return n, nil
-	})
+	return &heldBody{content: content, holder: h, Closer: source}
 }
+
+// heldBody is a body in memory.
+type heldBody struct {
+	content []byte
+	holder  *reservation
+	io.Closer
+}
+
+func (b *heldBody) Read(p []byte) (int, error) {
+	if len(b.content) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(p, b.content)
+	if b.content = b.content[n:]; len(b.content) == 0 {
+		b.content = nil
+		b.holder.release()
+	}
+	return n, nil
+}
+
+// ReadBurst implements burstReader. The end of the request releases the content.
+func (b *heldBody) ReadBurst([]byte) ([][]byte, error) { return [][]byte{b.content}, io.EOF }

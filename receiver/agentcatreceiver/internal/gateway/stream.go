@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,43 +24,52 @@ type stream struct {
 	announced atomic.Pointer[endpoint]
 	// ended is set when we end the stream for a shutdown, or because its server was replaced.
 	ended  atomic.Bool
-	closed chan struct{}
-	close  func()
+	closed atomic.Bool
+	// unwatch is set for a stream that a shutdown ends.
+	unwatch func() bool
 }
 
 func (rl *relay) filterStream(resp *http.Response) {
-	s := &stream{relay: rl, source: resp.Body, closed: make(chan struct{})}
+	s := &stream{relay: rl, source: resp.Body}
 	s.filter = sse.NewFilter(s.source, s)
 	forgetLength(resp)
 	resp.Body = s
-
-	stop := func() bool { return false }
-	if rl.exchange == nil || rl.exchange.Listens {
+	if rl.endless() {
 		session := rl.caller.Session
-		stop = context.AfterFunc(rl.server.draining, func() { s.endWhenIdle(session) })
+		s.unwatch = context.AfterFunc(rl.server.draining, func() { s.endWhenIdle(session) })
 	}
 	rl.gateway.observer.Streams(1)
-	s.close = sync.OnceFunc(func() {
-		stop()
-		close(s.closed)
-		rl.gateway.observer.Streams(-1)
-		if e := s.announced.Load(); e != nil {
-			rl.closeEndpoint(e)
-		}
-	})
 }
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.filter.Read(p)
+	return n, s.cleanEnd(err)
+}
+
+// ReadBurst implements burstReader.
+func (s *stream) ReadBurst(scratch []byte) ([][]byte, error) {
+	pieces, err := s.filter.ReadBurst(scratch)
+	return pieces, s.cleanEnd(err)
+}
+
+// cleanEnd hides the error that our own end causes. A clean end tells the client to connect again, to another replica.
+func (s *stream) cleanEnd(err error) error {
 	if err != nil && s.ended.Load() {
-		// A clean end tells the client to connect again, to another replica.
-		err = io.EOF
+		return io.EOF
 	}
-	return n, err
+	return err
 }
 
 func (s *stream) Close() error {
-	s.close()
+	if !s.closed.Swap(true) {
+		if s.unwatch != nil {
+			s.unwatch()
+		}
+		s.gateway.observer.Streams(-1)
+		if e := s.announced.Load(); e != nil {
+			s.closeEndpoint(e)
+		}
+	}
 	return s.source.Close()
 }
 
@@ -70,10 +78,8 @@ func (s *stream) endWhenIdle(session string) {
 		session = e.session
 	}
 	for s.server.tracker.Busy(session) {
-		select {
-		case <-s.closed:
+		if time.Sleep(pollInterval); s.closed.Load() {
 			return
-		case <-time.After(pollInterval):
 		}
 	}
 	s.ended.Store(true)

@@ -19,6 +19,8 @@ import (
 	"go.opentelemetry.io/collector/config/confighttp/xconfighttp"
 	"go.opentelemetry.io/collector/config/confignet"
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 // Listener is one HTTP endpoint of the receiver. The zero value is ready for Bind. Its methods are for one goroutine.
@@ -95,7 +97,7 @@ func (l *Listener) Serve(ctx context.Context, cfg confighttp.ServerConfig, host 
 		l.base, l.abort = context.WithCancel(context.Background())
 	}
 	s.BaseContext = func(net.Listener) context.Context { return l.base }
-	s.ConnState = s.countConnections
+	s.ConnContext, s.ConnState = cork.Context, s.countConnections
 	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current := l.current.Load()
 		if (current != s || l.leaving.Load()) && r.Header["Upgrade"] == nil {

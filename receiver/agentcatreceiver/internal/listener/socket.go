@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"go.opentelemetry.io/collector/config/confignet"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 // socket is a bound address that one HTTP server after the other accepts connections from.
@@ -102,7 +104,7 @@ func (s *socket) lease() *lease {
 func (l *lease) Accept() (net.Conn, error) {
 	select {
 	case next := <-l.socket.accepted:
-		return next.conn, next.err
+		return cork.Wrap(next.conn), next.err
 	case <-l.ended.Done():
 	case <-l.socket.closed:
 	}

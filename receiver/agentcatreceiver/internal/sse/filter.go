@@ -56,23 +56,40 @@ func NewFilter(source io.Reader, handler Handler) *Filter {
 }
 
 func (f *Filter) Read(p []byte) (int, error) {
-	for len(f.out) == 0 && f.err == nil && len(p) > 0 {
-		var n int
-		n, f.err = f.source.Read(p)
-		f.feed(p[:n])
-		if f.err != nil {
-			f.finish()
-		}
-	}
+	f.fill(p)
 	n, _ := f.out.Read(p)
 	if len(f.out) > 0 {
 		return n, nil
 	}
+	f.sent()
+	return n, f.err
+}
+
+// ReadBurst returns all that is ready, without a copy, once there is any. It counts as unsent until the next call.
+func (f *Filter) ReadBurst(scratch []byte) (pieces [][]byte, err error) {
+	f.sent()
+	f.fill(scratch)
+	pieces, f.out = f.out, nil
+	return pieces, f.err
+}
+
+// fill reads the source until there is something to pass on.
+func (f *Filter) fill(scratch []byte) {
+	for len(f.out) == 0 && f.err == nil && len(scratch) > 0 {
+		var n int
+		n, f.err = f.source.Read(scratch)
+		f.feed(scratch[:n])
+		if f.err != nil {
+			f.finish()
+		}
+	}
+}
+
+func (f *Filter) sent() {
 	if f.unsent > 0 {
 		f.unsent = 0
 		f.handler.Unsent(0)
 	}
-	return n, f.err
 }
 
 func (f *Filter) send(pieces ...[]byte) {
