@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 )
 
-func configFrom(t *testing.T, yaml string) *Config {
+func configFrom(t testing.TB, yaml string) *Config {
 	t.Helper()
 	retrieved, err := confmap.NewRetrievedFromYAML([]byte(yaml))
 	require.NoError(t, err)

@@ -29,13 +29,13 @@ import (
 // running is a started exporter.
 type running struct {
 	*explorerExporter
-	t       *testing.T
+	t       testing.TB
 	metrics *componenttest.Telemetry
 	logs    *observer.ObservedLogs
 	client  *http.Client
 }
 
-func start(t *testing.T, directory, yaml string) *running {
+func start(t testing.TB, directory, yaml string) *running {
 	t.Helper()
 	cfg := configFrom(t, yaml)
 	cfg.ServerConfig.NetAddr.Endpoint, cfg.SQLite.Directory = "localhost:0", directory

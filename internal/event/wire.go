@@ -20,6 +20,8 @@ const (
 	describedMember = "described_ns"
 	// maxRedactionsSize is more than a redactor's list can take. A longer one is not split, which would take many times its size.
 	maxRedactionsSize = MaxRedactions << 11
+	// usualFactsSize is room for the facts of a call through the gateway.
+	usualFactsSize = 320
 )
 
 // MarshalJSON writes the event as the API takes it, with the facts in a member that only a collector reads.
@@ -29,7 +31,13 @@ func (r *Record) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.withFacts(body)
+	facts, err := r.facts()
+	if err != nil {
+		return nil, err
+	}
+	// The body always has a member, and mostly has room for one more.
+	body = append(body[:len(body)-len("}")], `,"`+factsMember+`":`...)
+	return append(append(body, facts...), '}'), nil
 }
 
 // MarshalServerInfo writes the body of a server-info post, with the facts and OwnTools in a member that only a collector reads.
@@ -39,14 +47,20 @@ func (r *Record) MarshalServerInfo() ([]byte, error) {
 	}
 	rest := *r
 	rest.ServerInfo = nil
-	return rest.withFacts(r.ServerInfo)
+	facts, err := rest.facts()
+	if err != nil {
+		return nil, err
+	}
+	return rawjson.Append(r.ServerInfo, rawjson.Entry(factsMember, facts)), nil
 }
 
-func (r *Record) withFacts(body []byte) ([]byte, error) {
+// facts returns the value of factsMember.
+func (r *Record) facts() ([]byte, error) {
 	var facts rawjson.Builder
+	facts.Grow(usualFactsSize)
 	for i := range Texts {
-		if f := &Texts[i]; f.Place == InFacts && *f.Of(r) != "" {
-			facts.Raw(f.Name, rawjson.Quote(*f.Of(r)))
+		if f := &Texts[i]; f.Place == InFacts {
+			facts.String(f.Name, *f.Of(r))
 		}
 	}
 	for i := range Payloads {
@@ -70,7 +84,7 @@ func (r *Record) withFacts(body []byte) ([]byte, error) {
 	if r.EventType == TypeServerInfo && !r.Timestamp.IsZero() {
 		facts.Raw(describedMember, strconv.AppendInt(nil, r.Timestamp.UnixNano(), 10))
 	}
-	return rawjson.Append(body, rawjson.Entry(factsMember, facts.Bytes())), nil
+	return facts.Bytes(), nil
 }
 
 // UnmarshalJSON reads an event from an SDK or from MarshalJSON.

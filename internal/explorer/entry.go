@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -24,7 +23,8 @@ const (
 	unknownError = "Unknown error"
 )
 
-// NewEntry works out all that can be known from one redacted record. It does not change the record.
+// NewEntry works out all that can be known from one redacted record. It does not change the record, and
+// shares its payloads.
 func NewEntry(r *event.Record) *Entry {
 	start, _ := r.Interval()
 	row := Row{
@@ -35,13 +35,17 @@ func NewEntry(r *event.Record) *Entry {
 	if r.EventType == event.TypeServerInfo {
 		return &Entry{Definitions: describedTools(r, &row)}
 	}
-	r, body := marshal(r)
 	row.ID, row.Type, row.Class = runes.Mend(r.ID), rowText(r.EventType), classOf(r)
+	var result result
+	if row.Class == ClassCall {
+		result = readResult(r.Response)
+	}
+	r, body := newBody(r, result.object.Raw != nil)
 	row.Client, row.ClientVersion = rowText(r.ClientName), rowText(r.ClientVersion)
 	row.Session, row.User = rowText(r.SessionID), rowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = rowText(r.IdentifyActorName), rowText(r.Tags[event.TagAgentID]), rowText(r.UserIntent)
 	row.CallID, row.Round, row.Task = rowText(r.CallID), rowText(r.Tags[event.TagMRTR]), rowText(r.Tags[event.TagTask])
-	row.Redactions = runes.Mend(strings.Join(slices.Compact(slices.Sorted(slices.Values(r.Redactions))), "\n"))
+	row.Redactions = joinRedactions(r.Redactions)
 	if row.Class == ClassOther {
 		row.Resource = rowText(r.ResourceName)
 	} else if row.Tool = rowText(r.ResourceName); row.Tool == "" && row.Class == ClassCall {
@@ -52,9 +56,7 @@ func NewEntry(r *event.Record) *Entry {
 	}
 
 	request := readRequest(r)
-	var result result
 	if row.Class == ClassCall {
-		result = readResult(r.Response)
 		row.ArgumentsKey = request.key(&row, result)
 	}
 	row.InputTokens, row.OutputTokens = tokensOr(r.InputTokens, len(request.arguments)), tokensOr(r.OutputTokens, 0)
@@ -63,7 +65,7 @@ func NewEntry(r *event.Record) *Entry {
 	}
 	message := setOutcome(&row, r, result)
 
-	var words wordSet
+	words := wordSet{words: make([]string, 0, usualWords)}
 	words.addText(r.UserIntent)
 	words.addText(message)
 	words.addJSON(request.searchable)
@@ -79,23 +81,10 @@ func NewEntry(r *event.Record) *Entry {
 
 func rowText(s string) string { return runes.Cut(runes.Mend(s), MaxRowText) }
 
-// marshal returns the record as JSON. A processor after redaction may have left a payload that is not JSON: the
-// record that comes back then has it as a string.
-func marshal(r *event.Record) (*event.Record, []byte) {
-	if body, err := r.MarshalJSON(); err == nil {
-		return r, body
-	}
-	mended := *r
-	for i := range event.Payloads {
-		if payload := event.Payloads[i].Of(&mended); len(*payload) > 0 && !rawjson.Valid(*payload) {
-			*payload = rawjson.Quote(string(*payload))
-		}
-	}
-	if len(mended.Extra) > 0 && rawjson.Kind(mended.Extra) != '{' {
-		mended.Extra = rawjson.Object{}.With("extra", mended.Extra)
-	}
-	body, _ := mended.MarshalJSON() // it fails only for what was mended
-	return &mended, body
+func joinRedactions(redactions []string) string {
+	sorted := slices.Clone(redactions)
+	slices.Sort(sorted)
+	return runes.Mend(strings.Join(slices.Compact(sorted), "\n"))
 }
 
 func classOf(r *event.Record) Class {
@@ -125,7 +114,9 @@ func setOutcome(row *Row, r *event.Record, result result) (message string) {
 		message = unknownError
 	}
 	// A task's outcome without a message has no group, so that another replica's, which has one, is the greater.
-	row.Message, row.ErrorGroup = rowText(message), groupMessage(runes.Mend(message))
+	if message != "" {
+		row.Message, row.ErrorGroup = rowText(message), groupMessage(runes.Mend(message))
+	}
 	return message
 }
 

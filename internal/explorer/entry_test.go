@@ -169,7 +169,7 @@ func TestGroupMessage(t *testing.T) {
 func TestPayloadThatIsNotJSONIsKeptAsText(t *testing.T) {
 	r := record(t, `{"id":"e","event_type":"mcp:tools/call"}`)
 	r.Response, r.Extra = json.RawMessage(`{"cut`), json.RawMessage(`[1]`)
-	body := NewEntry(r).Body
+	body := NewEntry(r).Body.Bytes()
 	assert.Equal(t, `{"cut`, rawjson.String(rawjson.Get(body, "response")))
 	assert.Equal(t, `[1]`, string(rawjson.Get(body, "extra")))
 	assert.Equal(t, `{"cut`, string(r.Response), "the record is not changed")
@@ -189,7 +189,7 @@ func FuzzNewEntry(f *testing.F) {
 			r.EventType = typeToolList
 		}
 		e := NewEntry(r)
-		_, err := readEvent(e.Row, e.Body)
+		_, err := readEvent(e.Row, e.Body.Bytes())
 		require.NoError(t, err)
 		for _, word := range e.Words {
 			require.NotContains(t, word, "\n")
@@ -206,7 +206,7 @@ func TestEventFromASpanHasThatSpansIDs(t *testing.T) {
 	for id, own := range map[string]bool{agentcat.DeriveID(agentcat.PrefixEvent, trace+span, ""): true, "evt_child": false} {
 		r.ID = id
 		entry := NewEntry(r)
-		e, err := readEvent(entry.Row, entry.Body)
+		e, err := readEvent(entry.Row, entry.Body.Bytes())
 		require.NoError(t, err)
 		assert.Equal(t, trace, e.TraceID)
 		assert.Equal(t, own, e.SpanID == span)

@@ -122,8 +122,8 @@ type Entry struct {
 	// Words are the distinct terms by which a search finds the event. None has a line break.
 	Words []string
 	Tags  map[string]string
-	// Body is the whole event as JSON. A store gives it back unchanged, and need not look into it.
-	Body []byte
+	// A store gives the Body's JSON back unchanged, and need not look into it.
+	Body Body
 	// Definitions are the tools that the record lists.
 	Definitions []Definition
 }

@@ -18,6 +18,8 @@ const (
 	maxWordLength = 48
 	// maxWords is about as many as the largest event that redaction lets through can have.
 	maxWords = 30_000
+	// usualWords is room for the words of a short intent and a few arguments.
+	usualWords = 24
 )
 
 // unspaced are the scripts in which spaces do not part words, or part them with their particles attached. Their

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -27,6 +26,8 @@ type field struct {
 	// write returns nothing for a field that is unset.
 	write   func(e *Event) []byte
 	payload bool
+	// text stands in for write if the field is a string, which is then quoted in place.
+	text func(e *Event) *string
 }
 
 var fields = []field{
@@ -77,8 +78,13 @@ func isUnknown(m rawjson.Member) bool { return !knownNames[string(m.Name)] }
 // MarshalJSON writes the body that the API takes. It fails if a payload is not valid JSON.
 func (e Event) MarshalJSON() ([]byte, error) {
 	var body rawjson.Builder
-	body.Grow(1024 + len(e.Parameters) + len(e.Response) + len(e.Error))
-	for _, f := range fields {
+	body.Grow(1024 + len(e.UserIntent) + len(e.Parameters) + len(e.Response) + len(e.Error))
+	for i := range fields {
+		f := &fields[i]
+		if f.text != nil {
+			body.String(f.name, *f.text(&e))
+			continue
+		}
 		value := f.write(&e)
 		if f.payload && len(value) > 0 && !rawjson.Valid(value) {
 			return nil, fmt.Errorf("agentcat: %s is not valid JSON", f.name)
@@ -123,16 +129,7 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 }
 
 func text(name string, at func(*Event) *string, twins ...string) field {
-	return field{
-		name: name, twins: twins,
-		read: func(e *Event, raw []byte) { *at(e) = rawjson.Text(raw) },
-		write: func(e *Event) []byte {
-			if *at(e) == "" {
-				return nil
-			}
-			return rawjson.Quote(*at(e))
-		},
-	}
+	return field{name: name, twins: twins, text: at, read: func(e *Event, raw []byte) { *at(e) = rawjson.Text(raw) }}
 }
 
 func payload(name string, at func(*Event) *json.RawMessage, twins ...string) field {
@@ -216,7 +213,7 @@ func writeTimestamp(e *Event) []byte {
 	if e.Timestamp.Nanosecond()%int(time.Millisecond) == 0 {
 		layout = `"2006-01-02T15:04:05.000Z"`
 	}
-	return e.Timestamp.UTC().AppendFormat(nil, layout)
+	return e.Timestamp.UTC().AppendFormat(make([]byte, 0, len(layout)), layout)
 }
 
 func readDuration(e *Event, raw []byte) {
@@ -261,8 +258,16 @@ func readTags(e *Event, raw []byte) {
 
 // writeTags puts the reserved tags first, because the API keeps only the first 50.
 func writeTags(e *Event) []byte {
+	if len(e.Tags) == 0 {
+		return nil
+	}
+	keys, size := make([]string, 0, 8), len("}")
+	for key, value := range e.Tags {
+		keys, size = append(keys, key), size+len(`,"":""`)+len(key)+len(value)
+	}
+	slices.Sort(keys)
 	var tags rawjson.Builder
-	keys := slices.Sorted(maps.Keys(e.Tags))
+	tags.Grow(size)
 	for _, reserved := range []bool{true, false} {
 		for _, key := range keys {
 			if IsReservedTag(key) == reserved {
@@ -270,5 +275,5 @@ func writeTags(e *Event) []byte {
 			}
 		}
 	}
-	return tags.BytesOrNil()
+	return tags.Bytes()
 }

@@ -63,7 +63,7 @@ func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
 		case ok:
 			r.Time = timeOf(earlier.Time)
 		default:
-			bodies = append(bodies, insertedBody{id, spanOf(r.Time, day), r.Time.UnixMicro(), r.Session, r.User, r.CallID, string(e.Body)})
+			bodies = append(bodies, insertedBody{id, spanOf(r.Time, day), r.Time.UnixMicro(), r.Session, r.User, r.CallID, string(e.Body.Bytes())})
 		}
 		events = append(events, newInsertedEvent(&r, e))
 	}

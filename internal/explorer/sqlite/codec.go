@@ -27,7 +27,7 @@ const (
 		`"redactions":["email at response.content.*.text."],"duration_ns":1000000}}`
 )
 
-// newCodec returns what compresses events, each by itself so that any one can be erased.
+// newCodec returns what compresses the bodies that are in no bundle.
 func newCodec() (*zstd.Encoder, *zstd.Decoder) {
 	// Neither fails with these options.
 	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17),

@@ -123,6 +123,6 @@ func (w *writer) storeSegment(firstSeq, endSeq int64) {
 	w.exec("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		firstSeq, endSeq, w.state.revision, h.events, h.minTime, h.maxTime, h.minSession, h.maxSession)
 	for col, data := range packed {
-		w.exec("INSERT OR REPLACE INTO segment_columns VALUES (?, ?)", firstID+int64(col), le.AppendUint32(data, crc32.Checksum(data, castagnoli)))
+		w.exec("INSERT OR REPLACE INTO segment_columns VALUES (?, ?)", firstID+int64(col), withChecksum(data))
 	}
 }

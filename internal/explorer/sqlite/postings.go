@@ -18,22 +18,29 @@ const termSeparator = "\n"
 // maxTailPostings is more terms than one page looks for.
 const maxTailPostings = 64
 
-// tagTerm is unlike any word, and has a bounded length and no separator, whatever the tag has.
-func tagTerm(key, value string) string {
-	sum := sha256.Sum256([]byte(key + "\x00" + value))
-	return "=" + base64.RawStdEncoding.EncodeToString(sum[:9])
+// appendTagTerm appends a term that is unlike any word, and has a bounded length and no separator, whatever the tag has.
+func appendTagTerm(dst []byte, key, value string) []byte {
+	sum := sha256.Sum256(append(append(append(make([]byte, 0, 128), key...), 0), value...))
+	return base64.RawStdEncoding.AppendEncode(append(dst, '='), sum[:9])
 }
 
 func termsOf(words []string, tags map[string]string) []string {
 	terms := slices.Clone(words)
 	for key, value := range tags {
-		terms = append(terms, tagTerm(key, value))
+		terms = append(terms, string(appendTagTerm(nil, key, value)))
 	}
 	return terms
 }
 
-func joinedTerms(e *explorer.Entry) string {
-	return termSeparator + strings.Join(termsOf(e.Words, e.Tags), termSeparator) + termSeparator
+func (w *writer) joinTerms(e *explorer.Entry) string {
+	w.terms = append(w.terms[:0], termSeparator...)
+	for _, word := range e.Words {
+		w.terms = append(append(w.terms, word...), termSeparator...)
+	}
+	for key, value := range e.Tags {
+		w.terms = append(appendTagTerm(w.terms, key, value), termSeparator...)
+	}
+	return string(w.terms)
 }
 
 // postingList is the ascending offsets of the events that have a term, each as a varint of its distance from the last.

@@ -46,6 +46,7 @@ func (w *writer) remove(seqs []int64) {
 		w.exec("DELETE FROM events WHERE seq = ?", seq)
 		w.exec("DELETE FROM bodies WHERE seq = ?", seq)
 	}
+	w.removeBundled(seqs)
 	for l := range loops {
 		if left := w.equalCalls(uint32(l.session), l.key); len(left) < explorer.LoopCalls {
 			w.setLooping(left, false)

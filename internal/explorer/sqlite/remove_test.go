@@ -56,22 +56,26 @@ func withSecretUser(records []*event.Record) (mixed, theirs []*event.Record) {
 	return mixed, theirs
 }
 
-func requireNoTrace(t *testing.T, s *Store, theirs []*event.Record, stored [][]byte) {
+func requireNoTrace(t *testing.T, s *Store, stored [][]byte) {
 	t.Helper()
 	files := allBytes(t, s)
 	require.Zero(t, bytes.Count(files, []byte(secret)), "plain text")
-	for i, body := range stored {
-		require.False(t, bytes.Contains(files, body), "the compressed body of %s", theirs[i].ID)
+	require.NotContains(t, string(bytes.Join(bundled(t, s), nil)), secret)
+	for _, body := range stored {
+		require.False(t, bytes.Contains(files, body), "a compressed body")
 	}
 }
 
-// storedBodies returns the records' bodies as they stand in the file, and checks that a search finds them there.
+// storedBodies returns those of the records' bodies that are in no bundle as they stand in the file, and checks that
+// a search finds them there.
 func storedBodies(t *testing.T, s *Store, records []*event.Record) (bodies [][]byte) {
-	files := allBytes(t, s)
+	files, inBundles := allBytes(t, s), bytes.Join(bundled(t, s), nil)
 	require.Positive(t, bytes.Count(files, []byte(secret)))
 	for _, e := range entries(records) {
-		bodies = append(bodies, s.encoder.EncodeAll(e.Body, nil))
-		require.True(t, bytes.Contains(files, bodies[len(bodies)-1]))
+		if body := e.Body.Bytes(); !bytes.Contains(inBundles, body) {
+			bodies = append(bodies, s.encoder.EncodeAll(body, nil))
+			require.True(t, bytes.Contains(files, bodies[len(bodies)-1]))
+		}
 	}
 	return bodies
 }
@@ -81,15 +85,19 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	mixed, theirs := withSecretUser(others)
 	s := open(t, Options{})
 	for batch := range slices.Chunk(mixed, 90) {
-		write(t, s, batch)
+		few := min(len(batch), minBundledWrite-1)
+		write(t, s, batch[:few])
+		write(t, s, batch[few:])
 	}
 	stored := storedBodies(t, s, theirs)
+	require.NotEmpty(t, stored)
+	require.Less(t, len(stored), len(theirs), "some are in bundles")
 	storetest.CheckHolds(t, s, mixed)
 
 	deleted, err := s.DeleteUser(t.Context(), "user-"+secret)
 	require.NoError(t, err)
 	assert.EqualValues(t, len(theirs), deleted)
-	requireNoTrace(t, s, theirs, stored)
+	requireNoTrace(t, s, stored)
 	storetest.CheckHolds(t, s, others)
 
 	total, used := s.writer.pages()
@@ -117,7 +125,7 @@ func TestErasureThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
 	require.NoError(t, os.WriteFile(s.path+".new", []byte("half a copy, with "+secret), 0o600))
 	s = open(t, Options{Directory: s.opts.Directory})
 	s.sweeping.Wait()
-	requireNoTrace(t, s, theirs, stored)
+	requireNoTrace(t, s, stored)
 	storetest.CheckHolds(t, s, others)
 }
 
@@ -125,6 +133,7 @@ func TestExpiredEventsLeaveTheFile(t *testing.T) {
 	records := storetest.Generate(1, 900)
 	old, theirs := withSecretUser(records[:200])
 	s := open(t, Options{})
+	write(t, s, old[:minBundledWrite-1])
 	storetest.Deliver(t, s, slices.Concat(old, records[200:]))
 	stored := storedBodies(t, s, theirs)
 	storetest.CheckHolds(t, s, slices.Concat(old, records[200:]))
@@ -134,11 +143,11 @@ func TestExpiredEventsLeaveTheFile(t *testing.T) {
 		require.NoError(t, s.Expire(t.Context(), cut))
 		storetest.CheckHolds(t, s, slices.DeleteFunc(slices.Clone(records), func(r *event.Record) bool { return r.Timestamp.Before(cut) }))
 	}
-	requireNoTrace(t, s, theirs, stored)
+	requireNoTrace(t, s, stored)
 
 	require.NoError(t, s.Expire(t.Context(), storetest.Now.AddDate(1, 0, 0)))
 	for _, table := range []string{
-		"events", "bodies", "tail_terms", "segments", "segment_columns", "postings", "names", "sessions", "users", "definitions", "definition_texts",
+		"events", "bodies", "bundles", "tail_terms", "segments", "segment_columns", "postings", "names", "sessions", "users", "definitions", "definition_texts",
 	} {
 		assert.Equal(t, []int64{0}, s.writer.query("SELECT count(*) FROM "+table).integers(), table)
 	}

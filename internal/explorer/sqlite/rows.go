@@ -3,7 +3,6 @@ package sqlite
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -132,20 +131,4 @@ func (v *view) readRow(row *sqlite3.Stmt) explorer.Row {
 		*field = row.ColumnText(factFields + 1 + i)
 	}
 	return r
-}
-
-// Bodies implements explorer.Store.
-func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, error) {
-	bodies := make(map[string][]byte, len(ids))
-	err := s.read(ctx, func(v *view) {
-		for _, id := range ids {
-			for row := range v.query("SELECT zstd FROM events JOIN bodies USING (seq) WHERE id = ?", id).rows() {
-				body, err := s.decoder.DecodeAll(row.ColumnRawBlob(0), nil)
-				if bodies[id] = body; err != nil {
-					v.fail(fmt.Errorf("%w: %w", errDamaged, err))
-				}
-			}
-		}
-	})
-	return bodies, err
 }

@@ -87,6 +87,9 @@ CREATE TABLE definitions (
 	PRIMARY KEY (server, tool, server_version, digest, source)
 ) WITHOUT ROWID;
 CREATE TABLE definition_texts (digest TEXT PRIMARY KEY, json BLOB NOT NULL);
+`, `
+-- An event's body is either in bodies or in a bundle.
+CREATE TABLE bundles (first_seq INTEGER PRIMARY KEY, end_seq INTEGER NOT NULL, s2 BLOB NOT NULL);
 `}
 
 // migrate brings the file to the latest format. It changes nothing in a file that it refuses.

@@ -36,6 +36,16 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
+func withChecksum(data []byte) []byte { return le.AppendUint32(data, crc32.Checksum(data, castagnoli)) }
+
+// checked returns what withChecksum was given, or nil if it is damaged.
+func checked(stored []byte) []byte {
+	if end := len(stored) - crc32.Size; end > 0 && crc32.Checksum(stored[:end], castagnoli) == le.Uint32(stored[end:]) {
+		return stored[:end]
+	}
+	return nil
+}
+
 type (
 	uint16s []byte
 	uint32s []byte
@@ -133,8 +143,7 @@ func (s *segment) load(col column) {
 		buffer = append(buffer, row.ColumnRawBlob(0)...)
 	}
 	v.buffers[col] = buffer
-	if end := len(buffer) - crc32.Size; end > 0 && crc32.Checksum(buffer[:end], castagnoli) == le.Uint32(buffer[end:]) {
-		s.loaded[col] = buffer[:end]
+	if s.loaded[col] = checked(buffer); s.loaded[col] != nil {
 		return
 	}
 	v.fail(fmt.Errorf("%w: column %d of segment %d", errDamaged, col, s.firstSeq))

@@ -37,8 +37,9 @@ type Options struct {
 	// Warn is told when the removal of old events fails. It may be nil.
 	Warn func(error)
 
-	// segmentEvents lets tests seal small segments.
-	segmentEvents int64
+	// These let tests seal small segments, and bundle few events.
+	segmentEvents   int64
+	minBundledWrite int
 }
 
 // Store is an explorer.Store.
@@ -71,7 +72,7 @@ var _ explorer.Store = (*Store)(nil)
 
 // Open opens the store in a directory, which no other collector may be using. Its errors are fit to show.
 func Open(opts Options) (*Store, error) {
-	opts.segmentEvents = cmp.Or(opts.segmentEvents, segmentEvents)
+	opts.segmentEvents, opts.minBundledWrite = cmp.Or(opts.segmentEvents, segmentEvents), cmp.Or(opts.minBundledWrite, minBundledWrite)
 	directory, err := filepath.Abs(opts.Directory)
 	if err != nil {
 		return nil, err

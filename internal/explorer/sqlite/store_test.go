@@ -52,7 +52,8 @@ func alter(t *testing.T, directory, sql string) {
 }
 
 // Every release must open the stores of those before it, so the fixture is never made anew. Each format has one: a
-// store of 120 generated records in segments of 50, with what it exported.
+// store of 120 generated records in segments of 50, with what it exported. Format 2 has single bodies, and bundles
+// from which a user was erased.
 func TestEveryFormatOpensWhole(t *testing.T) {
 	for version := 1; version <= len(migrations); version++ {
 		fixture, err := zip.OpenReader(fmt.Sprintf("testdata/format-%d.zip", version))

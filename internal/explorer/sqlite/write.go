@@ -12,11 +12,15 @@ type writer struct {
 	*conn
 	segmentEvents int64
 	numbers       [dictionaries]map[string]uint32
+	// terms is kept only for its room.
+	terms []byte
 
 	// These last for one transaction.
 	state state
 	// stale has the end of each sealed segment whose events changed, by its first seq.
 	stale map[int64]int64
+	// bundle has the bodies that are not stored yet.
+	bundle bundle
 }
 
 func newWriter(c *conn, segmentEvents int64) *writer {
@@ -24,12 +28,13 @@ func newWriter(c *conn, segmentEvents int64) *writer {
 }
 
 func (w *writer) begin() {
-	w.state, w.stale = w.readState(), map[int64]int64{}
+	w.state, w.stale, w.bundle.text = w.readState(), map[int64]int64{}, w.bundle.text[:0]
 	w.state.revision++
 }
 
-// finish makes the segments agree with the events again.
+// finish makes the bundles and segments agree with the events again.
 func (w *writer) finish() {
+	w.storeBundle(&w.bundle)
 	for firstSeq, endSeq := range w.stale {
 		w.storeSegment(firstSeq, endSeq)
 	}
@@ -55,18 +60,20 @@ func (w *writer) changed(seq int64) {
 
 // Write implements explorer.Store.
 func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
-	bodies := make([][]byte, len(entries))
-	for i, e := range entries {
-		bodies[i] = s.encoder.EncodeAll(e.Body, make([]byte, 0, len(e.Body)/2))
-	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	err := s.write(ctx, func(w *writer) {
-		for i, e := range entries {
-			if e.Row.ID != "" {
-				w.insert(e, bodies[i])
-			}
+		for _, e := range entries {
 			w.mergeDefinitions(e.Definitions)
+			switch seq := w.state.nextSeq; {
+			case e.Row.ID == "" || !w.insert(e):
+			case len(entries) < s.opts.minBundledWrite:
+				w.exec("INSERT INTO bodies VALUES (?, ?)", seq, s.encoder.EncodeAll(e.Body.Bytes(), nil))
+			default:
+				if w.bundle.add(seq, e.Body); len(w.bundle.text) >= bundleBytes {
+					w.storeBundle(&w.bundle)
+				}
+			}
 		}
 	})
 	if err != nil {
@@ -85,21 +92,21 @@ func (s *Store) warn(err error) {
 
 const insertEvent = `INSERT INTO events (` + rowColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
-func (w *writer) insert(e *explorer.Entry, body []byte) {
+// insert adds all of an event but its body, and reports whether it is new.
+func (w *writer) insert(e *explorer.Entry) bool {
 	r := &e.Row
 	if w.query("SELECT 1 FROM events WHERE id = ?", r.ID).scan() {
-		return
+		return false
 	}
 	var n [explorer.Dimensions]uint32
 	for d, text := range r.Key() {
 		n[d] = w.intern(dictionaryOf(explorer.Dimension(d)), text)
 	}
-	seq, terms := w.state.nextSeq, joinedTerms(e)
+	seq, terms := w.state.nextSeq, w.joinTerms(e)
 	looping := r.ArgumentsKey != 0 && w.joinLoop(n[explorer.BySession], r.ArgumentsKey)
 	w.exec(insertEvent, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11],
 		r.Time.UnixMicro(), r.DurationMS, r.InputTokens, r.OutputTokens, looping, seq,
 		r.ArgumentsKey, r.ID, r.CallID, r.Task, r.Round, r.Resource, r.UserName, r.Agent, r.Intent, r.Message)
-	w.exec("INSERT INTO bodies VALUES (?, ?)", seq, body)
 	w.exec("INSERT INTO tail_terms VALUES (?, ?)", seq, terms)
 	w.state.nextSeq++
 	w.state.tailBytes += int64(len(terms))
@@ -111,6 +118,7 @@ func (w *writer) insert(e *explorer.Entry, body []byte) {
 		w.sealTerms(w.state.tailSeq)
 		w.state.tailSeq, w.state.tailBytes = w.state.nextSeq, 0
 	}
+	return true
 }
 
 // equalCalls returns as many of a session's calls with equal arguments as it takes to make a loop.

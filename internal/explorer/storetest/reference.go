@@ -142,7 +142,7 @@ func (s *Reference) Bodies(_ context.Context, ids []string) (map[string][]byte, 
 	bodies := map[string][]byte{}
 	for _, id := range ids {
 		if e := s.entries[id]; e != nil {
-			bodies[id] = e.Body
+			bodies[id] = e.Body.Bytes()
 		}
 	}
 	return bodies, nil

@@ -1,0 +1,115 @@
+package sqlite
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+)
+
+// bundleBytes is the size at which a bundle is full. Larger ones waste less of their pages, and make each read slower.
+const bundleBytes = 128 << 10
+
+// bundle is the bodies of consecutive events, compressed together. Events have so much in common that S2 then makes
+// them about as small as zstd makes each by itself, in an eighth of the time.
+//
+// It is stored as an S2 block and its CRC-32C. The block has each body after its length, a uvarint, which is 0 for an
+// event that was removed.
+type bundle struct {
+	firstSeq, endSeq int64
+	text             []byte
+	// stored is kept only for its room.
+	stored []byte
+}
+
+func (b *bundle) holds(seq int64) bool { return len(b.text) > 0 && seq >= b.firstSeq && seq < b.endSeq }
+
+// add appends the body of the next event.
+func (b *bundle) add(seq int64, body explorer.Body) {
+	if len(b.text) == 0 {
+		b.firstSeq = seq
+	}
+	b.text, b.endSeq = body.AppendTo(binary.AppendUvarint(b.text, uint64(body.Len()))), seq+1
+}
+
+// cutBody returns the first body of a bundle's text, and the rest.
+func cutBody(text []byte) (body, rest []byte) {
+	size, n := binary.Uvarint(text)
+	if n <= 0 || size > uint64(len(text)-n) {
+		return nil, nil
+	}
+	return text[n:][:size], text[n:][size:]
+}
+
+func (b *bundle) body(seq int64) (body []byte) {
+	for at, rest := b.firstSeq, b.text; at <= seq; at++ {
+		body, rest = cutBody(rest)
+	}
+	return body
+}
+
+// drop takes out the bodies of some events, which are sorted.
+func (b *bundle) drop(seqs []int64) {
+	kept, rest := b.text[:0], b.text
+	for seq := b.firstSeq; seq < b.endSeq; seq++ {
+		var body []byte
+		if body, rest = cutBody(rest); len(within(seqs, seq, seq)) > 0 {
+			body = nil
+		}
+		kept = append(binary.AppendUvarint(kept, uint64(len(body))), body...)
+	}
+	b.text = kept
+}
+
+// findBundle empties b, and gives it the range of the bundle that has an event, if one does.
+func (c *conn) findBundle(seq int64, b *bundle) bool {
+	b.text = b.text[:0]
+	return c.query("SELECT first_seq, end_seq FROM bundles WHERE first_seq <= ? ORDER BY first_seq DESC LIMIT 1", seq).scan(&b.firstSeq, &b.endSeq) &&
+		seq < b.endSeq
+}
+
+// loadBundle reads the bundle that was found, and reports whether it is intact.
+func (c *conn) loadBundle(b *bundle) bool {
+	for row := range c.query("SELECT s2 FROM bundles WHERE first_seq = ?", b.firstSeq).rows() {
+		if block := checked(row.ColumnRawBlob(0)); block != nil {
+			b.text, _ = s2.Decode(b.text[:cap(b.text)], block) // nil if it fails
+		}
+	}
+	return len(b.text) > 0
+}
+
+// storeBundle stores a bundle in place of its old form, and empties b.
+func (c *conn) storeBundle(b *bundle) {
+	if len(b.text) == 0 {
+		return
+	}
+	b.stored = slices.Grow(b.stored[:0], s2.MaxEncodedLen(len(b.text))+crc32.Size)
+	c.exec("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", b.firstSeq, b.endSeq, withChecksum(s2.Encode(b.stored, b.text)))
+	// One huge event must not keep its memory for ever.
+	if b.text = b.text[:0]; cap(b.text) > 4*bundleBytes {
+		*b = bundle{}
+	}
+}
+
+// removeBundled takes the bodies of events that were just removed, which are sorted, out of their bundles.
+func (w *writer) removeBundled(seqs []int64) {
+	var b bundle
+	for len(seqs) > 0 {
+		if !w.findBundle(seqs[0], &b) {
+			seqs = seqs[1:]
+			continue
+		}
+		gone := within(seqs, b.firstSeq, b.endSeq-1)
+		seqs = seqs[max(len(gone), 1):]
+		// A damaged bundle goes whole: no body can be read from it, and it must not stop retention or an erasure.
+		if w.query("SELECT 1 FROM events WHERE seq >= ? AND seq < ?", b.firstSeq, b.endSeq).scan() && w.loadBundle(&b) {
+			b.drop(gone)
+			w.storeBundle(&b)
+		} else {
+			w.exec("DELETE FROM bundles WHERE first_seq = ?", b.firstSeq)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package sqlite
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+)
+
+// bundled returns every body that the bundles have.
+func bundled(t *testing.T, s *Store) (bodies [][]byte) {
+	require.NoError(t, s.read(t.Context(), func(v *view) {
+		for _, seq := range v.query("SELECT first_seq FROM bundles").integers() {
+			var b bundle
+			assert.True(t, v.findBundle(seq, &b) && v.loadBundle(&b))
+			for ; seq < b.endSeq; seq++ {
+				if body := b.body(seq); len(body) > 0 {
+					bodies = append(bodies, body)
+				}
+			}
+		}
+	}))
+	return bodies
+}
+
+// Writes of every size, with repeats, and removals that cut through bundles.
+func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
+	rng, s := rand.New(rand.NewPCG(1, 1)), open(t, Options{})
+	kept, ids := map[string]*explorer.Entry{}, []string{}
+	for round := range 24 {
+		var batch []*explorer.Entry
+		for range 1 + rng.IntN(3*minBundledWrite) {
+			size := []int{0, 100, 127, 128, 5000, 20_000}[rng.IntN(6)] + rng.IntN(50)/49*5*bundleBytes
+			e := explorer.NewEntry(&event.Record{Event: agentcat.Event{
+				ID: fmt.Sprint("evt_", rng.IntN(3000)), EventType: agentcat.EventTypeToolCall, IdentifyActorGivenID: fmt.Sprint("user-", rng.IntN(4)),
+				Timestamp: storetest.Start.Add(time.Duration(round+rng.IntN(4)) * time.Hour), Response: fmt.Appendf(nil, `{"n":"%0*d"}`, size, rng.Int()),
+			}})
+			if batch, ids = append(batch, e), append(ids, e.Row.ID); kept[e.Row.ID] == nil {
+				kept[e.Row.ID] = e
+			}
+		}
+		require.NoError(t, s.Write(t.Context(), batch))
+		switch user, cut := fmt.Sprint("user-", rng.IntN(4)), storetest.Start.Add(time.Duration(round)*time.Hour); round % 6 {
+		case 2:
+			require.NoError(t, s.Expire(t.Context(), cut))
+			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.Time.Before(cut) })
+		case 5:
+			_, err := s.DeleteUser(t.Context(), user)
+			require.NoError(t, err)
+			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.User == user })
+		}
+
+		got, err := s.Bodies(t.Context(), ids)
+		require.NoError(t, err)
+		require.True(t, maps.EqualFunc(kept, got, func(e *explorer.Entry, body []byte) bool { return slices.Equal(e.Body.Bytes(), body) }), "round %d", round)
+		require.Len(t, kept, len(bundled(t, s))+len(s.writer.query("SELECT seq FROM bodies").integers()), "round %d", round)
+	}
+	assert.NotEmpty(t, bundled(t, s))
+}
+
+func TestDamagedBundleIsReportedAndStopsNoRemoval(t *testing.T) {
+	records := storetest.Generate(1, 100)
+	directory := filled(t, records)
+	alter(t, directory, "UPDATE bundles SET s2 = CAST(replace(s2, 'orders', 'Orders') AS BLOB)")
+	s := open(t, Options{Directory: directory})
+	last := []string{records[len(records)-1].ID}
+	_, err := s.Bodies(t.Context(), last)
+	require.ErrorContains(t, err, "is damaged")
+
+	require.NoError(t, s.Expire(t.Context(), records[50].Timestamp))
+	assert.Empty(t, bundled(t, s))
+	_, err = s.Bodies(t.Context(), last)
+	require.ErrorContains(t, err, "is damaged")
+}
