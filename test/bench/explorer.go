@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/testkit/launch"
+	"github.com/otelcol-agentcat/collector/internal/testkit/vary"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -29,7 +32,7 @@ const (
 // benchExplorerCalls sets the gateway with the explorer against the same with the nop exporter.
 func benchExplorerCalls() {
 	request, reply := workload("request.json"), response(1)
-	upstream := newUpstream(reply)
+	upstream := newVariedUpstream(reply)
 	defer upstream.Close()
 	dir := must(os.MkdirTemp("", "bench"))
 	defer func() { check(os.RemoveAll(dir)) }()
@@ -57,6 +60,30 @@ func benchExplorerCalls() {
 	compare("The collector's CPU a call, with the explorer; with nop", "µs", cpu(with), cpu(without))
 	check(with.Stop())
 	fmt.Printf("Disk for each of those %d events: %.0f bytes\n", with.calls, float64(diskUse(dir))/float64(with.calls))
+}
+
+// newVariedUpstream answers each call with another of the reply's varied copies, and the tool list as newUpstream does.
+func newVariedUpstream(reply []byte) *httptest.Server {
+	plain := newUpstream(reply)
+	plain.Close()
+	replies := vary.Copies(reply, variedResults)
+	var calls atomic.Uint64
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		plain.Config.Handler.ServeHTTP(replacing{w, reply, replies[calls.Add(1)%variedResults]}, r)
+	}))
+}
+
+// replacing writes one reply in place of another of the same length.
+type replacing struct {
+	http.ResponseWriter
+	from, to []byte
+}
+
+func (w replacing) Write(reply []byte) (int, error) {
+	if bytes.Equal(reply, w.from) {
+		reply = w.to
+	}
+	return w.ResponseWriter.Write(reply)
 }
 
 func waitUntilStored(c *launch.Collector, events int) {

@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/testkit/vary"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 const (
 	trafficSpan    = 28 * 24 * time.Hour
 	toolsPerServer = 10
+	// variedResults is more than the store compresses together.
+	variedResults = 100
 )
 
 var (
@@ -22,12 +25,12 @@ var (
 	trafficErrors  = []string{"order %d not found", "timed out after %d ms", "page %d is past the end"}
 )
 
-// traffic makes events with the 4 KB workload's result: 40 tools in 3 releases, 10 client versions, 2,000 users,
+// traffic makes events with results like the 4 KB workload's: 40 tools in 3 releases, 10 client versions, 2,000 users,
 // sessions of about 10 calls, a word that only one event has, and something for each kind of finding.
 type traffic struct {
-	rng    *rand.Rand
-	result []byte
-	calls  int
+	rng     *rand.Rand
+	results [][]byte
+	calls   int
 	// caller has the members that the current session's events share.
 	caller string
 	// last is the latest call, and repeats how often a loop will yet make it again.
@@ -36,7 +39,7 @@ type traffic struct {
 }
 
 func newTraffic(seed uint64) *traffic {
-	return &traffic{rng: rand.New(rand.NewPCG(seed, 0)), result: rawjson.Get(response(1), "result")}
+	return &traffic{rng: rand.New(rand.NewPCG(seed, 0)), results: vary.Copies(rawjson.Get(response(1), "result"), variedResults)}
 }
 
 // skewed picks from n, the first most often.
@@ -63,7 +66,7 @@ func (t *traffic) batch(n int, at func(i int) time.Time, progress float64) (line
 func (t *traffic) call(release int) string {
 	t.calls++
 	tool, tokens := fmt.Sprint("tool_", t.skewed(toolsPerServer)), 1100
-	outcome := `"response":` + string(t.result)
+	outcome := `"response":` + string(t.results[t.calls%len(t.results)])
 	fail := func(message string) { outcome += fmt.Sprintf(`,"is_error":true,"error":{"message":%q}`, message) }
 	switch n := t.rng.IntN(1000); {
 	case n < 30 || n < 200 && release == 2 && tool == "tool_1":
