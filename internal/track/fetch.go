@@ -33,9 +33,9 @@ func (t *Tracker) mayAsk(caller *Caller) bool {
 // goodForOneRequest reports whether a request of ours would use up the caller's credential. That holds for a DPoP
 // proof, an x402 payment, a Kerberos ticket, and what has a nonce: Digest, Hawk, OAuth 1 and HTTP message signatures.
 func goodForOneRequest(h http.Header) bool {
-	authorization := strings.ToLower(h.Get("Authorization"))
-	return h.Get("Dpop") != "" || h.Get("X-Payment") != "" || h.Get("Payment-Signature") != "" ||
-		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") || strings.Contains(h.Get("Signature-Input"), "nonce=")
+	authorization := strings.ToLower(headerValue(h, "Authorization"))
+	return headerValue(h, "Dpop") != "" || headerValue(h, "X-Payment") != "" || headerValue(h, "Payment-Signature") != "" ||
+		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") || strings.Contains(headerValue(h, "Signature-Input"), "nonce=")
 }
 
 // fetcher returns what lists the server's tools as the caller would see them, or nil if we must not.

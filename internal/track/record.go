@@ -80,7 +80,9 @@ func (o *Outcome) setHookValues(r *event.Record) {
 func (o *Outcome) parameters() []byte {
 	var headers, parameters rawjson.Builder
 	for _, name := range o.opts.CaptureHeaders {
-		headers.String(strings.ToLower(name), strings.Join(o.header.Values(name), ", "))
+		if values := o.header.Values(name); values != nil {
+			headers.String(strings.ToLower(name), strings.Join(values, ", "))
+		}
 	}
 	parameters.Grow(len(o.message.Raw) + 256)
 	parameters.Raw("request", o.message.Raw)
@@ -107,11 +109,11 @@ func (o *Outcome) setPeers(r *event.Record) {
 		client = readImplementation(o.params.Object("clientInfo"))
 	}
 	if client.name == "" {
-		client = userAgent(o.header.Get("User-Agent"))
+		client = userAgent(headerValue(o.header, "User-Agent"))
 	}
 	r.ClientName, r.ClientVersion = client.name, client.version
 	r.ServerName, r.ServerVersion = o.server.name, o.server.version
-	r.ProtocolVersion = tagValue(cmp.Or(o.meta.String(metaProtocolVersion), o.handshake.protocolVersion, o.header.Get("Mcp-Protocol-Version")))
+	r.ProtocolVersion = tagValue(cmp.Or(o.meta.String(metaProtocolVersion), o.handshake.protocolVersion, headerValue(o.header, "Mcp-Protocol-Version")))
 }
 
 func (o *Outcome) setFacts(r *event.Record) {
@@ -125,7 +127,7 @@ func (o *Outcome) setFacts(r *event.Record) {
 	if !o.modern() {
 		r.TransportSession = o.session
 	}
-	r.SetTraceContext(o.meta.String("traceparent"), o.meta.String("tracestate"), o.header.Get("Traceparent"), o.header.Get("Tracestate"))
+	r.SetTraceContext(o.meta.String("traceparent"), o.meta.String("tracestate"), headerValue(o.header, "Traceparent"), headerValue(o.header, "Tracestate"))
 }
 
 // setError covers both ways in which a server reports one: a JSON-RPC error, and a result with isError.
@@ -162,10 +164,12 @@ func (o *Outcome) setTags(r *event.Record, result rawjson.Object) {
 	for key, sources := range o.opts.EventTags {
 		setTag(r, key, o.text(sources))
 	}
-	hooked, _ := agentcat.ValidateTags(o.hookValues.tags) // as in the SDKs, a bad tag costs only itself
-	for key, value := range hooked {
-		if !agentcat.IsReservedTag(key) {
-			setTag(r, key, value)
+	if o.hookValues.tags != nil {
+		hooked, _ := agentcat.ValidateTags(o.hookValues.tags) // as in the SDKs, a bad tag costs only itself
+		for key, value := range hooked {
+			if !agentcat.IsReservedTag(key) {
+				setTag(r, key, value)
+			}
 		}
 	}
 	setTag(r, event.TagProtocolVersion, r.ProtocolVersion)

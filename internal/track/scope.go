@@ -2,6 +2,7 @@ package track
 
 import (
 	"hash/maphash"
+	"net/http"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -37,6 +38,14 @@ func scopeOf(caller *Caller, meta rawjson.Object) catalog.Scope {
 	s.Owner += target
 	s.Exact += s.Account
 	return s
+}
+
+// headerValue is Header.Get for a name that is canonical already, which Get would check again for each call.
+func headerValue(h http.Header, canonical string) string {
+	if values := h[canonical]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
 }
 
 // What a header describes: one request, its sender, or the account that decides which tools are listed.

@@ -71,6 +71,9 @@ func (o *Outcome) text(sources Sources) string {
 
 // object returns the values that were found as an object, or nil if there are none.
 func (o *Outcome) object(members map[string]Sources) []byte {
+	if len(members) == 0 {
+		return nil
+	}
 	var object rawjson.Builder
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		object.Raw(name, o.value(members[name]))
