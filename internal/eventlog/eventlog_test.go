@@ -153,7 +153,7 @@ func TestNumbersOfAnotherType(t *testing.T) {
 func TestManualListsEveryAttribute(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/event-record.md")
 	require.NoError(t, err)
-	for key := range readers {
+	for key := range fieldsByAttr {
 		assert.Contains(t, string(manual), "`"+key+"`")
 	}
 }

@@ -2,9 +2,9 @@ package eventlog
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -45,7 +45,7 @@ func ToLogs(records ...*event.Record) plog.Logs {
 func Write(lr plog.LogRecord, r *event.Record) {
 	lr.SetEventName(runes.Mend(r.EventType))
 	lr.SetTimestamp(timestamp(r.Timestamp))
-	lr.Body().SetStr(runes.Mend(Summary(r)))
+	setText(lr.Body(), Summary(r))
 	severity, severityText := plog.SeverityNumberInfo, "INFO"
 	if r.Failed() {
 		severity, severityText = plog.SeverityNumberError, "ERROR"
@@ -59,36 +59,50 @@ func Write(lr plog.LogRecord, r *event.Record) {
 	}
 
 	attrs := lr.Attributes()
-	attrs.RemoveIf(func(key string, _ pcommon.Value) bool { return IsRecordAttr(key) })
-	attrs.EnsureCapacity(attrs.Len() + 24 + len(r.Tags))
-	for i := range event.Texts {
-		if f := &event.Texts[i]; f.Attr != "" {
-			putText(attrs, f.Attr, *f.Of(r))
-		}
+	writeFields(attrs, r)
+	keys := make([]string, 0, 8)
+	for key := range r.Tags {
+		keys = append(keys, key)
 	}
-	putText(attrs, nameAttr(r), r.ResourceName)
-	if r.Duration != nil {
-		attrs.PutDouble(event.Duration.Attr, float64(*r.Duration)/float64(time.Millisecond))
-	}
-	if r.IsError != nil {
-		attrs.PutBool(event.IsError.Attr, *r.IsError)
-	}
-	for _, f := range event.Counts {
-		if n := *f.Of(r); n != nil {
-			attrs.PutInt(f.Attr, int64(*n))
-		}
-	}
-	for _, f := range event.Payloads {
-		putText(attrs, f.Attr, sharedString(*f.Of(r)))
-	}
+	slices.Sort(keys)
 	// Each put searches the map, so callers bound the number of tags.
-	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
+	for _, key := range keys {
 		attrs.PutStr(event.Tags.Attr+runes.Mend(key), runes.Mend(r.Tags[key]))
 	}
 	if len(r.Redactions) > 0 {
 		list := attrs.PutEmptySlice(event.Redactions.Attr)
 		for _, entry := range r.Redactions {
 			list.AppendEmpty().SetStr(runes.Mend(entry))
+		}
+	}
+}
+
+// maxFields is at least the number of fields.
+const maxFields = 96
+
+// writeFields changes only the attributes that differ from r, which after redaction are few. It removes tags and redactions.
+func writeFields(attrs pcommon.Map, r *event.Record) {
+	var written [maxFields]bool
+	if attrs.Len() == 0 {
+		// The processor adds a few.
+		attrs.EnsureCapacity(24 + len(r.Tags))
+	}
+	attrs.RemoveIf(func(key string, value pcommon.Value) bool {
+		f := fieldsByAttr[key]
+		if f == nil {
+			return strings.HasPrefix(key, event.Tags.Attr)
+		}
+		// OTLP lets a key repeat.
+		if f.has == nil || written[f.index] || !f.has(r) {
+			return true
+		}
+		f.write(r, value)
+		written[f.index] = true
+		return false
+	})
+	for i := range fields {
+		if f := &fields[i]; !written[i] && f.has != nil && f.has(r) {
+			f.write(r, attrs.PutEmpty(f.attr))
 		}
 	}
 }

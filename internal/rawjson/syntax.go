@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -170,7 +169,9 @@ func stringEnd(raw []byte, i int) (int, bool) {
 func decodeString(dst, raw []byte, i int) (text []byte, end int, ok bool) {
 	for {
 		// Growing by steps spares a short string in a large document a buffer of that size.
-		dst = slices.Grow(dst, min(len(raw)-i, max(len(dst), 1<<10)))
+		if cap(dst)-len(dst) < min(len(raw)-i, 64) {
+			dst = slices.Grow(dst, min(len(raw)-i, max(len(dst), 1<<10)))
+		}
 		room := min(len(raw)-i, cap(dst)-len(dst))
 		read, written := decodeShortEscapes(dst[len(dst):len(dst)+room], raw[i:i+room])
 		dst, i = dst[:len(dst)+written], i+read
@@ -184,13 +185,8 @@ func decodeString(dst, raw []byte, i int) (text []byte, end int, ok bool) {
 			continue
 		}
 		// Some writers spell all that is not ASCII in this way, so such escapes come in runs.
-		for r := codeUnit(raw, i); r >= 0; r = codeUnit(raw, i) {
-			if i += len(`\u0000`); utf16.IsSurrogate(r) {
-				if r = utf16.DecodeRune(r, codeUnit(raw, i)); r != utf8.RuneError {
-					i += len(`\u0000`)
-				}
-			}
-			dst = utf8.AppendRune(dst, r)
+		for r, size := unicodeEscape(raw, i); size > 0; r, size = unicodeEscape(raw, i) {
+			dst, i = utf8.AppendRune(dst, r), i+size
 		}
 		if i == end {
 			return dst, i, false

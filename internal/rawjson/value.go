@@ -74,6 +74,9 @@ func Quote(s string) []byte {
 
 // AppendQuote appends Quote(s) to dst.
 func AppendQuote(dst []byte, s string) []byte {
+	if isPlain(s) {
+		return append(append(append(dst, '"'), s...), '"')
+	}
 	dst, _ = jsontext.AppendQuote(dst, s) // reports the replacements that it made
 	return dst
 }

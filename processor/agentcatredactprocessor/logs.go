@@ -37,7 +37,8 @@ func (p *redactProcessor) processLogs(ctx context.Context, logs plog.Logs) (plog
 }
 
 func (p pass) redactRecord(resource plog.ResourceLogs, scope plog.ScopeLogs, lr plog.LogRecord) error {
-	r, attrs := eventlog.Read(lr), lr.Attributes()
+	r, others := eventlog.ReadWithOthers(lr)
+	attrs := lr.Attributes()
 	p.setSession(r, attrs, resource.Resource().Attributes())
 
 	var rules []*redact.Rule
@@ -53,12 +54,10 @@ func (p pass) redactRecord(resource plog.ResourceLogs, scope plog.ScopeLogs, lr 
 	if err = p.Record(r, rules); err != nil {
 		return err
 	}
-	attrs.RemoveIf(func(key string, _ pcommon.Value) bool {
-		return eventlog.IsRecordAttr(key) || key == eventlog.AttrRedacted
-	})
-	if attrs.Len() > 0 {
+	if others {
+		attrs.RemoveIf(func(key string, _ pcommon.Value) bool { return key == eventlog.AttrRedacted })
 		p.editPromptVariables(attrs, rules)
-		if err = p.redactAttributes(attrs, nil); err != nil {
+		if err = p.redactAttributes(attrs, eventlog.IsRecordAttr); err != nil {
 			return err
 		}
 		r.Redactions = p.Redactions(r.Redactions)

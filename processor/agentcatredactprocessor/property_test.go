@@ -250,3 +250,16 @@ func FuzzEvent(f *testing.F) {
 		require.LessOrEqual(t, wireSize(t, out), 1024)
 	})
 }
+
+// A pattern is ruled out for a whole document by its literals, which a string may spell in other ways.
+func TestPatternsSeeEachSpellingInJSON(t *testing.T) {
+	rig := newRig(t, `{detectors: [], patterns: ['EMP-\d+']}`)
+	const others = `"a":"b","c":"d","e":"f","g":"h"`
+	for _, spelled := range []string{`\u0045MP-71234`, `%45MP-71234`, `ＥＭＰ-71234`, "EMP\u201171234", base64.StdEncoding.EncodeToString([]byte("see EMP-71234"))} {
+		for _, in := range []string{`{` + others + `,"id":"` + spelled + `"}`, `{` + others + `,"` + spelled + `":1}`} {
+			want := strings.Replace(in, spelled, "[redacted]", 1)
+			out := rig.pass(t, toolCall(in, textResult(in)))
+			require.Equal(t, []string{want, want}, []string{argumentsOf(out), firstText(out)})
+		}
+	}
+}

@@ -2,9 +2,6 @@ package payload
 
 import (
 	"bytes"
-	"errors"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
@@ -15,16 +12,15 @@ func (r *Redactor) embeddedJSON(text []byte) bool {
 	if r.nesting == maxNesting || !r.scanner.MayHoldLabel(text) && !bytes.Contains(text, []byte(`"-`)) {
 		return false
 	}
-	mark, outerEscaped := len(r.edits), r.escaped
-	r.nesting, r.escaped, r.siblingsOnly = r.nesting+1, true, true
+	mark := len(r.edits)
+	r.nesting, r.siblingsOnly = r.nesting+1, true
 	for from := nextJSON(text, 0); from >= 0 && !r.full; {
 		first, doc := len(r.edits), open(text[from:])
-		_, err := r.value(doc, position{})
+		_, _ = r.value(doc, position{}) // it need not be valid to its end
 		shift(r.edits[first:], from)
-		from = nextJSON(text, from+doc.readUpTo(err))
-		doc.Release()
+		from = nextJSON(text, from+doc.readUpTo())
 	}
-	r.nesting, r.escaped, r.siblingsOnly = r.nesting-1, outerEscaped, false
+	r.nesting, r.siblingsOnly = r.nesting-1, false
 	r.settle(mark, text)
 	return len(r.edits) > mark
 }
@@ -44,13 +40,4 @@ func nextJSON(text []byte, i int) int {
 		}
 	}
 	return -1
-}
-
-// readUpTo returns how far the decoder got, which is at least one byte. Going on from there keeps the time linear.
-func (d document) readUpTo(err error) int {
-	read := d.offset()
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		read = max(read, int(syntax.ByteOffset))
-	}
-	return max(1, read)
 }

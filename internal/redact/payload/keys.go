@@ -57,9 +57,9 @@ func (r *Redactor) Sensitive(key, value string) bool {
 }
 
 // maskKey masks what the key itself holds, and reports whether what is left is a sensitive key.
-func (r *Redactor) maskKey(doc document, quoted span, set scan.Set, m *members) bool {
+func (r *Redactor) maskKey(doc *document, quoted span, set scan.Set, m *members) bool {
 	key := unquote(doc.at(quoted))
-	edits := r.scanner.Edits(key, set)
+	edits := r.scanner.Edits(key, set.Widen())
 	if edits == nil {
 		return false
 	}
@@ -76,6 +76,6 @@ func (r *Redactor) maskKey(doc document, quoted span, set scan.Set, m *members) 
 	}
 	mark := len(r.edits)
 	r.add(edits)
-	intoString(r.edits[mark:], doc, quoted)
+	intoString(r.edits[mark:], key, doc, quoted)
 	return r.scanner.Sensitive(masked)
 }

@@ -94,13 +94,13 @@ func keptBlock(kind string) bool {
 }
 
 // memberValue reads the value of key, in an object whose layout may give it a meaning.
-func (r *Redactor) memberValue(doc document, at position, key []byte, b *block) (span, error) {
+func (r *Redactor) memberValue(doc *document, at position, key []byte, b *block) (span, error) {
 	child := position{set: at.set, schema: string(key) == "properties"}
 	switch at.layout {
 	case Data:
 		child.layout = Data
 	case Result:
-		child.layout = resultMember(key, doc.PeekKind() == '[')
+		child.layout = resultMember(key, doc.Peek() == '[')
 	case promptMessage:
 		if string(key) == "content" {
 			child.layout = contentBlock
@@ -108,7 +108,7 @@ func (r *Redactor) memberValue(doc document, at position, key []byte, b *block) 
 	case contentBlock:
 		return r.blockMember(doc, child, key, b)
 	case resourceContents:
-		if string(key) == "blob" && doc.PeekKind() == '"' {
+		if string(key) == "blob" && doc.Peek() == '"' {
 			s, err := doc.next()
 			if err == nil && !isNotice(unquote(doc.at(s))) {
 				r.replace(s, `"`+resourceNotice+`"`, scan.Binary)
@@ -117,7 +117,7 @@ func (r *Redactor) memberValue(doc document, at position, key []byte, b *block) 
 		}
 		child.layout = blockText
 	case ServerInfo, OwnTools, features, feature, schemaPart:
-		child = serverInfoMember(at.layout, key, child, doc.PeekKind() == '"')
+		child = serverInfoMember(at.layout, key, child, doc.Peek() == '"')
 	}
 	return r.value(doc, child)
 }
@@ -153,12 +153,12 @@ func serverInfoMember(parent Layout, key []byte, child position, isString bool) 
 	return child
 }
 
-func (r *Redactor) blockMember(doc document, child position, key []byte, b *block) (span, error) {
+func (r *Redactor) blockMember(doc *document, child position, key []byte, b *block) (span, error) {
 	replaced := b.kind != "" && !keptBlock(b.kind)
 	switch {
 	case replaced:
 		return doc.next()
-	case string(key) == "type" && doc.PeekKind() == '"':
+	case string(key) == "type" && doc.Peek() == '"':
 		s, err := doc.next()
 		if err == nil {
 			b.kind = string(unquote(doc.at(s)))

@@ -62,7 +62,7 @@ func Cut(raw []byte, l Limits) []byte {
 
 // cutter is one pass over valid JSON.
 type cutter struct {
-	document
+	*document
 	limits Limits
 	edits  []scan.Edit
 	// long holds the sizes of the strings that are left and could be shorter.
@@ -73,7 +73,6 @@ type stringSize struct{ decoded, spelled int }
 
 func survey(raw []byte, l Limits) *cutter {
 	c := &cutter{document: open(raw), limits: l}
-	defer c.Release()
 	if c.value(1) != nil {
 		c.edits = []scan.Edit{{End: len(raw), Text: "null"}}
 	}
@@ -81,7 +80,7 @@ func survey(raw []byte, l Limits) *cutter {
 }
 
 func (c *cutter) value(depth int) error {
-	kind := c.PeekKind()
+	kind := c.Peek()
 	if (kind == '{' || kind == '[') && depth <= c.limits.Depth {
 		return c.container(kind == '{', depth)
 	}
@@ -115,21 +114,21 @@ func (c *cutter) string(s span) {
 		}
 	}
 	c.edits = append(c.edits, scan.Edit{Start: scan.CutPoint(text, c.limits.String-len(ellipsis)), End: len(text), Text: ellipsis})
-	intoString(c.edits[len(c.edits)-1:], c.document, s)
+	intoString(c.edits[len(c.edits)-1:], text, c.document, s)
 }
 
 func (c *cutter) container(isObject bool, depth int) error {
 	_, err := c.delimiter()
-	more := func() bool { return err == nil && c.PeekKind() != '}' && c.PeekKind() != ']' }
+	more := func() bool { return err == nil && c.More() }
 	for n := 0; n < c.limits.Items && more(); n++ {
 		if err = c.value(depth + 1); isObject && err == nil {
 			err = c.value(depth + 1)
 		}
 	}
-	rest := span{start: c.offset()}
+	rest := span{start: c.Offset()}
 	for more() {
 		_, err = c.next()
-		rest.end = c.offset()
+		rest.end = c.Offset()
 	}
 	if err != nil {
 		return err

@@ -87,7 +87,6 @@ func Edit(scanner *scan.Scanner, raw []byte, path Path, action Action) ([]byte, 
 	}
 	e := editor{scanner: scanner, action: action}
 	doc := open(raw)
-	defer doc.Release()
 	_ = e.value(doc, path) // the pass that follows refuses invalid JSON
 	if len(e.edits) > maxEdits {
 		return nil, Changed
@@ -103,12 +102,12 @@ type editor struct {
 	outcome Outcome
 }
 
-func (e *editor) value(doc document, path Path) error {
-	kind := doc.PeekKind()
+func (e *editor) value(doc *document, path Path) error {
+	kind := doc.Peek()
 	if len(path) > 0 && (kind == '{' || kind == '[') {
 		return e.container(doc, kind == '{', path)
 	}
-	from := doc.offset()
+	from := doc.Offset()
 	s, err := doc.next()
 	if len(path) == 0 {
 		e.outcome = max(e.outcome, Found)
@@ -126,9 +125,9 @@ func (e *editor) value(doc document, path Path) error {
 			e.replace(s, mask)
 		}
 	case kind == '"' && e.nesting < maxNesting:
-		mark := len(e.edits)
-		e.text(unquote(doc.at(s)), path)
-		intoString(e.edits[mark:], doc, s)
+		mark, text := len(e.edits), unquote(doc.at(s))
+		e.text(text, path)
+		intoString(e.edits[mark:], text, doc, s)
 	}
 	return err
 }
@@ -137,7 +136,7 @@ func (e *editor) value(doc document, path Path) error {
 var errCutOff = errors.New("the value has no end")
 
 // cutOff discards the rest of a text in which a selected value does not end, as when an SDK shortened it.
-func (e *editor) cutOff(doc document, from int) error {
+func (e *editor) cutOff(doc *document, from int) error {
 	if rest := doc.raw[from:]; e.nesting > 0 && string(rest) != ellipsis {
 		e.replace(span{from, len(doc.raw)}, ellipsis)
 	}
@@ -160,19 +159,18 @@ func (e *editor) text(text []byte, path Path) {
 		mark, doc := len(e.edits), open(text[from:])
 		err := e.value(doc, path)
 		shift(e.edits[mark:], from)
-		from += doc.readUpTo(err)
-		doc.Release()
+		from += doc.readUpTo()
 		if errors.Is(err, errCutOff) || from >= len(text) {
 			return
 		}
 	}
 }
 
-func (e *editor) container(doc document, isObject bool, path Path) error {
+func (e *editor) container(doc *document, isObject bool, path Path) error {
 	_, err := doc.delimiter()
 	kept, removed := 0, 0
-	for err == nil && doc.PeekKind() != '}' && doc.PeekKind() != ']' {
-		from := doc.offset()
+	for err == nil && doc.More() {
+		from := doc.Offset()
 		name := strconv.Itoa(kept + removed)
 		if isObject {
 			quoted, err := doc.next()
@@ -180,7 +178,7 @@ func (e *editor) container(doc document, isObject bool, path Path) error {
 				return err
 			}
 			name = string(unquote(doc.at(quoted)))
-		} else if doc.PeekKind() == 0 {
+		} else if doc.Peek() == 0 {
 			break
 		}
 		selected := path[0].Selects(name)
@@ -189,7 +187,7 @@ func (e *editor) container(doc document, isObject bool, path Path) error {
 			if _, err = doc.next(); err != nil {
 				return e.cutOff(doc, from)
 			}
-			e.replace(span{from, doc.offset()}, "")
+			e.replace(span{from, doc.Offset()}, "")
 			removed++
 			continue
 		}

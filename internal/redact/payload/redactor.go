@@ -2,12 +2,10 @@
 package payload
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 )
 
@@ -55,6 +53,8 @@ type Redactor struct {
 	recent  [recentKeys]*keptVerdict
 	// buffers hold the decoded string of each level of nesting.
 	buffers [maxNesting + 1][]byte
+	// key holds the latest key that had escapes.
+	key []byte
 
 	edits   []scan.Edit
 	path    [][]byte
@@ -65,8 +65,6 @@ type Redactor struct {
 	entries []span
 	// rereadable is how many more bytes may be read a second time, as the rows of a table are.
 	rereadable int
-	// escaped is set while the document that is being walked has a backslash.
-	escaped bool
 	shape   Shape
 	// siblingsOnly is set while only what a sibling gives a label is masked.
 	siblingsOnly bool
@@ -92,6 +90,9 @@ func (r *Redactor) Reset() {
 	if r.edits = r.edits[:0]; cap(r.edits) > maxKeptKeys {
 		r.edits = nil
 	}
+	if cap(r.key) > maxKeptBuffer {
+		r.key = nil
+	}
 	for i, buffer := range r.buffers {
 		if cap(buffer) > maxKeptBuffer {
 			r.buffers[i] = nil
@@ -103,12 +104,10 @@ func (r *Redactor) Reset() {
 func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
 	r.begin(f, len(raw))
 	doc := open(raw)
-	defer doc.Release()
-	r.escaped = bytes.IndexByte(raw, '\\') >= 0
 	switch _, err := r.value(doc, position{layout: f.Layout, set: r.scanner.Narrow(raw, f.Set)}); {
 	case r.full:
 		return nil, Shape{}, ErrTooMany
-	case err != nil || !doc.atEnd():
+	case err != nil || !doc.Done():
 		return nil, Shape{}, ErrInvalid
 	}
 	return r.finish(raw), r.shape, nil
@@ -195,58 +194,6 @@ func shift(edits []scan.Edit, offset int) {
 	for i := range edits {
 		edits[i].Start += offset
 		edits[i].End += offset
-	}
-}
-
-// span is a range of a document.
-type span struct{ start, end int }
-
-// document is JSON text that is being read.
-type document struct {
-	*rawjson.Decoder
-	raw []byte
-}
-
-func open(raw []byte) document { return document{rawjson.NewDecoder(raw), raw} }
-
-func (d document) offset() int { return int(d.InputOffset()) }
-
-func (d document) at(s span) []byte { return d.raw[s.start:s.end] }
-
-func (d document) atEnd() bool { return len(bytes.TrimLeft(d.raw[d.offset():], whitespace)) == 0 }
-
-// next reads one value or name.
-func (d document) next() (span, error) {
-	value, err := d.ReadValue()
-	end := d.offset()
-	return span{end - len(value), end}, err
-}
-
-// delimiter reads a bracket or brace, and returns the offset after it.
-func (d document) delimiter() (int, error) {
-	_, err := d.ReadToken()
-	return d.offset(), err
-}
-
-const whitespace = " \t\r\n"
-
-// unquote returns the text of a JSON string, which is a part of quoted if that has no escapes.
-func unquote(quoted []byte) []byte {
-	inner := quoted[1 : len(quoted)-1]
-	if bytes.IndexByte(inner, '\\') < 0 {
-		return inner
-	}
-	return scan.JSONEscapes.Decode(make([]byte, 0, len(inner)), inner)
-}
-
-// intoString turns edits of the text of the string at s into edits of the document.
-func intoString(edits []scan.Edit, doc document, s span) {
-	locate := scan.JSONEscapes.Locator(doc.raw[s.start+1 : s.end-1])
-	for i := range edits {
-		e := &edits[i]
-		e.Start, e.End = s.start+1+locate(e.Start), s.start+1+locate(e.End)
-		quoted := rawjson.Quote(e.Text)
-		e.Text = string(quoted[1 : len(quoted)-1])
 	}
 }
 

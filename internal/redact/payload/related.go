@@ -15,7 +15,7 @@ type member struct {
 }
 
 // maskRelated masks the values that a sibling gives a label, whichever of the two comes first.
-func (r *Redactor) maskRelated(doc document, members []member, set scan.Set) {
+func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 	var roles uint
 	for _, m := range members {
 		roles |= 1 << m.role
@@ -40,7 +40,7 @@ func (r *Redactor) maskRelated(doc document, members []member, set scan.Set) {
 		case scan.PairName:
 			name := unquote(doc.at(m.value))
 			v := r.verdict(name)
-			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set)))
+			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set.Widen())))
 			// Browser tools describe a field of a form by its name, its type and its value.
 			if isPair = isPair || has(scan.FieldType) && isTextbox(doc, members) && r.scanner.IsSecretField(name); v.label.Exists() {
 				short = v.label
@@ -67,13 +67,13 @@ func (r *Redactor) maskRelated(doc document, members []member, set scan.Set) {
 }
 
 // noteCutOff keeps the rows of a table that has no end, whose member's colon is at or after from.
-func (r *Redactor) noteCutOff(doc document, from int, role scan.Role) {
+func (r *Redactor) noteCutOff(doc *document, from int, role scan.Role) {
 	if rest := bytes.TrimLeft(doc.raw[from:], whitespace+":"); bytes.HasPrefix(rest, []byte("[")) && (role == scan.Rows || role == scan.PairValue) {
 		r.related = append(r.related, member{scan.Rows, r.path[len(r.path)-1], span{len(doc.raw) - len(rest), len(doc.raw)}})
 	}
 }
 
-func isTextbox(doc document, members []member) bool {
+func isTextbox(doc *document, members []member) bool {
 	for _, m := range members[:min(len(members), 8)] {
 		if m.role == scan.FieldType && string(doc.at(m.value)) == `"textbox"` {
 			return true
@@ -94,7 +94,7 @@ func textOf(raw []byte) []byte {
 }
 
 // option masks the password in an argument such as mysql's -ppassword, and reports whether the next argument is a secret.
-func (r *Redactor) option(doc document, s span) (nextIsSecret bool) {
+func (r *Redactor) option(doc *document, s span) (nextIsSecret bool) {
 	const maxCommand = 256
 	argument := unquote(doc.at(s))
 	// The program is an earlier item, or an earlier member of the same object.
@@ -111,7 +111,7 @@ func (r *Redactor) option(doc document, s span) (nextIsSecret bool) {
 }
 
 // isSecretEntry reports whether two items are a label and its secret, as in ["password","…"].
-func (r *Redactor) isSecretEntry(doc document, name, value span) bool {
+func (r *Redactor) isSecretEntry(doc *document, name, value span) bool {
 	if doc.raw[name.start] != '"' || !isScalar(doc.at(value)) {
 		return false
 	}
@@ -120,7 +120,7 @@ func (r *Redactor) isSecretEntry(doc document, name, value span) bool {
 }
 
 // maskEntries masks the secrets of a list of pairs, which is how programs write a map or a table of two columns.
-func (r *Redactor) maskEntries(doc document, values []span) {
+func (r *Redactor) maskEntries(doc *document, values []span) {
 	for _, value := range values {
 		r.path = append(r.path, anyItem)
 		r.maskValue(doc, value)

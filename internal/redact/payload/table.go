@@ -9,7 +9,7 @@ import (
 )
 
 // maskTables masks the secret cells of {"columns":["password"],"rows":[["…"]]}.
-func (r *Redactor) maskTables(doc document, members []member) {
+func (r *Redactor) maskTables(doc *document, members []member) {
 	for _, header := range members {
 		if header.role != scan.ColumnNames && (header.role != scan.PairName || doc.raw[header.value.start] != '[') || !r.mayHoldLabel(doc, header.value) {
 			continue
@@ -25,7 +25,7 @@ func (r *Redactor) maskTables(doc document, members []member) {
 }
 
 // maskParameters masks the secrets of {"sql":"UPDATE u SET password = ?","params":["…"]}.
-func (r *Redactor) maskParameters(doc document, members []member) {
+func (r *Redactor) maskParameters(doc *document, members []member) {
 	for _, statement := range members {
 		if statement.role != scan.Statement || doc.raw[statement.value.start] != '"' {
 			continue
@@ -47,7 +47,7 @@ func (r *Redactor) maskParameters(doc document, members []member) {
 }
 
 // eachList gives mask the items of each member that has the role, or is called "values".
-func (r *Redactor) eachList(doc document, members []member, role scan.Role, mask func(items []span)) {
+func (r *Redactor) eachList(doc *document, members []member, role scan.Role, mask func(items []span)) {
 	// Each turn is charged, since an object may repeat its members any number of times.
 	for i := 0; i < len(members) && r.reread(1); i++ {
 		if m := members[i]; m.role == role || m.role == scan.PairValue {
@@ -64,7 +64,7 @@ func (r *Redactor) eachList(doc document, members []member, role scan.Role, mask
 const maxWrappers = 2
 
 // listIn returns the value if it is an array, or else the array within it whose key has the role.
-func (r *Redactor) listIn(doc document, value span, role scan.Role, wrappers int) (span, bool) {
+func (r *Redactor) listIn(doc *document, value span, role scan.Role, wrappers int) (span, bool) {
 	if kind := doc.raw[value.start]; kind != '{' || wrappers == 0 {
 		return value, kind == '['
 	}
@@ -78,12 +78,12 @@ func (r *Redactor) listIn(doc document, value span, role scan.Role, wrappers int
 	return span{}, false
 }
 
-func (r *Redactor) mayHoldLabel(doc document, s span) bool {
+func (r *Redactor) mayHoldLabel(doc *document, s span) bool {
 	return r.reread(s.end-s.start) && r.scanner.MayHoldLabel(doc.at(s))
 }
 
 // maskGrid masks the secret cells of a list of rows whose first is the header, as a spreadsheet gives them.
-func (r *Redactor) maskGrid(doc document, grid, first span) {
+func (r *Redactor) maskGrid(doc *document, grid, first span) {
 	if kind := rawjson.Kind(doc.raw[first.start+1 : first.end]); kind != '"' || !r.mayHoldLabel(doc, first) {
 		return
 	}
@@ -95,7 +95,7 @@ func (r *Redactor) maskGrid(doc document, grid, first span) {
 }
 
 // columns reads a list of names, or of objects with a name. If the list is only a candidate, all of its items must look like headings.
-func (r *Redactor) columns(doc document, list span, candidate bool) (scan.Columns, bool) {
+func (r *Redactor) columns(doc *document, list span, candidate bool) (scan.Columns, bool) {
 	var names [][]byte
 	for _, item := range r.items(nil, doc, list) {
 		names = append(names, columnName(doc.at(item)))
@@ -121,7 +121,7 @@ func columnName(item []byte) []byte {
 	return nil
 }
 
-func (r *Redactor) maskRows(doc document, rows []span, columns scan.Columns) {
+func (r *Redactor) maskRows(doc *document, rows []span, columns scan.Columns) {
 	r.path = append(r.path, anyItem, anyItem)
 	var cells []span
 	text := func(i int) []byte { return textOf(doc.at(cells[i])) }
@@ -143,15 +143,14 @@ func (r *Redactor) maskRows(doc document, rows []span, columns scan.Columns) {
 
 // items appends the items of an array, or the names and values of an object, that has been read once already.
 // If the text was cut off within a string or an array, the last item is what there is of it.
-func (r *Redactor) items(items []span, doc document, whole span) []span {
+func (r *Redactor) items(items []span, doc *document, whole span) []span {
 	if !r.reread(whole.end - whole.start) {
 		return items
 	}
 	list := open(doc.at(whole))
-	defer list.Release()
-	for _, err := list.delimiter(); err == nil && list.PeekKind() != ']' && list.PeekKind() != '}'; {
+	for _, err := list.delimiter(); err == nil && list.More(); {
 		var item span
-		rest := bytes.TrimLeft(list.raw[list.offset():], whitespace+",")
+		rest := bytes.TrimLeft(list.raw[list.Offset():], whitespace+",")
 		if item, err = list.next(); err == nil {
 			items = append(items, span{whole.start + item.start, whole.start + item.end})
 		} else if len(rest) > 1 && (rest[0] == '[' || rest[0] == '"') {

@@ -21,23 +21,31 @@ type position struct {
 // anyItem stands in a path for every index, and for a key that cannot be shown.
 var anyItem = []byte("*")
 
-func (r *Redactor) value(doc document, at position) (span, error) {
+func (r *Redactor) value(doc *document, at position) (span, error) {
 	if r.full {
 		return span{}, ErrTooMany
 	}
-	switch doc.PeekKind() {
+	switch doc.Peek() {
 	case '{':
 		return r.object(doc, at)
 	case '[':
 		return r.array(doc, at)
+	case '"':
+		start := doc.Start()
+		text, escaped, err := doc.Text(&r.buffers[r.nesting])
+		if err != nil {
+			return span{}, err
+		}
+		s := span{start, doc.Offset()}
+		at.unescaped = !escaped
+		r.string(doc, s, text, at)
+		return s, nil
 	}
 	s, err := doc.next()
 	if err != nil {
 		return s, err
 	}
 	switch raw := doc.at(s); {
-	case raw[0] == '"':
-		r.string(doc, s, at)
 	case r.scanner.IsCard(raw, at.set):
 		r.replace(s, wholeMask, scan.PaymentCard)
 	case r.nesting > 0 && raw[0] <= '9' && r.scanner.MatchesPattern(raw, at.set):
@@ -47,13 +55,13 @@ func (r *Redactor) value(doc document, at position) (span, error) {
 	return s, nil
 }
 
-func (r *Redactor) array(doc document, at position) (span, error) {
+func (r *Redactor) array(doc *document, at position) (span, error) {
 	start, err := doc.delimiter()
 	r.path = append(r.path, anyItem)
 	item := position{layout: at.layout.item(), set: at.set, inList: true}
 	var first, last span
 	items, arrays, secret, mark := 0, 0, false, len(r.entries)
-	for ; err == nil && doc.PeekKind() != ']'; items++ {
+	for ; err == nil && doc.More(); items++ {
 		if last, err = r.value(doc, item); err != nil {
 			break
 		}
@@ -64,7 +72,7 @@ func (r *Redactor) array(doc document, at position) (span, error) {
 			arrays++
 		}
 		// A command's arguments: ["--password", "…"].
-		if isFlag := bytes.HasPrefix(doc.at(last), []byte(`"-`)); isFlag {
+		if doc.raw[last.start] == '"' && doc.raw[last.start+1] == '-' {
 			secret = r.option(doc, last)
 		} else if secret {
 			secret = false
@@ -87,7 +95,7 @@ func (r *Redactor) array(doc document, at position) (span, error) {
 	return whole, err
 }
 
-func (r *Redactor) close(doc document, opened, items int, err error) (span, error) {
+func (r *Redactor) close(doc *document, opened, items int, err error) (span, error) {
 	if err != nil {
 		return span{}, err
 	}
@@ -105,11 +113,11 @@ type members struct {
 	block   block
 }
 
-func (r *Redactor) object(doc document, at position) (span, error) {
+func (r *Redactor) object(doc *document, at position) (span, error) {
 	start, err := doc.delimiter()
 	var m members
 	items, mark := 0, len(r.related)
-	for ; err == nil && doc.PeekKind() != '}'; items++ {
+	for ; err == nil && doc.More(); items++ {
 		r.path = append(r.path, anyItem)
 		err = r.member(doc, at, &m)
 		r.path = r.path[:len(r.path)-1]
@@ -127,19 +135,19 @@ func (r *Redactor) object(doc document, at position) (span, error) {
 	return whole, nil
 }
 
-func (r *Redactor) member(doc document, at position, m *members) error {
-	quoted, err := doc.next()
+func (r *Redactor) member(doc *document, at position, m *members) error {
+	start := doc.Start()
+	key, escaped, err := doc.Text(&r.key)
 	if err != nil {
 		return err
 	}
-	key := doc.raw[quoted.start+1 : quoted.end-1]
-	if r.escaped {
-		key = unquote(doc.at(quoted))
+	if escaped {
+		key = bytes.Clone(key)
 	}
 	verdict := r.verdict(key)
 	if verdict.clean {
 		r.path[len(r.path)-1] = key
-	} else if r.maskKey(doc, quoted, at.set, m) {
+	} else if r.maskKey(doc, span{start, doc.Offset()}, at.set, m) {
 		verdict.sensitive = true
 	}
 	if r.nesting == 0 {
@@ -149,11 +157,11 @@ func (r *Redactor) member(doc document, at position, m *members) error {
 	var s span
 	switch {
 	case r.siblingsOnly:
-		from := doc.offset()
+		from := doc.Offset()
 		if s, err = r.value(doc, position{}); err != nil && verdict.role != scan.NoRole {
 			r.noteCutOff(doc, from, verdict.role)
 		}
-	case verdict.sensitive && (!at.schema || doc.PeekKind() != '{'):
+	case verdict.sensitive && (!at.schema || doc.Peek() != '{'):
 		s, err = r.sensitiveValue(doc, at, key, verdict.label)
 	case verdict.label.Exists() && !verdict.sensitive:
 		// A short name, such as DB_PASS, is no part of AgentCat's rule, and has other meanings.
@@ -171,12 +179,13 @@ func (r *Redactor) member(doc document, at position, m *members) error {
 
 // sensitiveValue reads the value of a sensitive key, and masks it. JSON in a string is a text that a tool
 // returned, such as a manifest, and there a value that the name explains is kept, as in any other text.
-func (r *Redactor) sensitiveValue(doc document, at position, key []byte, label scan.Label) (span, error) {
+func (r *Redactor) sensitiveValue(doc *document, at position, key []byte, label scan.Label) (span, error) {
 	s, err := doc.next()
 	switch {
 	case err != nil, isOurSession(key, doc.at(s)):
 	case r.nesting > 0 && doc.raw[s.start] == '"' && s.end-s.start <= maxExplained && label.Explains(unquote(doc.at(s))):
-		r.string(doc, s, position{set: at.set})
+		text := unquote(doc.at(s))
+		r.string(doc, s, text, position{set: at.set, unescaped: len(text) == s.end-s.start-len(`""`)})
 	default:
 		r.maskValue(doc, s)
 	}
@@ -198,7 +207,7 @@ func (r *Redactor) add(edits []scan.Edit) {
 }
 
 // maskValue masks the value of a sensitive key. Null and booleans tell nothing, and stay.
-func (r *Redactor) maskValue(doc document, s span) {
+func (r *Redactor) maskValue(doc *document, s span) {
 	raw := doc.at(s)
 	switch raw[0] {
 	case 'n', 't', 'f':
@@ -209,85 +218,4 @@ func (r *Redactor) maskValue(doc document, s span) {
 		}
 	}
 	r.replace(s, wholeMask, scan.Key)
-}
-
-func (r *Redactor) string(doc document, s span, at position) {
-	text := doc.raw[s.start+1 : s.end-1]
-	if at.unescaped = !r.escaped || bytes.IndexByte(text, '\\') < 0; !at.unescaped {
-		text = scan.JSONEscapes.Decode(r.buffers[r.nesting][:0], text)
-		r.buffers[r.nesting] = text
-	}
-	if r.nesting == 0 {
-		r.shape.String = max(r.shape.String, len(text))
-	}
-	if at.layout == Data && isBase64(text) {
-		r.replace(s, `"`+scan.BinaryNotice+`"`, scan.Binary)
-		return
-	}
-	mark := len(r.edits)
-	if r.text(text, at); len(r.edits) > mark {
-		intoString(r.edits[mark:], doc, s)
-	}
-}
-
-// text adds the edits of a decoded text, in order.
-func (r *Redactor) text(text []byte, at position) {
-	if len(text) == 0 || at.set == 0 || text[0] == '[' && isNotice(text) {
-		return
-	}
-	candidate := opensJSON(bytes.TrimPrefix(text, byteOrderMark))
-	if candidate && (r.nestedJSON(text, at) || r.full) {
-		return
-	}
-	embeds := !at.unescaped && at.set.Has(scan.Secrets) && mayEmbedJSON(text)
-	if embeds && r.embeddedJSON(text) {
-		r.shape.Unsettled = true // the next pass scans it
-		return
-	}
-	if edits := r.scanner.Edits(text, at.set); edits != nil {
-		r.add(edits)
-		r.shape.Unsettled = r.shape.Unsettled || candidate || embeds
-	}
-}
-
-// byteOrderMark starts files that Windows saved.
-var byteOrderMark = []byte("\ufeff")
-
-// opensJSON reports whether text starts as an object, an array or a string does.
-func opensJSON(text []byte) bool {
-	if len(text) > 0 && text[0] <= ' ' {
-		text = bytes.TrimLeft(text, whitespace)
-	}
-	return len(text) > 1 && (text[0] == '{' || text[0] == '[' || text[0] == '"')
-}
-
-// nestedJSON walks text if it is JSON, or lines of JSON, and reports whether it was.
-func (r *Redactor) nestedJSON(text []byte, at position) bool {
-	if r.nesting == maxNesting {
-		r.replace(span{0, len(text)}, r.scanner.Mask(scan.Key, text), scan.Key)
-		return true
-	}
-	if rest, ok := bytes.CutPrefix(text, byteOrderMark); ok {
-		text = append([]byte("   "), rest...) // of the same length, so that offsets hold
-	}
-	doc := open(text)
-	defer doc.Release()
-	mark, outerEscaped := len(r.edits), r.escaped
-	r.nesting, r.escaped = r.nesting+1, bytes.IndexByte(text, '\\') >= 0
-	root := position{layout: at.layout.nested(), set: r.scanner.Narrow(text, at.set)}
-	var err error
-	for first := true; err == nil && !doc.atEnd(); first = false {
-		if kind := doc.PeekKind(); first || kind == '{' || kind == '[' {
-			_, err = r.value(doc, root)
-		} else {
-			err = ErrInvalid
-		}
-	}
-	r.nesting, r.escaped = r.nesting-1, outerEscaped
-	if err != nil {
-		r.edits = r.edits[:mark]
-		return false
-	}
-	r.settle(mark, text)
-	return true
 }

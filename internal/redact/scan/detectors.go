@@ -30,7 +30,7 @@ func init() {
 	detectors = [...]detector{
 		{Binary, classOf("aA"), classOf(":"), nil, findDataURI, nil},
 		{Secrets, nil, tokenAnchors(true), letter, findToken, nil},
-		{Secrets, classOf(lowerChars + "19"), tokenAnchors(false), nil, findToken, nil},
+		{Secrets, classOf(lowerChars + "19"), tokenAnchors(false), tokenChar, findToken, nil},
 		{Secrets, classOf("y"), classOf("J"), nil, findJWT, nil},
 		{Secrets, nil, classOf("bB"), classOf("eEaA"), findSchemeCredentials, nil},
 		{Secrets, nil, classOf("-"), classOf("-"), findPrivateKey, nil},
@@ -56,82 +56,44 @@ func init() {
 	}
 }
 
-// stop is the bit of the bytes that detect deals with itself.
-const stop = 1 << len(detectors)
-
-// anchors hold, for each byte, a bit for each detector that takes it in that place.
-type anchors struct{ before, at, after [256]uint32 }
-
-func anchorsOf(enabled Set) anchors {
-	var a anchors
-	for c := range 256 {
-		for n, d := range detectors {
-			bit := func(cl *class) uint32 {
-				if d.in(enabled) && (cl == nil || cl[c]) {
-					return 1 << n
-				}
-				return 0
-			}
-			a.before[c] |= bit(d.before) | stop
-			a.at[c] |= bit(d.at)
-			a.after[c] |= bit(d.after) | stop
-		}
-	}
-	for _, c := range []byte(textEscapes + "[") {
-		a.at[c] = stop
-	}
-	return a
-}
-
-// next returns the first anchor at or after i and the detectors that it is for, which are none at the end of the text.
-func (a *anchors) next(text []byte, i int) (int, uint32) {
-	for i < len(text) {
-		// Most of prose is passed in strides.
-		if rest := text[i:]; len(rest) >= 4 && a.at[rest[0]]|a.at[rest[1]]|a.at[rest[2]]|a.at[rest[3]] == 0 {
-			i += 4
-			continue
-		}
-		for end := min(i+4, len(text)); i < end; i++ {
-			if wanted := a.at[text[i]]; wanted != 0 {
-				if wanted &= a.before[byteAt(text, i-1)] & a.after[byteAt(text, i+1)]; wanted != 0 {
-					return i, wanted
-				}
-			}
-		}
-	}
-	return i, 0
-}
-
 // detect runs the detectors in one pass, and reports whether text may hold escapes.
 func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool) {
-	i, wanted := s.anchors.next(text, 0)
-	if wanted == 0 {
-		return nil, false
-	}
 	var resume [len(detectors)]int
-	for ; wanted != 0; i, wanted = s.anchors.next(text, i+1) {
-		if wanted == stop {
-			escaped = escaped || text[i] == '\\' || text[i] == '%' || text[i] != '[' && worthFolding(text, i)
-			i = max(i, maskEnd(text, i)-1)
-			continue
-		}
-		for ; wanted != 0; wanted &= wanted - 1 {
-			n := bits.TrailingZeros32(wanted)
-			d := &detectors[n]
-			if i < resume[n] || !d.in(set) {
+	afterMask := 0
+	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
+		for ; candidates != 0; candidates &= candidates - 1 {
+			i := block + bits.TrailingZeros(candidates)
+			wanted := s.anchors.wanted(text, i)
+			if wanted == 0 || i < afterMask {
 				continue
 			}
-			if d.read != nil {
-				found, resume[n] = d.read(s, text, i, set, found)
+			if wanted == stop {
+				if text[i] == '[' {
+					afterMask = maskEnd(text, i)
+				} else {
+					escaped = escaped || opensEscape(text, i)
+				}
 				continue
 			}
-			start, end := d.find(s, text, i)
-			resume[n] = end
-			// What follows the password of a URL is a host, not the domain of an address.
-			if start < end && (d.kind != Email || len(found) == 0 || found[len(found)-1].end != i) {
-				found = append(found, match{start, end, d.kind})
+			for ; wanted != 0; wanted &= wanted - 1 {
+				if n := bits.TrailingZeros32(wanted); i >= resume[n] && detectors[n].in(set) {
+					found, resume[n] = detectors[n].call(s, text, i, set, found)
+				}
 			}
 		}
 	}
 	return found, escaped
+}
+
+// call appends what the detector finds at its anchor i, and returns where to call it again.
+func (d *detector) call(s *Scanner, text []byte, i int, set Set, found []match) ([]match, int) {
+	if d.read != nil {
+		return d.read(s, text, i, set, found)
+	}
+	start, end := d.find(s, text, i)
+	// What follows the password of a URL is a host, not the domain of an address.
+	if start < end && (d.kind != Email || len(found) == 0 || found[len(found)-1].end != i) {
+		found = append(found, match{start, end, d.kind})
+	}
+	return found, end
 }

@@ -1,66 +1,55 @@
 package scan
 
 import (
-	"bytes"
 	"encoding/hex"
-	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// Escapes is a way to spell characters. Unlike a JSON decoder it takes any text, and can
-// tell where a decoded byte came from, so that an edit leaves the bytes around it alone.
-type Escapes string
+// escapeOpeners start the escapes of quoted JSON and of URLs, and the characters that have an ASCII form.
+const escapeOpeners = `\%` + foldLeads
 
-// Each holds the bytes that open an escape.
-const (
-	JSONEscapes Escapes = `\`
-	// textEscapes are those of quoted JSON and of URLs, and the characters that have an ASCII form.
-	textEscapes Escapes = `\%` + foldLeads
+var (
+	unescaped    = classWithout(escapeOpeners)
+	shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 )
 
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// Decode appends text to dst with its escapes resolved. What only looks like an escape stays.
-func (e Escapes) Decode(dst, text []byte) []byte {
-	dst = slices.Grow(dst, len(text))
-	if e.quotesOnly(text) {
-		return appendWithoutBackslashes(dst, text)
-	}
-	for {
-		i := e.index(text)
-		dst = append(dst, text[:i]...)
-		if text = text[i:]; len(text) == 0 {
-			return dst
-		}
-		// JSON in a string is mostly escaped quotes.
-		if hasAt(text, 0, `\"`) {
-			dst, text = append(dst, '"'), text[2:]
-			continue
-		}
-		var n int
-		dst, n = appendEscape(dst, text)
-		text = text[n:]
-	}
+// opensEscape reports whether a text is worth decoding for what stands at i.
+func opensEscape(text []byte, i int) bool {
+	return text[i] == '\\' || text[i] == '%' || worthFolding(text, i)
 }
 
-// Locator returns a function from offsets in the decoded text to offsets in text. Offsets must not decrease.
-func (e Escapes) Locator(text []byte) func(offset int) int {
-	var spelled, decoded int
-	quotesOnly := e.quotesOnly(text)
-	return func(offset int) int {
-		for quotesOnly && decoded < offset {
-			step := text[spelled : spelled+offset-decoded]
-			spelled, decoded = spelled+len(step), decoded+len(step)-bytes.Count(step, []byte(`\`))
+// unescape returns text with its escapes resolved, or nil if it has none. What only looks like an escape stays.
+func unescape(text []byte) (decoded []byte) {
+	done := 0
+	for i := nextOpener(text, 0); i < len(text); i = nextOpener(text, i) {
+		var buf [utf8.UTFMax]byte
+		char, n := appendEscape(buf[:0], text[i:])
+		if n > 1 {
+			if decoded == nil {
+				decoded = make([]byte, 0, len(text))
+			}
+			decoded, done = append(append(decoded, text[done:i]...), char...), i+n
 		}
+		i += n
+	}
+	if decoded == nil {
+		return nil
+	}
+	return append(decoded, text[done:]...)
+}
+
+// nextOpener returns where the first escape from i on may start, or else the length of text.
+func nextOpener(text []byte, i int) int { return unescaped.longEnd(text, i) }
+
+// locator returns a function from offsets in the unescaped text to offsets in text, so that
+// an edit leaves the bytes around it alone. Offsets must not decrease.
+func locator(text []byte) func(offset int) int {
+	var spelled, decoded int
+	return func(offset int) int {
 		for decoded < offset {
-			plain := e.index(text[spelled : spelled+offset-decoded])
-			spelled, decoded = spelled+plain, decoded+plain
-			switch {
-			case decoded == offset:
-			case hasAt(text, spelled, `\"`):
-				spelled, decoded = spelled+2, decoded+1
-			default:
+			plain := nextOpener(text[spelled:spelled+offset-decoded], 0)
+			if spelled, decoded = spelled+plain, decoded+plain; decoded < offset {
 				var buf [utf8.UTFMax]byte
 				char, n := appendEscape(buf[:0], text[spelled:])
 				spelled, decoded = spelled+n, decoded+len(char)
@@ -69,35 +58,6 @@ func (e Escapes) Locator(text []byte) func(offset int) int {
 		return spelled
 	}
 }
-
-// quotesOnly reports that every escape is \", as in most JSON that a string holds. Each quote in a string needs a backslash.
-func (e Escapes) quotesOnly(text []byte) bool {
-	return e == JSONEscapes && bytes.Count(text, []byte(`\`)) == bytes.Count(text, []byte(`"`))
-}
-
-// appendWithoutBackslashes needs room for all of text in dst.
-func appendWithoutBackslashes(dst, text []byte) []byte {
-	out, n := dst[len(dst):len(dst)+len(text)], 0
-	for _, c := range text {
-		if out[n] = c; c != '\\' {
-			n++
-		}
-	}
-	return dst[:len(dst)+n]
-}
-
-// index returns where the first escape may start, or else the length of text.
-func (e Escapes) index(text []byte) int {
-	if e != JSONEscapes {
-		return unescaped.end(text, 0)
-	}
-	if i := bytes.IndexByte(text, '\\'); i >= 0 {
-		return i
-	}
-	return len(text)
-}
-
-var unescaped = classWithout(string(textEscapes))
 
 // appendEscape decodes the escape that text starts with, or else copies one byte, and returns how much it read.
 func appendEscape(dst, text []byte) ([]byte, int) {

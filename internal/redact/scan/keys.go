@@ -28,14 +28,13 @@ var harmlessEndings = strings.Fields(`page-token pagetoken nextpagetoken paging-
 // keys tells which keys name a secret.
 type keys struct {
 	add, allow []string
-	// words holds every word of the rule without its dashes, by its first two letters.
-	words *[1 << 10][]string
-	stems *stems
+	// words has every word of the rule without its dashes, and stems a part of each.
+	words, stems *wordSearch
 }
 
 // newKeys returns the rule with more words, and with whole keys that it must let pass.
 func newKeys(add, allow []string) keys {
-	k := keys{words: new([1 << 10][]string)}
+	var k keys
 	for _, word := range add {
 		k.add = append(k.add, Canonical(word, false), Canonical(word, true))
 	}
@@ -44,19 +43,13 @@ func newKeys(add, allow []string) keys {
 	}
 	words := slices.Concat(lastWords, innerWords, wholeParts, k.add, []string{"pass", "pw", "psw"})
 	// A table of names and values has no label in its header.
-	k.stems = newStems(append(words, "value"))
-	for _, word := range words {
-		word = strings.ReplaceAll(word, "-", "")
-		for second := range byte(32) {
-			if at := pairIndex(word[0], second); len(word) == 1 || at == pairIndex(word[0], word[1]) {
-				k.words[at] = append(k.words[at], word)
-			}
-		}
+	k.stems = newWordSearch(append(stemsOf(words), "value"))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, "-", "")
 	}
+	k.words = newWordSearch(words)
 	return k
 }
-
-func pairIndex(first, second byte) int { return int(first&31)<<5 | int(second&31) }
 
 // Sensitive reports whether the value of key must be masked.
 func (k *keys) Sensitive(key []byte) bool {
@@ -71,14 +64,7 @@ func (k *keys) hasWord(key []byte) bool {
 			letters = append(letters, c|0x20)
 		}
 	}
-	for i, c := range letters {
-		for _, word := range k.words[pairIndex(c, byteAt(letters, i+1))] {
-			if hasAt(letters, i, word) {
-				return true
-			}
-		}
-	}
-	return false
+	return k.words.in(letters)
 }
 
 func (k *keys) sensitive(key []byte) bool {

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -15,6 +16,8 @@ const (
 	maxRounds = 4
 	// maxMasks bounds the edits of one text. The last takes in all the rest.
 	maxMasks = 1 << 14
+	// shortText is the length up to which a look for any anchor costs less than getting ready to call detectors.
+	shortText = 32
 )
 
 // Options say what a Scanner looks for.
@@ -34,7 +37,7 @@ type Scanner struct {
 	enabled           Set
 	patterns, allowed []*Expression
 	hashKey           []byte
-	anchors           anchors
+	anchors           *anchors
 	shapes            []shape
 }
 
@@ -77,10 +80,9 @@ func Apply(text []byte, edits []Edit) []byte {
 
 // Edits returns the masks that text needs. The text that they give needs none.
 func (s *Scanner) Edits(text []byte, set Set) []Edit {
-	if len(s.patterns)+len(s.shapes) == 0 {
-		if _, wanted := s.anchors.next(text, 0); wanted == 0 {
-			return nil
-		}
+	// Most strings of JSON are short and have no anchor.
+	if len(text) <= shortText && len(s.shapes) == 0 && !s.anchors.mayBeIn(text) && !s.mayMatchPattern(text, set) {
+		return nil
 	}
 	edits := s.editsOnce(text, set)
 	if edits == nil {
@@ -89,7 +91,7 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	// A mask changes what stands beside its neighbours, which can make a match of them.
 	masked := Apply(text, edits)
 	for range maxRounds {
-		more := s.editsOnce(masked, set&All)
+		more := s.editsOnce(masked, set.Widen())
 		if more == nil {
 			return edits
 		}
@@ -99,9 +101,11 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	return []Edit{{End: len(text), Text: s.Mask(edits[0].Kind, text), Kind: edits[0].Kind}}
 }
 
-// Narrow returns the set for the parts of text, so that each pattern is ruled out once and not for every part.
+// Narrow returns the set for the parts of a JSON text, so that each pattern is ruled out once and not for every part.
+// A part that is read in any other form than it has in text takes [Set.Widen].
 func (s *Scanner) Narrow(text []byte, set Set) Set {
-	if len(s.patterns) == 0 || bytes.IndexByte(text, '\\') >= 0 || bytes.IndexByte(text, '%') >= 0 {
+	// It is no use where most of the text is in strings with escapes.
+	if len(s.patterns) == 0 || 2*bytes.Count(text, []byte(`\`)) > bytes.Count(text, []byte(`"`)) {
 		return set
 	}
 	for i, e := range s.patterns {
@@ -112,14 +116,31 @@ func (s *Scanner) Narrow(text []byte, set Set) Set {
 	return set
 }
 
+// nextPattern returns the index of the first pattern from i on that is not ruled out, or one past the last or more.
+func (s *Scanner) nextPattern(set Set, i int) int {
+	if !set.Has(Pattern) {
+		return len(s.patterns)
+	}
+	return i + bits.TrailingZeros64(^uint64(set>>(firstRuledOut+uint(i))))
+}
+
+func (s *Scanner) mayMatchPattern(text []byte, set Set) bool {
+	for i := s.nextPattern(set, 0); i < len(s.patterns); i = s.nextPattern(set, i+1) {
+		if s.patterns[i].mayMatch(text) {
+			return true
+		}
+	}
+	return false
+}
+
 // Allows reports whether all of text is an allowed value.
 func (s *Scanner) Allows(text []byte) bool {
 	return len(text) > 0 && len(outside([]match{{end: len(text)}}, s.allowedIn(text))) == 0
 }
 
-// MatchesPattern reports whether a pattern calls for a mask in text.
+// MatchesPattern reports whether a pattern calls for a mask in a JSON number.
 func (s *Scanner) MatchesPattern(text []byte, set Set) bool {
-	return len(s.patterns) > 0 && s.editsOnce(text, set&(^All|1<<Pattern)) != nil
+	return s.mayMatchPattern(text, set) && s.editsOnce(text, set&(^All|1<<Pattern)) != nil
 }
 
 // IsCard reports whether a JSON number must be masked as a payment card.
@@ -181,15 +202,13 @@ func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 			found = sh.appendMatches(found, text)
 		}
 	}
-	for i := 0; i < len(s.patterns) && set.Has(Pattern); i++ {
-		if set&ruledOut(i) == 0 {
-			found = s.patterns[i].appendMatches(found, text)
-		}
+	for i := s.nextPattern(set, 0); i < len(s.patterns); i = s.nextPattern(set, i+1) {
+		found = s.patterns[i].appendMatches(found, text)
 	}
 	if escaped && decodings > 0 {
-		if decoded := textEscapes.Decode(make([]byte, 0, len(text)), text); len(decoded) < len(text) {
-			locate := textEscapes.Locator(text)
-			for _, m := range merge(s.search(decoded, set, decodings-1)) {
+		if decoded := unescape(text); decoded != nil {
+			locate := locator(text)
+			for _, m := range merge(s.search(decoded, set.Widen(), decodings-1)) {
 				found = append(found, match{locate(m.start), locate(m.end), m.kind})
 			}
 		}
@@ -213,8 +232,12 @@ func idsIn(text []byte) []match {
 	const prefixLength, idLength = 3, 31
 	var ids []match
 	for i := prefixLength; i < len(text); i++ {
-		start := i - prefixLength
-		if text[i] == '_' && !alnum.at(text, start-1) && alnum.end(text, i+1) == start+idLength && IsID(text[start:start+idLength]) {
+		next := bytes.IndexByte(text[i:], '_')
+		if next < 0 {
+			break
+		}
+		i += next
+		if start := i - prefixLength; !alnum.at(text, start-1) && alnum.end(text, i+1) == start+idLength && IsID(text[start:start+idLength]) {
 			ids = append(ids, match{start: start, end: start + idLength})
 		}
 	}

@@ -151,13 +151,18 @@ func TestQuickKeyTestMissesNoSensitiveKey(t *testing.T) {
 
 func TestEscapesAgreeWithTheJSONDecoder(t *testing.T) {
 	source := fake.New(6)
+	decode := func(text []byte) string {
+		if decoded := unescape(text); decoded != nil {
+			return string(decoded)
+		}
+		return string(text)
+	}
 	for range 5000 {
-		text := []byte(joined(source, 16, "a", "plain text", "é", "%41", `\n`, `\\`, `\"`, `\/`, `\u0041`, `\u00E9`, `\ud83d`, `\ude00`, `\ud83d\ude00`, "u0041"))
-		decoded := JSONEscapes.Decode(nil, text)
-		require.Equal(t, rawjson.String([]byte(`"`+string(text)+`"`)), string(decoded), "%s", text)
-		locate := JSONEscapes.Locator(text)
-		for offset := range string(decoded) {
-			require.Equal(t, string(decoded[offset:]), string(JSONEscapes.Decode(nil, text[locate(offset):])), "%s", text)
+		text := []byte(joined(source, 16, "a", "plain text", "é", "% ", `\n`, `\\`, `\"`, `\/`, `\u0041`, `\u00E9`, `\ud83d`, `\ude00`, `\ud83d\ude00`, "u0041"))
+		decoded, locate := decode(text), locator(text)
+		require.Equal(t, rawjson.String([]byte(`"`+string(text)+`"`)), decoded, "%s", text)
+		for offset := range decoded {
+			require.Equal(t, decoded[offset:], decode(text[locate(offset):]), "%s", text)
 		}
 	}
 }

@@ -5,46 +5,51 @@ import (
 	"strings"
 )
 
-// stems is a quick search for the words that every label has a part of.
-type stems struct {
-	// third has, for each pair of letters, a bit for each letter that follows them in a stem.
-	third [1 << 10]uint32
-	words [1 << 10][]string
+// wordSearch finds any of some words of letters and digits, in any case.
+type wordSearch struct {
+	// Each word has one of 8 bits. It is set in first for the word's first two
+	// bytes, and in second for the next two, or for all that can follow a shorter word.
+	first, second [caseless + 1]uint8
+	// words are by their first byte.
+	words [32][]string
 }
 
-// newStems takes words whose parts are joined by dashes.
-func newStems(words []string) *stems {
-	st := new(stems)
-	for _, word := range words {
-		stem := slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return len(a) - len(b) })
-		if strings.HasSuffix(word, "key") {
-			stem = "key"
-		}
-		for second := range byte(32) {
-			at := pairIndex(stem[0], second)
-			if len(stem) > 1 && at != pairIndex(stem[0], stem[1]) || slices.Contains(st.words[at], stem) {
-				continue
-			}
-			st.words[at] = append(st.words[at], stem)
-			if len(stem) > 2 {
-				st.third[at] |= 1 << (stem[2] & 31)
-			} else {
-				st.third[at] = ^uint32(0)
+// caseless keeps the bits of two bytes that tell letters apart.
+const caseless = 0x1f1f
+
+func newWordSearch(words []string) *wordSearch {
+	w := new(wordSearch)
+	// Words that start alike share a bit, so that few mixtures of two pass for one.
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	for n, word := range words {
+		bit := uint8(1) << (8 * n / len(words))
+		for i, table := range []*[caseless + 1]uint8{&w.first, &w.second} {
+			for _, low := range bytesAt(word, 2*i) {
+				for _, high := range bytesAt(word, 2*i+1) {
+					table[pairAt([]byte{low, high}, 0)&caseless] |= bit
+				}
 			}
 		}
+		w.words[word[0]&31] = append(w.words[word[0]&31], word)
 	}
-	return st
+	return w
 }
 
-// index returns where the first stem at or after from starts, or else -1.
-func (st *stems) index(text []byte, from int) int {
-	for i := from; i < len(text); i++ {
-		at := pairIndex(text[i], byteAt(text, i+1))
-		if st.third[at]>>(byteAt(text, i+2)&31)&1 == 0 {
-			continue
-		}
-		for _, word := range st.words[at] {
-			if hasFoldAt(text, i, word) {
+// bytesAt returns the byte of word at i, or past its end one byte for each that caseless tells apart.
+func bytesAt(word string, i int) []byte {
+	if i < len(word) {
+		return []byte{word[i]}
+	}
+	return []byte("@" + upperChars + `[\]^_`)
+}
+
+// index returns where the first word at or after from starts, or else -1.
+func (w *wordSearch) index(text []byte, from int) int {
+	for i := from; i < len(text); {
+		i = w.skip(text, i)
+		for end := min(i+blockSize, len(text)); i < end; i++ {
+			first, second := uint16(text[i])|uint16(byteAt(text, i+1))<<8, uint16(byteAt(text, i+2))|uint16(byteAt(text, i+3))<<8
+			if w.first[first&caseless]&w.second[second&caseless] != 0 && w.startsAt(text, i) {
 				return i
 			}
 		}
@@ -52,7 +57,52 @@ func (st *stems) index(text []byte, from int) int {
 	return -1
 }
 
-func (st *stems) in(text []byte) bool { return st.index(text, 0) >= 0 }
+// skip passes the blocks in which no word starts.
+func (w *wordSearch) skip(text []byte, i int) int {
+	for ; i+blockSize+3 <= len(text); i += blockSize {
+		b := text[i : i+blockSize+3 : i+blockSize+3]
+		at := func(n int) uint8 { return w.first[pairAt(b, n)&caseless] & w.second[pairAt(b, n+2)&caseless] }
+		if at(0)|at(2)|at(4)|at(6)|at(1)|at(3)|at(5)|at(7) != 0 {
+			break
+		}
+	}
+	return i
+}
+
+func (w *wordSearch) startsAt(text []byte, i int) bool {
+	for _, word := range w.words[text[i]&31] {
+		n := 0
+		for n < len(word) && alnum.at(text, i+n) && text[i+n]|0x20 == word[n] {
+			n++
+		}
+		if n == len(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *wordSearch) in(text []byte) bool { return w.index(text, 0) >= 0 }
+
+// commonParts are in the names of some secrets, and in much ordinary text.
+var commonParts = wordsOf("client context protocol protection registry session system transmission verification")
+
+// stemsOf returns a part of each word, whose parts are joined by dashes. Every label has one of them.
+func stemsOf(words []string) []string {
+	stems := make([]string, len(words))
+	for i, word := range words {
+		rarity := func(part string) int {
+			if commonParts[part] {
+				return 0
+			}
+			return len(part)
+		}
+		if stems[i] = slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return rarity(a) - rarity(b) }); strings.HasSuffix(word, "key") {
+			stems[i] = "key"
+		}
+	}
+	return stems
+}
 
 // MayHoldLabel is a quick test that every text with a label in it passes.
 func (k *keys) MayHoldLabel(text []byte) bool { return k.stems.in(text) }

@@ -51,6 +51,9 @@ var tokenFormats = func() []tokenFormat {
 	return formats
 }()
 
+// tokenChar is what any token is made of.
+var tokenChar = classOf(alnumChars + "_-.+/=")
+
 // anchor returns the offset of the first byte of the prefix that is rare in prose.
 func (f *tokenFormat) anchor() int {
 	return strings.IndexAny(f.prefix, upperChars+"_-./")

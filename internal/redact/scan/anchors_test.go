@@ -1,0 +1,111 @@
+package scan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/testkit/fake"
+)
+
+// plainDetect is detect with no filter: it asks the table of detectors at every byte.
+func plainDetect(s *Scanner, text []byte) (found []match, escaped bool) {
+	takes := func(c *class, i int) bool { return c == nil || c[byteAt(text, i)] }
+	var resume [len(detectors)]int
+	for i := 0; i < len(text); i++ {
+		escaped = escaped || opensEscape(text, i)
+		if end := maskEnd(text, i); end > i {
+			i = end - 1
+			continue
+		}
+		for n := range detectors {
+			if d := &detectors[n]; i >= resume[n] && d.in(s.enabled) && takes(d.before, i-1) && takes(d.at, i) && takes(d.after, i+1) {
+				found, resume[n] = d.call(s, text, i, All, found)
+			}
+		}
+	}
+	return found, escaped
+}
+
+func requireSameAsPlain(t *testing.T, s *Scanner, text []byte) (matched bool) {
+	want, wantEscaped := plainDetect(s, text)
+	found, escaped := s.detect(text, All)
+	require.Equal(t, want, found, "%q", text)
+	require.Equal(t, wantEscaped, escaped, "%q", text)
+	require.Equal(t, s.editsOnce(text, All) == nil, s.Edits(text, All) == nil, "%q", text)
+	return len(want) > 0
+}
+
+func anchoredScanner() *Scanner {
+	return New(Options{Detectors: []Kind{Secrets, Email, PaymentCard, IBAN}, Patterns: []*Expression{mustCompile(`id \d`)}})
+}
+
+func TestAnchorsAreFoundAtAnyOffset(t *testing.T) {
+	source, s, matched := fake.New(8), anchoredScanner(), 0
+	for range 10000 {
+		pieces := []string{
+			fake.Formats[source.IntN(len(fake.Formats))].With(source.Password()), source.Token(), source.Card(), source.Email(), "DE89370400440532013000",
+			"a", "some words ", " ", "\x00", "[redacted:secrets]", "[", "%", `\`, "id 7", "id%207", "ー1", "：", "\u00a0", "٣", "の", "\xe3", "=",
+		}
+		text := joined(source, 4, pieces...)
+		if requireSameAsPlain(t, s, []byte(text[:len(text)-source.IntN(2)*source.IntN(len(text)+1)])) {
+			matched++
+		}
+	}
+	require.Greater(t, matched, 1000)
+}
+
+func FuzzAnchors(f *testing.F) {
+	for _, format := range fake.Formats {
+		f.Add([]byte(format.With("hunter2")))
+	}
+	s := anchoredScanner()
+	f.Fuzz(func(t *testing.T, text []byte) { requireSameAsPlain(t, s, text) })
+}
+
+var searchedWords = []string{"q", "pw", "key", "pass", "password", "2fa", "token", "tok3n", "secret", "auth", "value", "cookie"}
+
+func requireFirstWord(t *testing.T, w *wordSearch, text []byte, from int) (found bool) {
+	lowered, want := bytes.Clone(text), -1
+	for i, c := range text {
+		if upper[c] {
+			lowered[i] |= 0x20
+		}
+	}
+	for i := len(text) - 1; i >= from; i-- {
+		if slices.ContainsFunc(searchedWords, func(word string) bool { return hasAt(lowered, i, word) }) {
+			want = i
+		}
+	}
+	require.Equal(t, want, w.index(text, from), "%q from %d", text, from)
+	return want >= 0
+}
+
+func TestWordSearchFindsTheFirstWord(t *testing.T) {
+	source, w, found := fake.New(9), newWordSearch(searchedWords), 0
+	for range 20000 {
+		text := joined(source, 9, "some other text ", "...", " ", "P", "w", "ass", "KE", "y", "2", "\x12", "fa", "toK", "en", "3n", "é", "0", "+", "Value", source.Text("Q1", 1))
+		if requireFirstWord(t, w, []byte(text), source.IntN(3)) {
+			found++
+		}
+	}
+	require.InDelta(t, 10000, found, 7000)
+}
+
+func FuzzWordSearch(f *testing.F) {
+	f.Add([]byte("a long text with a PassWord in it"), uint8(2))
+	w := newWordSearch(searchedWords)
+	f.Fuzz(func(t *testing.T, text []byte, from uint8) { requireFirstWord(t, w, text, int(from)) })
+}
+
+func TestEveryLabelHasAStem(t *testing.T) {
+	k := newKeys([]string{"client_session", "dateOfBirth"}, nil)
+	for _, word := range slices.Concat(lastWords, innerWords, wholeParts, k.add) {
+		for _, name := range []string{word, strings.ToUpper(strings.ReplaceAll(word, "-", "_"))} {
+			require.True(t, k.LabelOf([]byte(name)).Exists() && k.MayHoldLabel([]byte(name)), name)
+		}
+	}
+}
