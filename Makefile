@@ -14,8 +14,13 @@ SOURCES := go.mod go.sum $(shell find cmd connector exporter extension internal 
 COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml internal/delivery/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST := _dist
+FORMAT := tar.gz
+# Compiles the sources that the builder generated. Every shipped collector comes from this line.
+build_collector = go -C _build/src build -ldflags "-s -w" -o "$(abspath $(1))" .
 
-.PHONY: help build run demo test test-unit test-e2e test-browser test-clickhouse test-soak test-install apidiff interop screenshot soak bench lint generate dist clean
+.PHONY: help build run demo test test-unit test-e2e test-browser test-clickhouse test-soak test-install apidiff interop screenshot soak bench lint generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -48,7 +53,7 @@ test-soak: $(COLLECTOR) ## Run a short form of the soak (needs Linux)
 	go test -count=1 -timeout 30m ./test/soak
 
 test-install: dist ## Install the last commit and the archive outside the checkout
-	test/install/run _dist/otelcol-agentcat_$(VERSION)_$(PLATFORM).tar.gz
+	test/install/run $(DIST)/otelcol-agentcat_$(VERSION)_$(PLATFORM).tar.gz
 
 apidiff: .tools/apidiff ## Check that every public package still serves programs written against a release
 	test/release/apidiff
@@ -77,12 +82,25 @@ generate: .tools/mdatagen ## Regenerate each component's code from its metadata.
 	for file in $(COMPONENTS); do (cd $$(dirname $$file) && $(CURDIR)/.tools/mdatagen metadata.yaml) || exit 1; done
 
 dist: NAME = otelcol-agentcat_$(VERSION)_$(PLATFORM)
-dist: $(COLLECTOR) ## Pack the binaries, configurations and licence into _dist/ (GOOS and GOARCH choose the platform)
-	rm -rf _dist/$(NAME) && mkdir -p _dist/$(NAME)
-	go -C _build/src build -ldflags "-s -w" -o $(CURDIR)/_dist/$(NAME)/otelcol-agentcat$(shell go env GOEXE) .
-	go build -ldflags "-s -w" -o _dist/$(NAME)/ ./cmd/...
-	cp -R configs LICENSE README.md _dist/$(NAME)/
-	cd _dist && tar -czf $(NAME).tar.gz $(NAME) && rm -r $(NAME) && shasum -a 256 *.tar.gz > checksums.txt
+dist: $(COLLECTOR) ## Pack the binaries, configurations and manual into _dist/ (GOOS and GOARCH choose the platform)
+	rm -rf $(DIST)/$(NAME) $(DIST)/$(NAME).$(FORMAT) && mkdir -p $(DIST)/$(NAME)
+	$(call build_collector,$(DIST)/$(NAME)/otelcol-agentcat$(shell go env GOEXE))
+	go build -ldflags "-s -w" -o $(DIST)/$(NAME)/ ./cmd/...
+	cp -R configs deploy docs CHANGELOG.md LICENSE README.md $(DIST)/$(NAME)/
+	cd $(DIST) && $(pack.$(FORMAT)) $(NAME).$(FORMAT) $(NAME) && rm -r $(NAME)
+	cd $(DIST) && shopt -s nullglob && shasum -a 256 *.tar.gz *.zip > checksums.txt
+
+# Without the variable, the tar of macOS adds a hidden file beside each one.
+pack.tar.gz = COPYFILE_DISABLE=1 tar -czf
+pack.zip = zip -qrX
+
+release: $(COLLECTOR) ## Pack an archive for each of PLATFORMS into _dist/, with checksums (needs zip)
+	@command -v zip >/dev/null || { echo "This needs zip on PATH."; exit 1; }
+	rm -f $(DIST)/otelcol-agentcat_*.{tar.gz,zip}
+	for platform in $(PLATFORMS); do \
+		case $$platform in windows/*) format=zip;; *) format=tar.gz;; esac; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(MAKE) --no-print-directory dist FORMAT=$$format || exit 1; \
+	done
 
 clean: ## Remove what was built
 	rm -rf _build _dist .tools test/*/node_modules
@@ -90,8 +108,9 @@ clean: ## Remove what was built
 # These run on this machine, whichever platform make dist is packing.
 $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
 	@mkdir -p _build
-	GOOS= GOARCH= .tools/builder --config builder-config.yaml
-	mv _build/src/otelcol-agentcat $@
+	GOOS= GOARCH= .tools/builder --config builder-config.yaml --skip-compilation
+	GOOS= GOARCH= $(call build_collector,$@)
+	@touch $@
 
 $(COMMANDS): _build/%: $(SOURCES)
 	GOOS= GOARCH= go build -ldflags "-s -w" -o $@ ./cmd/$*
