@@ -3,16 +3,19 @@
 receivers:
   agentcat:
     project_id: ${env:AGENTCAT_PROJECT_ID}
+    # Behind a load balancer, allow it about 5s to stop sending calls.
+    shutdown_delay: ${env:AGENTCAT_SHUTDOWN_DELAY:-0s}
     events:
       endpoint: 0.0.0.0:${env:AGENTCAT_PORT_EVENTS:-4330}
       allowed_projects: ["${env:AGENTCAT_PROJECT_ID}"]
       path_tokens: ["${env:AGENTCAT_PATH_TOKEN}"]
     gateway:
       endpoint: 0.0.0.0:${env:AGENTCAT_PORT_GATEWAY:-4331}
-      # Name your public host, the origins of browser clients, and your load balancer's addresses.
-      allowed_hosts: []
-      allowed_origins: []
-      trusted_proxies: []
+      # Name your public host, the origins of browser clients, and your load balancer's addresses. Commas separate several.
+      allowed_hosts: ${env:AGENTCAT_ALLOWED_HOSTS:-[]}
+      allowed_origins: ${env:AGENTCAT_ALLOWED_ORIGINS:-[]}
+      trusted_proxies: ${env:AGENTCAT_TRUSTED_PROXIES:-[]}
+      shutdown_grace: ${env:AGENTCAT_SHUTDOWN_GRACE:-15s}
       servers:
         - upstream:
             endpoint: ${env:MCP_UPSTREAM}
@@ -20,13 +23,13 @@ receivers:
 processors:
   memory_limiter:
     check_interval: 1s
-    limit_mib: 1600
-    spike_limit_mib: 300
+    # Events are refused from 80% of this on. Set GOMEMLIMIT to 75% of it, so that garbage alone never gets there.
+    limit_mib: ${env:AGENTCAT_MEMORY_LIMIT_MIB:-1600}
   agentcat_redact:
 
 exporters:
   agentcat:
-    endpoint: https://api.agentcat.com
+    endpoint: ${env:AGENTCAT_DELIVERY_URL:-https://api.agentcat.com}
     sending_queue:
       storage: file_storage
 
