@@ -9,7 +9,10 @@ import (
 )
 
 func TestMatchesTheDistribution(t *testing.T) {
-	for file, want := range map[string]string{"builder-config.yaml": "version: ", "deploy/kubernetes.yaml": "image: otelcol-agentcat:"} {
+	for file, want := range map[string]string{
+		"builder-config.yaml": "version: ", "deploy/kubernetes.yaml": "image: otelcol-agentcat:",
+		"deploy/helm/otelcol-agentcat/Chart.yaml": "version: " + Version + "\nappVersion: ",
+	} {
 		text, err := os.ReadFile("../../" + file)
 		require.NoError(t, err)
 		assert.Contains(t, string(text), want+Version+"\n", file)
