@@ -20,7 +20,7 @@ FORMAT := tar.gz
 # Compiles the sources that the builder generated. Every shipped collector comes from this line.
 build_collector = go -C _build/src build -ldflags "-s -w" -o "$(abspath $(1))" .
 
-.PHONY: help build run demo test test-unit test-e2e test-browser test-clickhouse test-soak test-install apidiff interop screenshot soak bench lint generate dist release clean
+.PHONY: help build run demo test test-unit test-e2e test-browser test-clickhouse test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,6 +54,16 @@ test-soak: $(COLLECTOR) ## Run a short form of the soak (needs Linux)
 
 test-install: dist ## Install the last commit and the archive outside the checkout
 	test/install/run $(DIST)/otelcol-agentcat_$(VERSION)_$(PLATFORM).tar.gz
+
+# The collector is built first, since the image's build has Go's caches and no network.
+test-image: $(COLLECTOR) ## Build the image, and run it alone and as a pod (needs Linux, root, buildah, ip and helm)
+	go test -count=1 -timeout 30m ./test/image
+
+test-chart: $(COLLECTOR) ## Check the chart and the manifest (needs helm, kubectl, etcd, kube-apiserver and kube-controller-manager)
+	go test -count=1 -timeout 30m ./test/chart
+
+test-release: $(COLLECTOR) ## Check the archives of one platform for each system (needs zip and unzip; RELEASE=-all for all six)
+	go test -count=1 -timeout 2h ./test/release $(RELEASE)
 
 apidiff: .tools/apidiff ## Check that every public package still serves programs written against a release
 	test/release/apidiff

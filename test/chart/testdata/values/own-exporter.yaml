@@ -1,0 +1,7 @@
+agentcat: {enabled: false}
+config:
+  exporters:
+    debug:
+  service:
+    pipelines:
+      logs: {exporters: [debug]}
