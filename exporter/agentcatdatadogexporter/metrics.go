@@ -40,6 +40,8 @@ type totals struct {
 	milliseconds          float64
 }
 
+// series has no interval. Datadog scales only a rate by it, and sums a count over the query's own rollup:
+// https://docs.datadoghq.com/metrics/custom_metrics/type_modifiers/.
 type series struct {
 	Metric string          `json:"metric"`
 	Type   string          `json:"type"`

@@ -91,6 +91,7 @@ func (d *Datadog) takeSeries(r *http.Request, body []byte) *fault {
 	var payload struct {
 		Series []struct {
 			Metric string       `json:"metric"`
+			Type   string       `json:"type"`
 			Points [][2]float64 `json:"points"`
 			Tags   []string     `json:"tags"`
 		} `json:"series"`
@@ -99,6 +100,10 @@ func (d *Datadog) takeSeries(r *http.Request, body []byte) *fault {
 		return &fault{http.StatusBadRequest, "no series"}
 	}
 	for _, series := range payload.Series {
+		// A series without a type is taken for a gauge, whose points are averaged. A rate would need an interval.
+		if series.Type != "count" && series.Type != "gauge" || strings.HasSuffix(series.Metric, ".count") != (series.Type == "count") {
+			return &fault{http.StatusAccepted, "a series has the wrong type"}
+		}
 		if slices.ContainsFunc(series.Tags, badDatadogTag) {
 			return &fault{http.StatusAccepted, "a series has a broken tag"}
 		}
