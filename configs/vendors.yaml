@@ -32,6 +32,8 @@ exporters:
     dsn: ${env:SENTRY_DSN}
     environment: ${env:SENTRY_ENVIRONMENT:-}
     enable_tracing: true
+    # True fills Sentry's MCP dashboards, and renames the transactions.
+    mcp_analytics: ${env:SENTRY_MCP_ANALYTICS:-false}
     sending_queue:
       storage: file_storage
       queue_size: 100000
@@ -39,6 +41,8 @@ exporters:
     api_key: ${env:POSTHOG_API_KEY}
     endpoint: ${env:POSTHOG_HOST:-https://us.i.posthog.com}
     enable_ai_tracing: true
+    # True fills PostHog's MCP analytics, and renames the events and their properties.
+    mcp_analytics: ${env:POSTHOG_MCP_ANALYTICS:-false}
     sending_queue:
       storage: file_storage
       queue_size: 100000

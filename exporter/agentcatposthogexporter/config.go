@@ -23,6 +23,8 @@ type Config struct {
 	APIKey configopaque.String `mapstructure:"api_key"`
 	// EnableAITracing adds an $ai_span for each tool call.
 	EnableAITracing bool `mapstructure:"enable_ai_tracing"`
+	// MCPAnalytics sends the events and properties that PostHog's MCP analytics reads, in place of those of AgentCat's SDKs.
+	MCPAnalytics bool `mapstructure:"mcp_analytics"`
 
 	_ struct{}
 }

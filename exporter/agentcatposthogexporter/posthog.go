@@ -28,6 +28,7 @@ const (
 type postHog struct {
 	delivery.EventsOnly
 	delivery.Batcher
+	form      form
 	aiTracing bool
 }
 
@@ -40,10 +41,19 @@ type item struct {
 	Properties json.RawMessage `json:"properties"`
 }
 
+// form is a set of names for an event and for the properties of its items.
+type form struct {
+	name                  func(*delivery.Event) string
+	main, exception, span func(*delivery.Event) properties
+}
+
 func newPostHog(cfg *Config, link delivery.Link) *postHog {
 	key, _ := delivery.CleanKey(cfg.APIKey)
 	intake := delivery.Intake{Link: link, URL: cfg.batchURL(), Header: http.Header{"Content-Type": {"application/json"}}}
-	p := &postHog{aiTracing: cfg.EnableAITracing}
+	p := &postHog{form: agentCatForm, aiTracing: cfg.EnableAITracing}
+	if cfg.MCPAnalytics {
+		p.form = mcpAnalyticsForm
+	}
 	p.Batcher = delivery.Batcher{
 		Part: partItems, MaxPieces: maxBatchEvents, MaxBytes: maxBatchBytes, MaxPieceBytes: maxBatchBytes, Encode: p.encode,
 		Send: func(ctx context.Context, pieces []delivery.Piece) error {
@@ -67,12 +77,12 @@ func (p *postHog) encode(e *delivery.Event) []byte {
 		}
 		items = append(items, data)
 	}
-	add(eventName(e.EventType), "", mainProperties(e))
+	add(p.form.name(e), "", p.form.main(e).withCustom(e))
 	if e.Failed() && e.Error != nil {
-		add("$exception", "$exception", exceptionProperties(e))
+		add("$exception", "$exception", p.form.exception(e))
 	}
 	if p.aiTracing && e.EventType == agentcat.EventTypeToolCall {
-		add("$ai_span", "$ai_span", spanProperties(e))
+		add("$ai_span", "$ai_span", p.form.span(e).withCustom(e))
 	}
 	return bytes.Join(items, []byte(","))
 }

@@ -31,6 +31,12 @@ func (p properties) overlay(object []byte) properties {
 	return p
 }
 
+// with adds other's properties, in place of any with the same name.
+func (p properties) with(other properties) properties {
+	maps.Copy(p, other)
+	return p
+}
+
 // identityNames tell PostHog whose event it is, or change a person.
 var identityNames = []string{"distinct_id", "token", "api_key", "$token", "$user_id", "$anon_distinct_id", "$insert_id", "$set", "$set_once", "$unset"}
 
@@ -44,8 +50,7 @@ func (p properties) withCustom(e *delivery.Event) properties {
 	for _, name := range identityNames {
 		delete(all, name)
 	}
-	maps.Copy(all, p)
-	return all
+	return all.with(p)
 }
 
 func text(s string) []byte {
@@ -60,6 +65,13 @@ func optional[T any](value *T) []byte {
 		return nil
 	}
 	return delivery.Marshal(value)
+}
+
+// agentCatForm is what the PostHog exporter of AgentCat's SDKs sends.
+var agentCatForm = form{
+	name: func(e *delivery.Event) string { return eventName(e.EventType) },
+	main: mainProperties, span: spanProperties,
+	exception: func(e *delivery.Event) properties { return callProperties(e).with(exceptionProperties(e)) },
 }
 
 func eventName(eventType string) string {
@@ -88,28 +100,28 @@ func callProperties(e *delivery.Event) properties {
 }
 
 func mainProperties(e *delivery.Event) properties {
-	p := callProperties(e)
-	maps.Copy(p, properties{
+	return callProperties(e).with(properties{
 		"source": text("agentcat"), "project_id": text(e.ProjectID), "user_intent": text(e.UserIntent),
 		"duration_ms": optional(e.Milliseconds()), "is_error": optional(e.IsError),
 		"parameters": e.Parameters, "response": e.Response,
-		"$set": properties{"name": text(e.IdentifyActorName)}.overlay(e.IdentifyData).object(),
+		"$set": person(e),
 	})
-	return p.withCustom(e)
+}
+
+func person(e *delivery.Event) []byte {
+	return properties{"name": text(e.IdentifyActorName)}.overlay(e.IdentifyData).object()
 }
 
 func exceptionProperties(e *delivery.Event) properties {
 	data := e.ErrorData()
-	p := callProperties(e)
-	maps.Copy(p, properties{
+	return properties{
 		"$exception_source": text("backend"), "$exception_message": text(data.Message),
 		"$exception_type": text(data.Type), "$exception_stacktrace": text(data.Stack),
 		// The SDKs do not send it, but PostHog's error tracking makes its issues from this list.
 		"$exception_list": rawjson.Array(properties{
 			"type": text(cmp.Or(data.Type, "ToolCallError")), "value": text(cmp.Or(data.Message, "Unknown error")),
 		}.object()),
-	})
-	return p
+	}
 }
 
 func spanProperties(e *delivery.Event) properties {
@@ -129,5 +141,5 @@ func spanProperties(e *delivery.Event) properties {
 	if e.Failed() {
 		p["$ai_error"] = e.Error
 	}
-	return p.withCustom(e)
+	return p
 }

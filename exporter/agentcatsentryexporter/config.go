@@ -30,6 +30,8 @@ type Config struct {
 	Release     string `mapstructure:"release"`
 	// EnableTracing adds a transaction for each event.
 	EnableTracing bool `mapstructure:"enable_tracing"`
+	// MCPAnalytics sends each MCP request as the span that Sentry's MCP dashboards read, with or without EnableTracing.
+	MCPAnalytics bool `mapstructure:"mcp_analytics"`
 
 	_ struct{}
 }

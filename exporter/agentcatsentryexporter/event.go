@@ -19,6 +19,13 @@ import (
 
 const maxTagLength = 200
 
+// The statuses of a span. Sentry's failure rate counts neither of the first two.
+const (
+	statusOK            = "ok"
+	statusCancelled     = "cancelled"
+	statusInternalError = "internal_error"
+)
+
 // payload is a transaction or an error.
 type payload struct {
 	Type        string            `json:"type"`
@@ -30,6 +37,8 @@ type payload struct {
 	Environment string            `json:"environment,omitzero"`
 	Release     string            `json:"release,omitzero"`
 	Transaction string            `json:"transaction"`
+	Info        transactionInfo   `json:"transaction_info,omitzero"`
+	User        user              `json:"user,omitzero"`
 	Exception   exceptions        `json:"exception,omitzero"`
 	Contexts    contexts          `json:"contexts"`
 	Tags        map[string]string `json:"tags"`
@@ -43,11 +52,13 @@ type contexts struct {
 }
 
 type traceContext struct {
-	TraceID      string `json:"trace_id"`
-	SpanID       string `json:"span_id"`
-	ParentSpanID string `json:"parent_span_id,omitzero"`
-	Op           string `json:"op"`
-	Status       string `json:"status,omitzero"`
+	TraceID      string            `json:"trace_id"`
+	SpanID       string            `json:"span_id"`
+	ParentSpanID string            `json:"parent_span_id,omitzero"`
+	Op           string            `json:"op"`
+	Status       string            `json:"status,omitzero"`
+	Origin       string            `json:"origin,omitzero"`
+	Data         map[string]string `json:"data,omitzero"`
 }
 
 type mcpContext struct {
@@ -69,12 +80,19 @@ type extra struct {
 }
 
 func (s *sentry) encodeTransaction(e *delivery.Event) []byte {
+	if !s.cfg.EnableTracing && !s.isMCPSpan(e) {
+		return nil
+	}
 	p := s.newPayload(e, "transaction", partTransaction)
 	start, end := e.Interval()
 	p.Start, p.Timestamp = seconds(start), seconds(end)
-	p.Contexts.Trace.Status = "ok"
-	if e.Failed() {
-		p.Contexts.Trace.Status = "internal_error"
+	switch trace := &p.Contexts.Trace; {
+	case s.isMCPSpan(e):
+		trace.Status, trace.Data = mcpStatus(e), mcpAttributes(e)
+	case e.Failed():
+		trace.Status = statusInternalError
+	default:
+		trace.Status = statusOK
 	}
 	return delivery.Marshal(p)
 }
@@ -107,6 +125,9 @@ func (s *sentry) newPayload(e *delivery.Event, kind string, part delivery.Part) 
 	}
 	if rawjson.Kind(e.Properties) == '{' {
 		p.Contexts.AgentCat = e.Properties
+	}
+	if s.isMCPSpan(e) {
+		p.nameAsMCPSpan(e)
 	}
 	return p
 }

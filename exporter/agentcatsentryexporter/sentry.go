@@ -48,7 +48,7 @@ func newSentry(cfg *Config, link delivery.Link) (*sentry, error) {
 		{Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogsBytes, Encode: s.encodeLog, Send: s.sendLogs},
 		s.single(partError, `{"type":"event","content_type":"application/json"}`, s.encodeError),
 	}
-	if cfg.EnableTracing {
+	if cfg.EnableTracing || cfg.MCPAnalytics {
 		s.parts = append(s.parts, s.single(partTransaction, `{"type":"transaction"}`, s.encodeTransaction))
 	}
 	return s, nil

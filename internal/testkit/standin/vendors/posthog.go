@@ -3,6 +3,7 @@ package vendors
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -48,6 +49,9 @@ func (p *PostHog) take(r *http.Request, body []byte) *fault {
 			Event      string    `json:"event"`
 			DistinctID string    `json:"distinct_id"`
 			Timestamp  time.Time `json:"timestamp"`
+			Properties struct {
+				PersonProfile JSON `json:"$process_person_profile"`
+			} `json:"properties"`
 		}
 		switch err := json.Unmarshal(raw, &item); {
 		case err != nil || !uuidV7.MatchString(item.UUID):
@@ -56,6 +60,10 @@ func (p *PostHog) take(r *http.Request, body []byte) *fault {
 			return &fault{http.StatusOK, "an item has no name or no distinct_id, or is too large"}
 		case utf8.RuneCountInString(item.DistinctID) > 200:
 			return &fault{http.StatusOK, "a distinct_id would be cut"}
+		case !slices.Contains([]string{"", "true", "false"}, string(item.Properties.PersonProfile)):
+			return &fault{http.StatusOK, "$process_person_profile is not a boolean, so it would be ignored"}
+		case item.Event == "$identify" && string(item.Properties.PersonProfile) == "false":
+			return &fault{http.StatusOK, "an $identify has no person profile"}
 		case !p.seen[item.UUID]:
 			p.seen[item.UUID], p.items = true, append(p.items, raw)
 		}

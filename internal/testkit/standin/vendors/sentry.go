@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -68,10 +69,37 @@ func (s *Sentry) take(r *http.Request, body []byte) *fault {
 		return s.takeLogs(lines[2], item.ItemCount)
 	case item.Type == "event":
 		return s.takeEvent(lines[2], envelope.EventID, &s.errors)
+	case item.Type == "transaction" && !validTransaction(lines[2]):
+		return &fault{http.StatusOK, "the transaction lacks a time or an ID, or has an unknown status"}
 	case item.Type == "transaction":
 		return s.takeEvent(lines[2], envelope.EventID, &s.transactions)
 	}
 	return &fault{http.StatusOK, "unknown type of item"}
+}
+
+// sentryTransaction is what Relay needs of a transaction, and copies to the span that it makes of it.
+type sentryTransaction struct {
+	Name     string  `json:"transaction"`
+	Start    float64 `json:"start_timestamp"`
+	End      float64 `json:"timestamp"`
+	Contexts struct {
+		Trace struct {
+			TraceID string            `json:"trace_id"`
+			SpanID  string            `json:"span_id"`
+			Op      string            `json:"op"`
+			Status  string            `json:"status"`
+			Data    map[string]string `json:"data"`
+		} `json:"trace"`
+	} `json:"contexts"`
+}
+
+// validTransaction follows validate_transaction in Relay's relay-event-normalization.
+func validTransaction(payload []byte) bool {
+	var t sentryTransaction
+	trace := &t.Contexts.Trace
+	return json.Unmarshal(payload, &t) == nil && t.Start > 0 && t.End > 0 &&
+		sentryID.MatchString(trace.TraceID) && sentryID.MatchString(trace.SpanID+trace.SpanID) &&
+		slices.Contains([]string{"ok", "cancelled", "internal_error"}, trace.Status)
 }
 
 func (s *Sentry) takeLogs(payload []byte, count int) *fault {
