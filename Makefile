@@ -20,12 +20,14 @@ FORMAT := tar.gz
 # Compiles the sources that the builder generated. Every shipped collector comes from this line.
 build_collector = go -C _build/src build -ldflags "-s -w" -o "$(abspath $(1))" .
 
-.PHONY: help build run demo test test-unit test-e2e test-browser test-clickhouse test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
+.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: $(COLLECTOR) $(COMMANDS) ## Build the binaries into _build/
+
+build-kafka: $(COLLECTOR)-kafka ## Build the collector of deploy/kafka into _build/
 
 run: $(COLLECTOR) ## Run the explorer and the gateway of configs/local.yaml, in front of $MCP_UPSTREAM
 	@[ "$${AGENTCAT_PORT_EXPLORER:=4332}" = 0 ] || printf '\nOpen the explorer at http://localhost:%s\n\n' "$$AGENTCAT_PORT_EXPLORER"
@@ -48,6 +50,10 @@ test-browser: build $(call node_modules,browser) ## Lint the explorer's script, 
 
 test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explorer's ClickHouse store on the real engine (needs Node 22)
 	go test -count=1 -timeout 30m ./test/clickhouse
+
+# Its tests mostly wait for timeouts, so more of them run at once than there are cores.
+test-kafka: $(COLLECTOR)-kafka ## Run deploy/kafka through broker restarts, kills and outages
+	go -C test/kafka test -count=1 -timeout 30m -parallel 10 .
 
 test-soak: $(COLLECTOR) ## Run a short form of the soak (needs Linux)
 	go test -count=1 -timeout 30m ./test/soak
@@ -81,7 +87,7 @@ bench: $(COLLECTOR) $(call node_modules,interop) ## Measure speed and memory bes
 	@go -C test/bench run . $(BENCH)
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
-	for module in . test/bench; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
+	for module in . test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
 	for os in darwin windows; do GOOS=$$os go vet ./cmd/... || exit 1; done
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
@@ -121,6 +127,11 @@ $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
 	GOOS= GOARCH= .tools/builder --config builder-config.yaml --skip-compilation
 	GOOS= GOARCH= $(call build_collector,$@)
 	@touch $@
+
+$(COLLECTOR)-kafka: deploy/kafka/builder-config.yaml $(SOURCES) .tools/builder
+	@mkdir -p _build
+	GOOS= GOARCH= .tools/builder --config $<
+	mv _build/kafka/otelcol-agentcat-kafka $@
 
 $(COMMANDS): _build/%: $(SOURCES)
 	GOOS= GOARCH= go build -ldflags "-s -w" -o $@ ./cmd/$*
