@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,9 +37,9 @@ func TestManifestAndChartConfigureTheCollectorAlike(t *testing.T) {
 
 func TestManifestAndChartMakeTheSameObjects(t *testing.T) {
 	// Only the chart has releases to tell apart.
-	const instance = `app.kubernetes.io/instance: "mcp"`
+	instance := regexp.MustCompile(`app.kubernetes.io/instance: .*`)
 	manifest := kube.Decode(t, kube.Read(t, "deploy/kubernetes.yaml"))
-	chart := kube.Decode(t, strings.ReplaceAll(kube.Render(t, "fullnameOverride: otelcol-agentcat"), instance, ""))
+	chart := kube.Decode(t, instance.ReplaceAllString(kube.Render(t, "fullnameOverride: otelcol-agentcat"), ""))
 	spec := func(o kube.Object) *confmap.Conf {
 		var spec map[string]any
 		require.NoError(t, o.Spec.Decode(&spec))

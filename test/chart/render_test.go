@@ -97,6 +97,7 @@ func TestValuesReachTheCollector(t *testing.T) {
 		"receivers::agentcat::gateway::allowed_origins":    "[*]",
 		"receivers::agentcat::gateway::trusted_proxies":    "[10.0.0.0/8 fd00::/8]",
 		"receivers::agentcat::gateway::max_inspect_memory": "134217728",
+		"exporters::agentcat_explorer::allowed_hosts":      "[tools.example.com localhost]",
 		"exporters::agentcat_explorer::read_only":          "true",
 		"service::pipelines::logs::exporters":              "[agentcat agentcat_explorer]",
 	} {

@@ -46,6 +46,7 @@ explorer:
   # The name of a Secret of yours, with a file of users under the key htpasswd. With it the explorer gets a Service.
   # Without it, the explorer listens on the pod's loopback address, for kubectl port-forward.
   htpasswdSecret: ""
+  # The names by which browsers reach it. localhost is added, for port-forward.
   allowedHosts: []
   # false lets everyone who can open the explorer erase users.
   readOnly: true
@@ -121,7 +122,8 @@ priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
-# Empty spreads the replicas over nodes where it can.
-topologySpreadConstraints: []
+# One without a labelSelector gets that of this release's pods.
+topologySpreadConstraints:
+  - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}
 # In place of the name that is made from the release's.
 fullnameOverride: ""

@@ -49,7 +49,9 @@ exporters:
     {{- else }}
     endpoint: 127.0.0.1:4332
     {{- end }}
-    allowed_hosts: {{ include "agentcat.text" .allowedHosts }}
+    {{- with .allowedHosts }}
+    allowed_hosts: {{ include "agentcat.text" (append . "localhost" | uniq) }}
+    {{- end }}
     read_only: {{ .readOnly }}
     retention: {{ include "agentcat.text" .retention }}
     {{- if .clickhouse.endpoint }}

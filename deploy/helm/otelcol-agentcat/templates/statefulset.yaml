@@ -22,18 +22,17 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext: {{ toJson $v.podSecurityContext }}
-      {{- range $key := list "serviceAccountName" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- range $key := list "serviceAccountName" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $v $key }}
       {{ $key }}: {{ toJson . }}
       {{- end }}
       {{- end }}
-      {{- if not $v.topologySpreadConstraints }}
+      {{- with $v.topologySpreadConstraints }}
       topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "agentcat.selector" . | nindent 14 }}
+        {{- range . }}
+        {{- $selector := .labelSelector | default (dict "matchLabels" (include "agentcat.selector" $ | fromYaml)) }}
+        - {{- set (deepCopy .) "labelSelector" $selector | toYaml | nindent 10 }}
+        {{- end }}
       {{- end }}
       {{- with $v.image.pullSecrets }}
       imagePullSecrets:
