@@ -1,7 +1,6 @@
 package mcpspanconnector
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,9 +14,11 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
-const methodCallTool = "tools/call"
+// maxPromptVariables bounds the attributes that a caller can put on a span.
+const maxPromptVariables = 64
 
 // Bits of a span's flags in OTLP.
 const (
@@ -29,6 +30,7 @@ const (
 type logsToTraces struct {
 	*spanQueue
 	capturePayloads bool
+	conventions     eventlog.Conventions
 }
 
 func (*logsToTraces) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
@@ -84,18 +86,22 @@ func (c *logsToTraces) fill(span ptrace.Span, r *event.Record, logAttrs pcommon.
 	if r.IsTaskOutcome() && attrs.Remove(eventlog.AttrToolName) {
 		attrs.PutStr(eventlog.AttrResourceName, r.ResourceName)
 	}
-	if errorType := errorTypeOf(r); errorType != "" {
-		attrs.PutStr(eventlog.AttrErrorType, errorType)
+	errorType := eventlog.ErrorType(r)
+	c.conventions.PutFailure(attrs, r.StatusCode, errorType)
+	if errorType != "" {
 		span.Status().SetCode(ptrace.StatusCodeError)
 		if failure := r.ErrorData(); failure != nil {
 			span.Status().SetMessage(failure.Message)
 		}
 	}
-	if method == methodCallTool {
+	if method == event.MethodToolCall {
 		attrs.PutStr(eventlog.AttrOperationName, "execute_tool")
 		if c.capturePayloads {
 			putPayloads(attrs, r)
 		}
+	}
+	if method == event.MethodPromptGet && c.capturePayloads && c.conventions.Latest {
+		putPromptVariables(attrs, r)
 	}
 }
 
@@ -134,30 +140,28 @@ func withoutThreshold(raw string) string {
 	return state.String()
 }
 
-// errorTypeOf also covers a failed event whose sender recorded no error type, such as a custom one.
-func errorTypeOf(r *event.Record) string {
-	switch {
-	case r.ErrorType != "" || r.StatusCode != "":
-		return cmp.Or(r.ErrorType, event.ErrorTypeOf(r.StatusCode))
-	case !r.Failed():
-		return ""
-	case eventlog.Method(r) == methodCallTool:
-		return event.ErrorTypeTool
+// argumentsOf returns the arguments of a tool call or a prompt.
+func argumentsOf(r *event.Record) []byte {
+	// The gateway and the TypeScript SDK record the request, the other SDKs its arguments.
+	parameters, _ := rawjson.ParseObject(r.Parameters)
+	if arguments := parameters.Object("request").Object("params").Get("arguments"); arguments != nil {
+		return arguments
 	}
-	return "_OTHER"
+	return parameters.Get("arguments")
 }
 
 func putPayloads(attrs pcommon.Map, r *event.Record) {
-	// The gateway and the TypeScript SDK record the request, the other SDKs its arguments.
-	parameters, _ := rawjson.ParseObject(r.Parameters)
-	arguments := parameters.Object("request").Object("params").Get("arguments")
-	if arguments == nil {
-		arguments = parameters.Get("arguments")
-	}
-	if rawjson.Present(arguments) {
+	if arguments := argumentsOf(r); rawjson.Present(arguments) {
 		attrs.PutStr(eventlog.AttrToolArguments, string(arguments))
 	}
 	if !r.Failed() && rawjson.Present(r.Response) {
 		attrs.PutStr(eventlog.AttrToolResult, string(r.Response))
+	}
+}
+
+func putPromptVariables(attrs pcommon.Map, r *event.Record) {
+	arguments, _ := rawjson.ParseObject(argumentsOf(r))
+	for _, argument := range arguments.Members[:min(len(arguments.Members), maxPromptVariables)] {
+		attrs.PutStr(eventlog.AttrPromptVariablePrefix+runes.Mend(string(argument.Name)), runes.Mend(rawjson.Text(argument.Value)))
 	}
 }

@@ -84,7 +84,7 @@ func (c *tracesToLogs) fill(lr plog.LogRecord, span ptrace.Span, resource pcommo
 	lr.SetSpanID(span.SpanID())
 	span.Attributes().CopyTo(lr.Attributes())
 	lr.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool {
-		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult || key == eventlog.AttrRedacted
+		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult || key == eventlog.AttrRedacted || key == eventlog.AttrLatestStatusCode
 	})
 	eventlog.Write(lr, c.record(span, resource))
 }
@@ -133,6 +133,7 @@ func resourceName(span ptrace.Span, method string) string {
 
 // readFailure also takes an error that is the caller's fault, which has a code but leaves the span's status unset.
 func readFailure(r *event.Record, span ptrace.Span) {
+	eventlog.ReadLatestFailure(r, span.Attributes())
 	if span.Status().Code() != ptrace.StatusCodeError && r.ErrorType == "" && r.StatusCode == "" {
 		return
 	}
