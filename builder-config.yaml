@@ -47,6 +47,9 @@ exporters:
 
 connectors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/connector/mcpmetricsconnector
+    path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/connector/mcpspanconnector
     path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector v0.165.0

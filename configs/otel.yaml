@@ -1,9 +1,10 @@
 # An application's OTLP traces and MCP analytics side by side. docs/opentelemetry.md explains the pipelines.
 #
-#   MCP_UPSTREAM          the MCP server behind the gateway
-#   MCP_UPSTREAM_SERVICE  its service.name, if it sends spans of its own as well
-#   OTLP_BACKEND          the OTLP/HTTP endpoint of your trace backend
-#   AGENTCAT_PROJECT_ID   empty: traces and metrics only
+#   MCP_UPSTREAM              the MCP server behind the gateway
+#   MCP_UPSTREAM_SERVICE      its service.name, if it sends spans of its own as well
+#   OTLP_BACKEND              the OTLP/HTTP endpoint of your trace backend
+#   AGENTCAT_PROJECT_ID       without it, take agentcat out of the exporters of the logs pipeline
+#   AGENTCAT_SCRAPE_INTERVAL  your Prometheus's scrape interval, if it is longer than 30s
 
 receivers:
   agentcat:
@@ -36,15 +37,6 @@ processors:
       - >-
         log.attributes["agentcat.origin"] == "span" and
         resource.attributes["service.name"] == "${env:MCP_UPSTREAM_SERVICE:-}"
-    trace_conditions:
-      - >-
-        span.attributes["agentcat.event.id"] == nil and
-        resource.attributes["service.name"] == "${env:MCP_UPSTREAM_SERVICE:-}"
-
-  # span_metrics counts every span that it gets.
-  filter/mcp_server:
-    trace_conditions:
-      - span.kind != SPAN_KIND_SERVER or span.attributes["mcp.method.name"] == nil
 
   # The names that Sentry's MCP dashboard groups by. Other backends do not need them.
   transform/sentry:
@@ -62,27 +54,9 @@ connectors:
   mcp_span:
     project_id: ${env:AGENTCAT_PROJECT_ID:-}
 
-  span_metrics:
-    namespace: mcp.server.operation
-    histogram:
-      unit: s
-      explicit:
-        buckets: [10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s, 2s, 5s, 10s, 30s, 60s, 120s, 300s]
-    dimensions:
-      - name: mcp.method.name
-      - name: gen_ai.tool.name
-      - name: gen_ai.prompt.name
-      - name: error.type
-      - name: rpc.response.status_code
-      - name: mcp.protocol.version
-      - name: network.transport
-    exclude_dimensions: [span.name, span.kind, status.code, collector.instance.id]
-    # Callers choose tool names and senders choose service names, so both are bounded.
-    aggregation_cardinality_limit: 1000
-    series_expiration: 24h
-    resource_metrics_key_attributes: [service.name]
-    resource_metrics_cache_size: 100
-    metrics_flush_interval: 15s
+  mcp_metrics:
+    # A new series stays at 0 for this long, so that rate() sees its first calls.
+    scrape_interval: ${env:AGENTCAT_SCRAPE_INTERVAL:-30s}
 
 exporters:
   agentcat:
@@ -134,16 +108,12 @@ service:
     logs:
       receivers: [agentcat, mcp_span]
       processors: [memory_limiter, agentcat_redact, filter/once]
-      exporters: [agentcat, mcp_span]
+      exporters: [agentcat, mcp_span, mcp_metrics]
     # The other events become spans.
     traces/out:
       receivers: [mcp_span]
       processors: [transform/sentry]
       exporters: [otlp_http]
-    traces/metrics:
-      receivers: [otlp, mcp_span]
-      processors: [memory_limiter, agentcat_redact, filter/mcp_server, filter/once]
-      exporters: [span_metrics]
     metrics:
-      receivers: [span_metrics]
+      receivers: [mcp_metrics]
       exporters: [prometheus]

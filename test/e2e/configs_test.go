@@ -115,7 +115,7 @@ func TestTwoTiersOfTheManual(t *testing.T) {
 
 func TestReadyConfigurationsTakeEveryPortFromTheEnvironment(t *testing.T) {
 	variables := regexp.MustCompile(`\$\{env:(AGENTCAT_PORT_\w+):-\d+\}`)
-	for _, name := range []string{"local", "agentcat", "otel", "vendors", "gateway"} {
+	for _, name := range []string{"local", "agentcat", "metrics", "otel", "vendors", "gateway"} {
 		t.Run(name, func(t *testing.T) {
 			file := "configs/" + name + ".yaml"
 			yaml := repositoryFiles(t, file)[file]

@@ -61,7 +61,7 @@ receivers::otlp::protocols::grpc::endpoint: localhost:0
 receivers::otlp::protocols::http::endpoint: %s
 exporters::agentcat::endpoint: %s
 exporters::prometheus::endpoint: %s
-connectors::span_metrics::metrics_flush_interval: 50ms
+connectors::mcp_metrics: {flush_interval: 50ms, scrape_interval: 0s}
 %s`, s.otlp, s.api.URL, s.prometheus, overrides),
 	})
 	return s
@@ -248,7 +248,8 @@ func otelCheckHistogram(t *testing.T, page launch.Metrics, span ptrace.Span) {
 	assert.Equal(t, strings.Fields("0.01 0.02 0.05 0.1 0.2 0.5 1 2 5 10 30 60 120 300 +Inf"), bounds)
 	assert.InEpsilon(t, span.EndTimestamp().AsTime().Sub(span.StartTimestamp().AsTime()).Seconds(), page.Sum(otelHistogram+"_sum", tool), 1e-6)
 	assert.InDelta(t, 1, page.Sum(otelHistogram+"_count", `gen_ai_tool_name="track_parcel"`, `error_type="tool_error"`,
-		`mcp_method_name="tools/call"`, `mcp_protocol_version="2026-07-28"`, `network_transport="tcp"`, `service_name="orders"`), 0)
+		`mcp_method_name="tools/call"`, `mcp_protocol_version="2026-07-28"`, `network_transport="tcp"`, `service_name="orders"`,
+		`service_version="1.4.0"`, `mcp_client_name="support-agent"`), 0)
 	assert.InDelta(t, 2, page.Sum("mcp_server_operation_calls_total"), 0)
 	assert.NotRegexp(t, `ses_|evt_|request_id|span_name`, string(page))
 }
@@ -282,8 +283,8 @@ func TestOTelInstrumentedServerReachesAgentCat(t *testing.T) {
 func TestOTelSDKEventsBecomeSpans(t *testing.T) {
 	s := otelStart(t, "")
 	s.startBackend()
-	s.post(`[{"id":"evt_x","session_id":"ses_x","event_type":"mcp:tools/call","resource_name":"alone","user_intent":"why","tags":{"env":"prod"}},
-		{"event_type":"mcp:tools/call","resource_name":"traced","parameters":{"request":{"params":{"_meta":{
+	s.post(`[{"id":"evt_x","session_id":"ses_x","event_type":"mcp:tools/call","resource_name":"alone","duration":5,"user_intent":"why","tags":{"env":"prod"}},
+		{"event_type":"mcp:tools/call","resource_name":"traced","duration":5,"parameters":{"request":{"params":{"_meta":{
 			"traceparent":"00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01","tracestate":"ot=th:c"}}}}}]`)
 	spans := s.spans(2)
 	slices.SortFunc(spans, func(a, b ptrace.Span) int { return strings.Compare(a.Name(), b.Name()) })
@@ -302,15 +303,59 @@ func (s *otelStack) post(body string) {
 
 func TestOTelCardinalityIsBounded(t *testing.T) {
 	const n = 1100
-	s := otelStart(t, "service::pipelines::logs::exporters: [mcp_span]")
+	s := otelStart(t, "service::pipelines::logs::exporters: [mcp_span, mcp_metrics]")
 	var lines strings.Builder
 	for i := range n {
-		fmt.Fprintf(&lines, `{"event_type":"mcp:tools/call","resource_name":"invented_%d"}`+"\n", i)
+		fmt.Fprintf(&lines, `{"event_type":"mcp:tools/call","resource_name":"invented_%d","duration":5}`+"\n", i)
 	}
 	s.post(lines.String())
 	page := s.metrics(n)
-	assert.Equal(t, 1000+1, strings.Count(string(page), otelHistogram+"_count{"))
-	assert.InDelta(t, 100, page.Sum(otelHistogram+"_count", `otel_metric_overflow="true"`), 0)
+	const named = 500 + 20
+	assert.Equal(t, named+1, strings.Count(string(page), otelHistogram+"_count{"))
+	assert.InDelta(t, n-named, page.Sum(otelHistogram+"_count", `gen_ai_tool_name="_OTHER"`), 0)
+}
+
+func TestOTelTakesBothFormsOfTheConventionsAndGivesTheChosenOne(t *testing.T) {
+	for optIn, want := range map[string]struct{ statusCode, http string }{"": {"rpc.response.status_code", "http_401"}, "rpc": {"rpc.status_code", "401"}} {
+		t.Run("opt-in "+optIn, func(t *testing.T) {
+			s := otelStart(t, "", "OTEL_SEMCONV_STABILITY_OPT_IN="+optIn)
+			s.startBackend()
+			tracer := s.tracer("billing")
+			for _, failure := range []attribute.KeyValue{
+				attribute.String("rpc.response.status_code", "-32602"), attribute.String("rpc.status_code", "-32602"),
+				attribute.String("error.type", "http_401"), attribute.String("error.type", "401"),
+			} {
+				_, span := tracer.Start(t.Context(), "tools/call refund", trace.WithSpanKind(trace.SpanKindServer),
+					trace.WithAttributes(attribute.String("mcp.method.name", "tools/call"), failure))
+				span.End()
+			}
+			s.post(`{"event_type":"mcp:tools/call","resource_name":"posted","duration":5,"is_error":true,"error":{"message":"no","code":-32602}}`)
+
+			page := s.metrics(5)
+			assert.InDelta(t, 3, page.Sum(otelHistogram+"_count", strings.ReplaceAll(want.statusCode, ".", "_")+`="-32602"`), 0)
+			assert.InDelta(t, 2, page.Sum(otelHistogram+"_count", `error_type="`+want.http+`"`), 0)
+			for _, e := range harness.Events(t, s.api, 5) {
+				assert.True(t, e.Failed(), string(e.Body))
+			}
+			spans := s.spans(5)
+			posted := slices.IndexFunc(spans, func(span ptrace.Span) bool { return span.Name() == "tools/call posted" })
+			assert.Equal(t, "-32602", otelAttr(spans[posted], want.statusCode))
+		})
+	}
+}
+
+func TestOTelRulesForArgumentsReachPromptVariables(t *testing.T) {
+	s := otelStart(t, `connectors::mcp_span::capture_payloads: true
+processors::agentcat_redact::rules: [{mask: [arguments.patient]}]`, "OTEL_SEMCONV_STABILITY_OPT_IN=rpc")
+	s.startBackend()
+	_, span := s.tracer("clinic").Start(t.Context(), "prompts/get letter", trace.WithSpanKind(trace.SpanKindServer), trace.WithAttributes(
+		attribute.String("mcp.method.name", "prompts/get"),
+		attribute.String("gen_ai.prompt.variable.patient", "Ada"), attribute.String("gen_ai.prompt.variable.tone", "kind")))
+	span.End()
+	s.post(`{"event_type":"mcp:prompts/get","resource_name":"letter","parameters":{"arguments":{"patient":"Ada","tone":"kind"}}}`)
+	for _, span := range s.spans(2) {
+		assert.Subset(t, span.Attributes().AsRaw(), map[string]any{"gen_ai.prompt.variable.patient": "[redacted]", "gen_ai.prompt.variable.tone": "kind"})
+	}
 }
 
 func TestOTelDeadBackendCostsNoEvent(t *testing.T) {
@@ -319,7 +364,7 @@ func TestOTelDeadBackendCostsNoEvent(t *testing.T) {
 	publish := func(t *testing.T, overrides string) *otelStack {
 		s := otelStart(t, overrides)
 		for range n {
-			s.post(`{"event_type":"mcp:tools/call","resource_name":"find_order"}`)
+			s.post(`{"event_type":"mcp:tools/call","resource_name":"find_order","duration":5}`)
 		}
 		harness.Events(t, s.api, n)
 		assert.Zero(t, s.api.Repeats())
