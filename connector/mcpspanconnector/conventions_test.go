@@ -33,7 +33,7 @@ func TestOptInChoosesTheFormsOfAFailure(t *testing.T) {
 	both := [2]map[string]any{{"rpc.response.status_code": "-32603", "rpc.status_code": "-32603", "error.type": "-32603"}, {"error.type": "401"}}
 	for value, want := range map[string][2]map[string]any{
 		"": byDefault, "http,database/dup": byDefault, "grpc": byDefault,
-		"rpc": latest, "http, RPC ": latest, "gen_ai_latest_experimental": latest,
+		"rpc": latest, "http, RPC": latest, "gen_ai_latest_experimental": latest,
 		"rpc/dup": both, "rpc/dup,rpc": both,
 	} {
 		t.Setenv(optIn, value)

@@ -22,7 +22,9 @@ const toolCall = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name"
 // startFaulty runs a collector to which everything has happened that an alert is about.
 func startFaulty(t *testing.T) *harness.Collector {
 	dir := t.TempDir()
-	write := func(name, text string) { require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)) }
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
 	unavailable := harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	large := harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -83,7 +85,7 @@ service:
 func stallAClient(t *testing.T, host string) {
 	conn, err := net.Dial("tcp", host)
 	require.NoError(t, err)
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	require.NoError(t, conn.(*net.TCPConn).SetReadBuffer(4096))
 	_, err = fmt.Fprintf(conn, "POST /large HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s", host, len(toolCall), toolCall)
 	require.NoError(t, err)
