@@ -20,7 +20,7 @@ FORMAT := tar.gz
 # Compiles the sources that the builder generated. Every shipped collector comes from this line.
 build_collector = go -C _build/src build -ldflags "-s -w" -o "$(abspath $(1))" .
 
-.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
+.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,6 +54,9 @@ test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explor
 # Its tests mostly wait for timeouts, so more of them run at once than there are cores.
 test-kafka: $(COLLECTOR)-kafka ## Run deploy/kafka through broker restarts, kills and outages
 	go -C test/kafka test -count=1 -timeout 30m -parallel 10 .
+
+test-prometheus: $(COLLECTOR) ## Run the alerts, the dashboard's queries and the manual's on a real Prometheus (needs prometheus and promtool)
+	go test -count=1 -timeout 30m -parallel 8 ./test/prometheus
 
 test-soak: $(COLLECTOR) ## Run a short form of the soak (needs Linux)
 	go test -count=1 -timeout 30m ./test/soak
