@@ -99,11 +99,18 @@ func (q *Queries) Errors(ctx context.Context, f Filter, p Page) (List[ErrorGroup
 			all[i].Clients = append([]Count{}, clients[groups[0][i].Key]...)
 		}
 		list, err := sortedPage(all, p, "count", errorSorts)
-		for i := 0; err == nil && i < min(len(list.Items), DetailedGroups); i++ {
-			g := &list.Items[i]
-			g.Examples, g.Recovery, err = q.recovery(ctx, g.ToolName, g.selection())
+		if err != nil {
+			return list, err
 		}
-		return list, err
+		var parts []func(context.Context) error
+		for i := range min(len(list.Items), DetailedGroups) {
+			parts = append(parts, func(ctx context.Context) (err error) {
+				g := &list.Items[i]
+				g.Examples, g.Recovery, err = q.recovery(ctx, g.ToolName, g.selection())
+				return err
+			})
+		}
+		return list, inParallel(ctx, parts...)
 	})
 }
 

@@ -33,13 +33,18 @@ func (q *Queries) Findings(ctx context.Context, f Filter, p Page) (List[Finding]
 			return List[Finding]{}, err
 		}
 		list, err := sortedPage(all, p, "sessions", findingSorts)
+		if err != nil {
+			return list, err
+		}
 		ofKind := map[FindingKind]int{}
-		for i := 0; err == nil && i < len(list.Items); i++ {
+		var parts []func(context.Context) error
+		for i := range list.Items {
 			finding := &list.Items[i]
 			ofKind[finding.Kind]++
-			err = q.addEvidence(ctx, finding, ofKind[finding.Kind] <= DetailedGroups)
+			detailed := ofKind[finding.Kind] <= DetailedGroups
+			parts = append(parts, func(ctx context.Context) error { return q.addEvidence(ctx, finding, detailed) })
 		}
-		return list, err
+		return list, inParallel(ctx, parts...)
 	})
 }
 
@@ -50,6 +55,20 @@ func sessionsBy(s Selection, by ...Dimension) Aggregation {
 }
 
 func (q *Queries) findings(ctx context.Context, f Filter) ([]Finding, error) {
+	c, err := q.catalogue(ctx, f.Server, "")
+	if err != nil {
+		return nil, err
+	}
+	var fromCounts, regressions []Finding
+	err = inParallel(ctx,
+		func(ctx context.Context) (err error) { fromCounts, err = q.countedFindings(ctx, f, c); return err },
+		func(ctx context.Context) (err error) { regressions, err = q.regressions(ctx, f, c); return err },
+	)
+	return append(fromCounts, regressions...), err
+}
+
+// countedFindings returns the findings of every kind but regressions.
+func (q *Queries) countedFindings(ctx context.Context, f Filter, c *catalogue) ([]Finding, error) {
 	loops, large := f.calls(), f.calls()
 	loops.Looping, large.Large = true, true
 	groups, err := q.store.Aggregate(ctx,
@@ -63,23 +82,16 @@ func (q *Queries) findings(ctx context.Context, f Filter) ([]Finding, error) {
 		return nil, err
 	}
 	tools, failures, looping, oversized, reports := byTool(groups[0]), groups[1], groups[2], groups[3], groups[4]
-	c, err := q.catalogue(ctx, f.Server, "")
-	if err != nil {
-		return nil, err
-	}
-	unknown, err := q.unknownTools(ctx, f, failures, c)
-	if err != nil {
-		return nil, err
-	}
-	unused, err := q.unusedTools(ctx, f, tools, c)
-	if err != nil {
-		return nil, err
-	}
-	regressions, err := q.regressions(ctx, f, c)
+	var unknown []UnknownTool
+	var unused []Finding
+	err = inParallel(ctx,
+		func(ctx context.Context) (err error) { unknown, err = q.unknownTools(ctx, f, failures, c); return err },
+		func(ctx context.Context) (err error) { unused, err = q.unusedTools(ctx, f, tools, c); return err },
+	)
 	failures = slices.DeleteFunc(failures, func(g Group) bool { return g.Events < minFindingCalls || c.lacksTool(&g) })
 	return slices.Concat(
 		failingTools(f, failures, tools), loopingTools(f, looping), largeResults(f, oversized, tools),
-		missingTools(f, reports, unknown), unused, regressions,
+		missingTools(f, reports, unknown), unused,
 	), err
 }
 

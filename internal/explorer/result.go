@@ -15,6 +15,8 @@ type result struct {
 	blocks []rawjson.Object
 	// firstText is the first text block's string, still quoted.
 	firstText []byte
+	// textStart is how that text begins, after white space. It spares decoding the long texts that most results are.
+	textStart string
 	// data is the structured content, or else the JSON object that the first text block holds.
 	data rawjson.Object
 }
@@ -30,6 +32,7 @@ func readResult(response []byte) result {
 	r.blocks = r.object.Objects("content")
 	if i := slices.IndexFunc(r.blocks, func(b rawjson.Object) bool { return rawjson.Kind(b.Get("text")) == '"' }); i >= 0 {
 		r.firstText = r.blocks[i].Get("text")
+		r.textStart = startOf(r.firstText)
 	}
 	// Python's SDK may spell the members of a result in snake case.
 	for _, name := range []string{"structuredContent", "structured_content"} {
@@ -47,13 +50,12 @@ func (r result) text() string { return strings.TrimSpace(rawjson.String(r.firstT
 
 var escapedSpace = strings.NewReplacer(`\n`, "", `\r`, "", `\t`, "")
 
-// textStartsWith spares decoding the long texts that most results are.
+func startOf(quoted []byte) string {
+	return strings.TrimSpace(escapedSpace.Replace(string(quoted[1:min(len(quoted), textPeek)])))
+}
+
 func (r result) textStartsWith(prefixes ...string) bool {
-	if len(r.firstText) == 0 {
-		return false
-	}
-	start := strings.TrimSpace(escapedSpace.Replace(string(r.firstText[1:min(len(r.firstText), textPeek)])))
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(start, prefix) })
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(r.textStart, prefix) })
 }
 
 // size returns the bytes that count towards a result's tokens.

@@ -16,6 +16,15 @@ const credentials = `Basic ${Buffer.from('default:p@ss word').toString('base64')
 const notSettings = new Set(['query', 'wait_end_of_query', 'readonly']);
 const maxFieldSize = 128 * 1024;
 
+let applied = new Map();
+
+// Gives the session these settings and no others. Most requests have those of the one before, and so cost no statement.
+function apply(settings) {
+  const changes = [...new Set([...applied.keys(), ...settings.keys()])].filter((name) => applied.get(name) !== settings.get(name));
+  if (changes.length) session.query(`SET ${changes.map((name) => `${name} = ${settings.get(name) ?? 'DEFAULT'}`).join(', ')}`);
+  applied = settings;
+}
+
 async function answer(request) {
   if (request.headers.authorization !== credentials) {
     throw new Error('Code: 516. DB::Exception: default: Authentication failed. (AUTHENTICATION_FAILED)');
@@ -31,14 +40,8 @@ async function answer(request) {
       else parameters[name.replace(/^param_/, '')] = value;
     }
   }
-  const settings = [...url.searchParams].filter(([name]) => !notSettings.has(name));
-  const set = (value) => settings.length && session.query(`SET ${settings.map((setting) => `${setting[0]} = ${value(setting)}`).join(', ')}`);
-  set(([, value]) => value);
-  try {
-    return engine.QueryWithParamsConnection(session.connection, sql, 'TabSeparated', parameters);
-  } finally {
-    set(() => 'DEFAULT');
-  }
+  apply(new Map([...url.searchParams].filter(([name]) => !notSettings.has(name))));
+  return engine.QueryWithParamsConnection(session.connection, sql, 'TabSeparated', parameters);
 }
 
 const server = createServer((request, response) => answer(request).then(
