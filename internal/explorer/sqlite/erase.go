@@ -99,7 +99,7 @@ func (s *Store) replaceWith(fresh string) error {
 	s.file.Lock()
 	defer s.file.Unlock()
 	s.rollups.clear()
-	s.excerpts.clear()
+	s.caches.clear()
 	s.tail.Store(nil)
 	if err := s.closeConns(); err != nil {
 		return err

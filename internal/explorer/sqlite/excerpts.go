@@ -1,11 +1,5 @@
 package sqlite
 
-import (
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-)
-
 // A user has a few rows in each of many segments, and a page asks for them dozens of times. An excerpt is a segment
 // with only the rows of a few users or sessions, small enough to keep in memory.
 
@@ -33,60 +27,25 @@ type excerpt struct {
 	size    int
 }
 
-// excerpts keeps the excerpts that were used last.
-type excerpts struct {
-	mu    sync.Mutex
-	cache *simplelru.LRU[excerptKey, excerpt]
-	bytes int
-}
-
-func newExcerpts() *excerpts {
-	e := new(excerpts)
-	e.cache, _ = simplelru.NewLRU(maxExcerptBytes/excerptOverhead, func(_ excerptKey, evicted excerpt) { e.bytes -= evicted.size }) // fails only for a size of 0
-	return e
-}
-
-func (e *excerpts) get(key excerptKey) (excerpt, bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.cache.Get(key)
-}
-
-func (e *excerpts) put(key excerptKey, kept excerpt) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.cache.Remove(key)
-	e.cache.Add(key, kept)
-	for e.bytes += kept.size; e.bytes > maxExcerptBytes; {
-		e.cache.RemoveOldest()
-	}
-}
-
-func (e *excerpts) clear() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.cache.Purge()
-}
-
 // narrowedTo returns a segment that has every row of this one that may match: an excerpt, or this one.
 func (s *segment) narrowedTo(m *matcher) *segment {
-	kept := s.view.excerpts
+	kept := s.view.caches
 	col, set, owners := m.owners(s.header)
 	if kept == nil || s.tail != nil || len(owners) == 0 || len(owners) > maxExcerptOwners {
 		return s
 	}
 	key := excerptKey{firstSeq: s.firstSeq, revision: s.revision, col: col}
 	copy(key.owners[:], owners)
-	found, ok := kept.get(key)
+	found, ok := kept.excerpts.get(key)
 	if !ok {
 		if found = s.excerptOf(col, set); s.view.err == nil {
-			kept.put(key, found)
+			kept.excerpts.put(key, found, found.size)
 		}
 	}
 	if found.columns == nil {
 		return s
 	}
-	return &segment{header: s.header, view: s.view, loaded: *found.columns}
+	return &segment{header: s.header, view: s.view, loaded: *found.columns, isExcerpt: true}
 }
 
 // owners returns the matcher's users or else its sessions, and those of them that a segment may have.

@@ -11,14 +11,11 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
-// checkExcerpts asks twice for the rows and the figures of users and sessions, so that excerpts are made and then used.
 func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 	t.Helper()
-	reference := storetest.NewReference()
-	require.NoError(t, reference.Write(t.Context(), entries(records)))
 	type where = map[explorer.Dimension][]string
 	first, second := records[0].SessionID, records[1].SessionID
-	for _, selection := range []explorer.Selection{
+	checkSelections(t, s, records, []explorer.Selection{
 		{Where: where{explorer.ByUser: {"user-3"}}},
 		{Where: where{explorer.ByUser: {"user-3", "user-4"}}},
 		{Where: where{explorer.ByUser: {"user-3", ""}}},
@@ -29,7 +26,16 @@ func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 		{Where: where{explorer.BySession: {first}}},
 		{Where: where{explorer.BySession: {first, second}}},
 		{Where: where{explorer.BySession: {first, ""}}},
-	} {
+	})
+	require.Positive(t, s.caches.excerpts.values.Len())
+}
+
+// checkSelections asks twice for the rows and the figures of each, so that what the store keeps is made and then used.
+func checkSelections(t *testing.T, s *Store, records []*event.Record, selections []explorer.Selection) {
+	t.Helper()
+	reference := storetest.NewReference()
+	require.NoError(t, reference.Write(t.Context(), entries(records)))
+	for _, selection := range selections {
 		a := explorer.Aggregation{Selection: selection, By: []explorer.Dimension{explorer.ByTool, explorer.ByOutcome}, Latency: true, Sessions: true, Users: true}
 		q := explorer.RowQuery{Selection: selection, Limit: 50}
 		wantGroups, _ := reference.Aggregate(t.Context(), a)
@@ -44,7 +50,6 @@ func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 			require.ElementsMatch(t, wantRows, rows, selection)
 		}
 	}
-	require.Positive(t, s.excerpts.cache.Len())
 }
 
 // Shuffled, later events make loops and fail tasks in segments that have excerpts already.
@@ -66,13 +71,4 @@ func TestAUserWithTooManyRowsForAnExcerpt(t *testing.T) {
 	s := open(t, Options{segmentEvents: maxExcerptRows + 50})
 	write(t, s, records)
 	checkExcerpts(t, s, records)
-}
-
-func TestExcerptsAreBounded(t *testing.T) {
-	kept := newExcerpts()
-	for i := range int64(10) {
-		kept.put(excerptKey{firstSeq: i / 2}, excerpt{size: maxExcerptBytes / 3})
-	}
-	require.Equal(t, 3, kept.cache.Len())
-	require.Equal(t, 3*(maxExcerptBytes/3), kept.bytes)
 }

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
@@ -23,6 +24,8 @@ type matcher struct {
 	latency         *explorer.BucketRange
 	// seqs and times are sorted.
 	seqs, times []int64
+	// termsKey is the terms as one text.
+	termsKey string
 }
 
 type nameCondition struct {
@@ -72,6 +75,7 @@ func within(sorted []int64, lo, hi int64) []int64 {
 func (v *view) matcher(s *explorer.Selection) *matcher {
 	m := &matcher{from: math.MinInt64, to: math.MaxInt64, terms: termsOf(s.Words, s.Tags), latency: s.Latency}
 	slices.Sort(m.terms)
+	m.termsKey = strings.Join(m.terms, termSeparator)
 	if !s.From.IsZero() {
 		m.from = s.From.UnixMicro()
 	}
@@ -155,31 +159,13 @@ func (m *matcher) matchesCell(c cell) bool {
 	return c.flags()&m.flags == m.flags
 }
 
-// offsets returns the events of a segment that have the terms and seqs, unless all of them do.
-func (m *matcher) offsets(seg *segment) (allowed bitset, all bool) {
-	all = m.seqs == nil
-	for _, seq := range within(m.seqs, seg.firstSeq, seg.endSeq-1) {
-		allowed.add(uint32(seq - seg.firstSeq))
-	}
-	for _, term := range m.terms {
-		if having := seg.view.having(seg.header, term); all {
-			allowed, all = having, false
-		} else {
-			allowed = allowed.intersect(having)
-		}
-		if allowed.count() == 0 {
-			break
-		}
-	}
-	return allowed, all || allowed.count() == seg.events
-}
-
 // each calls found with every run of matching rows, from lo up to hi, which lies within one cell.
 func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
-	allowed, all := m.offsets(seg)
-	if !all && allowed.count() == 0 {
+	hits := m.hitsIn(seg)
+	if !hits.all && hits.rows == nil {
 		return
 	}
+	onlyHits := m.sessions == nil && m.users == nil && m.times == nil && m.latency == nil
 	var rows *rowMatcher
 	for c := range seg.cells() {
 		if !m.matchesCell(c) {
@@ -192,40 +178,29 @@ func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
 			lo = seg.times().search(lo, hi, m.from)
 			hi = seg.times().search(lo, hi, m.to)
 		}
-		if all && m.sessions == nil && m.users == nil && m.times == nil && m.latency == nil {
-			if lo < hi {
-				found(c, lo, hi)
+		for start, end := hits.run(lo, hi); start < end; start, end = hits.run(end, hi) {
+			if onlyHits {
+				found(c, start, end)
+				continue
 			}
-			continue
-		}
-		if rows == nil {
-			rows = m.rowMatcher(seg, allowed, all)
-		}
-		for start, i := lo, lo; i <= hi; i++ {
-			if i == hi || !rows.matches(i) {
-				if start < i {
-					found(c, start, i)
-				}
-				start = i + 1
+			if rows == nil {
+				rows = m.rowMatcher(seg)
 			}
+			rows.each(c, start, end, found)
 		}
 	}
 }
 
 // rowMatcher has those columns of a segment that a matcher looks at.
 type rowMatcher struct {
-	m                  *matcher
-	allowed            bitset
-	offsets, latencies uint16s
-	sessions, users    uint32s
-	times              int64s
+	m               *matcher
+	latencies       uint16s
+	sessions, users uint32s
+	times           int64s
 }
 
-func (m *matcher) rowMatcher(seg *segment, allowed bitset, all bool) *rowMatcher {
-	r := &rowMatcher{m: m, allowed: allowed}
-	if !all {
-		r.offsets = seg.uint16s(offsetColumn)
-	}
+func (m *matcher) rowMatcher(seg *segment) *rowMatcher {
+	r := &rowMatcher{m: m}
 	if m.sessions != nil {
 		r.sessions = seg.uint32s(sessionColumn)
 	}
@@ -241,10 +216,20 @@ func (m *matcher) rowMatcher(seg *segment, allowed bitset, all bool) *rowMatcher
 	return r
 }
 
+func (r *rowMatcher) each(c cell, lo, hi int, found func(c cell, lo, hi int)) {
+	for start, i := lo, lo; i <= hi; i++ {
+		if i == hi || !r.matches(i) {
+			if start < i {
+				found(c, start, i)
+			}
+			start = i + 1
+		}
+	}
+}
+
 func (r *rowMatcher) matches(i int) bool {
 	return (r.sessions == nil || r.m.sessions.has(r.sessions.at(i))) &&
 		(r.users == nil || r.m.users.has(r.users.at(i))) &&
-		(r.offsets == nil || r.allowed.has(uint32(r.offsets.at(i)))) &&
 		(r.latencies == nil || int(r.latencies.at(i)) > r.m.latency.From && int(r.latencies.at(i)) <= r.m.latency.To) &&
 		(r.times == nil || len(within(r.m.times, r.times.at(i), r.times.at(i))) > 0)
 }

@@ -119,6 +119,7 @@ func (w *writer) removePostings(firstSeq int64, removed bitset) {
 func (v *view) having(h *header, term string) (found bitset) {
 	if h.tail == nil {
 		for row := range v.query("SELECT offsets FROM postings WHERE segment = ? AND term = ?", h.firstSeq, term).rows() {
+			found = make(bitset, (h.endSeq-h.firstSeq)/64+1)
 			for offset := range offsets(row.ColumnRawBlob(0)) {
 				found.add(offset)
 			}

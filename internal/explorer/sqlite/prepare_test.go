@@ -15,7 +15,7 @@ func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
 	write(t, s, storetest.Generate(3, 600))
 	ctx, q := t.Context(), explorer.New(s, explorer.Options{})
 	require.NoError(t, q.Prepare(ctx))
-	prepared := s.rollups.cache.Keys()
+	prepared := s.rollups.cache.values.Keys()
 	require.NotEmpty(t, prepared)
 
 	all, page := explorer.Filter{}, explorer.Page{}
@@ -25,5 +25,5 @@ func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
 	_, failures := q.Errors(ctx, all, page)
 	_, users := q.Users(ctx, all, page)
 	require.NoError(t, errors.Join(findings, series, tools, failures, users))
-	require.ElementsMatch(t, prepared, s.rollups.cache.Keys())
+	require.ElementsMatch(t, prepared, s.rollups.cache.values.Keys())
 }

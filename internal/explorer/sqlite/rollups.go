@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
@@ -14,7 +11,8 @@ import (
 const (
 	// maxRollupBytes bounds the memory of all rollups, and a quarter of it that of one.
 	maxRollupBytes = 16 << 20
-	maxRollups     = 512
+	// rollupOverhead is about what a rollup takes that has no groups.
+	rollupOverhead = 1 << 10
 )
 
 // rollup is the totals of an aggregation over some whole segments. It never changes.
@@ -30,23 +28,13 @@ type rollup struct {
 }
 
 // rollups keeps the rollups that were used last.
-type rollups struct {
-	mu    sync.Mutex
-	cache *simplelru.LRU[string, *rollup]
-	bytes int
-}
+type rollups struct{ cache *cache[string, *rollup] }
 
-func newRollups() *rollups {
-	r := new(rollups)
-	r.cache, _ = simplelru.NewLRU(maxRollups, func(_ string, evicted *rollup) { r.bytes -= evicted.size }) // fails only for a size of 0
-	return r
-}
+func newRollups() *rollups { return &rollups{newCache[string, *rollup](maxRollupBytes)} }
 
 // get returns the rollup of a key, if all of its segments are among these.
 func (r *rollups) get(key string, revision int64, segments []*header) *rollup {
-	r.mu.Lock()
-	found, ok := r.cache.Get(key)
-	r.mu.Unlock()
+	found, ok := r.cache.get(key)
 	if !ok || found.made > revision {
 		return nil
 	}
@@ -72,27 +60,17 @@ func (r *rollups) putTotals(key string, revision int64, segments []*header, t *t
 
 func (r *rollups) put(key string, segments []*header, kept *rollup) {
 	const perSegment = 40
-	if kept.size += len(key) + perSegment*len(segments); kept.size > maxRollupBytes/4 {
+	if kept.size += rollupOverhead + len(key) + perSegment*len(segments); kept.size > maxRollupBytes/4 {
 		return
 	}
 	kept.revisions = make(map[int64]int64, len(segments))
 	for _, h := range segments {
 		kept.revisions[h.firstSeq] = h.revision
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cache.Remove(key)
-	r.cache.Add(key, kept)
-	for r.bytes += kept.size; r.bytes > maxRollupBytes; {
-		r.cache.RemoveOldest()
-	}
+	r.cache.put(key, kept, kept.size)
 }
 
-func (r *rollups) clear() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cache.Purge()
-}
+func (r *rollups) clear() { r.cache.clear() }
 
 // rollupKey is equal for counters that get equal totals from equal segments. It has the first segment too, so that
 // a period and the one before it do not displace each other.

@@ -53,6 +53,7 @@ type (
 )
 
 func (c uint16s) at(i int) uint16         { return le.Uint16(c[2*i:]) }
+func (c uint16s) len() int                { return len(c) / 2 }
 func (c uint32s) at(i int) uint32         { return le.Uint32(c[4*i:]) }
 func (c uint32s) len() int                { return len(c) / 4 }
 func (c uint32s) part(lo, hi int) uint32s { return c[4*lo : 4*hi] }
@@ -116,6 +117,8 @@ type segment struct {
 	*header
 	view   *view
 	loaded [columns][]byte
+	// isExcerpt is set if it has only some of the rows.
+	isExcerpt bool
 }
 
 // open returns a segment, whose columns are valid until the next is opened.

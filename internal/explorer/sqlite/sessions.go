@@ -15,21 +15,26 @@ func ranksSessions(a *explorer.Aggregation, m *matcher) bool {
 	return slices.Equal(a.By, []explorer.Dimension{explorer.BySession}) && a.Step == 0 && a.Limit > 0 && m.sessions == nil
 }
 
-// sessionsIn returns the sessions that have a matching row in some segments.
-func (v *view) sessionsIn(segments []*header, m *matcher) *numberSet {
-	var found []int64
+// eachSession calls found for every matching row of some segments that has a session.
+func (v *view) eachSession(segments []*header, m *matcher, found func(id uint32)) {
 	for _, h := range segments {
 		if m.mayMatch(h) {
 			seg := v.open(h).narrowedTo(m)
 			m.each(seg, func(_ cell, lo, hi int) {
 				for ids := seg.uint32s(sessionColumn); lo < hi; lo++ {
 					if id := ids.at(lo); id != 0 {
-						found = append(found, int64(id))
+						found(id)
 					}
 				}
 			})
 		}
 	}
+}
+
+// sessionsIn returns the sessions that have a matching row in some segments.
+func (v *view) sessionsIn(segments []*header, m *matcher) *numberSet {
+	var found []int64
+	v.eachSession(segments, m, func(id uint32) { found = append(found, int64(id)) })
 	return newNumberSet(found)
 }
 
@@ -62,6 +67,38 @@ func (v *view) latestSessions(a *explorer.Aggregation, m *matcher) []explorer.Gr
 	}
 }
 
+// amongContenders narrows a matcher to the sessions that can be on the first page by a count, over some segments.
+// Finding those takes a number for each session, where ranking takes a whole group.
+func (v *view) amongContenders(segments []*header, a *explorer.Aggregation, m *matcher) *matcher {
+	counted := *m
+	if a.Order == explorer.OrderErrors {
+		counted.names = slices.Clone(m.names)
+		counted.allow(explorer.ByOutcome, v.numbers(names, []string{string(explorer.OutcomeError)}))
+	}
+	least := v.least(sessions)
+	var counts []uint32
+	v.eachSession(segments, &counted, func(id uint32) {
+		if i := int(id - least); id >= least {
+			counts = append(counts, make([]uint32, max(i+1-len(counts), 0))...)
+			counts[i]++
+		}
+	})
+	ascending := slices.DeleteFunc(slices.Clone(counts), func(n uint32) bool { return n == 0 })
+	if len(ascending) < a.Limit {
+		return m
+	}
+	slices.Sort(ascending)
+	var contenders []int64
+	for i, n := range counts {
+		if n >= ascending[len(ascending)-a.Limit] {
+			contenders = append(contenders, int64(least)+int64(i))
+		}
+	}
+	narrowed := *m
+	narrowed.allow(explorer.BySession, newNumberSet(contenders))
+	return &narrowed
+}
+
 // maxSegmentsSinceLeaders is how far leaders may fall behind before they are found afresh.
 const maxSegmentsSinceLeaders = 8
 
@@ -79,9 +116,9 @@ func (v *view) leadingSessions(a *explorer.Aggregation, m *matcher, kept *rollup
 		c := v.newCounter(a, m)
 		key := fmt.Sprint(c.rollupKey(settled[0]), " leaders ", a.Order, a.Limit)
 		if old = kept.get(key, v.state.revision, settled); old == nil || len(settled) > len(old.revisions)+maxSegmentsSinceLeaders {
-			c.totals = v.newTotals()
+			c.totals, c.m = v.newTotals(), v.amongContenders(settled, a, m)
 			for _, h := range settled {
-				if m.mayMatch(h) {
+				if c.m.mayMatch(h) {
 					c.addSegment(v.open(h))
 				}
 			}

@@ -58,11 +58,11 @@ type Store struct {
 	// readers has a place for each read that may run. A place is nil until its connection is needed.
 	readers chan *conn
 
-	tail     atomic.Pointer[tail]
-	rollups  *rollups
-	excerpts *excerpts
-	encoder  *zstd.Encoder
-	decoder  *zstd.Decoder
+	tail    atomic.Pointer[tail]
+	rollups *rollups
+	caches  *segmentCaches
+	encoder *zstd.Encoder
+	decoder *zstd.Decoder
 
 	stop     context.CancelFunc
 	sweeping sync.WaitGroup
@@ -77,7 +77,7 @@ func Open(opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders), rollups: newRollups(), excerpts: newExcerpts()}
+	s := &Store{opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders), rollups: newRollups(), caches: newSegmentCaches()}
 	for range maxReaders {
 		s.readers <- nil
 	}
@@ -213,7 +213,7 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 			return explain(s.path, err)
 		}
 	}
-	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, &s.tail, s.excerpts)) })
+	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, &s.tail, s.caches)) })
 	if c.broken {
 		_, c = c.close(), nil // err says more
 	}

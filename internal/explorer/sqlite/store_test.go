@@ -250,7 +250,7 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 				require.Equal(t, want, got)
 			}
 		}
-		require.Equal(t, 5, s.rollups.cache.Len())
+		require.Equal(t, 5, s.rollups.cache.values.Len())
 	}
 }
 

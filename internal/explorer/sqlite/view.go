@@ -23,16 +23,16 @@ type view struct {
 	state state
 	// latestTail spares the reads between two writes packing the same events again.
 	latestTail *atomic.Pointer[tail]
-	// excerpts is nil for the writer, whose changes may yet be rolled back.
-	excerpts *excerpts
+	// caches is nil for the writer, whose changes may yet be rolled back.
+	caches *segmentCaches
 
 	headers []*header
 	texts   [dictionaries]map[uint32]string
 	buffers [columns][]byte
 }
 
-func newView(c *conn, latestTail *atomic.Pointer[tail], kept *excerpts) *view {
-	return &view{conn: c, state: c.readState(), latestTail: latestTail, excerpts: kept}
+func newView(c *conn, latestTail *atomic.Pointer[tail], caches *segmentCaches) *view {
+	return &view{conn: c, state: c.readState(), latestTail: latestTail, caches: caches}
 }
 
 // tail is the events that are in no stored segment yet, packed as one.

@@ -1,0 +1,65 @@
+package sqlite
+
+import (
+	"math"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+// cache keeps the values that were used last, within a number of bytes.
+type cache[K comparable, V any] struct {
+	mu              sync.Mutex
+	values          *simplelru.LRU[K, sized[V]]
+	bytes, maxBytes int
+}
+
+type sized[V any] struct {
+	value V
+	size  int
+}
+
+func newCache[K comparable, V any](maxBytes int) *cache[K, V] {
+	c := &cache[K, V]{maxBytes: maxBytes}
+	c.values, _ = simplelru.NewLRU(math.MaxInt, func(_ K, evicted sized[V]) { c.bytes -= evicted.size }) // fails only for a size of 0
+	return c
+}
+
+func (c *cache[K, V]) get(key K) (V, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found, ok := c.values.Get(key)
+	return found.value, ok
+}
+
+// put takes about how many bytes the entry needs, with its key.
+func (c *cache[K, V]) put(key K, value V, size int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.values.Remove(key)
+	c.values.Add(key, sized[V]{value, size})
+	for c.bytes += size; c.bytes > c.maxBytes; {
+		c.values.RemoveOldest()
+	}
+}
+
+func (c *cache[K, V]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.values.Purge()
+}
+
+// segmentCaches have what queries worked out about sealed segments. Each key has the segment's revision.
+type segmentCaches struct {
+	excerpts *cache[excerptKey, excerpt]
+	hits     *cache[hitsKey, hits]
+}
+
+func newSegmentCaches() *segmentCaches {
+	return &segmentCaches{newCache[excerptKey, excerpt](maxExcerptBytes), newCache[hitsKey, hits](maxHitsBytes)}
+}
+
+func (c *segmentCaches) clear() {
+	c.excerpts.clear()
+	c.hits.clear()
+}

@@ -1,0 +1,34 @@
+package sqlite
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
+)
+
+// The limits cut through ties, and some are more than the sessions that have an error.
+func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
+	rng, records := rand.New(rand.NewPCG(1, 1)), storetest.Generate(5, 800)
+	s, reference := open(t, Options{segmentEvents: 40}), storetest.NewReference()
+	storetest.Deliver(t, s, records)
+	storetest.Deliver(t, reference, records)
+	type where = map[explorer.Dimension][]string
+	selections := []explorer.Selection{
+		{}, {Words: []string{"parcel"}}, {From: records[300].Timestamp}, {Where: where{explorer.ByUser: {"user-3"}}},
+		{Where: where{explorer.ByOutcome: {string(explorer.OutcomeOK)}}}, {Where: where{explorer.ByServer: {"wiki"}}},
+	}
+	for range 100 {
+		a := explorer.Aggregation{
+			Selection: selections[rng.IntN(len(selections))], By: []explorer.Dimension{explorer.BySession},
+			Order: []explorer.Order{explorer.OrderEvents, explorer.OrderErrors}[rng.IntN(2)], Limit: 1 + rng.IntN(1+rng.IntN(120)),
+		}
+		want, _ := reference.Aggregate(t.Context(), a)
+		got, err := s.Aggregate(t.Context(), a)
+		require.NoError(t, err)
+		require.Equal(t, want, got, a)
+	}
+}
