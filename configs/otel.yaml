@@ -1,10 +1,9 @@
 # An application's OTLP traces and MCP analytics side by side. docs/opentelemetry.md explains the pipelines.
 #
-#   MCP_UPSTREAM              the MCP server behind the gateway
-#   MCP_UPSTREAM_SERVICE      its service.name, if it sends spans of its own as well
-#   OTLP_BACKEND              the OTLP/HTTP endpoint of your trace backend
-#   AGENTCAT_PROJECT_ID       without it, take agentcat out of the exporters of the logs pipeline
-#   AGENTCAT_SCRAPE_INTERVAL  your Prometheus's scrape interval, if it is longer than 30s
+#   MCP_UPSTREAM          the MCP server behind the gateway
+#   MCP_UPSTREAM_SERVICE  its service.name, if it sends spans of its own as well
+#   OTLP_BACKEND          the OTLP/HTTP endpoint of your trace backend
+#   AGENTCAT_PROJECT_ID   without it, take agentcat out of the exporters of the logs pipeline
 
 receivers:
   agentcat:
@@ -37,6 +36,15 @@ processors:
       - >-
         log.attributes["agentcat.origin"] == "span" and
         resource.attributes["service.name"] == "${env:MCP_UPSTREAM_SERVICE:-}"
+    trace_conditions:
+      - >-
+        span.attributes["agentcat.event.id"] == nil and
+        resource.attributes["service.name"] == "${env:MCP_UPSTREAM_SERVICE:-}"
+
+  # span_metrics counts every span that it gets.
+  filter/mcp_server:
+    trace_conditions:
+      - span.kind != SPAN_KIND_SERVER or span.attributes["mcp.method.name"] == nil
 
   # The names that Sentry's MCP dashboard groups by. Other backends do not need them.
   transform/sentry:
@@ -54,9 +62,31 @@ connectors:
   mcp_span:
     project_id: ${env:AGENTCAT_PROJECT_ID:-}
 
-  mcp_metrics:
-    # A new series stays at 0 for this long, so that rate() sees its first calls.
-    scrape_interval: ${env:AGENTCAT_SCRAPE_INTERVAL:-30s}
+  span_metrics:
+    namespace: mcp.server.operation
+    histogram:
+      unit: s
+      explicit:
+        buckets: [10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s, 2s, 5s, 10s, 30s, 60s, 120s, 300s]
+    dimensions:
+      - name: mcp.method.name
+      - name: gen_ai.tool.name
+      - name: gen_ai.prompt.name
+      - name: error.type
+      # OTEL_SEMCONV_STABILITY_OPT_IN and your servers decide which of these two a span has.
+      - name: rpc.response.status_code
+      - name: rpc.status_code
+      - name: mcp.protocol.version
+      - name: network.transport
+      - name: mcp.client.name
+      - name: service.version
+    exclude_dimensions: [span.name, span.kind, status.code, collector.instance.id]
+    # Callers choose the names of tools and clients, and senders those of services, so all are bounded.
+    aggregation_cardinality_limit: 1000
+    series_expiration: 24h
+    resource_metrics_key_attributes: [service.name]
+    resource_metrics_cache_size: 100
+    metrics_flush_interval: 15s
 
 exporters:
   agentcat:
@@ -108,12 +138,16 @@ service:
     logs:
       receivers: [agentcat, mcp_span]
       processors: [memory_limiter, agentcat_redact, filter/once]
-      exporters: [agentcat, mcp_span, mcp_metrics]
+      exporters: [agentcat, mcp_span]
     # The other events become spans.
     traces/out:
       receivers: [mcp_span]
       processors: [transform/sentry]
       exporters: [otlp_http]
+    traces/metrics:
+      receivers: [otlp, mcp_span]
+      processors: [memory_limiter, agentcat_redact, filter/mcp_server, filter/once]
+      exporters: [span_metrics]
     metrics:
-      receivers: [mcp_metrics]
+      receivers: [span_metrics]
       exporters: [prometheus]

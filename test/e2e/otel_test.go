@@ -61,8 +61,8 @@ receivers::otlp::protocols::grpc::endpoint: localhost:0
 receivers::otlp::protocols::http::endpoint: %s
 exporters::agentcat::endpoint: %s
 exporters::prometheus::endpoint: %s
-connectors::mcp_metrics: {flush_interval: 50ms, scrape_interval: 0s}
-%s`, s.otlp, s.api.URL, s.prometheus, overrides),
+connectors::span_metrics::metrics_flush_interval: 50ms`, s.otlp, s.api.URL, s.prometheus),
+		Overrides: overrides,
 	})
 	return s
 }
@@ -283,8 +283,8 @@ func TestOTelInstrumentedServerReachesAgentCat(t *testing.T) {
 func TestOTelSDKEventsBecomeSpans(t *testing.T) {
 	s := otelStart(t, "")
 	s.startBackend()
-	s.post(`[{"id":"evt_x","session_id":"ses_x","event_type":"mcp:tools/call","resource_name":"alone","duration":5,"user_intent":"why","tags":{"env":"prod"}},
-		{"event_type":"mcp:tools/call","resource_name":"traced","duration":5,"parameters":{"request":{"params":{"_meta":{
+	s.post(`[{"id":"evt_x","session_id":"ses_x","event_type":"mcp:tools/call","resource_name":"alone","user_intent":"why","tags":{"env":"prod"}},
+		{"event_type":"mcp:tools/call","resource_name":"traced","parameters":{"request":{"params":{"_meta":{
 			"traceparent":"00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01","tracestate":"ot=th:c"}}}}}]`)
 	spans := s.spans(2)
 	slices.SortFunc(spans, func(a, b ptrace.Span) int { return strings.Compare(a.Name(), b.Name()) })
@@ -303,22 +303,41 @@ func (s *otelStack) post(body string) {
 
 func TestOTelCardinalityIsBounded(t *testing.T) {
 	const n = 1100
-	s := otelStart(t, "service::pipelines::logs::exporters: [mcp_span, mcp_metrics]")
+	s := otelStart(t, "service::pipelines::logs::exporters: [mcp_span]")
 	var lines strings.Builder
 	for i := range n {
-		fmt.Fprintf(&lines, `{"event_type":"mcp:tools/call","resource_name":"invented_%d","duration":5}`+"\n", i)
+		fmt.Fprintf(&lines, `{"event_type":"mcp:tools/call","resource_name":"invented_%d"}`+"\n", i)
 	}
 	s.post(lines.String())
 	page := s.metrics(n)
-	const named = 500 + 20
-	assert.Equal(t, named+1, strings.Count(string(page), otelHistogram+"_count{"))
-	assert.InDelta(t, n-named, page.Sum(otelHistogram+"_count", `gen_ai_tool_name="_OTHER"`), 0)
+	assert.Equal(t, 1000+1, strings.Count(string(page), otelHistogram+"_count{"))
+	assert.InDelta(t, 100, page.Sum(otelHistogram+"_count", `otel_metric_overflow="true"`), 0)
+}
+
+// otelEveryCall returns the manual's file that counts with mcp_metrics, made quick.
+func otelEveryCall(t *testing.T) string {
+	_, block, found := strings.Cut(manual(t)["docs/opentelemetry.md"], "```yaml\n# every-call.yaml")
+	require.True(t, found)
+	block, _, _ = strings.Cut(block, "```")
+	return strings.Replace(block, "mcp_metrics:\n", "mcp_metrics: {flush_interval: 50ms, scrape_interval: 0s}\n", 1)
+}
+
+func TestOTelCountsEachCallOnceWithEitherConnector(t *testing.T) {
+	for _, overrides := range []string{"", otelEveryCall(t)} {
+		s := otelStart(t, overrides, "MCP_UPSTREAM_SERVICE=orders", "OTEL_SEMCONV_STABILITY_OPT_IN=rpc")
+		s.play(s.GatewayURL)
+		s.post(`{"event_type":"mcp:tools/call","resource_name":"posted","duration":5,"is_error":true,"error":{"message":"no","code":-32602}}`)
+		page := s.metrics(3)
+		assert.InDelta(t, 3, page.Sum(otelHistogram+"_count"), 0)
+		assert.InDelta(t, 2, page.Sum(otelHistogram+"_count", `service_version="1.4.0"`, `mcp_client_name="support-agent"`), 0)
+		assert.InDelta(t, 1, page.Sum(otelHistogram+"_count", `rpc_status_code="-32602"`), 0)
+	}
 }
 
 func TestOTelTakesBothFormsOfTheConventionsAndGivesTheChosenOne(t *testing.T) {
 	for optIn, want := range map[string]struct{ statusCode, http string }{"": {"rpc.response.status_code", "http_401"}, "rpc": {"rpc.status_code", "401"}} {
 		t.Run("opt-in "+optIn, func(t *testing.T) {
-			s := otelStart(t, "", "OTEL_SEMCONV_STABILITY_OPT_IN="+optIn)
+			s := otelStart(t, otelEveryCall(t), "OTEL_SEMCONV_STABILITY_OPT_IN="+optIn)
 			s.startBackend()
 			tracer := s.tracer("billing")
 			for _, failure := range []attribute.KeyValue{
@@ -364,7 +383,7 @@ func TestOTelDeadBackendCostsNoEvent(t *testing.T) {
 	publish := func(t *testing.T, overrides string) *otelStack {
 		s := otelStart(t, overrides)
 		for range n {
-			s.post(`{"event_type":"mcp:tools/call","resource_name":"find_order","duration":5}`)
+			s.post(`{"event_type":"mcp:tools/call","resource_name":"find_order"}`)
 		}
 		harness.Events(t, s.api, n)
 		assert.Zero(t, s.api.Repeats())
