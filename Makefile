@@ -53,7 +53,7 @@ test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explor
 
 # Its tests mostly wait for timeouts, so more of them run at once than there are cores.
 test-kafka: $(COLLECTOR)-kafka ## Run deploy/kafka through broker restarts, kills and outages
-	go -C test/kafka test -count=1 -timeout 30m -parallel 10 .
+	go -C test/kafka test -count=1 -timeout 30m -parallel 12 .
 
 test-prometheus: $(COLLECTOR) ## Run the alerts, the dashboard's queries and the manual's on a real Prometheus (needs prometheus and promtool)
 	go test -count=1 -timeout 30m -parallel 8 ./test/prometheus

@@ -54,7 +54,7 @@ extensions:
     create_directory: true
   health_check:
     endpoint: 0.0.0.0:${env:AGENTCAT_PORT_HEALTH:-13133}
-    # The reply names a broker that cannot be reached. It stays a 200, so that calls keep coming.
+    # The reply stays a 200 while no broker answers, so that calls keep coming.
     component_health: {include_recoverable_errors: false}
 
 service:

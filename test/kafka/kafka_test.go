@@ -107,6 +107,46 @@ func TestEdgeEndsWhileTheBrokerIsDown(t *testing.T) {
 	s.awaitAll()
 }
 
+func TestFullEdgeRefusesPostsAndServesCalls(t *testing.T) {
+	s := newTiers(t)
+	s.broker.stop()
+	s.startEdge("--set=exporters::kafka::sending_queue::queue_size=100000")
+	harness.Until(t, "a post is refused", func() bool { return !s.post(t.Context(), 1, `{}`) })
+	require.NotEmpty(t, s.ledger())
+	status, _ := harness.Post(t, s.edge.EventsURL+"/"+s.token+agentcat.EventsPath, []byte(`{"user_intent":"`+strings.Repeat("word ", 500)+`"}`))
+	assert.Equal(t, http.StatusServiceUnavailable, status)
+	s.play()
+	harness.Until(t, "the calls' events are counted as dropped", func() bool {
+		return s.edge.Metric("otelcol_receiver_agentcat_dropped_events", `reason="queue_full"`) >= float64(s.calls)
+	})
+	s.calls = 0
+	s.broker.start()
+	s.startCentral()
+	s.awaitAll()
+}
+
+func TestCentralCollectorsShareTheTopic(t *testing.T) {
+	s := newTiers(t)
+	s.startEdge()
+	s.startCentral()
+	first, firstDir := s.central, s.centralDir
+	consumes := func(c *harness.Collector) func() bool {
+		return func() bool { return c.Metric("otelcol_receiver_accepted_log_records") > 0 }
+	}
+	s.underLoad(func() {
+		harness.Until(t, "the first consumes", consumes(first))
+		s.centralDir = t.TempDir()
+		s.startCentral()
+		harness.Until(t, "the second consumes", consumes(s.central))
+		first.Kill()
+		s.awaitPosts()
+	})
+	// The first delivers what its own queue holds.
+	s.centralDir = firstDir
+	s.startCentral()
+	s.awaitAll()
+}
+
 func TestWritesThatMayYetSucceedAreRetried(t *testing.T) {
 	t.Parallel()
 	for _, refusal := range []*kerr.Error{kerr.NotEnoughReplicas, kerr.UnknownTopicOrPartition} {

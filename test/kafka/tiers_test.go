@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -83,17 +82,13 @@ func (s *tiers) startCentral(args ...string) {
 	s.central = s.start(s.centralDir, append([]string{s.file("central.yaml")}, args...), "AGENTCAT_DELIVERY_URL="+s.api.URL)
 }
 
-// awaitOutage waits until the edge's health check says that no broker answers. Its status must stay 200.
+// awaitOutage waits until the edge has found no broker. It must stay healthy, so that calls keep coming.
 func (s *tiers) awaitOutage() {
-	harness.Until(s.t, "the health check names the outage", func() bool {
-		resp, err := http.Get("http://" + loopback(s.health))
-		require.NoError(s.t, err)
-		defer resp.Body.Close()
-		body, err := io.ReadAll(resp.Body)
-		require.NoError(s.t, err)
-		require.Equal(s.t, http.StatusOK, resp.StatusCode)
-		return bytes.Contains(body, []byte("connection refused"))
-	})
+	awaitLog(s.t, s.edge, "connection refused")
+	resp, err := http.Get("http://" + loopback(s.health))
+	require.NoError(s.t, err)
+	defer resp.Body.Close()
+	require.Equal(s.t, http.StatusOK, resp.StatusCode)
 }
 
 // post sends n events as an SDK does, each with a secret and the result, and notes them if they get 202.
