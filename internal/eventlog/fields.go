@@ -53,6 +53,21 @@ var fieldsByAttr = func() map[string]*field {
 	return byAttr
 }()
 
+// fieldFinder finds the fields of a log record's attributes. They mostly come in the order of fields, and a look
+// at the next few costs less than hashing the key.
+type fieldFinder struct{ next int }
+
+// find returns nil for an attribute that is no field.
+func (ff *fieldFinder) find(key string) *field {
+	for i := ff.next; i < len(fields); i++ {
+		if fields[i].attr == key {
+			ff.next = i + 1
+			return &fields[i]
+		}
+	}
+	return fieldsByAttr[key]
+}
+
 func textField(attr string, of func(*event.Record) *string) field {
 	return field{
 		attr:  attr,

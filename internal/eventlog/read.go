@@ -35,42 +35,46 @@ func All(logs plog.Logs) iter.Seq2[pcommon.Resource, plog.LogRecord] {
 // Read returns the event that lr holds, or nil if lr is not ours.
 // Payloads are not validated, since another processor may have changed them, and must not be written to.
 func Read(lr plog.LogRecord) *event.Record {
-	r, _ := ReadWithOthers(lr)
+	if !IsEvent(lr) {
+		return nil
+	}
+	r := new(event.Record)
+	ReadInto(r, lr)
 	return r
 }
 
-// ReadWithOthers is like Read, and also reports whether lr has attributes that are no part of a record.
-func ReadWithOthers(lr plog.LogRecord) (r *event.Record, others bool) {
-	if !IsEvent(lr) {
-		return nil, false
-	}
-	r, others = readAttributes(lr.Attributes())
-	r.EventType = lr.EventName()
-	r.Timestamp = cmp.Or(lr.Timestamp(), lr.ObservedTimestamp()).AsTime()
-	return r, others
+// ReadInto is Read for a log record that is ours. It reuses r and its map of tags, and
+// reports whether lr has attributes that are no part of a record.
+func ReadInto(r *event.Record, lr plog.LogRecord) (others bool) {
+	tags := r.Tags
+	clear(tags)
+	*r = event.Record{}
+	r.Tags, r.EventType, r.Timestamp = tags, lr.EventName(), cmp.Or(lr.Timestamp(), lr.ObservedTimestamp()).AsTime()
+	return readAttributes(r, lr.Attributes())
 }
 
 // ReadAttributes returns as much of a record as attrs hold. Spans use the same names as log records.
 func ReadAttributes(attrs pcommon.Map) *event.Record {
-	r, _ := readAttributes(attrs)
+	r := new(event.Record)
+	readAttributes(r, attrs)
 	return r
 }
 
-func readAttributes(attrs pcommon.Map) (r *event.Record, others bool) {
-	r = new(event.Record)
+func readAttributes(r *event.Record, attrs pcommon.Map) (others bool) {
+	var finder fieldFinder
 	for key, value := range attrs.All() {
-		if f := fieldsByAttr[key]; f != nil {
-			f.read(r, value)
-		} else if tag, ok := strings.CutPrefix(key, event.Tags.Attr); ok {
+		if tag, ok := strings.CutPrefix(key, event.Tags.Attr); ok {
 			if r.Tags == nil {
 				r.Tags = map[string]string{}
 			}
 			r.Tags[tag] = value.AsString()
+		} else if f := finder.find(key); f != nil {
+			f.read(r, value)
 		} else {
 			others = true
 		}
 	}
-	return r, others
+	return others
 }
 
 // IsRecordAttr reports whether key is one that Read and Write deal with.

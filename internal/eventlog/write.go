@@ -2,10 +2,12 @@ package eventlog
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -59,18 +61,10 @@ func Write(lr plog.LogRecord, r *event.Record) {
 	}
 
 	attrs := lr.Attributes()
-	writeFields(attrs, r)
-	keys := make([]string, 0, 8)
-	for key := range r.Tags {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	// Each put searches the map, so callers bound the number of tags.
-	for _, key := range keys {
-		attrs.PutStr(event.Tags.Attr+runes.Mend(key), runes.Mend(r.Tags[key]))
-	}
+	writeAttributes(attrs, r)
 	if len(r.Redactions) > 0 {
 		list := attrs.PutEmptySlice(event.Redactions.Attr)
+		list.EnsureCapacity(len(r.Redactions))
 		for _, entry := range r.Redactions {
 			list.AppendEmpty().SetStr(runes.Mend(entry))
 		}
@@ -80,30 +74,48 @@ func Write(lr plog.LogRecord, r *event.Record) {
 // maxFields is at least the number of fields.
 const maxFields = 96
 
-// writeFields changes only the attributes that differ from r, which after redaction are few. It removes tags and redactions.
-func writeFields(attrs pcommon.Map, r *event.Record) {
-	var written [maxFields]bool
+// writeAttributes changes only those that differ from r, which after redaction are few. It removes the redactions.
+func writeAttributes(attrs pcommon.Map, r *event.Record) {
 	if attrs.Len() == 0 {
-		// The processor adds a few.
 		attrs.EnsureCapacity(24 + len(r.Tags))
 	}
+	// OTLP lets a key repeat, and only the first may stay.
+	var written [maxFields]bool
+	writtenTags := make([]string, 0, 8)
+	var finder fieldFinder
 	attrs.RemoveIf(func(key string, value pcommon.Value) bool {
-		f := fieldsByAttr[key]
-		if f == nil {
-			return strings.HasPrefix(key, event.Tags.Attr)
+		if tag, ok := strings.CutPrefix(key, event.Tags.Attr); ok {
+			text, has := r.Tags[tag]
+			if !has || !utf8.ValidString(tag) || slices.Contains(writtenTags, tag) {
+				return true
+			}
+			setText(value, text)
+			writtenTags = append(writtenTags, tag)
+		} else if f := finder.find(key); f != nil {
+			if f.has == nil || written[f.index] || !f.has(r) {
+				return true
+			}
+			f.write(r, value)
+			written[f.index] = true
 		}
-		// OTLP lets a key repeat.
-		if f.has == nil || written[f.index] || !f.has(r) {
-			return true
-		}
-		f.write(r, value)
-		written[f.index] = true
 		return false
 	})
 	for i := range fields {
 		if f := &fields[i]; !written[i] && f.has != nil && f.has(r) {
 			f.write(r, attrs.PutEmpty(f.attr))
 		}
+	}
+	if len(writtenTags) < len(r.Tags) {
+		putTags(attrs, r.Tags)
+	}
+}
+
+// putTags searches attrs for each tag, so callers bound their number.
+func putTags(attrs pcommon.Map, tags map[string]string) {
+	keys := slices.AppendSeq(make([]string, 0, 8), maps.Keys(tags))
+	slices.Sort(keys)
+	for _, key := range keys {
+		attrs.PutStr(event.Tags.Attr+runes.Mend(key), runes.Mend(tags[key]))
 	}
 }
 

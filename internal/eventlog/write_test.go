@@ -50,13 +50,13 @@ func TestWritingOverAnEventLeavesNothingOfIt(t *testing.T) {
 }
 
 func TestWriteRemovesRepeatedKeys(t *testing.T) {
-	const intent = `{"key":"agentcat.intent","value":{"stringValue":"raw"}}`
-	logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs([]byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"attributes":[` + intent + "," + intent + `]}]}]}]}`))
+	const pair = `{"key":"agentcat.intent","value":{"stringValue":"raw"}},{"key":"agentcat.tag.a","value":{"stringValue":"raw"}}`
+	logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs([]byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"attributes":[` + pair + "," + pair + `]}]}]}]}`))
 	require.NoError(t, err)
 	lr, r := logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0), new(event.Record)
-	require.Equal(t, 2, lr.Attributes().Len())
-	r.UserIntent = "masked"
+	require.Equal(t, 4, lr.Attributes().Len())
+	r.UserIntent, r.Tags = "masked", map[string]string{"a": "masked"}
 	Write(lr, r)
-	require.Equal(t, 1, lr.Attributes().Len())
-	require.Equal(t, map[string]any{AttrIntent: "masked"}, lr.Attributes().AsRaw())
+	require.Equal(t, 2, lr.Attributes().Len())
+	require.Equal(t, map[string]any{AttrIntent: "masked", AttrTagPrefix + "a": "masked"}, lr.Attributes().AsRaw())
 }

@@ -36,6 +36,8 @@ type Locator struct {
 	spelled []byte
 	// read bytes of spelled give that many decoded ones.
 	read, decoded int
+	// size is that of the text.
+	size int
 	// simple is set if each backslash takes one more byte to spell, and nothing else does.
 	simple bool
 }
@@ -44,11 +46,14 @@ var backslash = []byte(`\`)
 
 // NewLocator takes what stands between the quotes of a valid string, and its text.
 func NewLocator(spelled, text []byte) Locator {
-	return Locator{spelled: spelled, simple: bytes.IndexByte(text, '\\') < 0 && len(spelled)-bytes.Count(spelled, backslash) == len(text)}
+	return Locator{spelled: spelled, size: len(text), simple: bytes.IndexByte(text, '\\') < 0 && len(spelled)-bytes.Count(spelled, backslash) == len(text)}
 }
 
 // Find returns where an offset of the text is spelled. Offsets must not decrease. One within a character gives its end.
 func (l *Locator) Find(offset int) int {
+	if offset == l.size {
+		return len(l.spelled)
+	}
 	for l.simple && l.decoded < offset {
 		step := l.spelled[l.read : l.read+offset-l.decoded]
 		l.read, l.decoded = l.read+len(step), l.decoded+len(step)-bytes.Count(step, backslash)

@@ -38,6 +38,12 @@ const (
 	atValue
 )
 
+// By place, what stands behind a token, and the place after that.
+var (
+	separators = [4]byte{atItem: ',', atName: ':', atValue: ','}
+	following  = [4]place{atItem: atItem, atName: atValue, atValue: atName}
+)
+
 // NewReader returns a Reader of raw, which may hold several values.
 func NewReader(raw []byte) Reader {
 	r := Reader{raw: raw}
@@ -70,6 +76,8 @@ func (r *Reader) Next() ([]byte, error) {
 		end, ok = stringEnd(r.raw, start+1)
 	case r.kind == 0 || r.place == atName:
 		end = start
+	case r.kind == '0':
+		end, ok = numberEnd(r.raw, start)
 	default:
 		end, ok = valueEnd(r.raw, start, maxDepth-r.depth)
 	}
@@ -134,17 +142,20 @@ func (r *Reader) Delimiter() error {
 // advance steps from the end of a name or a value, over the colon or comma, to the next token.
 func (r *Reader) advance(end int) {
 	r.end = end
-	separator := byte(',')
-	switch r.place {
-	case atTop:
+	if r.place == atTop {
 		r.look(end)
 		return
-	case atName:
-		r.place, separator = atValue, ':'
-	case atValue:
-		r.place = atName
 	}
+	separator := separators[r.place]
+	r.place = following[r.place]
 	raw := r.raw
+	// Most JSON has no whitespace.
+	if next := end + 1; uint(next) < uint(len(raw)) && raw[end] == separator {
+		if kind := kinds[raw[next]]; kind != 0 && kind != '}' && kind != ']' {
+			r.next, r.kind = next, kind
+			return
+		}
+	}
 	i := spaceEnd(raw, end)
 	r.next, r.kind = i, 0
 	switch c := byteAt(raw, i); {

@@ -118,18 +118,23 @@ func digitsEnd(raw []byte, i int) (int, bool) {
 // if none is. Flipping bit 1 makes the quote and the control characters the values below 0x21.
 // See https://graphics.stanford.edu/~seander/bithacks.html#HasLessInWord.
 func special(word uint64) uint64 {
-	const each = 0x0101010101010101
-	return ((word ^ 0x02*each) - 0x21*each | ((word ^ '\\'*each) - each)) &^ word & (0x80 * each)
+	return ((word ^ each.two) - each.belowPlain | ((word ^ each.backslash) - each.one)) &^ word & each.high
+}
+
+// each has these values in each of 8 bytes. As constants, they would take an instruction more at every use.
+var each = struct{ one, two, belowPlain, backslash, high uint64 }{
+	0x0101010101010101, 0x0202020202020202, 0x2121212121212121, 0x5c5c5c5c5c5c5c5c, 0x8080808080808080,
 }
 
 // plainEnd returns the offset of the first quote, backslash or control character from i on, or else the end.
 func plainEnd(raw []byte, i int) int {
-	for ; i+8 <= len(raw); i += 8 {
-		if found := special(binary.LittleEndian.Uint64(raw[i : i+8 : i+8])); found != 0 {
-			return i + bits.TrailingZeros64(found)>>3
+	rest := raw[i:len(raw):len(raw)]
+	for ; len(rest) > 8; rest = rest[8:] {
+		if found := special(binary.LittleEndian.Uint64(rest)); found != 0 {
+			return len(raw) - len(rest) + bits.TrailingZeros64(found)>>3
 		}
 	}
-	for i < len(raw) && raw[i] >= ' ' && raw[i] != '"' && raw[i] != '\\' {
+	for i = len(raw) - len(rest); i < len(raw) && raw[i] >= ' ' && raw[i] != '"' && raw[i] != '\\'; {
 		i++
 	}
 	return i
@@ -197,24 +202,25 @@ func decodeString(dst, raw []byte, i int) (text []byte, end int, ok bool) {
 // decodeShortEscapes decodes the start of src into dst, which is as long. It stops near the end, and at
 // anything but plain text and escapes of two bytes.
 func decodeShortEscapes(dst, src []byte) (read, written int) {
-	for read+8 < len(src) {
-		word := binary.LittleEndian.Uint64(src[read : read+8 : read+8])
-		binary.LittleEndian.PutUint64(dst[written:written+8:written+8], word)
+	rest, room := src[:len(src):len(src)], dst[:len(dst):len(dst)]
+	// An escape may start in the last byte of a word.
+	for len(rest) > 9 && len(room) > 8 {
+		word := binary.LittleEndian.Uint64(rest)
+		binary.LittleEndian.PutUint64(room, word)
 		found := special(word)
 		if found == 0 {
-			read, written = read+8, written+8
+			rest, room = rest[8:], room[8:]
 			continue
 		}
-		plain := bits.TrailingZeros64(found) >> 3
-		read, written = read+plain, written+plain
-		c := shortEscapes[src[read+1]]
-		if c == 0 || src[read] != '\\' {
+		plain := bits.TrailingZeros64(found) >> 3 & 7
+		c := shortEscapes[rest[plain+1]]
+		if c == 0 || rest[plain] != '\\' {
 			break
 		}
-		dst[written] = c
-		read, written = read+2, written+1
+		room[plain] = c
+		rest, room = rest[plain+2:], room[plain+1:]
 	}
-	return read, written
+	return len(src) - len(rest), len(dst) - len(room)
 }
 
 // codeUnit returns the value of the \uXXXX at i, or a negative number.

@@ -97,6 +97,9 @@ func (p *Pass) TraceState(state string) string { return p.wholeOrNothing(state, 
 // treatment returns how to scan a payload of f's class.
 func (p *Pass) treatment(f *event.PayloadField) payload.Field {
 	t := payload.Field{Name: f.Path(), Set: scan.All}
+	if f.Place == event.InBody && !p.scanAll {
+		t.Limits = p.limits
+	}
 	switch f.Class {
 	case event.ClassJSON, event.ClassError, event.ClassMembers:
 	case event.ClassRequest:
@@ -117,14 +120,18 @@ func (p *Pass) treatment(f *event.PayloadField) payload.Field {
 	return t
 }
 
-// redactPayloads reports whether a payload must be scanned again.
-func (p *Pass) redactPayloads(r *event.Record) (again bool) {
+// redactPayloads reports whether it cut one.
+func (p *Pass) redactPayloads(r *event.Record) (cut bool, err error) {
 	for _, f := range bodyPayloads {
 		raw := f.Of(r)
 		if len(*raw) == 0 {
 			continue
 		}
-		masked, shape, err := p.scanPayload(*raw, f)
+		kept, limits := p.trim(*raw, f)
+		masked, shape, err := p.scanPayload(kept, f)
+		if errors.Is(err, Unsettled) {
+			return false, err
+		}
 		if err != nil || f.Class == event.ClassMembers && rawjson.Kind(masked) != '{' {
 			*raw = nil
 			p.dropFields(reasonOf(err), 1)
@@ -135,26 +142,47 @@ func (p *Pass) redactPayloads(r *event.Record) (again bool) {
 			short = payload.CutError(short)
 		}
 		// A mask may be longer than what it replaced.
-		if !shape.Within(p.limits) || len(masked) > p.limits.String {
-			short = payload.Cut(short, p.limits)
+		if !shape.Within(limits) || len(masked) > limits.String {
+			short = payload.Cut(short, limits)
 		}
 		*raw = short
-		again = again || shape.Unsettled || string(short) != string(masked)
+		cut = cut || string(short) != string(masked)
 	}
-	return again
+	return cut, nil
 }
 
+// trim drops what a large payload would lose anyway, and returns the limits to cut the rest with.
+func (p *Pass) trim(raw []byte, f *event.PayloadField) ([]byte, payload.Limits) {
+	if !p.limits.IsLarge(len(raw)) || p.scanAll {
+		return raw, p.limits
+	}
+	if f.Class == event.ClassError {
+		raw = payload.CutStack(raw)
+	}
+	return p.payloads.Trim(raw, p.limits)
+}
+
+// scanPayload goes on until a further pass would find nothing, so that no cut can fall within a secret.
 func (p *Pass) scanPayload(raw []byte, f *event.PayloadField) ([]byte, payload.Shape, error) {
 	if !utf8.Valid(raw) {
 		raw = []byte(runes.Mend(string(raw)))
 	}
-	return p.payloads.JSON(raw, p.treatment(f))
+	for range maxRounds {
+		masked, shape, err := p.payloads.JSON(raw, p.treatment(f))
+		if raw = masked; !shape.Unsettled {
+			return masked, shape, err
+		}
+	}
+	return nil, payload.Shape{}, Unsettled
 }
 
 // reasonOf returns why a payload cannot be redacted.
 func reasonOf(err error) Reason {
-	if errors.Is(err, payload.ErrTooMany) {
+	switch {
+	case errors.Is(err, payload.ErrTooMany):
 		return TooLarge
+	case errors.Is(err, Unsettled):
+		return Unsettled
 	}
 	return InvalidJSON
 }
@@ -162,18 +190,12 @@ func reasonOf(err error) Reason {
 // redactDescriptions applies no limits, so that every tool stays listed.
 func (p *Pass) redactDescriptions(r *event.Record) error {
 	for _, f := range descriptions {
-		raw := f.Of(r)
-		for round := 0; len(*raw) > 0; round++ {
-			if round == maxRounds {
-				return Unsettled
-			}
-			masked, shape, err := p.scanPayload(*raw, f)
+		if raw := f.Of(r); len(*raw) > 0 {
+			masked, _, err := p.scanPayload(*raw, f)
 			if err != nil {
 				return reasonOf(err)
 			}
-			if *raw = masked; !shape.Unsettled {
-				break
-			}
+			*raw = masked
 		}
 	}
 	return nil

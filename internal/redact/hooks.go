@@ -77,7 +77,12 @@ func clonePayloads(r *event.Record) {
 func (p *Pass) callEventHook(r *event.Record) error {
 	fixed, source := r.Event, r.Tags[event.TagSessionSource]
 	clonePayloads(r)
-	changed, err := guard(p, "event", p.Hooks.Event, new(r.Event))
+	// The hook may keep what it gets, and the record's map serves the next event too.
+	given := r.Event
+	if given.Tags = nil; len(r.Tags) > 0 {
+		given.Tags = maps.Clone(r.Tags)
+	}
+	changed, err := guard(p, "event", p.Hooks.Event, &given)
 	if err != nil {
 		return err
 	}

@@ -38,13 +38,16 @@ func (p *Pass) Record(r *event.Record, rules []*Rule) error {
 	// nothing changes is also what leaves a second collector nothing to do.
 	for round := range maxRounds {
 		textsCut := p.redactTexts(r)
-		payloadsChanged := p.redactPayloads(r)
+		payloadsCut, err := p.redactPayloads(r)
+		if err != nil {
+			return err
+		}
 		p.redactTags(r)
 		shrunk, err := p.holdSize(r)
 		if err != nil {
 			return err
 		}
-		if textsCut || payloadsChanged || shrunk {
+		if textsCut || payloadsCut || shrunk {
 			continue
 		}
 		// A cut can also bring a rule's path to light. The last rounds leave the rules out: one

@@ -72,6 +72,8 @@ type Redactor struct {
 	maxEvent     int
 	hooks        Hooks
 	observer     Observer
+	// scanAll has large payloads scanned whole. Tests compare the shortcuts with that.
+	scanAll bool
 	// passes are reused for their buffers and for what they learned about keys.
 	passes sync.Pool
 }

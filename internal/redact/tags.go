@@ -15,6 +15,7 @@ func (p *Pass) redactTags(r *event.Record) {
 	for key, value := range r.Tags {
 		switch {
 		case key == event.TagSessionSource && isSessionSource(value):
+			continue
 		case agentcat.IsReservedTag(key):
 			value = p.Text(value, tagsPrefix+key, scan.All)
 		case p.Text(key, tagsPrefix+"*", scan.All) != key:

@@ -15,6 +15,7 @@ import (
 
 func (p *redactProcessor) processLogs(ctx context.Context, logs plog.Logs) (plog.Logs, error) {
 	handoff.MarkPassed(ctx)
+	record := new(event.Record)
 	logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
 		ours := false
 		resource.ScopeLogs().RemoveIf(func(scope plog.ScopeLogs) bool {
@@ -23,7 +24,7 @@ func (p *redactProcessor) processLogs(ctx context.Context, logs plog.Logs) (plog
 					return false
 				}
 				ours = true
-				return !p.run(ctx, func(p pass) error { return p.redactRecord(resource, scope, lr) })
+				return !p.run(ctx, func(p pass) error { return p.redactRecord(record, resource, scope, lr) })
 			})
 			return ours && scope.LogRecords().Len() == 0
 		})
@@ -36,9 +37,9 @@ func (p *redactProcessor) processLogs(ctx context.Context, logs plog.Logs) (plog
 	return logs, nil
 }
 
-func (p pass) redactRecord(resource plog.ResourceLogs, scope plog.ScopeLogs, lr plog.LogRecord) error {
-	r, others := eventlog.ReadWithOthers(lr)
-	attrs := lr.Attributes()
+// redactRecord reads lr into r, which serves a whole batch.
+func (p pass) redactRecord(r *event.Record, resource plog.ResourceLogs, scope plog.ScopeLogs, lr plog.LogRecord) error {
+	others, attrs := eventlog.ReadInto(r, lr), lr.Attributes()
 	p.setSession(r, attrs, resource.Resource().Attributes())
 
 	var rules []*redact.Rule

@@ -8,17 +8,18 @@ import (
 
 // embeddedJSON masks the cells of tables and the texts of forms in JSON that has prose around it or was cut off, and
 // reports whether there were any. The scanner finds the rest of such a text, but it sees no further than a value's key.
-func (r *Redactor) embeddedJSON(text []byte) bool {
-	if r.nesting == maxNesting || !r.scanner.MayHoldLabel(text) && !bytes.Contains(text, []byte(`"-`)) {
+// It reads the JSON that starts before end, each to its own end.
+func (r *Redactor) embeddedJSON(text []byte, end int) bool {
+	if r.nesting == maxNesting || end == len(text) && !r.scanner.MayHoldLabel(text) && !bytes.Contains(text, []byte(`"-`)) {
 		return false
 	}
 	mark := len(r.edits)
 	r.nesting, r.siblingsOnly = r.nesting+1, true
-	for from := nextJSON(text, 0); from >= 0 && !r.full; {
+	for from := nextJSON(text[:end], 0); from >= 0 && !r.full; {
 		first, doc := len(r.edits), open(text[from:])
 		_, _ = r.value(doc, position{}) // it need not be valid to its end
 		shift(r.edits[first:], from)
-		from = nextJSON(text, from+doc.readUpTo())
+		from = nextJSON(text[:end], from+doc.readUpTo())
 	}
 	r.nesting, r.siblingsOnly = r.nesting-1, false
 	r.settle(mark, text)
@@ -31,9 +32,17 @@ func mayEmbedJSON(text []byte) bool { return bytes.IndexByte(text, '"') >= 0 && 
 // nextJSON returns where an object or an array of more than numbers starts, from i on, or else -1.
 func nextJSON(text []byte, i int) int {
 	for i < len(text) {
-		n := bytes.IndexAny(text[i:], "{[")
-		if n < 0 {
-			break
+		// Two searches for a byte are quicker than one for either. The bound keeps the first from reading far in vain.
+		near := text[i:min(len(text), i+256)]
+		n := bytes.IndexByte(near, '{')
+		if n >= 0 {
+			near = near[:n]
+		}
+		if bracket := bytes.IndexByte(near, '['); bracket >= 0 {
+			n = bracket
+		} else if n < 0 {
+			i += len(near)
+			continue
 		}
 		if i += n + 1; opensJSON(text[i:]) && (text[i-1] == '[' || rawjson.Kind(text[i:]) == '"') {
 			return i - 1

@@ -8,44 +8,42 @@ import (
 
 // keyVerdict is all that depends on a key alone. Keys repeat, so it is kept.
 type keyVerdict struct {
+	key       string
 	sensitive bool
 	// clean is set if the key itself holds nothing to mask.
 	clean bool
+	// plain is set if the key is clean and says nothing about its own value.
+	plain bool
 	role  scan.Role
 	label scan.Label
 }
 
-// keptVerdict is a verdict with its key.
-type keptVerdict struct {
-	key string
-	keyVerdict
-}
-
 // recentSlot returns the place of key among the recent ones. The rows of a result have the same few keys,
 // and this costs a fraction of hashing them.
-func recentSlot(key []byte) int {
+func recentSlot(key []byte) uint {
 	if len(key) == 0 {
 		return 0
 	}
-	return (len(key) + 3*int(key[0]) + 7*int(key[len(key)-1])) % recentKeys
+	return (uint(len(key)) + 3*uint(key[0]) + 7*uint(key[len(key)-1]) + 19*uint(key[len(key)/2])) % recentKeys
 }
 
-func (r *Redactor) verdict(key []byte) keyVerdict {
+func (r *Redactor) verdict(key []byte) *keyVerdict {
 	recent := &r.recent[recentSlot(key)]
-	if *recent != nil && (*recent).key == string(key) {
-		return (*recent).keyVerdict
+	if v := *recent; v != nil && v.key == string(key) {
+		return v
 	}
-	if kept := r.keys[string(key)]; kept != nil {
-		*recent = kept
-		return kept.keyVerdict
+	if v := r.keys[string(key)]; v != nil {
+		*recent = v
+		return v
 	}
-	v := keyVerdict{r.scanner.Sensitive(key), r.scanner.Edits(key, scan.All) == nil, scan.RoleOf(key), r.scanner.LabelOf(key)}
+	v := &keyVerdict{sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key)}
+	v.plain = v.clean && !v.sensitive && !v.label.Exists()
 	if len(key) <= maxKeptKeyLength && v.clean {
 		if len(r.keys) == maxKeptKeys {
 			clear(r.keys)
 		}
-		kept := &keptVerdict{string(key), v}
-		r.keys[kept.key] = kept
+		v.key = string(key)
+		r.keys[v.key] = v
 	}
 	return v
 }

@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 
@@ -30,11 +31,13 @@ type Limits struct {
 
 	// nested is set for the JSON that a string holds. Its own strings are cut as text, which bounds the work.
 	nested bool
+	// inStrings is set once Trim has dropped entries in a string. That is then cut as JSON, however short it has become.
+	inStrings bool
 }
 
 // Within reports whether none of l exceeds its counterpart.
 func (l Limits) Within(bound Limits) bool {
-	return l.String <= bound.String && l.Depth <= bound.Depth && l.Items <= bound.Items
+	return !bound.inStrings && l.String <= bound.String && l.Depth <= bound.Depth && l.Items <= bound.Items
 }
 
 // CutText shortens text to at most n characters, the ellipsis included.
@@ -101,17 +104,18 @@ func (c *cutter) value(depth int) error {
 
 func (c *cutter) string(s span) {
 	text := unquote(c.at(s))
-	if len(text) <= c.limits.String {
-		c.long = append(c.long, stringSize{len(text), s.end - s.start - 2})
-		return
-	}
-	if kind := rawjson.Kind(text); !c.limits.nested && (kind == '{' || kind == '[') && rawjson.Valid(text) {
+	fits := len(text) <= c.limits.String
+	if kind := rawjson.Kind(text); (!fits || c.limits.inStrings) && !c.limits.nested && (kind == '{' || kind == '[') && rawjson.Valid(text) {
 		inner := c.limits
 		inner.nested = true
-		if shrunk := Shrink(Cut(text, inner), inner.String, inner); shrunk != nil {
+		if shrunk := Shrink(Cut(text, inner), inner.String, inner); shrunk != nil && !bytes.Equal(shrunk, text) {
 			c.replace(s, string(rawjson.Quote(string(shrunk))))
 			return
 		}
+	}
+	if fits {
+		c.long = append(c.long, stringSize{len(text), s.end - s.start - 2})
+		return
 	}
 	c.edits = append(c.edits, scan.Edit{Start: scan.CutPoint(text, c.limits.String-len(ellipsis)), End: len(text), Text: ellipsis})
 	intoString(c.edits[len(c.edits)-1:], text, c.document, s)
@@ -207,8 +211,13 @@ func CutError(raw []byte) []byte {
 	message := object.String("message")
 	if short := CutText(message, MaxMessage); short != message {
 		raw = object.With("message", rawjson.Quote(short))
-		object, _ = rawjson.ParseObject(raw)
 	}
+	return CutStack(raw)
+}
+
+// CutStack keeps both ends of an error's deep stack.
+func CutStack(raw []byte) []byte {
+	object, _ := rawjson.ParseObject(raw)
 	if frames, _ := rawjson.ParseArray(object.Get("frames")); len(frames) > maxFrames {
 		raw = object.With("frames", rawjson.Array(slices.Delete(frames, maxFrames/2, len(frames)-maxFrames/2)...))
 	}

@@ -23,8 +23,8 @@ const (
 	// maxRereads bounds the time for tables within tables, in multiples of the payload's size.
 	maxRereads = 16
 	// Bounds on what a Redactor keeps from one event to the next.
-	maxKeptKeys, maxKeptKeyLength, maxKeptBuffer = 4096, 64, 256 << 10
-	recentKeys                                   = 128
+	maxKeptKeys, maxKeptKeyLength, maxKeptBuffer = 4096, MinString, 256 << 10
+	recentKeys                                   = 512
 )
 
 // Field says how to treat one payload or text.
@@ -33,6 +33,8 @@ type Field struct {
 	Name   string
 	Layout Layout
 	Set    scan.Set
+	// Limits are those that the payload will be cut to, if any. The far ends of large strings are then dropped unread.
+	Limits Limits
 }
 
 // Shape is what a pass learned about a payload.
@@ -49,13 +51,14 @@ type Redactor struct {
 	Report
 
 	scanner *scan.Scanner
-	keys    map[string]*keptVerdict
-	recent  [recentKeys]*keptVerdict
+	keys    map[string]*keyVerdict
+	recent  [recentKeys]*keyVerdict
 	// buffers hold the decoded string of each level of nesting.
 	buffers [maxNesting + 1][]byte
 	// key holds the latest key that had escapes.
 	key []byte
 
+	limits  Limits
 	edits   []scan.Edit
 	path    [][]byte
 	nesting int
@@ -70,11 +73,13 @@ type Redactor struct {
 	siblingsOnly bool
 	// full is set once an edit was refused.
 	full bool
+	// skipNothing turns off the shortcut of plain.go, for the test of it.
+	skipNothing bool
 }
 
 // NewRedactor returns a Redactor.
 func NewRedactor(scanner *scan.Scanner) *Redactor {
-	return &Redactor{scanner: scanner, keys: map[string]*keptVerdict{}}
+	return &Redactor{scanner: scanner, keys: map[string]*keyVerdict{}}
 }
 
 // Reset forgets the findings, and lets go of the event's memory.
@@ -96,6 +101,7 @@ func (r *Redactor) Reset() {
 	for i, buffer := range r.buffers {
 		if cap(buffer) > maxKeptBuffer {
 			r.buffers[i] = nil
+			largeBuffers.Put(new(buffer))
 		}
 	}
 }
@@ -103,6 +109,7 @@ func (r *Redactor) Reset() {
 // JSON redacts one JSON value in one pass.
 func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
 	r.begin(f, len(raw))
+	r.bufferFor(raw)
 	doc := open(raw)
 	switch _, err := r.value(doc, position{layout: f.Layout, set: r.scanner.Narrow(raw, f.Set)}); {
 	case r.full:
@@ -123,7 +130,7 @@ func (r *Redactor) Text(text string, f Field) string {
 		r.begin(f, len(text))
 		r.buffers[0] = append(r.buffers[0][:0], text...)
 		plain := r.buffers[0]
-		if r.text(plain, position{set: f.Set}); r.full {
+		if r.text(plain, position{set: f.Set}, true); r.full {
 			break
 		}
 		if len(r.edits) > 0 {
@@ -148,13 +155,15 @@ func (r *Redactor) Mask(text string, kind scan.Kind, path string) string {
 func (r *Redactor) begin(f Field, size int) {
 	r.rereadable, r.entries = maxRereads*size, r.entries[:0]
 	r.edits, r.nesting, r.shape, r.full = r.edits[:0], 0, Shape{}, false
-	r.field, r.path = f.Name, r.path[:0]
+	r.field, r.limits, r.path = f.Name, f.Limits, r.path[:0]
 }
 
 func (r *Redactor) finish(raw []byte) []byte {
 	r.settle(0, raw)
 	for _, e := range r.edits {
-		r.Add(e.Path, e.Kind)
+		if e.Kind != noMask {
+			r.Add(e.Path, e.Kind)
+		}
 	}
 	return scan.Apply(raw, r.edits)
 }
@@ -172,6 +181,9 @@ const wholeMask = ""
 // settle sorts the edits of raw, from the mark on, and discards those in a value that was replaced whole afterwards.
 func (r *Redactor) settle(mark int, raw []byte) {
 	edits := r.edits[mark:]
+	if len(edits) == 0 {
+		return
+	}
 	slices.SortStableFunc(edits, func(a, b scan.Edit) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	r.edits = r.edits[:mark]
 	for _, e := range edits {

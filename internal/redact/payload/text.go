@@ -2,13 +2,15 @@ package payload
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 )
 
 // string adds the edits of the string at s, which holds text.
 func (r *Redactor) string(doc *document, s span, text []byte, at position) {
-	if !at.unescaped {
+	escaped := len(text) != s.end-s.start-len(`""`)
+	if escaped {
 		at.set = at.set.Widen()
 	}
 	if r.nesting == 0 {
@@ -19,13 +21,13 @@ func (r *Redactor) string(doc *document, s span, text []byte, at position) {
 		return
 	}
 	mark := len(r.edits)
-	if r.text(text, at); len(r.edits) > mark {
+	if r.text(text, at, escaped); len(r.edits) > mark {
 		intoString(r.edits[mark:], text, doc, s)
 	}
 }
 
-// text adds the edits of a decoded text, in order.
-func (r *Redactor) text(text []byte, at position) {
+// text adds the edits of a decoded text, in order. That of a string without escapes has no quote in it.
+func (r *Redactor) text(text []byte, at position, mayHaveQuotes bool) {
 	if len(text) == 0 || at.set == 0 || text[0] == '[' && isNotice(text) {
 		return
 	}
@@ -33,15 +35,59 @@ func (r *Redactor) text(text []byte, at position) {
 	if candidate && (r.nestedJSON(text, at) || r.full) {
 		return
 	}
-	embeds := !at.unescaped && at.set.Has(scan.Secrets) && mayEmbedJSON(text)
-	if embeds && r.embeddedJSON(text) {
-		r.shape.Unsettled = true // the next pass scans it
+	// What the start of a large text shrinks to is not known before it is masked, so it is read in growing steps.
+	size := len(text)
+	if r.limits.IsLarge(size) {
+		size = r.limits.String + scan.Margin + headroom
+	}
+	for ; !r.full; size *= 4 {
+		head := text[:scan.CutPoint(text, size)]
+		if len(head) < len(text) && !r.scanner.Decides(head) {
+			continue
+		}
+		embeds := mayHaveQuotes && at.set.Has(scan.Secrets) && mayEmbedJSON(head)
+		if embeds && r.embeddedJSON(text, len(head)) {
+			r.shape.Unsettled = true // the next pass scans it
+			return
+		}
+		edits := r.scanner.Edits(head, at.set)
+		if len(head) < len(text) {
+			if edits = r.withoutEnd(edits, text, len(head)-scan.Margin); edits == nil {
+				continue
+			}
+		}
+		r.add(edits)
+		r.shape.Unsettled = r.shape.Unsettled || edits != nil && (candidate || embeds)
 		return
 	}
-	if edits := r.scanner.Edits(text, at.set); edits != nil {
-		r.add(edits)
-		r.shape.Unsettled = r.shape.Unsettled || candidate || embeds
+}
+
+const (
+	// headroom allows for masks that are shorter than what they hide. Where it does not do, the text is read again.
+	headroom = 8 << 10
+	// noMask is the kind of the edit that drops the end of a text, which is not reported.
+	noMask = scan.Kinds
+)
+
+// withoutEnd returns the edits before end, and one that drops the rest of text. It returns nil if the text that
+// they give would not be cut anyway, so that what is kept is the same as if all of it had been scanned.
+func (r *Redactor) withoutEnd(edits []scan.Edit, text []byte, end int) []scan.Edit {
+	end = scan.CutPoint(text, end)
+	if i := slices.IndexFunc(edits, func(e scan.Edit) bool { return e.End > end }); i >= 0 {
+		edits, end = edits[:i], min(end, edits[i].Start)
 	}
+	if end+growth(edits) <= r.limits.String {
+		return nil
+	}
+	return append(edits, scan.Edit{Start: end, End: len(text), Text: ellipsis, Kind: noMask})
+}
+
+// growth returns how much longer the edits make a text, at the least.
+func growth(edits []scan.Edit) (n int) {
+	for _, e := range edits {
+		n += len(e.Text) - (e.End - e.Start)
+	}
+	return n
 }
 
 // byteOrderMark starts files that Windows saved.
@@ -69,12 +115,19 @@ func (r *Redactor) nestedJSON(text []byte, at position) bool {
 	r.nesting++
 	root := position{layout: at.layout.nested(), set: r.scanner.Narrow(text, at.set)}
 	var err error
-	for first := true; err == nil && !doc.Done(); first = false {
-		if kind := doc.Peek(); first || kind == '{' || kind == '[' {
-			_, err = r.value(doc, root)
-		} else {
+	for first, grown := true, 0; err == nil && !doc.Done(); first = false {
+		if kind := doc.Peek(); !first && kind != '{' && kind != '[' {
 			err = ErrInvalid
+			break
 		}
+		// Lines of JSON are cut as text.
+		if r.limits.IsLarge(len(text)) && doc.Offset()+grown > r.limits.String {
+			r.replace(span{doc.Offset(), len(text)}, ellipsis, noMask)
+			break
+		}
+		before := len(r.edits)
+		_, err = r.value(doc, root)
+		grown += growth(r.edits[before:])
 	}
 	r.nesting--
 	if err != nil {

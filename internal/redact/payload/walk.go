@@ -7,6 +7,7 @@ import (
 )
 
 // position is what is known about a value from where it stands.
+// The compiler keeps no more than four fields in registers.
 type position struct {
 	layout Layout
 	set    scan.Set
@@ -14,8 +15,6 @@ type position struct {
 	schema bool
 	// inList is set for an item of an array.
 	inList bool
-	// unescaped is set for a string without escapes, which has no quote in it.
-	unescaped bool
 }
 
 // anyItem stands in a path for every index, and for a key that cannot be shown.
@@ -32,12 +31,11 @@ func (r *Redactor) value(doc *document, at position) (span, error) {
 		return r.array(doc, at)
 	case '"':
 		start := doc.Start()
-		text, escaped, err := doc.Text(&r.buffers[r.nesting])
+		text, _, err := doc.Text(&r.buffers[r.nesting])
 		if err != nil {
 			return span{}, err
 		}
 		s := span{start, doc.Offset()}
-		at.unescaped = !escaped
 		r.string(doc, s, text, at)
 		return s, nil
 	}
@@ -62,6 +60,12 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 	var first, last span
 	items, arrays, secret, mark := 0, 0, false, len(r.entries)
 	for ; err == nil && doc.More(); items++ {
+		// The first two items may be a pair.
+		if items >= 2 && !secret {
+			if items += r.skipPlainItems(doc, item); !doc.More() {
+				break
+			}
+		}
 		if last, err = r.value(doc, item); err != nil {
 			break
 		}
@@ -117,11 +121,14 @@ func (r *Redactor) object(doc *document, at position) (span, error) {
 	start, err := doc.delimiter()
 	var m members
 	items, mark := 0, len(r.related)
+	r.path = append(r.path, anyItem)
 	for ; err == nil && doc.More(); items++ {
-		r.path = append(r.path, anyItem)
+		if items += r.skipPlainMembers(doc, at); !doc.More() {
+			break
+		}
 		err = r.member(doc, at, &m)
-		r.path = r.path[:len(r.path)-1]
 	}
+	r.path = r.path[:len(r.path)-1]
 	whole, err := r.close(doc, start, items, err)
 	if (err == nil || r.siblingsOnly) && len(r.related) > mark+1 {
 		r.maskRelated(doc, r.related[mark:], at.set)
@@ -145,10 +152,12 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 		key = bytes.Clone(key)
 	}
 	verdict := r.verdict(key)
+	sensitive := verdict.sensitive
 	if verdict.clean {
 		r.path[len(r.path)-1] = key
-	} else if r.maskKey(doc, span{start, doc.Offset()}, at.set, m) {
-		verdict.sensitive = true
+	} else {
+		r.path[len(r.path)-1] = anyItem
+		sensitive = r.maskKey(doc, span{start, doc.Offset()}, at.set, m) || sensitive
 	}
 	if r.nesting == 0 {
 		r.shape.String = max(r.shape.String, len(key))
@@ -161,9 +170,9 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 		if s, err = r.value(doc, position{}); err != nil && verdict.role != scan.NoRole {
 			r.noteCutOff(doc, from, verdict.role)
 		}
-	case verdict.sensitive && (!at.schema || doc.Peek() != '{'):
+	case sensitive && (!at.schema || doc.Peek() != '{'):
 		s, err = r.sensitiveValue(doc, at, key, verdict.label)
-	case verdict.label.Exists() && !verdict.sensitive:
+	case verdict.label.Exists() && !sensitive:
 		// A short name, such as DB_PASS, is no part of AgentCat's rule, and has other meanings.
 		if s, err = r.memberValue(doc, at, key, &m.block); err == nil && isScalar(doc.at(s)) && verdict.label.Hides(textOf(doc.at(s))) {
 			r.maskValue(doc, s)
@@ -184,8 +193,7 @@ func (r *Redactor) sensitiveValue(doc *document, at position, key []byte, label 
 	switch {
 	case err != nil, isOurSession(key, doc.at(s)):
 	case r.nesting > 0 && doc.raw[s.start] == '"' && s.end-s.start <= maxExplained && label.Explains(unquote(doc.at(s))):
-		text := unquote(doc.at(s))
-		r.string(doc, s, text, position{set: at.set, unescaped: len(text) == s.end-s.start-len(`""`)})
+		r.string(doc, s, unquote(doc.at(s)), position{set: at.set})
 	default:
 		r.maskValue(doc, s)
 	}

@@ -28,10 +28,12 @@ func fieldsOf(fields []field, text []byte, line span, gap int) []field {
 	return fields
 }
 
+var notInHeadings = classOf("={};,")
+
 // readAligned reads a line as the header of columns that are lined up with spaces, or as a setting, and returns how far it read.
 func (t *tableReader) readAligned(line span, next int) int {
 	text := t.text
-	if bytes.ContainsAny(line.of(text), "={};,") {
+	if notInHeadings.within(line.of(text)) {
 		// No heading has these, and most lines of a program or of prose do.
 		t.appendSetting(line)
 		return next

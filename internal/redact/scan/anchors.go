@@ -10,9 +10,16 @@ import (
 type anchors struct {
 	// These hold, for each byte, a bit for each detector that takes it in that place.
 	before, at, after [256]uint32
-	// pairs is 1 for two bytes that some detector takes at and after its anchor. Ordinary text has few.
-	pairs [1 << 16]uint8
+	// pairs has opens and closes for each two bytes.
+	pairs [1 << 16]uint16
 }
+
+// An anchor has both: some detector takes it with the byte after it, and some with the byte before it.
+// The two are a block apart, so that one sum gathers both for all bytes of a block.
+const (
+	opens  = 1
+	closes = 1 << blockSize
+)
 
 // stop is the bit of the bytes that detect deals with itself: those that open an escape or a mask.
 const stop = 1 << len(detectors)
@@ -36,13 +43,17 @@ func anchorsOf(enabled Set) *anchors {
 		a.at[c] = stop
 	}
 	for pair := range a.pairs {
-		if at, after := byte(pair), byte(pair>>8); a.at[at]&a.after[after] != 0 && (a.at[at] != stop || at < utf8.RuneSelf) {
-			a.pairs[pair] = 1
+		first, second := byte(pair), byte(pair>>8)
+		if a.at[first]&a.after[second] != 0 && (a.at[first] != stop || first < utf8.RuneSelf) {
+			a.pairs[pair] |= opens
+		}
+		if a.before[first]&a.at[second] != 0 {
+			a.pairs[pair] |= closes
 		}
 	}
 	// The first byte alone would make an anchor of each Japanese syllable.
 	for _, pair := range foldPairs() {
-		a.pairs[pair] = 1
+		a.pairs[pair] |= opens
 	}
 	return a
 }
@@ -74,24 +85,52 @@ const blockSize = 8
 // its bytes that may be one. There are no bits at the end of the text.
 func (a *anchors) candidates(text []byte, i int) (block int, candidates uint) {
 	pairs := &a.pairs
-	for ; i+blockSize < len(text); i += blockSize {
-		b := text[i : i+blockSize+1 : i+blockSize+1]
-		low := uint(pairs[pairAt(b, 0)]) + 2*uint(pairs[pairAt(b, 1)]) + 4*(uint(pairs[pairAt(b, 2)])+2*uint(pairs[pairAt(b, 3)]))
-		high := uint(pairs[pairAt(b, 4)]) + 2*uint(pairs[pairAt(b, 5)]) + 4*(uint(pairs[pairAt(b, 6)])+2*uint(pairs[pairAt(b, 7)]))
-		if low|high != 0 {
-			return i, low | high<<4
+	if i >= len(text) {
+		return i, 0
+	}
+	for b := text[i:len(text):len(text)]; len(b) > blockSize; b = b[blockSize:] {
+		at := func(n int) uint { return uint(pairs[pairAt(b, n)]) }
+		// An anchor is in one of these pairs, as the first byte or the second.
+		if at(0)|at(2)|at(4)|at(6) == 0 {
+			continue
+		}
+		if candidates = opensAndCloses(at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4); candidates != 0 {
+			return len(text) - len(b), candidates
 		}
 	}
-	var pair uint16
-	for j := len(text) - 1; j >= i; j-- {
-		pair = pair<<8 | uint16(text[j])
-		candidates = 2*candidates + uint(pairs[pair])
+	i += (len(text) - i - 1) &^ (blockSize - 1)
+	// The rest is read as one word, with zeros behind it.
+	var rest uint64
+	if len(text) >= blockSize {
+		rest = binary.LittleEndian.Uint64(text[len(text)-blockSize:]) >> (8 * uint(i+blockSize-len(text)) & 63)
+	} else {
+		for j := len(text) - 1; j >= i; j-- {
+			rest = rest<<8 | uint64(text[j])
+		}
 	}
-	return i, candidates
+	at := func(n int) uint { return uint(pairs[uint16(rest>>(8*n))]) }
+	sum := at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4
+	return i, opensAndCloses(sum) & (1<<(uint(len(text)-i)&63) - 1)
 }
 
-// mayBeIn is false only for a text without an anchor.
-func (a *anchors) mayBeIn(text []byte) bool {
-	_, candidates := a.candidates(text, 0)
-	return candidates != 0
+// opensAndCloses takes the sum for a block. What stands before its first byte is not known, and may be anything.
+func opensAndCloses(sum uint) uint { return sum & (sum>>(blockSize-1) | 1) & (closes - 1) }
+
+// timestampEnd returns the end of the date and time that text starts with, or else 0. Most rows of JSON
+// have one, in which several detectors would find an anchor and none a match. TestTimestampsNeedNoMask checks that.
+func timestampEnd(text []byte) int {
+	const form = "0000-00-00T00:00:00"
+	if len(text) < len(form) || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+		return 0
+	}
+	for _, i := range [...]uint8{0, 2, 5, 8, 11, 14, 17} {
+		if text[i]-'0' > 9 || text[i+1]-'0' > 9 {
+			return 0
+		}
+	}
+	// The seconds could be the start of a longer number.
+	if digit.at(text, len(form)) {
+		return 0
+	}
+	return len(form)
 }

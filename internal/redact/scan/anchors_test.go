@@ -35,7 +35,7 @@ func requireSameAsPlain(t *testing.T, s *Scanner, text []byte) (matched bool) {
 	found, escaped := s.detect(text, All)
 	require.Equal(t, want, found, "%q", text)
 	require.Equal(t, wantEscaped, escaped, "%q", text)
-	require.Equal(t, s.editsOnce(text, All) == nil, s.Edits(text, All) == nil, "%q", text)
+	require.False(t, s.IsPlain(text, All) && s.Edits(text, All) != nil, "%q", text)
 	return len(want) > 0
 }
 
@@ -108,4 +108,23 @@ func TestEveryLabelHasAStem(t *testing.T) {
 			require.True(t, k.LabelOf([]byte(name)).Exists() && k.MayHoldLabel([]byte(name)), name)
 		}
 	}
+}
+
+func TestTimestampsNeedNoMask(t *testing.T) {
+	source, s, plain := fake.New(10), anchoredScanner(), 0
+	for range 20000 {
+		text := []byte(source.Pick("0000-00-00T00:00:00", "0000-00-00 00:00:00"))
+		for i, c := range text {
+			if c == '0' {
+				text[i] = source.Text(fake.Digits, 1)[0]
+			}
+		}
+		require.Equal(t, len(text), timestampEnd(text))
+		require.Nil(t, s.Edits(text, All), "%s", text)
+		text = append(text[:len(text)-source.IntN(3)], joined(source, 2, "Z", ".123", "+01:00", " ", source.Card(), "@example.com", " token=a1", "%40", "QUJD")...)
+		if requireSameAsPlain(t, s, text); s.IsPlain(text, All) {
+			plain++
+		}
+	}
+	require.Greater(t, plain, 5000)
 }

@@ -31,7 +31,11 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 	if text[i] == ':' && digit.at(text, i-2) && digit.at(text, i-1) && digit.at(text, i+1) {
 		return found, 0 // a time of day
 	}
-	a, ok := s.assignmentAt(text, i)
+	key := assignedKey(text, i)
+	if !s.mayLabel(key.of(text)) {
+		return found, 0
+	}
+	a, ok := s.assignmentAt(text, key, i)
 	if !ok {
 		return found, 0
 	}
@@ -45,16 +49,37 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 	return appendSecret(found, start, end), end
 }
 
-func (s *Scanner) assignmentAt(text []byte, i int) (assignment, bool) {
-	a := assignment{text: text, key: keyBefore(text, i)}
-	if text[i] == '=' {
-		a.key = declaredName(text, a.key)
-		if hasAt(text, i-2, " !=") {
-			a.key = keyBefore(text, i-1)
+// assignedKey returns the key of the separator at i.
+func assignedKey(text []byte, i int) span {
+	switch {
+	case text[i] != '=':
+		return keyBefore(text, i)
+	case hasAt(text, i-2, " !="):
+		return keyBefore(text, i-1)
+	}
+	return declaredName(text, keyBefore(text, i))
+}
+
+// borrowingKeys are no labels, and take one from what stands around them: see the end of assignmentAt.
+var borrowingKeys = []string{"key", "sig", "value", "default"}
+
+// mayLabel is a quick test that the key of every assignment passes.
+func (s *Scanner) mayLabel(key []byte) bool {
+	if len(key) < 2 {
+		return false
+	}
+	for _, name := range borrowingKeys {
+		if key[len(key)-1]|0x20 == name[len(name)-1] && hasFoldAt(key, len(key)-len(name), name) {
+			return true
 		}
 	}
+	return s.stems.in(key)
+}
+
+func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {
+	a := assignment{text: text, key: name}
 	key := a.key.of(text)
-	if len(key) < 2 || !letter.within(key) || hasAt(text, i, "://") || hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
+	if !letter.within(key) || hasAt(text, i, "://") || hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
 		return a, false
 	}
 	a.operator = span{i, separator.end(text[:min(len(text), i+3)], i)}

@@ -20,7 +20,7 @@ const anyKind = Kinds
 
 func (d *detector) in(set Set) bool { return set.Has(d.kind) || d.kind == anyKind }
 
-const detectorCount = 25
+const detectorCount = 26
 
 // detectors is filled by init, since readBase64 leads back to it.
 var detectors [detectorCount]detector
@@ -29,8 +29,9 @@ func init() {
 	quotes, parenthesis := classOf(`"'`+"`"), classOf("(")
 	detectors = [...]detector{
 		{Binary, classOf("aA"), classOf(":"), nil, findDataURI, nil},
-		{Secrets, nil, tokenAnchors(true), letter, findToken, nil},
-		{Secrets, classOf(lowerChars + "19"), tokenAnchors(false), tokenChar, findToken, nil},
+		{Secrets, nil, capitalTokenAnchors(), letter, findToken, nil},
+		{Secrets, beforeTokenAnchors("_-"), classOf("_-"), tokenChar, findToken, nil},
+		{Secrets, beforeTokenAnchors("./"), classOf("./"), tokenChar, findToken, nil},
 		{Secrets, classOf("y"), classOf("J"), nil, findJWT, nil},
 		{Secrets, nil, classOf("bB"), classOf("eEaA"), findSchemeCredentials, nil},
 		{Secrets, nil, classOf("-"), classOf("-"), findPrivateKey, nil},
@@ -58,9 +59,15 @@ func init() {
 
 // detect runs the detectors in one pass, and reports whether text may hold escapes.
 func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool) {
+	block, candidates := s.anchors.candidates(text, 0)
+	return s.detectFrom(text, set, block, candidates)
+}
+
+// detectFrom takes the first block with candidates for anchors.
+func (s *Scanner) detectFrom(text []byte, set Set, block int, candidates uint) (found []match, escaped bool) {
 	var resume [len(detectors)]int
 	afterMask := 0
-	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
+	for ; candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := block + bits.TrailingZeros(candidates)
 			wanted := s.anchors.wanted(text, i)

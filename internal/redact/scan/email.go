@@ -9,6 +9,7 @@ import (
 
 var (
 	localChar  = classOf(alnumChars + "._%+-")
+	diffSign   = classOf("+-")
 	domainChar = classOf(alnumChars + "-")
 
 	// unitTypes end the names of systemd's units, such as getty@tty1.service.
@@ -34,9 +35,9 @@ func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
 	}
 	local, domain := text[start:i], text[i+1:end]
 	switch {
-	case len(bytes.Trim(local, "+-")) == 0, string(local) == "git":
+	case diffSign.end(local, 0) == len(local), string(local) == "git":
 		// A decorator in a diff, or git@host:path.
-	case !commonDomains.has(topLevel) && (isVersion(domain) || byteAt(text, end) == '(' && byteAt(text, end+1) == ')'):
+	case (isVersion(domain) || byteAt(text, end) == '(' && byteAt(text, end+1) == ')') && !commonDomains.has(topLevel):
 	case bytes.IndexByte(local, '-') > 0 && equalsAnyFold(domain, "openssh.com", "libssh.org"):
 		// The name of an SSH algorithm.
 	default:
@@ -54,7 +55,7 @@ func isVersion(text []byte) bool {
 
 // localStart returns the start of what can stand before the "@" at i. An apostrophe counts only as in o'brien.
 func localStart(text []byte, i int) int {
-	for start := i; ; {
+	for start := localChar.start(text, i, i); ; {
 		switch r, size := utf8.DecodeLastRune(text[:start]); {
 		case localChar.at(text, start-1), r == '\'' && start < i && letter.at(text, start-2) && !letter.at(text, start-3):
 			start--
@@ -135,7 +136,7 @@ func domainEnd(text []byte, i int) (end int, topLevel []byte) {
 
 // isSuffix reports whether the last label is that of a file or a unit, as in icon@2x.png.
 func isSuffix(label []byte) bool {
-	return unitTypes.has(label) || fileExtensions.has(label) && !countryExtensions.has(label)
+	return string(label) != "com" && (unitTypes.has(label) || fileExtensions.has(label) && !countryExtensions.has(label))
 }
 
 // topLevelEnd returns the end of the top level that the label at i can be, or else i.

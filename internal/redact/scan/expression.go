@@ -2,9 +2,11 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -23,7 +25,7 @@ type literal struct {
 	text []byte
 	// With fold set, text is lower-case ASCII and stands for both cases.
 	fold bool
-	// rare is the index of the byte to search for: the first that is not common in prose.
+	// rare is the index of the byte to search for: the rarest in prose.
 	rare int
 }
 
@@ -61,15 +63,30 @@ func (e *Expression) appendMatches(found []match, text []byte) []match {
 	for start := 0; start < len(text); start++ {
 		end := e.alphabet.end(text, start)
 		if end > start && e.mayMatch(text[start:end]) {
-			// One more byte on each side, which no match can take, keeps \b, ^ and $ true to the whole text.
-			from := max(0, start-1)
-			for _, m := range e.re.FindAllIndex(text[from:min(len(text), end+1)], -1) {
-				if m[0] < m[1] {
-					found = append(found, match{from + m[0], from + m[1], Pattern})
-				}
-			}
+			found = e.appendMatchesIn(found, text, span{start, end})
 		}
 		start = end
+	}
+	return found
+}
+
+func (e *Expression) appendMatchesIn(found []match, text []byte, run span) []match {
+	// One more byte on each side, which no match can take, keeps \b, ^ and $ true to the whole text.
+	from := max(0, run.start-1)
+	text = text[from:min(len(text), run.end+1)]
+	first := e.re.FindIndex(text)
+	if first == nil {
+		return found
+	}
+	// A run mostly has one match, and a search for the next costs nearly as much.
+	all := [][]int{first}
+	if e.mayMatch(text[first[1]:]) {
+		all = e.re.FindAllIndex(text, -1)
+	}
+	for _, m := range all {
+		if m[0] < m[1] {
+			found = append(found, match{from + m[0], from + m[1], Pattern})
+		}
 	}
 	return found
 }
@@ -79,27 +96,32 @@ func (e *Expression) mayMatch(text []byte) bool {
 		return false
 	}
 	for _, choices := range e.required {
-		if !slices.ContainsFunc(choices, func(l literal) bool { return l.in(text) }) {
+		if !anyIn(choices, text) {
 			return false
 		}
 	}
 	return true
 }
 
-func (l literal) in(text []byte) bool {
-	c := l.text[l.rare]
-	return l.around(c, text) || l.fold && l.around(byte(unicode.ToUpper(rune(c))), text)
+func anyIn(choices []literal, text []byte) bool {
+	for i := range choices {
+		l := &choices[i]
+		if c := l.text[l.rare]; l.around(c, text) || l.fold && lower[c] && l.around(c&^0x20, text) {
+			return true
+		}
+	}
+	return false
 }
 
 // around looks for the literal at each place where text has c as its rare byte.
-func (l literal) around(c byte, text []byte) bool {
+func (l *literal) around(c byte, text []byte) bool {
 	for rest := text; len(rest) >= len(l.text); rest = rest[1:] {
 		i := bytes.IndexByte(rest[l.rare:], c)
 		if i < 0 || len(rest)-i < len(l.text) {
 			break
 		}
 		rest = rest[i:]
-		if found := rest[:len(l.text)]; bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text) {
+		if found := rest[:len(l.text)]; found[0]|0x20 == l.text[0]|0x20 && (bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text)) {
 			return true
 		}
 	}
@@ -212,9 +234,17 @@ func literalParts(re *syntax.Regexp) [][]literal {
 		if fold {
 			part = bytes.ToLower(part)
 		}
-		parts = append(parts, []literal{{part, fold, max(0, slices.IndexFunc(part, func(c byte) bool { return !commonChar[c] }))}})
+		parts = append(parts, []literal{{part, fold, rarestByte(part)}})
 	}
 	return parts
+}
+
+// byFrequency has the bytes that are common in prose and in JSON, the commonest first.
+const byFrequency = ` etaoinsr"hl,d.cu0m:1f-2pgwybv_kxjqz`
+
+func rarestByte(text []byte) int {
+	rank := func(c byte) uint { return uint(strings.IndexByte(byFrequency, c)) } // the greatest if it is not there
+	return bytes.IndexByte(text, slices.MaxFunc(text, func(a, b byte) int { return cmp.Compare(rank(a), rank(b)) }))
 }
 
 // byRarity puts first the entry that ordinary text is least likely to satisfy.

@@ -122,8 +122,12 @@ func hasParts(form, word string) bool {
 
 // Canonical returns the parts of key in lower case, joined by "-", less any numbers at the end.
 func Canonical(key string, splitCamel bool) string {
-	form := make([]byte, 0, 64)
-	for i := range len(key) {
+	return string(appendCanonical(make([]byte, 0, 64), []byte(key), splitCamel))
+}
+
+// appendCanonical takes an empty form.
+func appendCanonical(form, key []byte, splitCamel bool) []byte {
+	for i := range key {
 		c := key[i]
 		if !alnum[c] {
 			continue
@@ -144,7 +148,7 @@ func Canonical(key string, splitCamel bool) string {
 		}
 		form = form[:max(0, start-1)]
 	}
-	return string(form)
+	return form
 }
 
 // Role is the part that a key plays among the members of an object.
@@ -171,7 +175,8 @@ const (
 
 // RoleOf returns the role of key.
 func RoleOf(key []byte) Role {
-	switch strings.ReplaceAll(Canonical(string(key), false), "-", "") {
+	form := appendCanonical(make([]byte, 0, 64), key, false)
+	switch string(slices.DeleteFunc(form, func(c byte) bool { return c == '-' })) {
 	case "name", "key", "header":
 		return PairName
 	case "value", "values":

@@ -24,10 +24,17 @@ func (s *Scanner) Mask(kind Kind, value []byte) string {
 	case kind == Binary:
 		return BinaryNotice
 	case len(s.hashKey) == 0:
-		return maskLabel(kind) + "]"
+		return plainMasks[kind]
 	}
 	return maskLabel(kind) + ":" + s.hash(value)[:shortHash] + "]"
 }
+
+var plainMasks = func() (masks [Kinds]string) {
+	for kind := range Kinds {
+		masks[kind] = maskLabel(kind) + "]"
+	}
+	return masks
+}()
 
 // MaskID is like Mask, but different values get different masks even without a hash key.
 func (s *Scanner) MaskID(kind Kind, value string) string {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-const minCardDigits, maxCardDigits = 14, 19
+const MinCardDigits, maxCardDigits = 14, 19
 
 // issuers are the ranges of a card's first four digits, and the lengths that are issued in each.
 var issuers = []struct {
@@ -37,7 +37,7 @@ var cardGap = classOf(" -./")
 
 func findCard(_ *Scanner, text []byte, i int) (start, end int) {
 	end = digit.end(text, i)
-	if end-i >= minCardDigits && standsAlone(text, i, end) && validCard(text[i:end]) {
+	if end-i >= MinCardDigits && standsAlone(text, i, end) && validCard(text[i:end]) {
 		return i, end
 	}
 	if end-i != 4 {
@@ -80,7 +80,7 @@ func standsAlone(text []byte, start, end int) bool {
 
 // validCard reports whether digits have an issuer's prefix and length, and pass Luhn's check.
 func validCard(digits []byte) bool {
-	if len(digits) < minCardDigits || len(digits) > maxCardDigits {
+	if len(digits) < MinCardDigits || len(digits) > maxCardDigits {
 		return false
 	}
 	sum := 0

@@ -16,8 +16,6 @@ const (
 	maxRounds = 4
 	// maxMasks bounds the edits of one text. The last takes in all the rest.
 	maxMasks = 1 << 14
-	// shortText is the length up to which a look for any anchor costs less than getting ready to call detectors.
-	shortText = 32
 )
 
 // Options say what a Scanner looks for.
@@ -78,15 +76,24 @@ func Apply(text []byte, edits []Edit) []byte {
 	return append(out, text[done:]...)
 }
 
+// IsPlain is quicker than Edits, and true only for a text that needs none, as most strings of JSON do not.
+func (s *Scanner) IsPlain(text []byte, set Set) bool {
+	if len(s.shapes) > 0 || len(s.patterns) > 0 && s.mayMatchPattern(text, set) {
+		return false
+	}
+	block, candidates := s.anchors.candidates(text, timestampEnd(text))
+	if candidates == 0 {
+		return true
+	}
+	found, escaped := s.detectFrom(text, set, block, candidates)
+	return len(found) == 0 && !escaped
+}
+
 // Edits returns the masks that text needs. The text that they give needs none.
 func (s *Scanner) Edits(text []byte, set Set) []Edit {
-	// Most strings of JSON are short and have no anchor.
-	if len(text) <= shortText && len(s.shapes) == 0 && !s.anchors.mayBeIn(text) && !s.mayMatchPattern(text, set) {
-		return nil
-	}
 	edits := s.editsOnce(text, set)
-	if edits == nil {
-		return nil
+	if edits == nil || edits[0].End-edits[0].Start == len(text) {
+		return edits
 	}
 	// A mask changes what stands beside its neighbours, which can make a match of them.
 	masked := Apply(text, edits)
@@ -145,7 +152,7 @@ func (s *Scanner) MatchesPattern(text []byte, set Set) bool {
 
 // IsCard reports whether a JSON number must be masked as a payment card.
 func (s *Scanner) IsCard(number []byte, set Set) bool {
-	if len(number) < minCardDigits || !(set & s.enabled).Has(PaymentCard) {
+	if len(number) < MinCardDigits || !(set & s.enabled).Has(PaymentCard) {
 		return false
 	}
 	// Data frames write integers as floats.

@@ -7,9 +7,9 @@ import (
 
 // wordSearch finds any of some words of letters and digits, in any case.
 type wordSearch struct {
-	// Each word has one of 8 bits. It is set in first for the word's first two
+	// Each word has one of 32 bits. It is set in first for the word's first two
 	// bytes, and in second for the next two, or for all that can follow a shorter word.
-	first, second [caseless + 1]uint8
+	first, second [caseless + 1]uint32
 	// words are by their first byte.
 	words [32][]string
 }
@@ -22,8 +22,11 @@ func newWordSearch(words []string) *wordSearch {
 	// Words that start alike share a bit, so that few mixtures of two pass for one.
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	for n, word := range words {
-		bit := uint8(1) << (8 * n / len(words))
-		for i, table := range []*[caseless + 1]uint8{&w.first, &w.second} {
+		bit := uint32(1) << (31 * n / len(words))
+		if len(word) <= 2 {
+			bit = 1 << 31 // it would let anything follow the start of the others
+		}
+		for i, table := range []*[caseless + 1]uint32{&w.first, &w.second} {
 			for _, low := range bytesAt(word, 2*i) {
 				for _, high := range bytesAt(word, 2*i+1) {
 					table[pairAt([]byte{low, high}, 0)&caseless] |= bit
@@ -45,28 +48,27 @@ func bytesAt(word string, i int) []byte {
 
 // index returns where the first word at or after from starts, or else -1.
 func (w *wordSearch) index(text []byte, from int) int {
-	for i := from; i < len(text); {
-		i = w.skip(text, i)
-		for end := min(i+blockSize, len(text)); i < end; i++ {
-			first, second := uint16(text[i])|uint16(byteAt(text, i+1))<<8, uint16(byteAt(text, i+2))|uint16(byteAt(text, i+3))<<8
-			if w.first[first&caseless]&w.second[second&caseless] != 0 && w.startsAt(text, i) {
-				return i
+	i := from
+	for ; i+blockSize+3 <= len(text); i += blockSize {
+		b := text[i : i+blockSize+3 : i+blockSize+3]
+		at := func(n int) uint32 { return w.first[pairAt(b, n)&caseless] & w.second[pairAt(b, n+2)&caseless] }
+		if at(0)|at(2)|at(4)|at(6)|at(1)|at(3)|at(5)|at(7) == 0 {
+			continue
+		}
+		for n := range blockSize {
+			if at(n) != 0 && w.startsAt(text, i+n) {
+				return i + n
 			}
 		}
 	}
-	return -1
-}
-
-// skip passes the blocks in which no word starts.
-func (w *wordSearch) skip(text []byte, i int) int {
-	for ; i+blockSize+3 <= len(text); i += blockSize {
-		b := text[i : i+blockSize+3 : i+blockSize+3]
-		at := func(n int) uint8 { return w.first[pairAt(b, n)&caseless] & w.second[pairAt(b, n+2)&caseless] }
-		if at(0)|at(2)|at(4)|at(6)|at(1)|at(3)|at(5)|at(7) != 0 {
-			break
+	// The last bytes are read backwards, so that 0 follows the end.
+	first, next := -1, uint32(0)
+	for j := len(text) - 1; j >= i; j-- {
+		if next = next<<8 | uint32(text[j]); w.first[next&caseless]&w.second[next>>16&caseless] != 0 && w.startsAt(text, j) {
+			first = j
 		}
 	}
-	return i
+	return first
 }
 
 func (w *wordSearch) startsAt(text []byte, i int) bool {

@@ -83,14 +83,25 @@ var formatsBeside = func() (index [256][]anchoredFormat) {
 	return index
 }()
 
-// tokenAnchors returns the anchors that are capitals, or those that are punctuation.
-func tokenAnchors(capitals bool) *class {
+// capitalTokenAnchors returns the anchors that are capitals.
+func capitalTokenAnchors() *class {
 	var anchors class
 	for _, f := range tokenFormats {
 		c := f.prefix[f.anchor()]
-		anchors[c] = upper[c] == capitals
+		anchors[c] = upper[c]
 	}
 	return &anchors
+}
+
+// beforeTokenAnchors returns what stands before the anchors that are one of these marks.
+func beforeTokenAnchors(marks string) *class {
+	var before class
+	for _, f := range tokenFormats {
+		if i := f.anchor(); strings.IndexByte(marks, f.prefix[i]) >= 0 {
+			before[f.prefix[i-1]] = true
+		}
+	}
+	return &before
 }
 
 func findToken(_ *Scanner, text []byte, i int) (start, end int) {

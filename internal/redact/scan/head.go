@@ -1,0 +1,65 @@
+package scan
+
+import "bytes"
+
+// Margin is how far a text must be read past a place, for the masks before that place to be known. It is the
+// furthest that a detector looks ahead, apart from the values of any length that [Scanner.Decides] deals with.
+// TestLongSecretsAtACut tries each format of the corpus with such a value.
+const Margin = 4 * maxHeader
+
+var (
+	// encodedChar is what keys, tokens and base64 are made of, also when they are wrapped.
+	encodedChar = classOf(alnumChars + spaceChars + `+/=\_-.`)
+	// closers end the values that are only known for a secret once their end is seen.
+	closers = []string{"<", "-----", `"""`, "'''"}
+)
+
+// Decides reports whether the masks that start before the last Margin bytes of head are the same for any text that starts with head.
+func (s *Scanner) Decides(head []byte) bool {
+	at := len(head) - Margin
+	margin := head[at:]
+	if encodedChar.end(margin, 0) == len(margin) {
+		return false
+	}
+	// A cell or a setting may depend on the end of its line.
+	if bytes.IndexByte(margin, '\n') < 0 && s.stems.in(head[:at]) {
+		return false
+	}
+	for _, closer := range closers {
+		if bytes.Contains(margin, []byte(closer)) {
+			continue
+		}
+		if last := lastIndex(head[:at+len(closer)], closer); last >= 0 && s.stems.in(head[max(0, last-maxLookBack):last+maxLookBack]) {
+			return false
+		}
+	}
+	for _, expressions := range [][]*Expression{s.patterns, s.allowed} {
+		for _, e := range expressions {
+			if !e.endsIn(margin) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// lastIndex is quick for a word that text does not have, as bytes.LastIndex is not.
+func lastIndex(text []byte, word string) int {
+	if !bytes.Contains(text, []byte(word)) {
+		return -1
+	}
+	return bytes.LastIndex(text, []byte(word))
+}
+
+// escapeChar is what the ASCII part of an escape is made of.
+var escapeChar = classOf(alnumChars + `\%"/`)
+
+// endsIn reports whether text has a byte that no match can reach over, however it is spelled.
+func (e *Expression) endsIn(text []byte) bool {
+	for _, c := range text {
+		if !e.alphabet[c] && !escapeChar[c] && c < 0x80 {
+			return true
+		}
+	}
+	return false
+}
