@@ -99,7 +99,7 @@ func TestValuesReachTheCollector(t *testing.T) {
 		"receivers::agentcat::gateway::max_inspect_memory": "134217728",
 		"exporters::agentcat_explorer::allowed_hosts":      "[tools.example.com localhost]",
 		"exporters::agentcat_explorer::read_only":          "true",
-		"service::pipelines::logs::exporters":              "[agentcat agentcat_explorer]",
+		"service::pipelines::logs::exporters":              "[agentcat agentcat_explorer mcp_metrics]",
 	} {
 		assert.Equal(t, want, fmt.Sprint(config.Get(key)), key)
 	}

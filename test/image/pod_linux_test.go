@@ -63,6 +63,15 @@ func TestChartsPodFollowsItsServersWithoutARestart(t *testing.T) {
 	assert.Contains(t, string(api.Events()[0].Body), `"project":"in `+kube.Project+`"`)
 }
 
+func TestChartsCallMetrics(t *testing.T) {
+	startPod(t, kube.PodOf(t, kube.Render(t, fmt.Sprintf(`{callMetrics: {enabled: true}, agentcat: {enabled: false},
+		servers: [{name: orders, upstream: {endpoint: "%s/mcp"}, missing_tool: {name: get_more_tools}}]}`, harness.Orders(t)))))
+	play(t, connect(t, "/mcp"))
+	harness.Until(t, "the pod's address serves the tool's series", func() bool {
+		return strings.Contains(get(t, "http://127.0.0.2:8889/metrics", nil).body, `gen_ai_tool_name="track_parcel"`)
+	})
+}
+
 func TestChartsExplorer(t *testing.T) {
 	values := fmt.Sprintf(`{replicas: 1, secret: "", agentcat: {enabled: false}, events: {enabled: false},
 		servers: [{name: orders, upstream: {endpoint: "%s/mcp"}, missing_tool: {name: get_more_tools}}], explorer: {enabled: true, htpasswdSecret: "%%s"}}`, harness.Orders(t))

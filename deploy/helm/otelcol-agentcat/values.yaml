@@ -62,6 +62,10 @@ explorer:
     # The name of a Secret of yours, with the key password.
     passwordSecret: ""
 
+# Calls, failures and latency for Prometheus, on port 8889. The collector's own metrics are always on port 8888.
+callMetrics:
+  enabled: false
+
 # Collector configuration, merged over the chart's. Maps merge, and lists replace.
 # It has the collector's own syntax: ${env:NAME} and ${file:PATH} are replaced, and $$ is one $.
 config: {}

@@ -73,6 +73,14 @@ exporters:
     {{- end }}
   {{- end }}
   {{- end }}
+  {{- if $v.callMetrics.enabled }}
+  {{- $exporters = append $exporters "mcp_metrics" }}
+  prometheus:
+    endpoint: 0.0.0.0:8889
+
+connectors:
+  mcp_metrics: {}
+  {{- end }}
 
 extensions:
   file_storage:
@@ -108,6 +116,11 @@ service:
       receivers: [agentcat]
       processors: [memory_limiter, agentcat_redact]
       exporters: {{ toJson $exporters }}
+    {{- if $v.callMetrics.enabled }}
+    metrics:
+      receivers: [mcp_metrics]
+      exporters: [prometheus]
+    {{- end }}
 {{- end -}}
 
 {{/* The collector itself merges .Values.config, so that it means what it would in a second file anywhere else. */}}

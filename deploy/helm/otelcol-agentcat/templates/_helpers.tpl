@@ -59,8 +59,8 @@ annotations: {{ toJson . }}
 {{- if and $v.explorer.enabled (not $v.explorer.clickhouse.endpoint) (gt (int $v.replicas) 1) -}}
 {{- fail "with SQLite, each replica's explorer would show only its own part of the calls: set replicas to 1, or set explorer.clickhouse.endpoint" -}}
 {{- end -}}
-{{- if not (or $v.agentcat.enabled $v.explorer.enabled $v.config.exporters) -}}
-{{- fail "events would go nowhere: set agentcat.enabled or explorer.enabled, or add an exporter under config" -}}
+{{- if not (or $v.agentcat.enabled $v.explorer.enabled $v.callMetrics.enabled $v.config.exporters) -}}
+{{- fail "events would go nowhere: enable agentcat, explorer or callMetrics, or add an exporter under config" -}}
 {{- end -}}
 {{- if and (not $v.secret) (or $v.agentcat.enabled $v.events.enabled) -}}
 {{- fail "secret is empty: name the Secret that has AGENTCAT_PROJECT_ID and AGENTCAT_PATH_TOKEN" -}}

@@ -26,6 +26,9 @@ spec:
   selector: {{- include "agentcat.selector" . | nindent 4 }}
   ports:
     - {name: metrics, port: 8888}
+    {{- if .Values.callMetrics.enabled }}
+    - {name: call-metrics, port: 8889}
+    {{- end }}
 {{- if .Values.events.enabled }}
 ---
 # Events come here before redaction, so this port is apart from the gateway's, which may be public.

@@ -79,6 +79,9 @@ spec:
             - {name: explorer, containerPort: 4332}
             {{- end }}
             - {name: metrics, containerPort: 8888}
+            {{- if $v.callMetrics.enabled }}
+            - {name: call-metrics, containerPort: 8889}
+            {{- end }}
             - {name: health, containerPort: 13133}
           # A long queue takes a while to open.
           startupProbe:

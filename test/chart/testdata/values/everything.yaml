@@ -17,6 +17,7 @@ explorer:
   htpasswdSecret: explorer-users
   allowedHosts: [tools.example.com]
   clickhouse: {endpoint: "http://clickhouse:8123", passwordSecret: clickhouse}
+callMetrics: {enabled: true}
 config:
   receivers: {agentcat: {gateway: {max_inspect_memory: 134217728}}}
   processors: {agentcat_redact: {patterns: ['ORD-\d{3,5}$']}}
