@@ -45,8 +45,12 @@ func TestHitsFollowEveryChange(t *testing.T) {
 	s, prod := open(t, Options{}), map[string]string{"env": "prod"}
 	check := func(held []*event.Record) {
 		checkSelections(t, s, held, []explorer.Selection{
-			{Tags: prod}, {Words: []string{"parcel"}}, {Words: []string{"parcel"}, Tags: prod}, {Words: []string{"absent"}},
-			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}}, {Tags: prod, Latency: &explorer.BucketRange{To: explorer.LatencyBucket(50)}},
+			{Tags: prod},
+			{Words: []string{"parcel"}},
+			{Words: []string{"parcel"}, Tags: prod},
+			{Words: []string{"absent"}},
+			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}},
+			{Tags: prod, Latency: &explorer.BucketRange{To: explorer.LatencyBucket(50)}},
 		})
 		require.Positive(t, s.caches.hits.values.Len())
 	}

@@ -18,8 +18,12 @@ func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
 	storetest.Deliver(t, reference, records)
 	type where = map[explorer.Dimension][]string
 	selections := []explorer.Selection{
-		{}, {Words: []string{"parcel"}}, {From: records[300].Timestamp}, {Where: where{explorer.ByUser: {"user-3"}}},
-		{Where: where{explorer.ByOutcome: {string(explorer.OutcomeOK)}}}, {Where: where{explorer.ByServer: {"wiki"}}},
+		{},
+		{Words: []string{"parcel"}},
+		{From: records[300].Timestamp},
+		{Where: where{explorer.ByUser: {"user-3"}}},
+		{Where: where{explorer.ByOutcome: {string(explorer.OutcomeOK)}}},
+		{Where: where{explorer.ByServer: {"wiki"}}},
 	}
 	for range 100 {
 		a := explorer.Aggregation{
