@@ -87,8 +87,8 @@ func payloadField(f event.PayloadField) field {
 }
 
 func setText(v pcommon.Value, text string) {
-	if text = runes.Mend(text); text == "" || v.Str() != text {
-		v.SetStr(text)
+	if text == "" || v.Str() != text {
+		v.SetStr(runes.Mend(text))
 	}
 }
 

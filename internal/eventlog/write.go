@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -43,7 +42,7 @@ func ToLogs(records ...*event.Record) plog.Logs {
 
 // Write makes lr hold r, in place of any event that it held. Attributes that are no part of a record stay.
 // The log record of an event that was made from a span keeps its trace and span IDs.
-// The bytes of r's payloads must not change afterwards.
+// Invalid UTF-8 is mended in each value that changes. The bytes of r's payloads must not change afterwards.
 func Write(lr plog.LogRecord, r *event.Record) {
 	lr.SetEventName(runes.Mend(r.EventType))
 	lr.SetTimestamp(timestamp(r.Timestamp))
@@ -86,7 +85,7 @@ func writeAttributes(attrs pcommon.Map, r *event.Record) {
 	attrs.RemoveIf(func(key string, value pcommon.Value) bool {
 		if tag, ok := strings.CutPrefix(key, event.Tags.Attr); ok {
 			text, has := r.Tags[tag]
-			if !has || !utf8.ValidString(tag) || slices.Contains(writtenTags, tag) {
+			if !has || slices.Contains(writtenTags, tag) {
 				return true
 			}
 			setText(value, text)

@@ -65,7 +65,7 @@ func randomJSON(source *rand.Rand, depth int) string {
 	}
 	text := func() string {
 		return `"` + list(12, "", func() string {
-			return pick("a", "plain text", " !#[]", "é", "\xff", "\xdc\xa2", "\x7f", `\"`, `\\`, `\n`, `\/`, `\u00E9`, `\u0000`, `\ud83d`, `\ude00`, `\ud83d\ude00`)
+			return pick("a", "plain text", `\":\"`, " !#[]", "é", "\xff", "\xdc\xa2", "\x7f", `\"`, `\\`, `\n`, `\/`, `\u00E9`, `\u0000`, `\ud83d`, `\ude00`, `\ud83d\ude00`)
 		}) + `"`
 	}
 	switch n := source.IntN(6); {

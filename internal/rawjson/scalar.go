@@ -1,11 +1,11 @@
 package rawjson
 
-// SkipScalars reads the members or items that come next, for as long as each is a string without escapes or a number,
-// under a name without escapes, and skip returns true. It returns how many it read. Most of JSON is such
+// Scalars reads the members or items that come next, for as long as each is a string without escapes or a number,
+// under a name without escapes, and take returns true. It returns how many it read. Most of JSON is such
 // entries, and this spares them the state that the other methods keep for each token.
 //
 // The function gets the name, which for an item is nil, and the range of the value. It must not use the Reader.
-func (r *Reader) SkipScalars(skip func(name []byte, start, end int) bool) (skipped int) {
+func (r *Reader) Scalars(take func(name []byte, start, end int) bool) (taken int) {
 	if r.place != atName && r.place != atItem || r.kind == 0 {
 		return 0
 	}
@@ -16,7 +16,11 @@ func (r *Reader) SkipScalars(skip func(name []byte, start, end int) bool) (skipp
 			if byteAt(raw, i) != '"' {
 				break
 			}
-			end := plainEnd(raw, i+1)
+			// Names are short and repeat, which makes a loop over their bytes the quicker.
+			end := i + 1
+			for uint(end) < uint(len(raw)) && plainBytes[raw[end]] {
+				end++
+			}
 			if byteAt(raw, end) != '"' || byteAt(raw, end+1) != ':' {
 				break
 			}
@@ -29,18 +33,18 @@ func (r *Reader) SkipScalars(skip func(name []byte, start, end int) bool) (skipp
 		} else {
 			end, ok = numberEnd(raw, i)
 		}
-		if !ok || !skip(name, i, end) {
+		if !ok || !take(name, i, end) {
 			break
 		}
-		if skipped, last = skipped+1, end; byteAt(raw, last) != ',' {
+		if taken, last = taken+1, end; byteAt(raw, last) != ',' {
 			break
 		}
 	}
-	if skipped > 0 {
+	if taken > 0 {
 		if r.place == atName {
 			r.place = atValue
 		}
 		r.advance(last)
 	}
-	return skipped
+	return taken
 }

@@ -140,6 +140,14 @@ func plainEnd(raw []byte, i int) int {
 	return i
 }
 
+// plainBytes stand for themselves in a string.
+var plainBytes = func() (plain [256]bool) {
+	for c := range plain {
+		plain[c] = plainEnd([]byte{byte(c)}, 0) == 1
+	}
+	return plain
+}()
+
 // shortEscapes holds what each escape of two bytes stands for, by its second byte.
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
@@ -203,8 +211,8 @@ func decodeString(dst, raw []byte, i int) (text []byte, end int, ok bool) {
 // anything but plain text and escapes of two bytes.
 func decodeShortEscapes(dst, src []byte) (read, written int) {
 	rest, room := src[:len(src):len(src)], dst[:len(dst):len(dst)]
-	// An escape may start in the last byte of a word.
-	for len(rest) > 9 && len(room) > 8 {
+	// Escapes may start in the last byte of a word.
+	for len(rest) > 16 && len(room) > 16 {
 		word := binary.LittleEndian.Uint64(rest)
 		binary.LittleEndian.PutUint64(room, word)
 		found := special(word)
@@ -218,6 +226,12 @@ func decodeShortEscapes(dst, src []byte) (read, written int) {
 			break
 		}
 		room[plain] = c
+		// In JSON that a string holds, a quote is mostly followed by a colon or a comma, and the next quote.
+		if between := rest[plain+2]; rest[plain+3] == '\\' && rest[plain+4] == '"' && plainBytes[between] {
+			room[plain+1], room[plain+2] = between, '"'
+			rest, room = rest[plain+5:], room[plain+3:]
+			continue
+		}
 		rest, room = rest[plain+2:], room[plain+1:]
 	}
 	return len(src) - len(rest), len(dst) - len(room)

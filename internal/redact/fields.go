@@ -38,6 +38,7 @@ func (p *Pass) redactTexts(r *event.Record) (cut bool) {
 		}
 		switch f.Class {
 		case event.ClassSystem:
+			*text = runes.Mend(*text)
 		case event.ClassText, event.ClassName, event.ClassResource:
 			masked := p.Text(*text, f.Path(), textSet(f.Class, r))
 			*text = payload.CutText(masked, f.Limit)

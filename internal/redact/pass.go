@@ -105,7 +105,7 @@ const redactionSeparator = " at "
 
 // Redactions returns the sorted entries of agentcat.redactions: those of an earlier pass, and what this one masked.
 func (p *Pass) Redactions(earlier []string) []string {
-	var findings []payload.Finding
+	findings := make([]payload.Finding, 0, 8)
 	for _, entry := range earlier {
 		name, path, _ := strings.Cut(entry, redactionSeparator)
 		if kind, known := scan.ParseKind(name); known && path != "" && len(findings) < payload.MaxFindings {
@@ -113,7 +113,7 @@ func (p *Pass) Redactions(earlier []string) []string {
 		}
 	}
 	var entries []string
-	for _, f := range slices.Concat(findings, p.payloads.Findings) {
+	for _, f := range append(findings, p.payloads.Findings...) {
 		// Paths are made of the sender's keys, and earlier ones may be anything.
 		if len(f.Path) > payload.MaxPathLength || !utf8.ValidString(f.Path) || p.scanner.Edits([]byte(f.Path), scan.All) != nil {
 			f.Path = "*"

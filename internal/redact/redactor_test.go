@@ -46,6 +46,20 @@ func TestNoFieldKeepsASecret(t *testing.T) {
 	}
 }
 
+// The log record keeps each value that the redactor leaves as it is, and an OTLP receiver would refuse this one.
+func TestNoFieldKeepsInvalidUTF8(t *testing.T) {
+	r := new(event.Record)
+	for _, f := range event.Texts {
+		*f.Of(r) = "a\xff"
+	}
+	for _, f := range event.Payloads {
+		*f.Of(r) = []byte("{\"a\":\"\xff\"}")
+	}
+	r.Tags = map[string]string{"a": "\xff", "\xff": "b", event.TagAgentID: "\xff"}
+	require.NoError(t, Default().Event(t.Context(), r))
+	assert.NotContains(t, fmt.Sprintf("%s", reflect.ValueOf(*r)), "\xff")
+}
+
 func TestEventDerivesTheSessionAndIsIdempotent(t *testing.T) {
 	for _, facts := range []event.Facts{{SessionKey: "k", TransportSession: "t"}, {TransportSession: "k"}} {
 		r := event.Record{Event: agentcat.Event{ProjectID: "proj_1", Response: []byte(`{"to":"dana@example.com"}`)}, Facts: facts}

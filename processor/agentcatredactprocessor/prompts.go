@@ -7,15 +7,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/redact"
 )
 
-// promptVariablePrefix is followed by the name of one of a prompt's arguments, in OpenTelemetry's conventions.
-// An event that is made from a span keeps these attributes.
-const promptVariablePrefix = "gen_ai.prompt.variable."
-
-func isPromptVariable(key string) bool { return strings.HasPrefix(key, promptVariablePrefix) }
+func isPromptVariable(key string) bool { return strings.HasPrefix(key, eventlog.AttrPromptVariablePrefix) }
 
 // editPromptVariables applies the rules to each variable, as to the argument of that name.
 func (p pass) editPromptVariables(attrs pcommon.Map, rules []*redact.Rule) {
@@ -23,7 +20,7 @@ func (p pass) editPromptVariables(attrs pcommon.Map, rules []*redact.Rule) {
 		return
 	}
 	attrs.RemoveIf(func(key string, value pcommon.Value) bool {
-		name, ok := strings.CutPrefix(key, promptVariablePrefix)
+		name, ok := strings.CutPrefix(key, eventlog.AttrPromptVariablePrefix)
 		if !ok {
 			return false
 		}

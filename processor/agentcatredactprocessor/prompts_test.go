@@ -15,14 +15,14 @@ func TestRulesForArgumentsReachPromptVariables(t *testing.T) {
 	given := map[string]any{"address": "1 Main St", "topic": "rain", "user.info": `{"zip":"10115","plan":"gold"}`}
 	put := func(attrs pcommon.Map) {
 		for name, value := range given {
-			require.NoError(t, attrs.PutEmpty(promptVariablePrefix+name).FromRaw(value))
+			require.NoError(t, attrs.PutEmpty(eventlog.AttrPromptVariablePrefix+name).FromRaw(value))
 		}
 	}
 	variables := func(attrs pcommon.Map) map[string]any {
 		found := map[string]any{}
 		for key, value := range attrs.All() {
 			if isPromptVariable(key) {
-				found[key[len(promptVariablePrefix):]] = value.AsRaw()
+				found[key[len(eventlog.AttrPromptVariablePrefix):]] = value.AsRaw()
 			}
 		}
 		return found

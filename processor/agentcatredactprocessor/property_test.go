@@ -251,7 +251,7 @@ func FuzzEvent(f *testing.F) {
 	})
 }
 
-// A pattern is ruled out for a whole document by its literals, which a string may spell in other ways.
+// A pattern is ruled out by its literals, which a string may spell in other ways.
 func TestPatternsSeeEachSpellingInJSON(t *testing.T) {
 	rig := newRig(t, `{detectors: [], patterns: ['EMP-\d+']}`)
 	const others = `"a":"b","c":"d","e":"f","g":"h"`

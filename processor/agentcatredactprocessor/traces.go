@@ -123,6 +123,9 @@ func readSpan(span ptrace.Span) *event.Record {
 	attrs.Remove(eventlog.AttrOwnTools)
 	r := eventlog.ReadAttributes(attrs)
 	r.EventType, r.Timestamp, r.SessionKey = "mcp:"+r.Method, span.StartTimestamp().AsTime(), ""
+	if code, ok := attrs.Get(eventlog.AttrLatestStatusCode); ok && r.StatusCode == "" {
+		r.StatusCode = code.AsString()
+	}
 	if name, ok := attrs.Get(eventlog.ResourceAttr(r.Method)); ok {
 		r.ResourceName = name.AsString()
 	}

@@ -105,6 +105,13 @@ func TestRulesOnSpans(t *testing.T) {
 		newRig(t, `rules: [{remove: [result], mask: [parameters]}]`).passTraces(t, in))
 }
 
+func TestResultRulesLeaveAProtocolErrorAlone(t *testing.T) {
+	for _, attr := range []string{eventlog.AttrStatusCode, eventlog.AttrLatestStatusCode} {
+		in := failedSpan(t, map[string]any{attr: "-32602"}, "Unknown tool")
+		assertSameSpan(t, in, newRig(t, `rules: [{remove: [result]}]`).passTraces(t, in))
+	}
+}
+
 func TestDropKeepsTheSpanWithoutItsPayloads(t *testing.T) {
 	in := failedSpan(t, map[string]any{
 		eventlog.AttrToolArguments: `"a"`, eventlog.AttrToolResult: `"b"`, eventlog.AttrIntent: "c", "other": testEmail,

@@ -57,7 +57,7 @@ func (r *Redactor) Sensitive(key, value string) bool {
 // maskKey masks what the key itself holds, and reports whether what is left is a sensitive key.
 func (r *Redactor) maskKey(doc *document, quoted span, set scan.Set, m *members) bool {
 	key := unquote(doc.at(quoted))
-	edits := r.scanner.Edits(key, set.Widen())
+	edits := r.scanner.Edits(key, set)
 	if edits == nil {
 		return false
 	}

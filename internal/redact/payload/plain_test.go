@@ -36,10 +36,10 @@ func randomValue(source fake.Source, depth int) string {
 		"2026-03-01T09:00:00Z", " [4711]", "\ufeff[4711]", "[redacted]", source.Email(), source.Token(), strings.Repeat("QUJD", source.IntN(40)/39*minBase64/4))))
 }
 
-// requireSameWithoutSkipping takes a Redactor that skips plain entries, and one that does not.
-func requireSameWithoutSkipping(t *testing.T, redactors [2]*Redactor, raw string, layout Layout) {
+// requireSameWithoutShortcut takes a Redactor with the shortcut, and one without.
+func requireSameWithoutShortcut(t *testing.T, redactors [2]*Redactor, raw string, layout Layout) {
 	type outcome struct {
-		masked string
+		masked, text string
 		shape  Shape
 		err    error
 		counts [scan.Kinds]int
@@ -49,9 +49,10 @@ func requireSameWithoutSkipping(t *testing.T, redactors [2]*Redactor, raw string
 	for i, r := range redactors {
 		r.Reset()
 		masked, shape, err := r.JSON([]byte(raw), Field{Layout: layout, Set: scan.All})
+		text := r.Text(strings.Trim(raw, `"`), Field{Set: scan.All})
 		// No limit is lower.
 		shape.String = max(shape.String, MinString)
-		outcomes[i] = outcome{string(masked), shape, err, r.Counts, append([]Finding{}, r.Findings...)}
+		outcomes[i] = outcome{string(masked), text, shape, err, r.Counts, append([]Finding{}, r.Findings...)}
 	}
 	require.Equal(t, outcomes[1], outcomes[0], raw)
 }
@@ -61,25 +62,25 @@ func redactorsToCompare(t testing.TB) [2]*Redactor {
 	require.NoError(t, err)
 	scanner := scan.New(scan.Options{Detectors: []scan.Kind{scan.Secrets, scan.Email, scan.PaymentCard}, Patterns: []*scan.Expression{pattern}})
 	redactors := [2]*Redactor{NewRedactor(scanner), NewRedactor(scanner)}
-	redactors[1].skipNothing = true
+	redactors[1].noShortcut = true
 	return redactors
 }
 
-func TestSkippingPlainEntriesChangesNothing(t *testing.T) {
+func TestPlainEntriesComeOutTheSame(t *testing.T) {
 	source, redactors := fake.New(1), redactorsToCompare(t)
 	for range 10000 {
 		raw := randomValue(source, 3)
 		if i := source.IntN(4 * len(raw)); i < len(raw) {
 			raw = raw[:i] + source.Pick("", ",", `"`, "}", "]", ":", "\x01") + raw[i+source.IntN(2):]
 		}
-		requireSameWithoutSkipping(t, redactors, raw, []Layout{Free, Data, Result}[source.IntN(3)])
+		requireSameWithoutShortcut(t, redactors, raw, []Layout{Free, Data, Result}[source.IntN(3)])
 	}
 }
 
-func FuzzSkipping(f *testing.F) {
+func FuzzPlainEntries(f *testing.F) {
 	source, redactors := fake.New(2), redactorsToCompare(f)
 	for range 30 {
 		f.Add(randomValue(source, 3))
 	}
-	f.Fuzz(func(t *testing.T, raw string) { requireSameWithoutSkipping(t, redactors, raw, Data) })
+	f.Fuzz(func(t *testing.T, raw string) { requireSameWithoutShortcut(t, redactors, raw, Data) })
 }

@@ -73,8 +73,8 @@ type Redactor struct {
 	siblingsOnly bool
 	// full is set once an edit was refused.
 	full bool
-	// skipNothing turns off the shortcut of plain.go, for the test of it.
-	skipNothing bool
+	// noShortcut turns off plain.go, for the test of it.
+	noShortcut bool
 }
 
 // NewRedactor returns a Redactor.
@@ -111,7 +111,7 @@ func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
 	r.begin(f, len(raw))
 	r.bufferFor(raw)
 	doc := open(raw)
-	switch _, err := r.value(doc, position{layout: f.Layout, set: r.scanner.Narrow(raw, f.Set)}); {
+	switch _, err := r.value(doc, position{layout: f.Layout, set: f.Set}); {
 	case r.full:
 		return nil, Shape{}, ErrTooMany
 	case err != nil || !doc.Done():
@@ -124,6 +124,10 @@ func (r *Redactor) JSON(raw []byte, f Field) ([]byte, Shape, error) {
 func (r *Redactor) Text(text string, f Field) string {
 	if text == "" {
 		return ""
+	}
+	r.buffers[0] = append(r.buffers[0][:0], text...)
+	if plain := r.buffers[0]; !r.noShortcut && !mayOpenJSON[text[0]] && r.scanner.IsPlain(plain) && !mayEmbedJSON(plain) {
+		return text
 	}
 	// More than one round is for text that reads as JSON only once it is masked.
 	for range maxNesting {

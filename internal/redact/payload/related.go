@@ -40,7 +40,7 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 		case scan.PairName:
 			name := unquote(doc.at(m.value))
 			v := r.verdict(name)
-			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set.Widen())))
+			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set)))
 			// Browser tools describe a field of a form by its name, its type and its value.
 			if isPair = isPair || has(scan.FieldType) && isTextbox(doc, members) && r.scanner.IsSecretField(name); v.label.Exists() {
 				short = v.label
@@ -92,6 +92,8 @@ func textOf(raw []byte) []byte {
 	}
 	return raw
 }
+
+func isOption(value []byte) bool { return value[0] == '"' && value[1] == '-' }
 
 // option masks the password in an argument such as mysql's -ppassword, and reports whether the next argument is a secret.
 func (r *Redactor) option(doc *document, s span) (nextIsSecret bool) {

@@ -9,10 +9,6 @@ import (
 
 // string adds the edits of the string at s, which holds text.
 func (r *Redactor) string(doc *document, s span, text []byte, at position) {
-	escaped := len(text) != s.end-s.start-len(`""`)
-	if escaped {
-		at.set = at.set.Widen()
-	}
 	if r.nesting == 0 {
 		r.shape.String = max(r.shape.String, len(text))
 	}
@@ -20,7 +16,7 @@ func (r *Redactor) string(doc *document, s span, text []byte, at position) {
 		r.replace(s, `"`+scan.BinaryNotice+`"`, scan.Binary)
 		return
 	}
-	mark := len(r.edits)
+	mark, escaped := len(r.edits), len(text) != s.end-s.start-len(`""`)
 	if r.text(text, at, escaped); len(r.edits) > mark {
 		intoString(r.edits[mark:], text, doc, s)
 	}
@@ -113,7 +109,7 @@ func (r *Redactor) nestedJSON(text []byte, at position) bool {
 	doc := open(text)
 	mark := len(r.edits)
 	r.nesting++
-	root := position{layout: at.layout.nested(), set: r.scanner.Narrow(text, at.set)}
+	root := position{layout: at.layout.nested(), set: at.set}
 	var err error
 	for first, grown := true, 0; err == nil && !doc.Done(); first = false {
 		if kind := doc.Peek(); !first && kind != '{' && kind != '[' {

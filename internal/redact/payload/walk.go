@@ -40,9 +40,14 @@ func (r *Redactor) value(doc *document, at position) (span, error) {
 		return s, nil
 	}
 	s, err := doc.next()
-	if err != nil {
-		return s, err
+	if err == nil {
+		r.literal(doc, s, at)
 	}
+	return s, err
+}
+
+// literal adds the edit of a number, a boolean or null.
+func (r *Redactor) literal(doc *document, s span, at position) {
 	switch raw := doc.at(s); {
 	case r.scanner.IsCard(raw, at.set):
 		r.replace(s, wholeMask, scan.PaymentCard)
@@ -50,7 +55,6 @@ func (r *Redactor) value(doc *document, at position) (span, error) {
 		// A number in a string is text to whoever wrote the pattern.
 		r.replace(s, wholeMask, scan.Pattern)
 	}
-	return s, nil
 }
 
 func (r *Redactor) array(doc *document, at position) (span, error) {
@@ -61,8 +65,8 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 	items, arrays, secret, mark := 0, 0, false, len(r.entries)
 	for ; err == nil && doc.More(); items++ {
 		// The first two items may be a pair.
-		if items >= 2 && !secret {
-			if items += r.skipPlainItems(doc, item); !doc.More() {
+		if kind := doc.Peek(); items >= 2 && !secret && (kind == '"' || kind == '0') {
+			if items += r.plainItems(doc, item); !doc.More() {
 				break
 			}
 		}
@@ -76,7 +80,7 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 			arrays++
 		}
 		// A command's arguments: ["--password", "…"].
-		if doc.raw[last.start] == '"' && doc.raw[last.start+1] == '-' {
+		if isOption(doc.at(last)) {
 			secret = r.option(doc, last)
 		} else if secret {
 			secret = false
@@ -123,7 +127,7 @@ func (r *Redactor) object(doc *document, at position) (span, error) {
 	items, mark := 0, len(r.related)
 	r.path = append(r.path, anyItem)
 	for ; err == nil && doc.More(); items++ {
-		if items += r.skipPlainMembers(doc, at); !doc.More() {
+		if items += r.plainMembers(doc, at); !doc.More() {
 			break
 		}
 		err = r.member(doc, at, &m)

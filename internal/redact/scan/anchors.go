@@ -6,12 +6,16 @@ import (
 	"unicode/utf8"
 )
 
-// anchors tells where in a text each detector is to be called. All of it follows from the table of detectors.
+// anchors tells where in a text each detector is to be called, and whether a pattern is worth trying.
+// All of it follows from the table of detectors and from the patterns' literals.
 type anchors struct {
 	// These hold, for each byte, a bit for each detector that takes it in that place.
 	before, at, after [256]uint32
 	// pairs has opens and closes for each two bytes.
 	pairs [1 << 16]uint16
+	// patternsAt has the bits of the patterns whose anchor is that byte, and patternsAnywhere of those that have no literal.
+	patternsAt       [256]uint64
+	patternsAnywhere uint64
 }
 
 // An anchor has both: some detector takes it with the byte after it, and some with the byte before it.
@@ -56,6 +60,38 @@ func anchorsOf(enabled Set) *anchors {
 		a.pairs[pair] |= opens
 	}
 	return a
+}
+
+// patternBit is shared by several patterns if there are many.
+func patternBit(index int) uint64 { return 1 << (uint(index) % 64) }
+
+// addPattern gives the pattern with that index an anchor in each of the literals of which a match has one.
+func (a *anchors) addPattern(index int, e *Expression) {
+	if len(e.required) == 0 {
+		a.patternsAnywhere |= patternBit(index)
+		return
+	}
+	for _, l := range e.required[0] {
+		// Three bytes are rarer than one.
+		i := l.rare
+		if len(l.text) >= 3 {
+			i = min(max(i, 1), len(l.text)-2)
+		}
+		for at := range 256 {
+			if !l.takes(i, byte(at)) {
+				continue
+			}
+			a.patternsAt[at] |= patternBit(index)
+			for other := range 256 {
+				if l.takes(i+1, byte(other)) {
+					a.pairs[other<<8|at] |= opens
+				}
+				if l.takes(i-1, byte(other)) {
+					a.pairs[at<<8|other] |= closes
+				}
+			}
+		}
+	}
 }
 
 // foldPairs returns the first two bytes of each character that can have an ASCII form.
@@ -119,18 +155,17 @@ func opensAndCloses(sum uint) uint { return sum & (sum>>(blockSize-1) | 1) & (cl
 // timestampEnd returns the end of the date and time that text starts with, or else 0. Most rows of JSON
 // have one, in which several detectors would find an anchor and none a match. TestTimestampsNeedNoMask checks that.
 func timestampEnd(text []byte) int {
-	const form = "0000-00-00T00:00:00"
-	if len(text) < len(form) || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+	const timestamp = "0000-00-00T00:00:00"
+	if len(text) < len(timestamp) || text[4] != '-' {
 		return 0
 	}
-	for _, i := range [...]uint8{0, 2, 5, 8, 11, 14, 17} {
-		if text[i]-'0' > 9 || text[i+1]-'0' > 9 {
-			return 0
-		}
-	}
+	t := text[:len(timestamp)]
+	isDigit := func(i int) bool { return t[i]-'0' <= 9 }
+	two := func(i int) bool { return isDigit(i) && isDigit(i+1) }
 	// The seconds could be the start of a longer number.
-	if digit.at(text, len(form)) {
-		return 0
+	if two(0) && two(2) && two(5) && t[7] == '-' && two(8) && (t[10] == 'T' || t[10] == ' ') &&
+		two(11) && t[13] == ':' && two(14) && t[16] == ':' && two(17) && !digit.at(text, len(t)) {
+		return len(t)
 	}
-	return len(form)
+	return 0
 }

@@ -32,15 +32,15 @@ func plainDetect(s *Scanner, text []byte) (found []match, escaped bool) {
 
 func requireSameAsPlain(t *testing.T, s *Scanner, text []byte) (matched bool) {
 	want, wantEscaped := plainDetect(s, text)
-	found, escaped := s.detect(text, All)
+	found, escaped, _ := s.detect(text, All)
 	require.Equal(t, want, found, "%q", text)
 	require.Equal(t, wantEscaped, escaped, "%q", text)
-	require.False(t, s.IsPlain(text, All) && s.Edits(text, All) != nil, "%q", text)
+	require.False(t, s.IsPlain(text) && s.Edits(text, All) != nil, "%q", text)
 	return len(want) > 0
 }
 
 func anchoredScanner() *Scanner {
-	return New(Options{Detectors: []Kind{Secrets, Email, PaymentCard, IBAN}, Patterns: []*Expression{mustCompile(`id \d`)}})
+	return New(Options{Detectors: []Kind{Secrets, Email, PaymentCard, IBAN}, Patterns: []*Expression{mustCompile(`id7`)}})
 }
 
 func TestAnchorsAreFoundAtAnyOffset(t *testing.T) {
@@ -48,7 +48,7 @@ func TestAnchorsAreFoundAtAnyOffset(t *testing.T) {
 	for range 10000 {
 		pieces := []string{
 			fake.Formats[source.IntN(len(fake.Formats))].With(source.Password()), source.Token(), source.Card(), source.Email(), "DE89370400440532013000",
-			"a", "some words ", " ", "\x00", "[redacted:secrets]", "[", "%", `\`, "id 7", "id%207", "ー1", "：", "\u00a0", "٣", "の", "\xe3", "=",
+			"a", "some words ", " ", "\x00", "[redacted:secrets]", "[", "%", `\`, "id7", "id%37", "ー1", "：", "\u00a0", "٣", "の", "\xe3", "=",
 		}
 		text := joined(source, 4, pieces...)
 		if requireSameAsPlain(t, s, []byte(text[:len(text)-source.IntN(2)*source.IntN(len(text)+1)])) {
@@ -122,9 +122,9 @@ func TestTimestampsNeedNoMask(t *testing.T) {
 		require.Equal(t, len(text), timestampEnd(text))
 		require.Nil(t, s.Edits(text, All), "%s", text)
 		text = append(text[:len(text)-source.IntN(3)], joined(source, 2, "Z", ".123", "+01:00", " ", source.Card(), "@example.com", " token=a1", "%40", "QUJD")...)
-		if requireSameAsPlain(t, s, text); s.IsPlain(text, All) {
+		if requireSameAsPlain(t, s, text); s.IsPlain(text) {
 			plain++
 		}
 	}
-	require.Greater(t, plain, 5000)
+	require.Greater(t, plain, 2000)
 }

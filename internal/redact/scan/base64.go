@@ -123,7 +123,7 @@ func (s *Scanner) kindInBase64(encoded []byte, set Set) (Kind, bool) {
 	if decoded = decoded[:textLength(decoded)]; len(decoded) < minBase64/2 {
 		return 0, false
 	}
-	inner := s.matches(decoded, set.Widen()|inBase64)
+	inner := s.matches(decoded, set|inBase64)
 	if len(inner) == 0 {
 		return 0, false
 	}

@@ -57,19 +57,15 @@ func init() {
 	}
 }
 
-// detect runs the detectors in one pass, and reports whether text may hold escapes.
-func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool) {
-	block, candidates := s.anchors.candidates(text, 0)
-	return s.detectFrom(text, set, block, candidates)
-}
-
-// detectFrom takes the first block with candidates for anchors.
-func (s *Scanner) detectFrom(text []byte, set Set, block int, candidates uint) (found []match, escaped bool) {
+// detect runs the detectors in one pass, and reports whether text may hold escapes, and which patterns may match.
+func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, patterns uint64) {
+	patterns = s.anchors.patternsAnywhere
 	var resume [len(detectors)]int
 	afterMask := 0
-	for ; candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
+	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := block + bits.TrailingZeros(candidates)
+			patterns |= s.anchors.patternsAt[text[i]]
 			wanted := s.anchors.wanted(text, i)
 			if wanted == 0 || i < afterMask {
 				continue
@@ -89,7 +85,7 @@ func (s *Scanner) detectFrom(text []byte, set Set, block int, candidates uint) (
 			}
 		}
 	}
-	return found, escaped
+	return found, escaped, patterns
 }
 
 // call appends what the detector finds at its anchor i, and returns where to call it again.

@@ -103,6 +103,16 @@ func (e *Expression) mayMatch(text []byte) bool {
 	return true
 }
 
+// mayMatchWithin is false only if no text of such bytes has a match.
+func (e *Expression) mayMatchWithin(chars *class) bool {
+	for _, choices := range e.required {
+		if !slices.ContainsFunc(choices, func(l literal) bool { return chars.end(l.text, 0) == len(l.text) }) {
+			return false
+		}
+	}
+	return true
+}
+
 func anyIn(choices []literal, text []byte) bool {
 	for i := range choices {
 		l := &choices[i]
@@ -111,6 +121,11 @@ func anyIn(choices []literal, text []byte) bool {
 		}
 	}
 	return false
+}
+
+// takes reports whether c can stand at index i of the literal. Outside it, any byte can.
+func (l *literal) takes(i int, c byte) bool {
+	return i < 0 || i >= len(l.text) || c == l.text[i] || l.fold && upper[c] && c|0x20 == l.text[i]
 }
 
 // around looks for the literal at each place where text has c as its rare byte.

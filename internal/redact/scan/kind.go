@@ -43,19 +43,11 @@ func ParseKind(name string) (Kind, bool) {
 // DetectorNames lists the kinds that a user can switch on.
 func DetectorNames() []string { return slices.Clone(kindNames[:Pattern]) }
 
-// Set is a set of kinds. Its high bits say how the text was reached, and name the patterns that Narrow ruled out.
+// Set is a set of kinds. One more bit says how the text was reached.
 type Set uint64
 
 // inBase64 is set for a text that was decoded from base64, and is not decoded again.
 const inBase64 Set = 1 << Kinds
-
-const firstRuledOut = uint(Kinds) + 1
-
-// ruledOut returns the bit of the pattern with that index, which is 0 if there are more patterns than bits.
-func ruledOut(pattern int) Set { return 1 << firstRuledOut << pattern }
-
-// Widen undoes [Scanner.Narrow].
-func (s Set) Widen() Set { return s & (All | inBase64) }
 
 // The sets that a text is scanned for. A Scanner leaves out the detectors that it was not given.
 const (

@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -37,7 +36,11 @@ type Scanner struct {
 	hashKey           []byte
 	anchors           *anchors
 	shapes            []shape
+	// These are set if a pattern can match in a JSON number, and with a literal in a date or a time.
+	inNumbers, inTimestamps bool
 }
+
+var numberChar = classOf(digitChars + "+-.eE")
 
 // New returns a Scanner.
 func New(o Options) *Scanner {
@@ -46,6 +49,13 @@ func New(o Options) *Scanner {
 		s.enabled |= 1 << kind
 	}
 	s.anchors = anchorsOf(s.enabled)
+	for i, e := range s.patterns {
+		s.anchors.addPattern(i, e)
+		s.inNumbers = s.inNumbers || e.mayMatchWithin(numberChar)
+	}
+	for _, c := range []byte(digitChars + "-:T ") {
+		s.inTimestamps = s.inTimestamps || s.anchors.patternsAt[c] != 0
+	}
 	s.shapes = slices.DeleteFunc(slices.Clone(shapes), func(sh shape) bool { return !s.enabled.Has(sh.kind) })
 	return s
 }
@@ -76,17 +86,14 @@ func Apply(text []byte, edits []Edit) []byte {
 	return append(out, text[done:]...)
 }
 
-// IsPlain is quicker than Edits, and true only for a text that needs none, as most strings of JSON do not.
-func (s *Scanner) IsPlain(text []byte, set Set) bool {
-	if len(s.shapes) > 0 || len(s.patterns) > 0 && s.mayMatchPattern(text, set) {
-		return false
+// IsPlain is a quick test that only a text which needs no mask passes. Most strings of JSON do.
+func (s *Scanner) IsPlain(text []byte) bool {
+	from := 0
+	if !s.inTimestamps {
+		from = timestampEnd(text)
 	}
-	block, candidates := s.anchors.candidates(text, timestampEnd(text))
-	if candidates == 0 {
-		return true
-	}
-	found, escaped := s.detectFrom(text, set, block, candidates)
-	return len(found) == 0 && !escaped
+	_, candidates := s.anchors.candidates(text, from)
+	return candidates == 0 && len(s.shapes) == 0 && s.anchors.patternsAnywhere == 0
 }
 
 // Edits returns the masks that text needs. The text that they give needs none.
@@ -98,7 +105,7 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	// A mask changes what stands beside its neighbours, which can make a match of them.
 	masked := Apply(text, edits)
 	for range maxRounds {
-		more := s.editsOnce(masked, set.Widen())
+		more := s.editsOnce(masked, set)
 		if more == nil {
 			return edits
 		}
@@ -108,46 +115,14 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 	return []Edit{{End: len(text), Text: s.Mask(edits[0].Kind, text), Kind: edits[0].Kind}}
 }
 
-// Narrow returns the set for the parts of a JSON text, so that each pattern is ruled out once and not for every part.
-// A part that is read in any other form than it has in text takes [Set.Widen].
-func (s *Scanner) Narrow(text []byte, set Set) Set {
-	// It is no use where most of the text is in strings with escapes.
-	if len(s.patterns) == 0 || 2*bytes.Count(text, []byte(`\`)) > bytes.Count(text, []byte(`"`)) {
-		return set
-	}
-	for i, e := range s.patterns {
-		if !e.mayMatch(text) {
-			set |= ruledOut(i)
-		}
-	}
-	return set
-}
-
-// nextPattern returns the index of the first pattern from i on that is not ruled out, or one past the last or more.
-func (s *Scanner) nextPattern(set Set, i int) int {
-	if !set.Has(Pattern) {
-		return len(s.patterns)
-	}
-	return i + bits.TrailingZeros64(^uint64(set>>(firstRuledOut+uint(i))))
-}
-
-func (s *Scanner) mayMatchPattern(text []byte, set Set) bool {
-	for i := s.nextPattern(set, 0); i < len(s.patterns); i = s.nextPattern(set, i+1) {
-		if s.patterns[i].mayMatch(text) {
-			return true
-		}
-	}
-	return false
-}
-
 // Allows reports whether all of text is an allowed value.
 func (s *Scanner) Allows(text []byte) bool {
 	return len(text) > 0 && len(outside([]match{{end: len(text)}}, s.allowedIn(text))) == 0
 }
 
 // MatchesPattern reports whether a pattern calls for a mask in a JSON number.
-func (s *Scanner) MatchesPattern(text []byte, set Set) bool {
-	return s.mayMatchPattern(text, set) && s.editsOnce(text, set&(^All|1<<Pattern)) != nil
+func (s *Scanner) MatchesPattern(number []byte, set Set) bool {
+	return s.inNumbers && s.editsOnce(number, set&(1<<Pattern)) != nil
 }
 
 // IsCard reports whether a JSON number must be masked as a payment card.
@@ -203,19 +178,21 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 
 // search returns the matches in text and in its decoded forms, less the allowed ones, in no order.
 func (s *Scanner) search(text []byte, set Set, decodings int) []match {
-	found, escaped := s.detect(text, set)
+	found, escaped, patterns := s.detect(text, set)
 	for _, sh := range s.shapes {
 		if set.Has(sh.kind) {
 			found = sh.appendMatches(found, text)
 		}
 	}
-	for i := s.nextPattern(set, 0); i < len(s.patterns); i = s.nextPattern(set, i+1) {
-		found = s.patterns[i].appendMatches(found, text)
+	for i := 0; i < len(s.patterns) && patterns != 0 && set.Has(Pattern); i++ {
+		if patterns&patternBit(i) != 0 {
+			found = s.patterns[i].appendMatches(found, text)
+		}
 	}
 	if escaped && decodings > 0 {
 		if decoded := unescape(text); decoded != nil {
 			locate := locator(text)
-			for _, m := range merge(s.search(decoded, set.Widen(), decodings-1)) {
+			for _, m := range merge(s.search(decoded, set, decodings-1)) {
 				found = append(found, match{locate(m.start), locate(m.end), m.kind})
 			}
 		}

@@ -61,24 +61,34 @@ func TestShortcutsFindWhatPlainExpressionsFind(t *testing.T) {
 	require.Greater(t, matched, 10000, "too few texts match for the test to mean much")
 }
 
-func TestNarrowingChangesNoEdit(t *testing.T) {
-	source, narrowed := fake.New(7), 0
-	for range 300 {
-		// There are more patterns than a Set has bits.
-		patterns := make([]*Expression, 60)
+func TestAnchorsRuleOutNoPatternThatMatches(t *testing.T) {
+	source, ruledOut, matched := fake.New(7), 0, 0
+	for round := range 200 {
+		// In some rounds there are more patterns than bits.
+		patterns := make([]*Expression, 1+round%2+round%20/19*70)
 		for i := range patterns {
-			patterns[i] = mustCompile(source.Pick("a", "k", "d]") + source.Pick("1", "_", "@") + randomExpression(source, 2))
+			literal := source.Pick("", "a", "ak", "(?i:abk)", "(?i:b1A)", "d]", "é", "1", "0:0", "(?i:E)", "(?:_|k@)", "a_k1")
+			patterns[i] = mustCompile(literal + randomExpression(source, 2))
 		}
 		s := New(Options{Patterns: patterns})
-		part := func() string { return joined(source, 8, "a", "a", "b", "k", "1", "_", "@", " ", " ", "é", "%31") }
-		text := []byte(part())
-		set := s.Narrow([]byte(part()+string(text)), All)
-		require.Equal(t, s.Edits(text, All), s.Edits(text, set), "%s", text)
-		if set != All {
-			narrowed++
+		for range 100 {
+			text := []byte(source.Pick("", "", "2026-03-01T10:00:00") + joined(source, 8, "a", "b", "k", "Ab", "K", "1", "_", "@", " ", "é", "[redacted]", "........."))
+			number := []byte(source.Pick("1", "-11.1", "1E1", "1e+1", "7"))
+			_, _, candidates := s.detect(text, All)
+			inNumber := false
+			for i, e := range patterns {
+				inNumber = inNumber || plainMatches(e.re, string(number), Pattern) != nil
+				if plainMatches(e.re, string(text), Pattern) != nil {
+					require.True(t, candidates&patternBit(i) != 0 && !s.IsPlain(text), "%s on %q", e.re, text)
+					matched++
+				} else if candidates&patternBit(i) == 0 {
+					ruledOut++
+				}
+			}
+			require.Equal(t, inNumber, s.MatchesPattern(number, All), "%s", number)
 		}
 	}
-	require.Greater(t, narrowed, 100)
+	require.Greater(t, min(ruledOut, matched), 2000)
 }
 
 func TestExpressionsSkipTextThatCannotMatch(t *testing.T) {
@@ -107,7 +117,7 @@ func TestTokenTableFindsWhatItsExpressionsFind(t *testing.T) {
 		for range 100 {
 			text := source.Pick("", " ", "x", "7", "(") + f.prefix[source.IntN(4)/3:] + source.Text("QZ79", f.length-2+source.IntN(5)) + source.Pick("", " x", ")")
 			want := plainMatches(re, text, Secrets)
-			found, _ := s.detect([]byte(text), All)
+			found, _, _ := s.detect([]byte(text), All)
 			// A longer prefix may end in a shorter one.
 			if len(want) > 0 || !strings.HasPrefix(f.prefix, "sk-") {
 				require.Equal(t, want, merge(found), text)
@@ -126,7 +136,7 @@ func TestEmailsAreWhatThePlainExpressionFinds(t *testing.T) {
 	for range 20000 {
 		side := func() string { return joined(source, 6, "a", "Zo", "co", ".", ".", "-", "7", "+", " ") }
 		text := side() + "@" + side()
-		found, _ := s.detect([]byte(text), All)
+		found, _, _ := s.detect([]byte(text), All)
 		if !notAnAddress.MatchString(text) {
 			require.Equal(t, plainMatches(re, text, Email), found, text)
 		}
