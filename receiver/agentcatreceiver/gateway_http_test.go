@@ -2,19 +2,15 @@ package agentcatreceiver
 
 import (
 	"context"
-	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/client"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/extensionauth"
@@ -184,15 +180,10 @@ func (s signer) RoundTrip(req *http.Request) (*http.Response, error) {
 var _ extensionauth.HTTPClient = authenticator{}
 
 func TestTLSAndAuthOnBothSides(t *testing.T) {
-	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	upstream, certPEM, keyPEM := secureServer(t, false, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Connection", "close")
 		writeJSON(w, resultOf("1", fmt.Sprintf(`{"saw":%q}`, req.Header.Get("Authorization")+req.Header.Get("Mcp-Session-Id"))))
 	}))
-	defer upstream.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(upstream.TLS.Certificates[0].PrivateKey)
-	require.NoError(t, err)
-	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw})
-	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
 	r := start(t, fmt.Sprintf(`gateway: {endpoint: "127.0.0.1:0", tls: {cert_pem: %q, key_pem: %q}, auth: {authenticator: test}, servers: [
   {upstream: {endpoint: "%s/mcp", tls: {ca_pem: %[1]q}, auth: {authenticator: test}}, mode: observe, identify: {user_id: "auth:subject", user_name: "auth:none"}}]}`, certPEM, keyPEM, upstream.URL),
 		func(r *rig) {

@@ -57,7 +57,10 @@ func (c *Client) Send(pieces [][]byte) error {
 	c.Conn.Cork()
 	err := c.WriteAll(pieces)
 	if err == nil {
-		err = c.FlushError()
+		// A middleware may hide the means to flush. The reply then leaves as net/http's buffer fills, or ends.
+		if err = c.FlushError(); errors.Is(err, http.ErrNotSupported) {
+			err = nil
+		}
 	}
 	c.begin()
 	defer c.end(0)

@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptrace"
@@ -33,12 +33,17 @@ func (rl *relay) tunnel(ctx context.Context, client *body.Client) {
 	proxy.ServeHTTP(client, rl.in.WithContext(ctx))
 }
 
-var errUnaskedSwitch = errors.New("the server switched protocols, although nobody asked it to")
+// maxStatus is the last status that net/http writes. It panics at one out of range, and firstBurst's timer would not recover.
+const maxStatus = 999
 
 // forward does for any other request what tunnel would. ReverseProxy copies each request three times, and sends a
 // stream's headers, each 4 KB of it and its end in writes of their own. TestForwardingMatchesReverseProxy holds the two together.
 func (rl *relay) forward(ctx context.Context, client *body.Client) {
-	interim := &interimReplies{client: client}
+	interim := new(interimReplies)
+	if rl.in.ProtoAtLeast(1, 1) {
+		// HTTP/1.0 has no interim replies, so its client would take one for the last.
+		interim.client = client
+	}
 	interim.trace.Got1xxResponse = interim.pass
 	out := (&http.Request{Method: rl.in.Method, Header: outgoingHeader(rl.in.Header)}).WithContext(httptrace.WithClientTrace(ctx, &interim.trace))
 	rl.rewrite(out)
@@ -50,7 +55,9 @@ func (rl *relay) forward(ctx context.Context, client *body.Client) {
 	}
 	// Inspection puts another body in the place of this one.
 	defer func() { _ = resp.Body.Close() }()
-	if err = errUnaskedSwitch; resp.StatusCode != http.StatusSwitchingProtocols {
+	if resp.StatusCode < http.StatusOK || resp.StatusCode > maxStatus {
+		err = fmt.Errorf("the server answered with status %d, which is no reply to this request", resp.StatusCode)
+	} else {
 		dropHopByHop(resp.Header)
 		err = rl.inspect(resp)
 	}
@@ -113,8 +120,10 @@ func (r *interimReplies) pass(status int, header textproto.MIMEHeader) error {
 	defer r.mu.Unlock()
 	if r.client != nil {
 		h := r.client.Header()
+		// Our own headers are for the last reply, above all "Connection: close".
 		own := maps.Clone(h)
-		addHeader(h, http.Header(header))
+		clear(h)
+		maps.Copy(h, header)
 		r.client.WriteHeader(status)
 		clear(h)
 		maps.Copy(h, own)

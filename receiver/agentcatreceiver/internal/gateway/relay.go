@@ -49,6 +49,8 @@ type relay struct {
 	// uninspected is set once a reply has passed whole that we could not read.
 	uninspected bool
 	resumable   bool
+	// clientLeft is set when a write failed. net/http does not see a corked one fail, so the request's context may not tell.
+	clientLeft bool
 	reservation
 }
 

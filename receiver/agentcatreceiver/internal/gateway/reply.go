@@ -100,7 +100,10 @@ func (rl *relay) editWhole(resp *http.Response) error {
 
 func (rl *relay) replaceBody(resp *http.Response, content []byte) {
 	resp.Body = rl.handOver(content, resp.Body)
-	if len(resp.Trailer) == 0 && resp.ContentLength != int64(len(content)) {
+	if len(resp.Trailer) > 0 {
+		// HTTP/2 may have given a length too, but HTTP/1.1 has trailers only without one.
+		forgetLength(resp)
+	} else if resp.ContentLength != int64(len(content)) {
 		resp.ContentLength = int64(len(content))
 		resp.Header["Content-Length"] = []string{strconv.Itoa(len(content))}
 	}

@@ -43,6 +43,7 @@ func (rl *relay) respond(client *body.Client, resp *http.Response) error {
 	pieces, err := rl.firstBurst(client, resp, scratch)
 	for ; err == nil; pieces, err = readBurst(resp.Body, scratch) {
 		if err := client.Send(pieces); err != nil {
+			rl.clientLeft = true
 			return err
 		}
 	}

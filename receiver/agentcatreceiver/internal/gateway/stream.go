@@ -128,7 +128,7 @@ func (s *stream) Passed(head *sse.Event, tail []byte) {
 // whyEnded says why the calls of a stream that closed got no reply. A client that closes the stream cancels them:
 // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#cancellation.
 func (rl *relay) whyEnded() *track.Failure {
-	if rl.in.Context().Err() != nil && rl.gateway.draining.Err() == nil {
+	if (rl.clientLeft || rl.in.Context().Err() != nil) && rl.gateway.draining.Err() == nil {
 		return track.Cancelled
 	}
 	return track.Unanswered

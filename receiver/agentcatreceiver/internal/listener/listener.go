@@ -43,6 +43,8 @@ type server struct {
 	lease       *lease
 	accepting   sync.WaitGroup
 	connections atomic.Int64
+	// secured has the open TLS connections as its keys.
+	secured sync.Map
 }
 
 // Bind opens the socket, unless it is open on that address already.
@@ -121,14 +123,26 @@ func (l *Listener) Serve(ctx context.Context, cfg confighttp.ServerConfig, host 
 	return nil
 }
 
-func (s *server) countConnections(_ net.Conn, state http.ConnState) {
+func (s *server) countConnections(conn net.Conn, state http.ConnState) {
 	switch state {
 	case http.StateNew:
 		s.connections.Add(1)
+		if _, ok := conn.(*tls.Conn); ok {
+			s.secured.Store(conn, struct{}{})
+		}
 	case http.StateClosed, http.StateHijacked:
 		s.connections.Add(-1)
+		s.secured.Delete(conn)
 	case http.StateActive, http.StateIdle:
 	}
+}
+
+// cut closes all connections at once. Close alone would wait 5 s for each TLS client that has stopped reading, one after the other.
+func (s *server) cut() {
+	for conn := range s.secured.Range {
+		_ = conn.(*tls.Conn).NetConn().Close()
+	}
+	_ = s.Close()
 }
 
 // EndKeepAlives closes each connection after its next reply, so that its client connects anew and reaches another replica.
@@ -144,7 +158,7 @@ func (l *Listener) Shutdown(ctx context.Context, grace time.Duration) {
 		stopping.Go(func() {
 			s.accepting.Wait()
 			if s.Shutdown(ctx) != nil {
-				_ = s.Close()
+				s.cut()
 			}
 		})
 	}
