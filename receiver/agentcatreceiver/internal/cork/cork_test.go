@@ -13,7 +13,7 @@ import (
 func connect(t *testing.T) (ours *Conn, theirs net.Conn) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	theirs, err = net.Dial("tcp", listener.Addr().String())
 	require.NoError(t, err)
 	accepted, err := listener.Accept()
