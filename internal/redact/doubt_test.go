@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
 )
 
 func TestPasswordsThatReadAsCodeOrProseAreMasked(t *testing.T) {
@@ -28,4 +31,32 @@ func TestPasswordsThatReadAsCodeOrProseAreMasked(t *testing.T) {
 			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", password, 1)), password)
 		}
 	}
+}
+
+func TestPasswordsThatReadAsStandInsAreMasked(t *testing.T) {
+	redactor := Default()
+	for _, text := range []string{"DB_PASSWORD=§", "password: §", `password = "§"`, "app --password §"} {
+		for _, password := range []string{"$UPER_SECRET", "$ECRET_KEY", "@secret", "@token"} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", password, 1)), password)
+		}
+		for _, standIn := range []string{"$SUPER_SECRET", "$DB_PASSWORD", "@password", "@newPassword", "@1"} {
+			kept := strings.Replace(text, "§", standIn, 1)
+			assert.Equal(t, kept, redactResult(t, redactor, kept))
+		}
+	}
+}
+
+func TestASchemaLosesTheValuesOfItsSecrets(t *testing.T) {
+	const schema = `{"properties":{"api_key":{"type":"string","default":"§","examples":["§","<your key>"],"description":"From the console"},` +
+		`"password":{"default":"","const":"§"},"token":{"default":null},"auth_mode":{"default":"oauth"},"city":{"default":"plain text"}}}`
+	in := strings.ReplaceAll(schema, "§", "plain text")
+	assert.Equal(t, schema, redactResult(t, Default(), in))
+
+	r := &event.Record{OwnTools: []byte(`[{"tool":{"inputSchema":` + in + `}}]`)}
+	require.NoError(t, Default().Event(t.Context(), r))
+	assert.Contains(t, string(r.OwnTools), strings.ReplaceAll(schema, "§", "[redacted]"))
+}
+
+func TestAMaskedKeyIsJudgedAsItIsLeft(t *testing.T) {
+	assert.Equal(t, `{"cookie=§":"§"}`, redactResult(t, Default(), `{"cookie=a1;name":"words"}`))
 }

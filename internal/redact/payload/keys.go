@@ -62,6 +62,8 @@ func (r *Redactor) maskKey(doc *document, quoted span, set scan.Set, m *members)
 		return false
 	}
 	masked := scan.Apply(key, edits)
+	// The value is judged by the key as it was.
+	r.shape.Unsettled = r.shape.Unsettled || r.scanner.LabelOf(key) != r.scanner.LabelOf(masked)
 	if m.renamed == nil {
 		m.renamed = map[string]int{}
 	}

@@ -176,7 +176,11 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 		}
 	case sensitive && (!at.schema || doc.Peek() != '{'):
 		s, err = r.sensitiveValue(doc, at, key, verdict.label)
-	case verdict.label.Exists() && !sensitive:
+	case sensitive:
+		if s, err = r.memberValue(doc, at, key, &m.block); err == nil {
+			r.maskSamples(doc, s, verdict.label)
+		}
+	case verdict.label.Exists():
 		// A short name, such as DB_PASS, is no part of AgentCat's rule, and has other meanings.
 		if s, err = r.memberValue(doc, at, key, &m.block); err == nil && isScalar(doc.at(s)) && verdict.label.Hides(textOf(doc.at(s))) {
 			r.maskValue(doc, s)

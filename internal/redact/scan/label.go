@@ -125,7 +125,7 @@ func (l Label) Hides(value []byte) bool {
 	if l.strength != addedName && hasAt(value, 0, "/") && bytes.Count(value, []byte("/")) > 2 && isWords(value) {
 		return false // the file that holds the secret
 	}
-	return l.Exists() && !isStandIn(value) && !l.Explains(value)
+	return l.Exists() && !l.isStandIn(value) && !l.Explains(value)
 }
 
 // verdicts are what a test report has under "pass".

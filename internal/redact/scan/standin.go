@@ -13,7 +13,7 @@ func isStandIn(value []byte) bool {
 	switch name := bytes.TrimRight(value[min(1, len(value)):], "%}"); byteAt(value, 0) {
 	case '$', '%':
 		isVariable := upper.at(name, 0) && variableChar.end(name, 0) == len(name) && isWords(name) && (bytes.IndexByte(name, '_') > 0 || topics.has(name))
-		if isVariable || isSmallNumber(name) {
+		if isVariable && (value[0] != '$' || !lackingS.has(name[:upper.end(name, 0)])) || isSmallNumber(name) {
 			return true
 		}
 	case '{', ':', '@':
@@ -26,6 +26,18 @@ func isStandIn(value []byte) bool {
 		return true
 	}
 	return len(bytes.Trim(value, "*.|[]{}? •●…")) == 0 || len(value) > 3 && len(bytes.Trim(value, "xX")) == 0 || isTemplate(value) || isFormat(value)
+}
+
+// lackingS are what is left of the words with which people start a password, when they write its S as $.
+var lackingS = wordsOf("uper ecret ecure ecurity trong imple afe ummer pring unshine hadow tar ample ome pecial")
+
+// isStandIn is the function of that name for a value under l. A statement's parameter or an object's
+// field is named for what it holds, so under a password, @secret is the password itself.
+func (l Label) isStandIn(value []byte) bool {
+	if l.password && byteAt(value, 0) == '@' && letter.end(value, 1) == len(value) && len(value) > 1 && !containsFold(value, "pass") {
+		return false
+	}
+	return isStandIn(value)
 }
 
 // isFormat reports whether value is nothing but the verbs of a format and punctuation, as in %s:%s, %#v or %q\n.

@@ -10,6 +10,15 @@ import (
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
+func TestARuleReachesJSONAfterABraceOfCode(t *testing.T) {
+	rule, err := NewRule(nil, nil, []string{"result.name"})
+	require.NoError(t, err)
+	r := new(event.Record)
+	r.Response = []byte(textBlock("if ok {\n" + `{"name":"Dana"}`))
+	require.NoError(t, Default().Run(t.Context(), func(p *Pass) error { return p.Record(r, []*Rule{rule}) }))
+	require.NotContains(t, string(r.Response), "Dana")
+}
+
 func TestRuleForAToolCoversTheOutcomeOfItsTask(t *testing.T) {
 	rule, err := NewRule([]string{"export_*"}, nil, nil)
 	require.NoError(t, err)
