@@ -139,7 +139,9 @@ func largeValue(source fake.Source, texts []string, size, depth int) string {
 	case size < 300 || depth == 0 || kind == 0:
 		return string(rawjson.Quote(text(size)))
 	case kind == 1:
-		return "{" + listOf(n, func(i int) string { return `"` + source.Pick("a", "name", "value", "rows") + strconv.Itoa(i) + `x":` + item(i) }) + "}"
+		return "{" + listOf(n, func(i int) string {
+			return `"` + source.Pick("a", "name", "value", "rows") + strconv.Itoa(i) + `x":` + item(i)
+		}) + "}"
 	case kind == 2:
 		return string(rawjson.Quote("[" + listOf(n, item) + "]"))
 	}

@@ -114,6 +114,9 @@ func BenchmarkHostile(b *testing.B) {
 	cfg, err := loadConfig(`{detectors: [secrets, email, payment_card, iban, us_ssn, phone, ip_address], patterns: ['api_key_\w+'],
   rules: [{mask: [result.a.b]}]}`)
 	require.NoError(b, err)
+	// Within the default limits, the end of a large text is not scanned.
+	whole := *cfg
+	whole.Limits.MaxStringSize, whole.Limits.MaxEventSize = 1<<30, 1<<30
 	for _, unit := range []string{
 		"a@", "a@b.co ", "a.", "eyJ", "eyJaaaaaaaaaa.", "sk-", "-----BEGIN PRIVATE KEY-----", "token=", "token:", "token: {", `token="`, "token==",
 		";token=a ", "?token=*", "cookie:a=", "Authorization: A ", "://a:", "@tcp(", "Bearer ", "basic ", "4111 ", "4", "DE89", "1.", "1:", "%25", `\\`, "[",
@@ -126,10 +129,13 @@ func BenchmarkHostile(b *testing.B) {
 		`x{"columns":["token"],"rows":[["a"`, `x["token",`, `{"token" `, "(token) values ", "(token) select ", "default=",
 		"id,token\n1,a\n\n", "(token) values ('\n",
 		`token="""`, "token=${a:", "QUJD", "QUJDQUJDQUJDQUJD/", "dG9rZW49YQ== ", strings.Repeat("QUJD", 19) + "\n", "４", "4\u00a0", "山@", "山", "a@山.",
+		"{", `{[`, `{"a":[`, "{\"a\":1}\n", `{"properties":{"token":`, "<token>a,\n", "2026-03-01T09:00:00 ",
 	} {
 		for _, size := range []int{100 << 10, 1000 << 10} {
 			b.Run(fmt.Sprintf("%s/%dKB", strings.ReplaceAll(unit, "/", "|"), size>>10), func(b *testing.B) {
-				benchmark(b, cfg, toolCall("", textResult(strings.Repeat(unit, size/len(unit)))))
+				r := toolCall("", textResult(strings.Repeat(unit, size/len(unit))))
+				b.Run("cut", func(b *testing.B) { benchmark(b, cfg, r) })
+				b.Run("whole", func(b *testing.B) { benchmark(b, &whole, r) })
 			})
 		}
 	}

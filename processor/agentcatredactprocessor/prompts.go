@@ -12,7 +12,9 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/redact"
 )
 
-func isPromptVariable(key string) bool { return strings.HasPrefix(key, eventlog.AttrPromptVariablePrefix) }
+func isPromptVariable(key string) bool {
+	return strings.HasPrefix(key, eventlog.AttrPromptVariablePrefix)
+}
 
 // editPromptVariables applies the rules to each variable, as to the argument of that name.
 func (p pass) editPromptVariables(attrs pcommon.Map, rules []*redact.Rule) {

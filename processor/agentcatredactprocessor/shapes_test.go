@@ -11,19 +11,23 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/testkit/fake"
 )
 
-// sentence has the pairs of letters and the words that make detectors look twice, at about their share of English.
+// vocabulary has the pairs of letters and the words that make detectors look twice.
+var vocabulary = strings.Fields(`the of and to a in is that for it was with as on be by this would have from which between back work
+	customer order, shipment (delayed) account content because service should number about their people before system provides
+	London Monday "urgent" follow-up 2026 15% note: second version process without example`)
+
 func (g generator) sentence() string {
 	words := make([]string, 6+g.IntN(12))
 	for i := range words {
-		words[i] = g.Pick(strings.Fields(`the of and to a in is that for it was with as on be by this would have from which between back work
-			customer order, shipment (delayed) account content because service should number about their people before system provides
-			London Monday "urgent" follow-up 2026 15% note: second version process without example`)...)
+		words[i] = g.Pick(vocabulary...)
 	}
 	return "The " + strings.Join(words, " ") + ". "
 }
 
 func (g generator) codeLine() string {
-	name := func() string { return g.Pick("order", "rowCount", "ctx", "result", "MaxItems", "buffer", "userID", "err", "options") }
+	name := func() string {
+		return g.Pick("order", "rowCount", "ctx", "result", "MaxItems", "buffer", "userID", "err", "options")
+	}
 	line := g.Pick("\t%s := load(%s, %s)\n", "\tif %s != nil && len(%s) > %s {\n", "\t\treturn fmt.Errorf(\"cannot read %s: %%w\", %s.%s)\n\t}\n",
 		"// The %s is kept until %s has seen the %s.\n", "\tfor key, value := range %s[%s].%s {\n", "}\n\nfunc (s *Store) %s(%s string, %s int) error {\n")
 	return fmt.Sprintf(line, name(), name(), name())
@@ -86,7 +90,9 @@ var shapes = []struct {
 }
 
 func (g generator) foreignSentence() string {
-	return repeated(90, "", func() string { return g.Pick("ご注文の商品は明日発送されます。", "Заказ уже в пути. ", "Größe geändert – ", "订单已取消，") })
+	return repeated(90, "", func() string {
+		return g.Pick("ご注文の商品は明日発送されます。", "Заказ уже в пути. ", "Größe geändert – ", "订单已取消，")
+	})
 }
 
 func (g generator) rows(size int, note func() string) string {

@@ -70,13 +70,17 @@ type cutter struct {
 	edits  []scan.Edit
 	// long holds the sizes of the strings that are left and could be shorter.
 	long []stringSize
+	// buffer holds the text of the latest string that had escapes.
+	buffer []byte
+	// invalid is set if the text is not one JSON value after all.
+	invalid bool
 }
 
 type stringSize struct{ decoded, spelled int }
 
 func survey(raw []byte, l Limits) *cutter {
 	c := &cutter{document: open(raw), limits: l}
-	if c.value(1) != nil {
+	if c.invalid = c.value(1) != nil || !c.Done(); c.invalid {
 		c.edits = []scan.Edit{{End: len(raw), Text: "null"}}
 	}
 	return c
@@ -87,6 +91,13 @@ func (c *cutter) value(depth int) error {
 	if (kind == '{' || kind == '[') && depth <= c.limits.Depth {
 		return c.container(kind == '{', depth)
 	}
+	if start := c.Start(); kind == '"' {
+		text, _, err := c.Text(&c.buffer)
+		if s := (span{start, c.Offset()}); err == nil && s.end-s.start > MinString {
+			c.string(s, text)
+		}
+		return err
+	}
 	s, err := c.next()
 	switch {
 	case err != nil:
@@ -94,21 +105,16 @@ func (c *cutter) value(depth int) error {
 		c.replace(s, `"`+cutObject+`"`)
 	case kind == '[':
 		c.replace(s, `"`+cutArray+`"`)
-	case kind == '"' && s.end-s.start > MinString:
-		c.string(s)
 	case s.end-s.start > c.limits.String:
 		c.replace(s, `"`+ellipsis+`"`) // a part of a number would be another number
 	}
 	return err
 }
 
-func (c *cutter) string(s span) {
-	text := unquote(c.at(s))
+func (c *cutter) string(s span, text []byte) {
 	fits := len(text) <= c.limits.String
-	if kind := rawjson.Kind(text); (!fits || c.limits.inStrings) && !c.limits.nested && (kind == '{' || kind == '[') && rawjson.Valid(text) {
-		inner := c.limits
-		inner.nested = true
-		if shrunk := Shrink(Cut(text, inner), inner.String, inner); shrunk != nil && !bytes.Equal(shrunk, text) {
+	if kind := rawjson.Kind(text); (!fits || c.limits.inStrings) && !c.limits.nested && (kind == '{' || kind == '[') {
+		if shrunk := cutNested(text, c.limits); shrunk != nil && !bytes.Equal(shrunk, text) {
 			c.replace(s, string(rawjson.Quote(string(shrunk))))
 			return
 		}
@@ -119,6 +125,16 @@ func (c *cutter) string(s span) {
 	}
 	c.edits = append(c.edits, scan.Edit{Start: scan.CutPoint(text, c.limits.String-len(ellipsis)), End: len(text), Text: ellipsis})
 	intoString(c.edits[len(c.edits)-1:], text, c.document, s)
+}
+
+// cutNested returns the JSON in a string within the limits, or nil if it is not valid or cannot fit.
+func cutNested(text []byte, l Limits) []byte {
+	l.nested = true
+	c := survey(text, l)
+	if c.invalid {
+		return nil
+	}
+	return Shrink(scan.Apply(text, c.edits), l.String, l)
 }
 
 func (c *cutter) container(isObject bool, depth int) error {

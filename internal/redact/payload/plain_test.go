@@ -40,10 +40,10 @@ func randomValue(source fake.Source, depth int) string {
 func requireSameWithoutShortcut(t *testing.T, redactors [2]*Redactor, raw string, layout Layout) {
 	type outcome struct {
 		masked, text string
-		shape  Shape
-		err    error
-		counts [scan.Kinds]int
-		found  []Finding
+		shape        Shape
+		err          error
+		counts       [scan.Kinds]int
+		found        []Finding
 	}
 	var outcomes [2]outcome
 	for i, r := range redactors {

@@ -68,7 +68,7 @@ type Redactor struct {
 	entries []span
 	// rereadable is how many more bytes may be read a second time, as the rows of a table are.
 	rereadable int
-	shape   Shape
+	shape      Shape
 	// siblingsOnly is set while only what a sibling gives a label is masked.
 	siblingsOnly bool
 	// full is set once an edit was refused.

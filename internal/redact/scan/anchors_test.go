@@ -27,7 +27,7 @@ func plainDetect(s *Scanner, text []byte) (found []match, escaped bool) {
 			}
 		}
 	}
-	return found, escaped
+	return found, escaped && unescape(text) != nil
 }
 
 func requireSameAsPlain(t *testing.T, s *Scanner, text []byte) (matched bool) {
@@ -48,7 +48,7 @@ func TestAnchorsAreFoundAtAnyOffset(t *testing.T) {
 	for range 10000 {
 		pieces := []string{
 			fake.Formats[source.IntN(len(fake.Formats))].With(source.Password()), source.Token(), source.Card(), source.Email(), "DE89370400440532013000",
-			"a", "some words ", " ", "\x00", "[redacted:secrets]", "[", "%", `\`, "id7", "id%37", "ー1", "：", "\u00a0", "٣", "の", "\xe3", "=",
+			"a", "some words ", " ", "\x00", "[redacted:secrets]", "[", "%", `\`, `\n`, "id7", "id%37", "ー1", "：", "\u00a0", "٣", "の", "\xe3", "=",
 		}
 		text := joined(source, 4, pieces...)
 		if requireSameAsPlain(t, s, []byte(text[:len(text)-source.IntN(2)*source.IntN(len(text)+1)])) {

@@ -69,7 +69,7 @@ func (s *Scanner) mayLabel(key []byte) bool {
 		return false
 	}
 	for _, name := range borrowingKeys {
-		if key[len(key)-1]|0x20 == name[len(name)-1] && hasFoldAt(key, len(key)-len(name), name) {
+		if hasFoldAt(key, len(key)-len(name), name) {
 			return true
 		}
 	}

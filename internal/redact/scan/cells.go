@@ -15,6 +15,9 @@ func splitRow(cells []span, text []byte, i int, separator byte) ([]span, int) {
 	}
 }
 
+// cellChar is no separator in any table.
+var cellChar = classWithout("\r\n|\t,;\xe2")
+
 func cellAt(text []byte, i int, separator byte) (cell span, end int) {
 	for byteAt(text, i) == ' ' {
 		i++
@@ -29,8 +32,8 @@ func cellAt(text []byte, i int, separator byte) (cell span, end int) {
 			return span{i + 1, closing}, end
 		}
 	}
-	for end = i; inLine.at(text, end) && separatorAt(text, end, separator) == 0; {
-		end++
+	for end = cellChar.end(text, i); inLine.at(text, end) && separatorAt(text, end, separator) == 0; {
+		end = cellChar.end(text, end+1)
 	}
 	// ClickHouse writes the headings into the table's upper edge.
 	for cell = trimmed(text, span{i, end}); bytes.HasPrefix(cell.of(text), []byte("─")); {

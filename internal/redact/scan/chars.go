@@ -99,9 +99,9 @@ func hasAt(text []byte, i int, word string) bool {
 	return i >= 0 && i+len(word) <= len(text) && string(text[i:i+len(word)]) == word
 }
 
-// hasFoldAt is like hasAt, and ignores case.
+// hasFoldAt is like hasAt for a word of ASCII that is not empty, and ignores case.
 func hasFoldAt(text []byte, i int, word string) bool {
-	return i >= 0 && i+len(word) <= len(text) && bytes.EqualFold(text[i:i+len(word)], []byte(word))
+	return i >= 0 && i+len(word) <= len(text) && text[i]|0x20 == word[0]|0x20 && bytes.EqualFold(text[i:i+len(word)], []byte(word))
 }
 
 func equalsAnyFold(text []byte, words ...string) bool {

@@ -61,12 +61,14 @@ func init() {
 func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, patterns uint64) {
 	patterns = s.anchors.patternsAnywhere
 	var resume [len(detectors)]int
-	afterMask := 0
+	afterMask, unfinished := 0, ^uint32(0)
+	// A text is decoded if something in it suggests that, and something would change.
+	var suggested, changes bool
 	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := block + bits.TrailingZeros(candidates)
 			patterns |= s.anchors.patternsAt[text[i]]
-			wanted := s.anchors.wanted(text, i)
+			wanted := s.anchors.wanted(text, i) & unfinished
 			if wanted == 0 || i < afterMask {
 				continue
 			}
@@ -74,18 +76,20 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 				if text[i] == '[' {
 					afterMask = maskEnd(text, i)
 				} else {
-					escaped = escaped || opensEscape(text, i)
+					suggested, changes = suggested || opensEscape(text, i), changes || isEscapeAt(text, i)
 				}
 				continue
 			}
 			for ; wanted != 0; wanted &= wanted - 1 {
 				if n := bits.TrailingZeros32(wanted); i >= resume[n] && detectors[n].in(set) {
-					found, resume[n] = detectors[n].call(s, text, i, set, found)
+					if found, resume[n] = detectors[n].call(s, text, i, set, found); resume[n] >= len(text) {
+						unfinished &^= 1 << n
+					}
 				}
 			}
 		}
 	}
-	return found, escaped, patterns
+	return found, suggested && changes, patterns
 }
 
 // call appends what the detector finds at its anchor i, and returns where to call it again.

@@ -19,6 +19,12 @@ func opensEscape(text []byte, i int) bool {
 	return text[i] == '\\' || text[i] == '%' || worthFolding(text, i)
 }
 
+func isEscapeAt(text []byte, i int) bool {
+	var buf [utf8.UTFMax]byte
+	_, n := appendEscape(buf[:0], text[i:])
+	return n > 1
+}
+
 // unescape returns text with its escapes resolved, or nil if it has none. What only looks like an escape stays.
 func unescape(text []byte) (decoded []byte) {
 	done := 0

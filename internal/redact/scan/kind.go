@@ -2,6 +2,7 @@
 // Its time is linear in the length of the text.
 //
 // One table in detectors.go says at which bytes each detector is called, and a text without such a byte costs one pass.
+// The filters of anchors.go follow from that table, and a test compares them with asking it at every byte.
 // Most formats put a [Label] beside or above a value: label.go judges the name, and a file for each format finds the value.
 package scan
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 )
 
+// MinCardDigits is the length of the shortest card number.
 const MinCardDigits, maxCardDigits = 14, 19
 
 // issuers are the ranges of a card's first four digits, and the lengths that are issued in each.

@@ -44,7 +44,10 @@ func (s *Scanner) insertColumns(text []byte, i int) (columns Columns, next int, 
 	if byteAt(text, end) != ')' {
 		return columns, end, false
 	}
-	next = space.end(text, end+1)
+	// Most parentheses are a program's.
+	if next = space.end(text, end+1); !letter.at(text, next) {
+		return columns, end, false
+	}
 	if hasFoldAt(text, next, "output ") {
 		next += max(0, indexFold(text[next:min(len(text), next+maxLookBack)], "values"))
 	}

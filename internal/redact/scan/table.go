@@ -52,6 +52,10 @@ func (t *tableReader) readLine(line span, next int) int {
 
 func (t *tableReader) readDelimited(line span, next int, separator byte) (end int, ok bool) {
 	text := t.text
+	// A line with bars is told from a program's by its cells.
+	if separator != '|' && isCodeList(text, line, separator) {
+		return 0, false
+	}
 	t.header, _ = splitRow(t.header[:0], text[:line.end], line.start, separator)
 	cells := t.header
 	// A line number is no part of the first heading.
@@ -63,7 +67,7 @@ func (t *tableReader) readDelimited(line span, next int, separator byte) (end in
 	if bordered && len(filled) > 1 && !letter.within(cells[0].of(text)) && !cells[0].empty() {
 		filled = filled[1:]
 	}
-	if len(filled) == 0 || len(filled) == 1 && !bordered || !bordered && isCodeList(text, line, separator) {
+	if len(filled) == 0 || !bordered && (len(filled) == 1 || separator == '|' && isCodeList(text, line, separator)) {
 		return 0, false
 	}
 	above, ruled := t.rowsAbove(line, separator, len(cells)), isRule(text, next) || hasAt(text, line.start, "┌")
