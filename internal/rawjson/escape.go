@@ -46,6 +46,9 @@ var backslash = []byte(`\`)
 
 // NewLocator takes what stands between the quotes of a valid string, and its text.
 func NewLocator(spelled, text []byte) Locator {
+	if len(spelled) == len(text) {
+		return Locator{spelled: spelled, size: len(text)}
+	}
 	return Locator{spelled: spelled, size: len(text), simple: bytes.IndexByte(text, '\\') < 0 && len(spelled)-bytes.Count(spelled, backslash) == len(text)}
 }
 

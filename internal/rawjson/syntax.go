@@ -151,6 +151,10 @@ var plainBytes = func() (plain [256]bool) {
 // shortEscapes holds what each escape of two bytes stands for, by its second byte.
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
+// quoteFollows reports whether three bytes are a plain one and an escaped quote. In JSON that a string holds,
+// they follow every other escape, as in \":\" and \",\".
+func quoteFollows(b []byte) bool { return b[1] == '\\' && b[2] == '"' && plainBytes[b[0]] }
+
 // stringEnd starts within a string.
 func stringEnd(raw []byte, i int) (int, bool) {
 	for {
@@ -169,7 +173,9 @@ func stringEnd(raw []byte, i int) (int, bool) {
 		case c != '\\':
 			return i, false
 		case shortEscapes[byteAt(raw, i+1)] != 0:
-			i += 2
+			if i += 2; i+3 <= len(raw) && quoteFollows(raw[i:i+3]) {
+				i += 3
+			}
 		case codeUnit(raw, i) >= 0:
 			i += len(`\u0000`)
 		default:
@@ -226,9 +232,8 @@ func decodeShortEscapes(dst, src []byte) (read, written int) {
 			break
 		}
 		room[plain] = c
-		// In JSON that a string holds, a quote is mostly followed by a colon or a comma, and the next quote.
-		if between := rest[plain+2]; rest[plain+3] == '\\' && rest[plain+4] == '"' && plainBytes[between] {
-			room[plain+1], room[plain+2] = between, '"'
+		if quoteFollows(rest[plain+2 : plain+5]) {
+			room[plain+1], room[plain+2] = rest[plain+2], '"'
 			rest, room = rest[plain+5:], room[plain+3:]
 			continue
 		}

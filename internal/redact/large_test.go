@@ -166,6 +166,23 @@ func FuzzLargePayloads(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) { sameForLargeValue(t, c, seed) })
 }
 
+func TestLongListsInAString(t *testing.T) {
+	source, c := fake.New(14), newComparison(t, 8192)
+	row := func(int) string { return fmt.Sprintf(`{"to":%q,"n":[%d],"note":"a\nb \u00e9"}`, source.Email(), source.IntN(1e6)) }
+	rows := listOf(5000, row)
+	for name, text := range map[string]string{
+		"rows":        "[" + rows + "]",
+		"pairs":       "[" + listOf(20000, func(int) string { return `["token","hunter2"]` }) + "]",
+		"few items":   "[[" + rows + "],[1]]",
+		"large first": "[[" + listOf(2000, row) + "]," + rows + "]",
+		"two lists":   "[" + listOf(120, strconv.Itoa) + "] and [" + rows + "]",
+		"damaged":     "[" + listOf(120, row) + ",," + rows + "]",
+		"cut off":     "[" + rows,
+	} {
+		assert.NotRegexp(t, "hunter2|@example", c.same(t, textBlock(text), name), name)
+	}
+}
+
 func TestLinesOfJSONAreCutAsIfScannedWhole(t *testing.T) {
 	source, c := fake.New(13), newComparison(t, 4096)
 	for _, note := range []string{"short", strings.Repeat("long ", 2000)} {

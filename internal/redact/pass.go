@@ -115,7 +115,7 @@ func (p *Pass) Redactions(earlier []string) []string {
 	var entries []string
 	for _, f := range append(findings, p.payloads.Findings...) {
 		// Paths are made of the sender's keys, and earlier ones may be anything.
-		if len(f.Path) > payload.MaxPathLength || !utf8.ValidString(f.Path) || p.scanner.Edits([]byte(f.Path), scan.All) != nil {
+		if len(f.Path) > payload.MaxPathLength || !utf8.ValidString(f.Path) || p.payloads.NeedsMask(f.Path) {
 			f.Path = "*"
 		}
 		entries = append(entries, f.Kind.String()+redactionSeparator+f.Path)

@@ -147,6 +147,12 @@ func (r *Redactor) Text(text string, f Field) string {
 	return r.Mask(text, scan.Pattern, f.Name)
 }
 
+// NeedsMask reports whether the scanner finds anything in text. Nothing is noted.
+func (r *Redactor) NeedsMask(text string) bool {
+	r.buffers[0] = append(r.buffers[0][:0], text...)
+	return r.scanner.Edits(r.buffers[0], scan.All) != nil
+}
+
 // Mask returns the mask for all of text, and reports it. A mask stays as it is.
 func (r *Redactor) Mask(text string, kind scan.Kind, path string) string {
 	if text == "" || scan.IsMask([]byte(text)) || kind == scan.Key && r.scanner.Allows([]byte(text)) {

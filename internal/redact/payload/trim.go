@@ -56,22 +56,69 @@ func opensContainer(spelled []byte) bool {
 
 func (t *trimmer) string() error {
 	start := t.Start()
-	text, _, err := t.Text(t.buffer)
-	if err != nil || !t.limits.IsLarge(len(text)) {
-		return err
+	var text []byte
+	if t.raw[start+1] == '[' {
+		quoted, err := t.Next()
+		if err != nil || !t.limits.IsLarge(len(quoted)) {
+			return err
+		}
+		spelled := quoted[1 : len(quoted)-1]
+		if list := t.firstItems(spelled); list != nil {
+			t.replaceString(start, list)
+			return nil
+		}
+		text = rawjson.AppendUnescaped((*t.buffer)[:0], spelled)
+	} else {
+		var err error
+		if text, _, err = t.Text(t.buffer); err != nil {
+			return err
+		}
 	}
 	inner := trimmer{document: open(text), limits: t.limits}
-	if inner.value() == nil && inner.Done() && len(inner.edits) > 0 {
-		t.edits = append(t.edits, scan.Edit{Start: start, End: t.Offset(), Text: string(rawjson.Quote(string(scan.Apply(text, inner.edits))))})
-		t.limits.inStrings = true
+	if t.limits.IsLarge(len(text)) && inner.value() == nil && inner.Done() && len(inner.edits) > 0 {
+		t.replaceString(start, scan.Apply(text, inner.edits))
 	}
 	return nil
 }
 
+func (t *trimmer) replaceString(start int, text []byte) {
+	t.edits = append(t.edits, scan.Edit{Start: start, End: t.Offset(), Text: string(rawjson.Quote(string(text)))})
+	t.limits.inStrings = true
+}
+
+// firstItems returns the trimmed list that a string holds, if the start of the string is enough to tell. Nothing
+// can follow the items of a list that is the whole text, so the rest need not even be decoded.
+func (t *trimmer) firstItems(spelled []byte) []byte {
+	size := 2 * (t.limits.String + scan.Margin)
+	if len(spelled) < 2*size || !bytes.HasSuffix(spelled, []byte("]")) {
+		return nil
+	}
+	list := trimmer{document: open(rawjson.AppendUnescaped((*t.buffer)[:0], spelled[:size])), limits: t.limits}
+	err := list.Delimiter()
+	for n := 0; err == nil && n <= t.lastKept(); n++ {
+		err = list.value()
+	}
+	if err != nil {
+		return nil
+	}
+	end := list.Offset()
+	for err == nil && list.More() {
+		_, err = list.Next()
+	}
+	// A list that ends early, or is damaged early, is a part of a text.
+	if err == nil || !t.limits.IsLarge(list.Start()) || list.Offset() == end {
+		return nil
+	}
+	return scan.Apply(list.raw, append(list.edits, scan.Edit{Start: end, End: len(list.raw), Text: "]"}))
+}
+
+// lastKept returns the index of the last entry that is scanned.
+func (t *trimmer) lastKept() int { return max(t.limits.Items, minTrimmed) }
+
 func (t *trimmer) container(isObject bool) error {
 	err := t.Delimiter()
 	for n := 0; err == nil && t.More(); n++ {
-		from, keep := t.Offset(), n <= max(t.limits.Items, minTrimmed)
+		from, keep := t.Offset(), n <= t.lastKept()
 		if isObject {
 			name, err := t.Next()
 			if err != nil {

@@ -235,6 +235,9 @@ func IsID(text []byte) bool {
 
 // merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind.
 func merge(found []match) []match {
+	if len(found) < 2 {
+		return found
+	}
 	slices.SortFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end, int(a.kind)-int(b.kind)) })
 	merged := found[:0]
 	for _, m := range found {
@@ -249,6 +252,9 @@ func merge(found []match) []match {
 
 // outside removes the matches that lie wholly in one of the ranges, which are merged.
 func outside(found, ranges []match) []match {
+	if len(ranges) == 0 {
+		return found
+	}
 	return slices.DeleteFunc(found, func(m match) bool {
 		r, ok := enclosing(ranges, m.start)
 		return ok && m.end <= r.end
