@@ -35,7 +35,7 @@ func main() {
 	}
 	parts := map[string]func(){
 		"redaction": benchRedaction, "gateway": benchGateway, "sizes": benchSizes, "delivery": benchDelivery, "memory": benchMemory,
-		"profile": profileGateway,
+		"profile":  profileGateway,
 		"explorer": func() { benchExplorerCalls(); benchExplorerPages() }, "explorer-calls": benchExplorerCalls, "explorer-pages": benchExplorerPages,
 	}
 	fmt.Printf("%d cores, %s %s/%s, medians of %d rounds\n\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, *rounds)
