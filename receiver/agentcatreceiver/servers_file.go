@@ -44,7 +44,7 @@ type fileState struct {
 }
 
 func (s fileState) equal(other fileState) bool {
-	return bytes.Equal(s.content, other.content) && (s.err == nil) == (other.err == nil)
+	return bytes.Equal(s.content, other.content) && fmt.Sprint(s.err) == fmt.Sprint(other.err)
 }
 
 func readServersFile(path string) fileState {

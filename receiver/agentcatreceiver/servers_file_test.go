@@ -164,6 +164,9 @@ func TestServersFileWithAMistakeChangesNothing(t *testing.T) {
 	}
 	assert.NotContains(t, r.logged(), "hunter2")
 
+	// One reason why the file cannot be read does not hide the next.
+	r.afterLog("keeps the servers", func() { m.update("#") })
+	r.afterLog("keeps the servers", func() { m.update(strings.Repeat("#", 5<<20)) })
 	r.afterLog("keeps the servers", func() { require.NoError(t, os.Remove(filepath.Join(filepath.Dir(m.path), "..data"))) })
 	r.stopForReload()
 	r = start(t, yaml)
