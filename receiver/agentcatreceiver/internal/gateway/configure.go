@@ -70,7 +70,7 @@ func (g *Gateway) Configure(ctx context.Context, cfg *Config, fromFile []Server,
 			next.servers[i] = g.newServer(&entries[i], links[i], next.maxInspectSize)
 			next.servers[i].checkEntry(set)
 		} else if replaced := next.servers[i].link.Swap(links[i]); replaced != links[i] {
-			replaced.client.CloseIdleConnections()
+			replaced.closeIdle()
 		}
 	}
 	g.routes.Store(next)

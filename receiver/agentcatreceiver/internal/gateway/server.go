@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
-	"github.com/otelcol-agentcat/collector/internal/lograte"
 	"github.com/otelcol-agentcat/collector/internal/track"
 )
 
@@ -35,27 +34,6 @@ type server struct {
 	closed   func()
 	draining context.Context
 	drain    context.CancelFunc
-}
-
-// link is what a server has from the running collector. A reload replaces it, for new extensions, certificates and logs.
-type link struct {
-	settings *Settings
-	client   *http.Client
-	// logger is for what is said once, and sampled for what calls cause.
-	logger, sampled *zap.Logger
-}
-
-func newLink(ctx context.Context, entry *Server, set *Settings) (*link, error) {
-	// Without a tracer, confighttp adds no instrumentation, which would replace the caller's traceparent.
-	telemetry := set.Telemetry
-	telemetry.TracerProvider = nil
-	upstream := entry.Upstream
-	client, err := upstream.ToClient(ctx, set.Extensions, telemetry)
-	if err != nil {
-		return nil, err
-	}
-	logger := set.Telemetry.Logger.With(zap.String("upstream", entry.upstreamURL().Host))
-	return &link{settings: set, client: client, logger: logger, sampled: lograte.Limit(logger)}, nil
 }
 
 func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
@@ -116,7 +94,7 @@ func (s *server) leave() {
 		go func() {
 			defer s.closed()
 			s.tracker.Close()
-			s.client().CloseIdleConnections()
+			s.link.Load().closeIdle()
 		}()
 	}
 }
