@@ -56,7 +56,7 @@ func serve(t *testing.T, answer func(net.Conn) (keep bool)) *server {
 			s.open.Add(1)
 			running.Go(func() {
 				defer s.open.Add(-1)
-				defer conn.Close()
+				defer func() { _ = conn.Close() }()
 				defer context.AfterFunc(t.Context(), func() { _ = conn.Close() })()
 				for r := bufio.NewReader(conn); s.read(r) && answer(conn); { //nolint:revive // the condition does the work
 				}
