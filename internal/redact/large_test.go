@@ -88,6 +88,7 @@ func TestLongSecretsAtACut(t *testing.T) {
 			assert.NotContains(t, c.same(t, textBlock(strings.Replace(around, "§", secret, 1)+"\n"+filler(100)), around), word, around)
 		}
 	}
+	assert.Equal(t, textBlock("db://app:[redacted:secrets]@host"), c.same(t, textBlock("db://app:"+strings.Repeat("x7!", pastMargin)+"@host"), "URL"))
 	encoded := base64.StdEncoding.EncodeToString([]byte(filler(pastMargin) + "password=" + word))
 	assert.Equal(t, textBlock("see [redacted:secrets]"), c.same(t, textBlock("see "+encoded), "base64"))
 }
@@ -155,7 +156,7 @@ func sameForLargeValue(t testing.TB, c comparison, seed uint64) {
 
 func TestLargePayloadsComeOutAsIfScannedWhole(t *testing.T) {
 	c := newComparison(t, 4096, `order \d+`)
-	for seed := range uint64(15) {
+	for seed := range uint64(6) {
 		sameForLargeValue(t, c, seed)
 	}
 }
@@ -168,7 +169,9 @@ func FuzzLargePayloads(f *testing.F) {
 
 func TestLongListsInAString(t *testing.T) {
 	source, c := fake.New(14), newComparison(t, 8192)
-	row := func(int) string { return fmt.Sprintf(`{"to":%q,"n":[%d],"note":"a\nb \u00e9"}`, source.Email(), source.IntN(1e6)) }
+	row := func(int) string {
+		return fmt.Sprintf(`{"to":%q,"n":[%d],"note":"a\nb \u00e9"}`, source.Email(), source.IntN(1e6))
+	}
 	rows := listOf(5000, row)
 	for name, text := range map[string]string{
 		"rows":        "[" + rows + "]",

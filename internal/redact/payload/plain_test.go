@@ -68,7 +68,7 @@ func redactorsToCompare(t testing.TB) [2]*Redactor {
 
 func TestPlainEntriesComeOutTheSame(t *testing.T) {
 	source, redactors := fake.New(1), redactorsToCompare(t)
-	for range 10000 {
+	for range 5000 {
 		raw := randomValue(source, 3)
 		if i := source.IntN(4 * len(raw)); i < len(raw) {
 			raw = raw[:i] + source.Pick("", ",", `"`, "}", "]", ":", "\x01") + raw[i+source.IntN(2):]

@@ -18,7 +18,7 @@ var (
 func (s *Scanner) Decides(head []byte) bool {
 	at := len(head) - Margin
 	margin := head[at:]
-	if encodedChar.end(margin, 0) == len(margin) {
+	if encodedChar.end(margin, 0) == len(margin) || urlPassword.end(margin, 0) == len(margin) {
 		return false
 	}
 	// A cell or a setting may depend on the end of its line.
