@@ -79,16 +79,16 @@ func TestGarbageIsCollectedSoonerOnlyWhileMuchIsHeld(t *testing.T) {
 		return current
 	}
 	defer debug.SetGCPercent(percent())
-	for usual, want := range map[int]int{150: tightGCPercent, 10: 10, -1: -1} {
+	for usual, want := range map[int]int{150: 20, 10: 10, -1: -1} {
 		synctest.Test(t, func(t *testing.T) {
 			debug.SetGCPercent(usual)
 			share := Share{Budget: &Budget{Limit: muchHeld}}
 			require.True(t, share.Resize(muchHeld-1))
 			assert.Equal(t, usual, percent())
 			require.True(t, share.Resize(muchHeld))
-			time.Sleep(tightGCTime / 2)
+			time.Sleep(3 * time.Second)
 			share.Resize(0)
-			time.Sleep(tightGCTime - time.Second)
+			time.Sleep(4 * time.Second)
 			assert.Equal(t, want, percent())
 			time.Sleep(2 * time.Second)
 			assert.Equal(t, usual, percent())
