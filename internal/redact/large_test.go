@@ -114,6 +114,7 @@ func TestLabelsBeyondTheCutStillCount(t *testing.T) {
 	others := listOf(9000, func(i int) string { return fmt.Sprintf(`"k%d":%d`, i, i) })
 	for name, value := range map[string]string{
 		"columns": `{"rows":[` + rows + `],` + others + `,"columns":["id","password"]}`,
+		"title":   `{"columns":[{"title":"id"},{` + others + `,"title":"password"}],"rows":[` + rows + `]}`,
 		"pair":    `{"value":"hunter2",` + others + `,"name":"Authorization"}`,
 		"grid":    `[["id","password",` + listOf(150, func(i int) string { return `"c` + strconv.Itoa(i) + `"` }) + `],` + rows + `]`,
 		"entries": `[` + listOf(6000, func(int) string { return `["token","hunter2"]` }) + `]`,

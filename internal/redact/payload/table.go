@@ -108,12 +108,15 @@ func (r *Redactor) columns(doc *document, list span, candidate bool) (scan.Colum
 	return r.scanner.ColumnsOf(len(names), func(i int) []byte { return names[i] })
 }
 
+// columnKeys hold the name in the description of a column. The first that has one counts.
+var columnKeys = []string{"name", "Name", "column_name", "columnName", "column", "field", "label", "title", "text"}
+
 func columnName(item []byte) []byte {
 	if item[0] != '{' {
 		return textOf(item)
 	}
 	column, _ := rawjson.ParseObject(item)
-	for _, key := range []string{"name", "Name", "column_name", "columnName", "column", "field", "label", "title", "text"} {
+	for _, key := range columnKeys {
 		if name := column.String(key); name != "" {
 			return []byte(name)
 		}

@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -125,7 +126,7 @@ func (t *trimmer) container(isObject bool) error {
 				return err
 			}
 			// The names of a table's columns may come after any number of other members.
-			keep = keep || scan.RoleOf(unquote(name)) != scan.NoRole
+			keep = keep || canLabel(unquote(name))
 		}
 		if keep {
 			err = t.value()
@@ -142,6 +143,11 @@ func (t *trimmer) container(isObject bool) error {
 		return err
 	}
 	return t.Delimiter()
+}
+
+// canLabel reports whether a member of that name can say that another value is a secret.
+func canLabel(name []byte) bool {
+	return scan.RoleOf(name) != scan.NoRole || slices.Contains(columnKeys, string(name))
 }
 
 // largeBuffers are too large for each Redactor to keep one, and slow to get anew from the system.
