@@ -100,6 +100,14 @@ func TestPatternsOfAnyLengthAtACut(t *testing.T) {
 	}
 }
 
+func TestAnInvisibleCharacterDoesNotHideAToken(t *testing.T) {
+	// The end of the large text has an escape, for which a scan of everything would decode all of it.
+	for _, rest := range []string{"", filler(2*pastMargin) + `a\n`} {
+		text := "key ghp_\u200b" + strings.Repeat("Xk9mQ2vLp7Rt", 3) + "\n" + rest
+		assert.Contains(t, newComparison(t, 1024).same(t, textBlock(text), ""), `key [redacted:secrets]\n`)
+	}
+}
+
 func listOf(n int, item func(i int) string) string {
 	items := make([]string, n)
 	for i := range items {
