@@ -29,11 +29,12 @@ type Exchange struct {
 	tracker *Tracker
 	caller  *Caller
 	batch   bool
-	// ids are those of all requests. calls are the requests whose replies we need, by the key of their ID.
+	// ids are those of all requests. calls are the requests whose replies we need, and nil once they are matched.
 	ids   []jsonrpc.ID
-	calls map[string][]*call
-	// idCounts says how often a batch has each key.
-	idCounts map[string]int
+	calls []*call
+	// For a batch, idCounts says how often it has each key, and unmatched where the calls with that key are.
+	idCounts  map[string]int
+	unmatched map[string][]int
 	// meta is that of the last request.
 	meta rawjson.Object
 }
@@ -42,7 +43,7 @@ type Exchange struct {
 func (t *Tracker) Request(ctx context.Context, caller *Caller, body []byte) *Exchange {
 	x := &Exchange{tracker: t, caller: caller, batch: jsonrpc.IsBatch(body)}
 	if x.batch {
-		x.idCounts = map[string]int{}
+		x.idCounts, x.unmatched = map[string]int{}, map[string][]int{}
 	}
 	forward, parsed := t.editMessages(body, func(message jsonrpc.Message) []byte { return x.begin(ctx, message) })
 	x.Forward, x.Unparsed = forward, !parsed
@@ -89,10 +90,10 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 		}
 	}
 	if t.opts.needsReply(method) {
-		if x.calls == nil {
-			x.calls = map[string][]*call{}
+		if x.batch {
+			x.unmatched[key] = append(x.unmatched[key], len(x.calls))
 		}
-		x.calls[key] = append(x.calls[key], c)
+		x.calls = append(x.calls, c)
 		t.open.add(c)
 	} else if x.caller.Header == nil {
 		t.holdID(x.caller, key, lateReplyTimeout)
@@ -166,11 +167,9 @@ func (x *Exchange) ErrorReply(why *Failure) []byte {
 }
 
 func (x *Exchange) each(yield func(*call) bool) {
-	for _, calls := range x.calls {
-		for _, c := range calls {
-			if !yield(c) {
-				return
-			}
+	for _, c := range x.calls {
+		if c != nil && !yield(c) {
+			return
 		}
 	}
 }

@@ -34,16 +34,19 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 	if len(x.ids) == 1 && (key == "" || id.RoundsLike(x.ids[0])) {
 		key = x.ids[0].Key()
 	}
-	calls := x.calls[key]
-	if len(calls) == 0 {
+	i := 0
+	if places := x.unmatched[key]; len(places) > 0 {
+		i, x.unmatched[key] = places[0], places[1:]
+	}
+	if i >= len(x.calls) || x.calls[i] == nil || x.calls[i].key != key {
 		return nil
 	}
-	x.calls[key] = calls[1:]
-	if x.idCounts[key] > 1 {
-		calls[0].finish(ending{uninspected: true})
+	c := x.calls[i]
+	if x.calls[i] = nil; x.idCounts[key] > 1 {
+		c.finish(ending{uninspected: true})
 		return nil
 	}
-	return calls[0]
+	return c
 }
 
 // Reply takes a message or batch from a stream that all calls of the caller's session share.

@@ -60,19 +60,14 @@ func (o *reloadObserver) holding() int {
 }
 
 func (o *reloadObserver) Emit(report track.Report) {
-	size := report.Size()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	switch {
-	case o.attached:
+	if o.attached {
 		o.recorder.Emit(report)
-	case size <= o.room:
+	} else if size := report.Size(); size <= o.room {
 		o.held, o.room = append(o.held, report), o.room-size
-	default:
-		o.dropped++
-		if track.IsCall(report) {
-			o.droppedCalls++
-		}
+	} else if o.dropped++; track.IsCall(report) {
+		o.droppedCalls++
 	}
 }
 

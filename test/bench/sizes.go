@@ -49,5 +49,7 @@ func benchSize(reply []byte, burst int64) {
 	compare("CPU for "+result+"; one jsontext validation", "µs", ours, m[3])
 	compare("CPU for "+result+"; bare proxy", "µs", ours, theirs)
 	compare("Added latency for "+result+"; bare proxy", "µs", m[0]-m[2], m[1]-m[2])
+	// The collector reads its allocations at most once a second.
+	time.Sleep(1100 * time.Millisecond)
 	fmt.Printf("  Allocated a call: %.0f KB\n", (g.settle(0).Sum(allocated)-before.Sum(allocated))/calls/1000)
 }
