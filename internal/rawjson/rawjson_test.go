@@ -1,7 +1,6 @@
 package rawjson
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -75,20 +74,6 @@ func FuzzParse(f *testing.F) {
 			require.Len(t, longer, len(items)+2)
 		}
 	})
-}
-
-func TestStringSize(t *testing.T) {
-	pieces := []string{"a", "é", "u", `\\`, `\"`, `\n`, `\u00e9`, `\ud83d`, "\xff"}
-	random := rand.New(rand.NewPCG(1, 1))
-	for range 5000 {
-		raw := `"`
-		for range random.IntN(8) {
-			raw += pieces[random.IntN(len(pieces))]
-		}
-		raw += `"`
-		require.Equal(t, len(String([]byte(raw))), StringSize([]byte(raw)), raw)
-	}
-	assert.Zero(t, StringSize([]byte("12")))
 }
 
 func TestTooManyMembers(t *testing.T) {

@@ -49,16 +49,6 @@ func String(raw []byte) string {
 	return string(text)
 }
 
-// StringSize returns len(String(raw)) for a value that this package found, mostly without decoding it.
-func StringSize(raw []byte) int {
-	if Kind(raw) != '"' || bytes.Contains(raw, []byte(`\u`)) || !utf8.Valid(raw) {
-		return len(String(raw))
-	}
-	// Every other escape is two bytes for one.
-	escapes := bytes.Count(raw, []byte(`\`)) - bytes.Count(raw, []byte(`\\`))
-	return len(raw) - len(`""`) - escapes
-}
-
 // Text returns a string's content, "" for null, and the JSON text of any other value.
 func Text(raw []byte) string {
 	if Kind(raw) == '"' || !Present(raw) {
