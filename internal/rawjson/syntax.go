@@ -157,7 +157,7 @@ func quoteFollows(b []byte) bool { return b[1] == '\\' && b[2] == '"' && plainBy
 
 // stringEnd starts within a string.
 func stringEnd(raw []byte, i int) (int, bool) {
-	for {
+	for long := i + longString; ; {
 		// This is plainEnd, without a call for each escape.
 		if i+8 > len(raw) {
 			i = plainEnd(raw, i)
@@ -172,6 +172,9 @@ func stringEnd(raw []byte, i int) (int, bool) {
 			return i + 1, true
 		case c != '\\':
 			return i, false
+		case i > long && byteAt(raw, i+1) == '"':
+			i = quotedJSONEnd(raw, i+2)
+			long = i + longString
 		case shortEscapes[byteAt(raw, i+1)] != 0:
 			if i += 2; i+3 <= len(raw) && quoteFollows(raw[i:i+3]) {
 				i += 3
@@ -182,6 +185,31 @@ func stringEnd(raw []byte, i int) (int, bool) {
 			return i, false
 		}
 	}
+}
+
+// longString is how far stringEnd reads before it tries quotedJSONEnd, which is slow to start, and again after each try.
+const longString = 128
+
+// quotedJSONEnd starts behind an escaped quote, and skips what has no escapes but \" and \n, as JSON in a string mostly does.
+// It does not stop at each of them, which is twice as fast where they are close together.
+func quotedJSONEnd(raw []byte, i int) int {
+	low, high, one := ^each.high, each.high, each.one
+	backslashes, quotes, ns, controls := each.backslash, '"'*one, 'n'*one, (0x80-' ')*one
+	rest := raw[i-1 : len(raw) : len(raw)]
+	for ; len(rest) > 8; rest = rest[8:] {
+		before, word := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
+		// Each of these tells in the high bit of a byte. With that bit cleared first, no sum carries into the next byte.
+		ascii := word & low
+		unescaped := (before&low ^ backslashes) + low | before
+		noQuote, noN, noControl := (ascii^quotes)+low|word, (ascii^ns)+low, ascii+controls|word
+		if ((unescaped^noQuote)&(unescaped|noN|word)|^noControl)&high != 0 {
+			break
+		}
+	}
+	if i = len(raw) - len(rest); rest[0] == '\\' {
+		return i
+	}
+	return i + 1
 }
 
 // decodeString is stringEnd, and appends the text to dst.
