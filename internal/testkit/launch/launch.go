@@ -151,15 +151,6 @@ func (p *Collector) ResidentBytes() (int64, error) {
 	return int64(metrics.Sum("otelcol_process_memory_rss")), err
 }
 
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress() (string, error) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return l.Addr().String(), l.Close()
-}
-
 type output struct {
 	mu  sync.Mutex
 	buf bytes.Buffer
