@@ -2,7 +2,8 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 
 # One set of flags everywhere lets the build, the tests and the linters share Go's build cache.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# The linker drops debug information from all that is built here, so the compiler need not make it.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 export CGO_ENABLED := 0
 export DISABLE_DIAGNOSTICS := 1
 
