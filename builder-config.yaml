@@ -9,15 +9,15 @@ receivers:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/receiver/agentcatreceiver
     path: .
-  - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
+  - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.166.0
 
 processors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor
     path: .
-  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
+  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.166.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.166.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.166.0
 
 exporters:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
@@ -38,12 +38,12 @@ exporters:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/exporter/agentcatconsoleexporter
     path: .
-  - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
-  - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
-  - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0
-  - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.165.0
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter v0.165.0
+  - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.166.0
+  - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.166.0
+  - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.166.0
+  - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.166.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.166.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter v0.166.0
 
 connectors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
@@ -52,21 +52,21 @@ connectors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/connector/mcpspanconnector
     path: .
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector v0.166.0
 
 extensions:
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.166.0
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/extension/filestorageextension
     path: .
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/extension/healthcheckextension
     path: .
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.166.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/oidcauthextension v0.165.0
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/pprofextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/pprofextension v0.166.0
 
 providers:
-  - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0
-  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.71.0
-  - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.72.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.72.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.72.0

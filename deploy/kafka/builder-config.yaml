@@ -17,7 +17,7 @@ processors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor
     path: .
-  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
+  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.166.0
 
 exporters:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
@@ -34,6 +34,6 @@ extensions:
     path: .
 
 providers:
-  - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0
-  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.71.0
-  - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.72.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.72.0
+  - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.72.0
