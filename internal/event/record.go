@@ -128,6 +128,14 @@ const (
 // ErrorTypeTool is the ErrorType of a result with isError.
 const ErrorTypeTool = "tool_error"
 
+// Types of the error of a handshake that no server answered.
+const (
+	// ErrorStartFailed is for a command that is missing, or that exits before its first answer.
+	ErrorStartFailed = "start_failed"
+	// ErrorUnreachable is for an upstream to which there is no connection.
+	ErrorUnreachable = "upstream_unreachable"
+)
+
 // ErrorTypeOf returns the ErrorType of a JSON-RPC error code: the code, unless the caller is at fault.
 func ErrorTypeOf(code string) string {
 	switch code {
