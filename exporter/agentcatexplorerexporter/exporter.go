@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/config/configoptional"
+	"go.opentelemetry.io/collector/config/configstorage"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/exporter"
@@ -92,13 +93,13 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) (err 
 // startQueue falls back to memory if the storage cannot be opened: a full disk must not keep the collector from serving calls.
 func (e *explorerExporter) startQueue(ctx context.Context, host component.Host) error {
 	err, onDisk := e.queue.Start(ctx, host), e.cfg.QueueConfig.Get()
-	if err == nil || onDisk == nil || onDisk.StorageID == nil || host.GetExtensions()[*onDisk.StorageID] == nil {
+	if err == nil || onDisk == nil || !onDisk.StorageID.HasValue() || host.GetExtensions()[onDisk.StorageID.Get().ComponentID()] == nil {
 		return err
 	}
 	e.telemetry.Logger.Error("The disk queue cannot be opened, so events wait in memory until the next start", zap.Error(err))
 	componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(err))
 	inMemory := *onDisk
-	inMemory.StorageID = nil
+	inMemory.StorageID = configoptional.None[configstorage.ID]()
 	queue, err := e.newQueue(ctx, configoptional.Some(inMemory))
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/config/configstorage"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/exporter"
@@ -121,7 +122,7 @@ func TestTheHelperDeletesWhatItCannotMarkAsRead(t *testing.T) {
 func TestMetricsAreThoseOfTheHelper(t *testing.T) {
 	theirs := newFixture(t)
 	batch := configoptional.Some(exporterhelper.BatchConfig{FlushTimeout: time.Second, Sizer: exporterhelper.RequestSizerTypeItems})
-	theirs.cfg.QueueSize, theirs.cfg.StorageID, theirs.cfg.Batch = 2, nil, batch
+	theirs.cfg.QueueSize, theirs.cfg.StorageID, theirs.cfg.Batch = 2, configoptional.None[configstorage.ID](), batch
 	results, taken := make(chan error), make(chan struct{}, 3)
 	helper := theirs.helper(exporterID, func(context.Context, plog.Logs) error {
 		taken <- struct{}{}

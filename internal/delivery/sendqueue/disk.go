@@ -71,9 +71,9 @@ type file struct {
 }
 
 func newDisk(q *Queue, host component.Host) (*disk, error) {
-	extension, ok := host.GetExtensions()[*q.cfg.StorageID].(storage.Extension)
+	extension, ok := host.GetExtensions()[q.cfg.StorageID.Get().ComponentID()].(storage.Extension)
 	if !ok {
-		return nil, fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", q.cfg.StorageID)
+		return nil, fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", q.cfg.StorageID.Get().ComponentID())
 	}
 	d := &disk{queue: q, extension: extension, ready: make(chan struct{}), wake: make(chan struct{}, 1)}
 	d.main = file{id: q.opts.ID, err: errLoading}

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/config/configoptional"
+	"go.opentelemetry.io/collector/config/configstorage"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -38,7 +39,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, dir: t.TempDir(), telemetry: componenttest.NewTelemetry(), lost: map[Loss]int{}}
 	f.storage = deliverytest.FileStorage(t, f.dir)
-	f.cfg = exporterhelper.QueueBatchConfig{StorageID: &storageID, NumConsumers: 1, QueueSize: 1000, Sizer: exporterhelper.RequestSizerTypeItems}
+	f.cfg = exporterhelper.QueueBatchConfig{StorageID: configoptional.Some(configstorage.ID(storageID)), NumConsumers: 1, QueueSize: 1000, Sizer: exporterhelper.RequestSizerTypeItems}
 	return f
 }
 

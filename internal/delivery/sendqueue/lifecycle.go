@@ -14,7 +14,7 @@ const saveTimeout = 2 * time.Second
 // Start opens the storage, if there is one. Only a mistake in the configuration is an error: while the
 // storage cannot be opened the queue goes on trying, and says so through Checked.
 func (q *Queue) Start(host component.Host) (err error) {
-	if q.cfg.StorageID == nil {
+	if !q.cfg.StorageID.HasValue() {
 		return nil
 	}
 	if q.disk, err = newDisk(q, host); err == nil {
