@@ -35,12 +35,12 @@ linters:
           deny:
             - {pkg: github.com/otelcol-agentcat/collector, desc: the ground floor imports only from itself}
         work:
-          files: ["${base-path}/internal/**", "!**/internal/eventlog/**", "!**/internal/delivery/**", "!**/internal/testkit/**", "!$test"]
+          files: ["${base-path}/internal/**", "!**/internal/distribution/**", "!**/internal/eventlog/**", "!**/internal/delivery/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - {pkg: github.com/otelcol-agentcat/collector/internal/eventlog, desc: the work is below the collector glue}
             - {pkg: github.com/otelcol-agentcat/collector/internal/delivery, desc: the work is below the collector glue}
         below-components:
-          files: ["${base-path}/internal/**", "!**/internal/testkit/**", "!$test"]
+          files: ["${base-path}/internal/**", "!**/internal/distribution/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - {pkg: github.com/otelcol-agentcat/collector/cmd, desc: nothing in internal imports a way in or out}
             - {pkg: github.com/otelcol-agentcat/collector/connector, desc: nothing in internal imports a way in or out}
@@ -52,6 +52,7 @@ linters:
             - "${base-path}/pkg/**"
             - "${base-path}/cmd/agentcat-stdio/**"
             - "${base-path}/internal/**"
+            - "!**/internal/distribution/**"
             - "!**/internal/eventlog/**"
             - "!**/internal/delivery/**"
             - "!**/internal/testkit/**"

@@ -18,8 +18,11 @@ PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST := _dist
 FORMAT := tar.gz
-# Compiles the sources that the builder generated. Every shipped collector comes from this line.
-build_collector = go -C _build/src build -ldflags "-s -w" -o "$(abspath $(1))" .
+# Every shipped collector comes from these two. The builder generates sources in a directory, and internal/distribution
+# takes the place of their function run. Our file goes in first, so that the builder finds what it imports.
+generate_collector = mkdir -p $(1) && cp internal/distribution/run.go.in $(1)/run.go && \
+	GOOS= GOARCH= .tools/builder --config $(2) --skip-compilation && rm $(1)/main_others.go $(1)/main_windows.go
+build_collector = go -C $(1) build -ldflags "-s -w" -o "$(abspath $(2))" .
 
 .PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
 
@@ -92,7 +95,7 @@ bench: $(COLLECTOR) $(call node_modules,interop) ## Measure speed and memory bes
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
 	for module in . test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
-	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... || exit 1; done
+	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... ./internal/distribution || exit 1; done
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
 
@@ -104,7 +107,7 @@ generate: .tools/mdatagen ## Regenerate each component's code from its metadata.
 dist: NAME = otelcol-agentcat_$(VERSION)_$(PLATFORM)
 dist: $(COLLECTOR) ## Pack the binaries, configurations and manual into _dist/ (GOOS and GOARCH choose the platform)
 	rm -rf $(DIST)/$(NAME) $(DIST)/$(NAME).$(FORMAT) && mkdir -p $(DIST)/$(NAME)
-	$(call build_collector,$(DIST)/$(NAME)/otelcol-agentcat$(shell go env GOEXE))
+	$(call build_collector,_build/src,$(DIST)/$(NAME)/otelcol-agentcat$(shell go env GOEXE))
 	go build -ldflags "-s -w" -o $(DIST)/$(NAME)/ ./cmd/...
 	cp -R configs deploy docs CHANGELOG.md LICENSE README.md $(DIST)/$(NAME)/
 	cd $(DIST) && $(pack.$(FORMAT)) $(NAME).$(FORMAT) $(NAME) && rm -r $(NAME)
@@ -127,15 +130,14 @@ clean: ## Remove what was built
 
 # These run on this machine, whichever platform make dist is packing.
 $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
-	@mkdir -p _build
-	GOOS= GOARCH= .tools/builder --config builder-config.yaml --skip-compilation
-	GOOS= GOARCH= $(call build_collector,$@)
+	$(call generate_collector,_build/src,$<)
+	GOOS= GOARCH= $(call build_collector,_build/src,$@)
 	@touch $@
 
 $(COLLECTOR)-kafka: deploy/kafka/builder-config.yaml $(SOURCES) .tools/builder
-	@mkdir -p _build
-	GOOS= GOARCH= .tools/builder --config $<
-	mv _build/kafka/otelcol-agentcat-kafka $@
+	$(call generate_collector,_build/kafka,$<)
+	GOOS= GOARCH= $(call build_collector,_build/kafka,$@)
+	@touch $@
 
 $(COMMANDS): _build/%: $(SOURCES)
 	GOOS= GOARCH= go build -ldflags "-s -w" -o $@ ./cmd/$*

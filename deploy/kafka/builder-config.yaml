@@ -29,9 +29,7 @@ extensions:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/extension/filestorageextension
     path: .
-  - gomod: github.com/otelcol-agentcat/collector v0.0.0
-    import: github.com/otelcol-agentcat/collector/extension/healthcheckextension
-    path: .
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.166.0
 
 providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.72.0

@@ -1,4 +1,4 @@
-package healthcheckextension
+package distribution
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
@@ -14,34 +16,49 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensiontest"
+	"go.opentelemetry.io/collector/featuregate"
 	"go.opentelemetry.io/collector/pipeline"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 )
 
-func TestRecoverableError(t *testing.T) {
+func TestHealthCheckDuringARecoverableError(t *testing.T) {
 	for name, c := range map[string]struct {
 		componentHealth map[string]any
 		status          int
 		body            string
 	}{
-		"the original's reply": {nil, http.StatusOK, "Server available"},
-		"shown":                {map[string]any{"include_recoverable_errors": false}, http.StatusOK, "the disk is full"},
-		"unhealthy":            {map[string]any{"include_recoverable_errors": true}, http.StatusInternalServerError, "the disk is full"},
+		"the plain reply": {nil, http.StatusOK, "Server available"},
+		"shown":           {map[string]any{"include_recoverable_errors": false}, http.StatusOK, "the disk is full"},
+		"unhealthy":       {map[string]any{"include_recoverable_errors": true}, http.StatusInternalServerError, "the disk is full"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			factory, address := NewFactory(), harness.FreeAddress(t)
-			cfg, keys := factory.CreateDefaultConfig(), map[string]any{"endpoint": address, "path": "/health"}
+			require.NoError(t, featuregate.GlobalRegistry().Set(componentHealthGate, false))
+			address := harness.FreeAddress(t)
+			keys := map[string]any{"endpoint": address, "path": "/health"}
 			if c.componentHealth != nil {
 				keys["component_health"] = c.componentHealth
 			}
-			require.NoError(t, confmap.NewFromStringMap(keys).Unmarshal(cfg))
+			conf := confmap.NewFromStringMap(map[string]any{"extensions::health_check/mine": keys})
+			require.NoError(t, enableComponentHealth(conf))
+			section, err := conf.Sub("extensions::health_check/mine")
+			require.NoError(t, err)
+
+			factory := healthcheckextension.NewFactory()
+			cfg, set := factory.CreateDefaultConfig(), extensiontest.NewNopSettings(factory.Type())
+			require.NoError(t, section.Unmarshal(cfg))
 			require.NoError(t, confmap.Validate(cfg))
-			extension, err := factory.Create(t.Context(), extensiontest.NewNopSettings(factory.Type()), cfg)
+			core, warnings := observer.New(zap.WarnLevel)
+			set.Logger = zap.New(core)
+			extension, err := factory.Create(t.Context(), set, cfg)
 			require.NoError(t, err)
 			require.NoError(t, extension.Start(t.Context(), componenttest.NewNopHost()))
 			defer func() { require.NoError(t, extension.Shutdown(t.Context())) }()
 			require.NoError(t, extension.(extensioncapabilities.PipelineWatcher).Ready())
+			assert.Empty(t, warnings.All())
+
 			if watcher, ok := extension.(extensioncapabilities.ComponentStatusWatcher); ok {
 				source := componentstatus.NewInstanceID(component.MustNewID("agentcat"), component.KindExporter, pipeline.NewID(pipeline.SignalLogs))
 				watcher.Changed(source, componentstatus.NewRecoverableErrorEvent(errors.New("the disk is full")))
