@@ -167,7 +167,7 @@ func (b *Batch) release(l loaded, now time.Time, backoff time.Duration) {
 		return
 	}
 	q.resize(e, t.left, e.bytes)
-	if e.sender != nil && e.sender.ctx.Err() != nil {
+	if e.sender != nil && e.sender.ctx.Err() != nil || e.urgent && t.failed {
 		q.lose(e, SenderLeft)
 		return
 	}

@@ -42,6 +42,8 @@ type entry struct {
 
 	// sender is nil unless the caller of Add waits for the result.
 	sender *sender
+	// urgent is set if the caller of Keep waits. The entry does not wait for a batch to fill, or for a retry.
+	urgent bool
 }
 
 type sender struct {

@@ -48,7 +48,11 @@ type Options struct {
 	// Config may be absent. Add then waits for the result, and Consumers entries are worked on at once.
 	Config    configoptional.Optional[exporterhelper.QueueBatchConfig]
 	Consumers int
-	Logger    *zap.Logger
+	// MaxMemory is the bytes at which a queue without storage is full, whatever its sizer. Zero is no bound.
+	MaxMemory int
+	// BatchBytes is the size at which a batch is complete, whatever its min_size. Zero is no bound.
+	BatchBytes int
+	Logger     *zap.Logger
 	// Lost is told of events that the queue gives up. It must not call the queue.
 	Lost func(events int, why Loss)
 	// Checked is told the state of the storage at the start, and after each change.
@@ -114,14 +118,21 @@ func notify(c chan<- struct{}) {
 // Add queues events, and returns once they are in the storage if there is one. If that fails it returns
 // ErrNotStored, unless memoryWillDo and a bounded number of bytes can wait in memory instead.
 func (q *Queue) Add(ctx context.Context, logs plog.Logs, memoryWillDo bool) error {
+	return q.add(ctx, logs, new(entry), memoryWillDo)
+}
+
+// Keep queues events, and returns once they would outlive the process: when they are in the storage, or else
+// when an attempt has finished them. They get one attempt, at once, and if that fails it returns ErrUndelivered.
+func (q *Queue) Keep(ctx context.Context, logs plog.Logs) error {
+	return q.add(ctx, logs, &entry{urgent: true}, true)
+}
+
+func (q *Queue) add(ctx context.Context, logs plog.Logs, e *entry, memoryWillDo bool) error {
 	data, err := request.MarshalLogs(ctx, logs)
 	if err != nil {
 		return err
 	}
-	e := &entry{events: logs.LogRecordCount(), bytes: len(data), partition: q.partitionOf(ctx), untried: true}
-	if q.cfg.WaitForResult {
-		e.sender = &sender{ctx: ctx, result: make(chan error, 1)}
-	}
+	e.events, e.bytes, e.partition, e.untried = logs.LogRecordCount(), len(data), q.partitionOf(ctx), true
 	if q.disk != nil {
 		// Until the stored entries are counted, nobody knows whether there is room.
 		select {
@@ -130,12 +141,16 @@ func (q *Queue) Add(ctx context.Context, logs plog.Logs, memoryWillDo bool) erro
 			return ctx.Err()
 		}
 	}
-	if err := q.reserve(ctx, e.size(q.cfg.Sizer)); err != nil {
+	if err := q.reserve(ctx, e); err != nil {
 		return err
 	}
 	var notStored error
 	if q.disk != nil {
 		e.store, e.slot, notStored = q.disk.add(data)
+	}
+	e.urgent = e.urgent && e.store == nil
+	if e.urgent || q.cfg.WaitForResult {
+		e.sender = &sender{ctx: ctx, result: make(chan error, 1)}
 	}
 	if err := q.insert(e, data, notStored, memoryWillDo); err != nil || e.sender == nil {
 		return err
@@ -150,7 +165,8 @@ func (q *Queue) partitionOf(ctx context.Context) (partition string) {
 	return partition
 }
 
-func (q *Queue) reserve(ctx context.Context, size int64) error {
+func (q *Queue) reserve(ctx context.Context, e *entry) error {
+	size := e.size(q.cfg.Sizer)
 	if q.cfg.BlockOnOverflow {
 		defer context.AfterFunc(ctx, func() {
 			q.mu.Lock()
@@ -161,8 +177,10 @@ func (q *Queue) reserve(ctx context.Context, size int64) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for ; !q.stopped; q.room.Wait() {
+		memoryFull := q.disk == nil && q.opts.MaxMemory > 0 && q.unstored.bytes >= q.opts.MaxMemory
 		switch {
-		case size <= q.cfg.QueueSize-q.size:
+		// An urgent entry that is larger than the queue would otherwise be offered again for ever.
+		case !memoryFull && size <= q.cfg.QueueSize-q.size, e.urgent && q.size == 0:
 			q.size += size
 			return nil
 		case !q.cfg.BlockOnOverflow || size > q.cfg.QueueSize:

@@ -51,9 +51,24 @@ func (q *Queue) Take(want Want) (*Batch, time.Time) {
 	return &Batch{queue: q, entries: entries, want: want, untriedOnly: true}, time.Time{}
 }
 
+// batchSize is the size of a batch that is being gathered, in the unit of its sizer and in bytes.
+type batchSize struct {
+	units int64
+	bytes int
+}
+
+func (q *Queue) grown(size batchSize, e *entry) batchSize {
+	return batchSize{size.units + e.size(q.batch.Sizer), size.bytes + e.bytes}
+}
+
+func (q *Queue) complete(size batchSize) bool {
+	return size.units >= q.batch.MinSize || q.opts.BatchBytes > 0 && size.bytes >= q.opts.BatchBytes
+}
+
 // gatherUntried returns the entries of the next batch, and when it may leave.
 func (q *Queue) gatherUntried(want Want) (entries []*entry, ready time.Time) {
-	var size, passed int64
+	var size batchSize
+	var passed int
 	for e := range q.schedule.untriedEntries(want.NewestFirst) {
 		if len(entries) > 0 && e.partition != entries[0].partition {
 			if passed++; passed > maxPassedOver {
@@ -61,11 +76,15 @@ func (q *Queue) gatherUntried(want Want) (entries []*entry, ready time.Time) {
 			}
 			continue
 		}
-		if flush := e.added.Add(q.batch.FlushTimeout); len(entries) == 0 || flush.Before(ready) {
+		flush := e.added
+		if !e.urgent {
+			flush = flush.Add(q.batch.FlushTimeout)
+		}
+		if len(entries) == 0 || flush.Before(ready) {
 			ready = flush
 		}
-		entries, size = append(entries, e), size+e.size(q.batch.Sizer)
-		if want.Single || size >= q.batch.MinSize {
+		entries, size = append(entries, e), q.grown(size, e)
+		if want.Single || q.complete(size) {
 			return entries, time.Time{}
 		}
 	}
@@ -74,27 +93,27 @@ func (q *Queue) gatherUntried(want Want) (entries []*entry, ready time.Time) {
 
 func (q *Queue) takeRetries(want Want, now time.Time) *Batch {
 	b := &Batch{queue: q, want: want}
-	for size := int64(0); len(q.schedule.retries) > 0; {
+	for size := (batchSize{}); len(q.schedule.retries) > 0; {
 		e := q.schedule.retries[0]
-		if len(b.entries) > 0 && (want.Single || size >= q.batch.MinSize || e.due.After(now) || e.partition != b.entries[0].partition) {
+		if len(b.entries) > 0 && (want.Single || q.complete(size) || e.due.After(now) || e.partition != b.entries[0].partition) {
 			break
 		}
 		q.schedule.remove(e)
-		b.entries, size = append(b.entries, e), size+e.size(q.batch.Sizer)
+		b.entries, size = append(b.entries, e), q.grown(size, e)
 	}
 	return b
 }
 
 func (q *Queue) takeDraining() *Batch {
 	b := &Batch{queue: q}
-	for size := int64(0); len(q.draining) > 0; q.draining = q.draining[1:] {
+	for size := (batchSize{}); len(q.draining) > 0; q.draining = q.draining[1:] {
 		e := q.draining[0]
-		if len(b.entries) > 0 && (size >= q.batch.MinSize || e.partition != b.entries[0].partition) {
+		if len(b.entries) > 0 && (q.complete(size) || e.partition != b.entries[0].partition) {
 			break
 		}
 		if e.scheduled {
 			q.schedule.remove(e)
-			b.entries, size = append(b.entries, e), size+e.size(q.batch.Sizer)
+			b.entries, size = append(b.entries, e), q.grown(size, e)
 		}
 	}
 	if len(b.entries) == 0 {
