@@ -78,7 +78,9 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) (err 
 	} else if e.store, err = remote.open(ctx, host, e.telemetry, e.cfg.Retention); err != nil {
 		return err
 	}
-	queries := explorer.New(e.store, explorer.Options{ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.problem})
+	queries := explorer.New(e.store, explorer.Options{
+		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.problem, Erased: erasureLog(e.telemetry.Logger),
+	})
 	if e.server, err = serve(ctx, host, e.telemetry, e.cfg, queries); err != nil {
 		return err
 	}

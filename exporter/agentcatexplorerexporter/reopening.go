@@ -3,6 +3,7 @@ package agentcatexplorerexporter
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -72,8 +73,12 @@ func (r *reopening) Definitions(ctx context.Context, server, tool string) ([]exp
 	return use(r, func(s explorer.Store) ([]explorer.Definition, error) { return s.Definitions(ctx, server, tool) })
 }
 
-func (r *reopening) DeleteUser(ctx context.Context, user string) (int64, error) {
-	return use(r, func(s explorer.Store) (int64, error) { return s.DeleteUser(ctx, user) })
+func (r *reopening) Erase(ctx context.Context, events explorer.UserEvents) (int64, error) {
+	return use(r, func(s explorer.Store) (int64, error) { return s.Erase(ctx, events) })
+}
+
+func (r *reopening) Backup(ctx context.Context) (fs.File, error) {
+	return use(r, func(s explorer.Store) (fs.File, error) { return s.Backup(ctx) })
 }
 
 func (r *reopening) Health(ctx context.Context) (explorer.Health, error) {

@@ -40,7 +40,7 @@ func serve(ctx context.Context, host component.Host, set component.TelemetrySett
 	}
 	s := new(httpServer)
 	s.server, err = cfg.ServerConfig.ToServer(ctx, host.GetExtensions(), set,
-		server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts}),
+		withRequest(server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts})),
 		confighttp.WithErrorHandler(cfg.rejected),
 		// The generic instrumentation would put users' IDs, which are in paths, into the collector's own spans.
 		xconfighttp.WithOtelHTTPOptions(otelhttp.WithFilter(func(*http.Request) bool { return false })))

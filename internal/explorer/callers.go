@@ -81,15 +81,3 @@ func (q *Queries) Users(ctx context.Context, f Filter, p Page) (List[User], erro
 		return list, err
 	})
 }
-
-// DeleteUser erases a user's events and the rest of their sessions, and returns their number, or ErrReadOnly.
-// It has no time limit, and goes on if the caller gives up: half an erasure is worse than a slow one.
-func (q *Queries) DeleteUser(ctx context.Context, id string) (int64, error) {
-	switch {
-	case q.opts.ReadOnly:
-		return 0, ErrReadOnly
-	case id == "":
-		return 0, &ParameterError{"id", "must name a user"}
-	}
-	return q.store.DeleteUser(context.WithoutCancel(ctx), rowText(id))
-}

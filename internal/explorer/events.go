@@ -81,15 +81,6 @@ func (q *Queries) Event(ctx context.Context, id string) (Event, error) {
 	})
 }
 
-// exportPage is how many events an export holds at a time.
-const exportPage = 250
-
-// Export yields every selected event in the order of Rows, in constant memory. An error ends it. The time limit
-// applies to each page that it reads, and it holds nothing of the store in between.
-func (q *Queries) Export(ctx context.Context, f Filter) iter.Seq2[*Event, error] {
-	return All(Page{Limit: exportPage}, func(p Page) (List[Event], error) { return q.Events(ctx, f, p) })
-}
-
 // All yields the items of every page of a list, from the given page on. An error ends it.
 func All[T any](p Page, list func(Page) (List[T], error)) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {

@@ -1,10 +1,12 @@
 package explorer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +49,28 @@ type Filter struct {
 
 // None picks the events that have no tool, version, client, client version, user, session or error group.
 const None = "(none)"
+
+// likeNone matches None in any number of parentheses. One more pair makes such a text stand for itself.
+var likeNone = regexp.MustCompile(`^\(+none\)+$`)
+
+// Exactly returns the value with which a filter picks this text and no other.
+func Exactly(text string) string {
+	if likeNone.MatchString(text) {
+		return "(" + text + ")"
+	}
+	return cmp.Or(text, None)
+}
+
+// exactValue undoes Exactly.
+func exactValue(value string) string {
+	if value == None {
+		return ""
+	}
+	if likeNone.MatchString(value) && likeNone.MatchString(value[1:len(value)-1]) {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
 
 // Values of Filter.Outcome and Filter.Only, besides the outcomes themselves.
 const (

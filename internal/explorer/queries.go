@@ -43,6 +43,8 @@ type Options struct {
 	Now func() time.Time
 	// Problem returns why writes fail at present, or nil. It may be nil.
 	Problem func() error
+	// Erased is told of each erasure, with the context of the request that asked for it. It may be nil.
+	Erased func(ctx context.Context, events int64, err error)
 }
 
 // Queries answers every question of the explorer from a store. It is safe for concurrent use.

@@ -16,10 +16,8 @@ func (f Filter) selection() Selection {
 		ByServer: f.Server, ByServerVersion: f.ServerVersion, ByTool: f.Tool, ByClient: f.Client, ByClientVersion: f.ClientVersion,
 		ByUser: f.User, BySession: f.Session, ByErrorGroup: f.ErrorGroup, ByType: f.Type, ByClass: f.Class,
 	} {
-		if value == None {
-			s.Where[dimension] = []string{""}
-		} else if value != "" {
-			s.Where[dimension] = []string{rowText(value)}
+		if value != "" {
+			s.Where[dimension] = []string{rowText(exactValue(value))}
 		}
 	}
 	if f.Outcome != "" {

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"context"
+	"io/fs"
 	"time"
 )
 
@@ -9,10 +10,7 @@ import (
 // slow read must not hold up a write. Package storetest has the suite that every store must pass.
 //
 // What a store answers depends only on the set of entries that it holds: never on their order, or on how often one
-// was written. It gives each Row back as it was written, with one exception. A row of ClassCall with Task
-// TaskCreated and OutcomeOK takes on the failure of its task. If the store holds rows of ClassTaskOutcome with the
-// same CallID and Task TaskFailed, its Outcome is OutcomeFailedTask, and its ErrorGroup and Message are those of the
-// one with the greatest (ErrorGroup, Message), by bytes. Selections and groups see it so, too.
+// was written. It gives each Row back as it was written, but for what Settle changes. Selections and groups see it so, too.
 type Store interface {
 	// Write keeps entries. Of several with one ID it keeps one. It merges definitions by their key.
 	Write(ctx context.Context, entries []*Entry) error
@@ -25,9 +23,12 @@ type Store interface {
 	// Definitions returns the definitions of a server's tool, in any order. An empty server or tool stands for all.
 	// JSON is filled in only if tool is given.
 	Definitions(ctx context.Context, server, tool string) ([]Definition, error)
-	// DeleteUser removes the user's events, every event of their sessions, and every event that shares a CallID with
-	// one of those. It returns their number. Afterwards nothing of them is left in the store.
-	DeleteUser(ctx context.Context, user string) (int64, error)
+	// Erase removes the events that name the User and those that are listed as Unnamed, and returns their number.
+	// Afterwards nothing of them is left in the store.
+	Erase(ctx context.Context, events UserEvents) (int64, error)
+	// Backup returns a consistent copy of the store, which the caller must close. A store that is not one file returns
+	// an error that wraps errors.ErrUnsupported.
+	Backup(ctx context.Context) (fs.File, error)
 	// Health describes the store. It must be quick, since pages poll it.
 	Health(ctx context.Context) (Health, error)
 	Close() error
@@ -50,16 +51,12 @@ type Selection struct {
 	Latency *BucketRange
 	// Large picks rows with at least LargeResultTokens output tokens.
 	Large bool
-	// Looping picks rows whose Session and ArgumentsKey, which is not 0, are those of at least LoopCalls rows
-	// of the store. Those rows need not meet the other conditions, nor lie between From and To.
+	// Looping picks rows that are part of a loop, as Settle finds them among all the rows of the store.
 	Looping bool
 }
 
 // BucketRange is the latency buckets from From up to, and without, To.
 type BucketRange struct{ From, To int }
-
-// LoopCalls is the number of equal calls in a session that makes a loop.
-const LoopCalls = 3
 
 // Dimension is a text field of Row that rows are selected and grouped by.
 type Dimension int

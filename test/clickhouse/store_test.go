@@ -133,7 +133,7 @@ func testErasure(t *testing.T, e *engine, opts clickhouse.Options) {
 	}
 	store := open(t, opts)
 	write(t, store, append(records, call("evt_other", storetest.Start))...)
-	deleted, err := store.DeleteUser(t.Context(), "zelda")
+	deleted, err := explorer.New(store, explorer.Options{}).DeleteUser(t.Context(), "zelda")
 	require.NoError(t, err)
 	assert.EqualValues(t, len(records), deleted)
 	assert.EqualValues(t, 1, count(t, store))

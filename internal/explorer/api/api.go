@@ -49,6 +49,8 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, explorer.ErrReadOnly):
 		return http.StatusForbidden
+	case errors.Is(err, errors.ErrUnsupported):
+		return http.StatusNotImplemented
 	case errors.Is(err, context.DeadlineExceeded):
 		return http.StatusGatewayTimeout
 	}

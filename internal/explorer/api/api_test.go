@@ -117,6 +117,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	for request, status := range map[string]int{
 		"GET events/absent": 404, "GET sessions/absent": 404, "GET tools/a/b": 404, "GET nothing": 404, "GET export?format=xlsx": 400,
 		"POST events": 405, "GET users/u": 405, "DELETE users/u?server=x": 400, "DELETE users/": 404,
+		"GET backup?user=u": 400, "GET backup": 501,
 	} {
 		method, route, _ := strings.Cut(request, " ")
 		w := ask(store, method, route)

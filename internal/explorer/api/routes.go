@@ -52,6 +52,7 @@ func routes(q *explorer.Queries) map[string]handler {
 			return event(e), err
 		}),
 		"GET export": export(q),
+		"GET backup": backup(q),
 
 		"GET errors": list("errors", "server tool outcome message count tool_calls sessions users first_seen last_seen", q.Errors),
 		"GET missing": withDownload("missing", "id timestamp server session_id user_id client intent", reports,

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -104,6 +105,11 @@ func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
 		health.Bytes = size.Bytes
 	}
 	return health, err
+}
+
+// Backup implements explorer.Store.
+func (s *Store) Backup(context.Context) (fs.File, error) {
+	return nil, fmt.Errorf("%w: the events are in ClickHouse, so back them up there, with BACKUP DATABASE %s", errors.ErrUnsupported, s.opts.Database)
 }
 
 // Close implements explorer.Store.

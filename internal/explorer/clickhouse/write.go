@@ -104,8 +104,7 @@ func (s *Store) stored(ctx context.Context, ids []string) (map[string]storedEven
 func newInsertedEvent(r *explorer.Row, e *explorer.Entry) insertedEvent {
 	inserted := insertedEvent{
 		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed, Words: e.Words, Tags: tagItems(e.Tags),
-		AboutTask: r.CallID != "" && (r.Class == explorer.ClassCall && r.Task == explorer.TaskCreated && r.Outcome == explorer.OutcomeOK ||
-			r.Class == explorer.ClassTaskOutcome && r.Task == explorer.TaskFailed),
+		AboutTask: r.CreatesTask() || r.FailsTask(),
 	}
 	if r.DurationMS != nil {
 		inserted.LatencyBucket = explorer.LatencyBucket(*r.DurationMS)

@@ -1,21 +1,36 @@
 package pages
 
 import (
+	"net/http"
 	"strconv"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-func confirmErase(v *view) error {
+type erasePage struct {
+	explorer.User
+	Events explorer.UserEvents
+	// Changed is set if the reader confirmed another number of events than there is now.
+	Changed bool
+}
+
+// Unnamed counts the user's events that do not name them.
+func (p *erasePage) Unnamed() int64 { return p.Events.Count() - p.Events.Named }
+
+func confirmErase(v *view) (err error) {
 	if v.Status.ReadOnly {
 		return explorer.ErrReadOnly
 	}
-	user, err := findUser(v)
-	if err != nil {
+	p := erasePage{Changed: v.code == http.StatusConflict}
+	if p.User, err = findUser(v); err != nil {
 		return err
 	}
-	v.Title = "Erase a user"
-	return v.render("erase.html", user)
+	if p.Events, err = v.queries.UserEvents(v.ctx, p.ID); err != nil {
+		return err
+	}
+	// An erasure knows no filter, so the export that the page offers must have none.
+	v.Title, v.Filter = "Erase a user", explorer.Filter{User: v.Filter.User}
+	return v.render("erase.html", &p)
 }
 
 // erase needs no token, because the server in front of these pages refuses a form from another origin.
@@ -24,7 +39,17 @@ func erase(v *view) error {
 	if id == "" {
 		return explorer.ErrNotFound
 	}
-	n, err := v.queries.DeleteUser(v.ctx, id)
+	events, err := v.queries.UserEvents(v.ctx, id)
+	if err != nil {
+		return err
+	}
+	// With no event left, this may be the second try of an erasure that has still to clean the store's file.
+	confirmed := v.r.PostFormValue("events")
+	if confirmed != "" && events.Count() > 0 && confirmed != strconv.FormatInt(events.Count(), 10) {
+		v.code = http.StatusConflict
+		return confirmErase(v)
+	}
+	n, err := v.queries.Erase(v.ctx, events)
 	if err != nil {
 		return err
 	}

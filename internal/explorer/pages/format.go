@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
 	"html/template"
 	"math"
@@ -27,7 +26,7 @@ var functions = template.FuncMap{
 	"cut":       cut,
 	"diff":      diffLines,
 	"duration":  duration,
-	"exactly":   func(value string) string { return cmp.Or(value, explorer.None) },
+	"exactly":   explorer.Exactly,
 	"int64":     func(n int) int64 { return int64(n) },
 	"kind":      kindOf,
 	"length":    length,

@@ -15,10 +15,12 @@ type userPage struct {
 
 // findUser returns the user that the path names, with the figures of all that is kept.
 func findUser(v *view) (explorer.User, error) {
-	all := explorer.Filter{User: v.named("user")}
-	if all.User == "" {
+	id := v.named("user")
+	if id == "" {
 		return explorer.User{}, explorer.ErrNotFound
 	}
+	all := explorer.Filter{User: explorer.Exactly(id)}
+	v.Filter.User, v.Scope = all.User, v.Scope.With("user", all.User)
 	users, err := v.queries.Users(v.ctx, all, explorer.Page{Limit: 1})
 	switch {
 	case err != nil:
@@ -28,10 +30,10 @@ func findUser(v *view) (explorer.User, error) {
 	}
 	// A user who made no call may still have other events, and must be erasable.
 	rows, err := v.queries.Rows(v.ctx, all, explorer.Page{Limit: 1})
-	if len(rows.Items) == 0 || rows.Items[0].User == "" {
+	if len(rows.Items) == 0 {
 		return explorer.User{}, cmp.Or(err, explorer.ErrNotFound)
 	}
-	return explorer.User{ID: all.User, Name: rows.Items[0].UserName}, nil
+	return explorer.User{ID: rows.Items[0].User, Name: rows.Items[0].UserName}, nil
 }
 
 func showUser(v *view) (err error) {
@@ -39,7 +41,7 @@ func showUser(v *view) (err error) {
 	if p.User, err = findUser(v); err != nil {
 		return err
 	}
-	v.Title, v.Filter.User = cmp.Or(p.Name, p.ID), p.ID
+	v.Title = cmp.Or(p.Name, p.ID)
 	few := explorer.Page{Limit: 10}
 	err = gather(
 		v.loadChoices,

@@ -55,7 +55,7 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 			require.NoError(t, s.Expire(t.Context(), cut))
 			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.Time.Before(cut) })
 		case 5:
-			_, err := s.DeleteUser(t.Context(), user)
+			_, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), user)
 			require.NoError(t, err)
 			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.User == user })
 		}

@@ -94,7 +94,7 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	require.Less(t, len(stored), len(theirs), "some are in bundles")
 	storetest.CheckHolds(t, s, mixed)
 
-	deleted, err := s.DeleteUser(t.Context(), "user-"+secret)
+	deleted, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), "user-"+secret)
 	require.NoError(t, err)
 	assert.EqualValues(t, len(theirs), deleted)
 	requireNoTrace(t, s, stored)
@@ -116,7 +116,7 @@ func TestErasureThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
 	// A directory that is not empty cannot give way to the copy.
 	obstacle := filepath.Join(s.path+".new", "obstacle")
 	require.NoError(t, os.MkdirAll(obstacle, 0o700))
-	_, err := s.DeleteUser(t.Context(), "user-"+secret)
+	_, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), "user-"+secret)
 	require.ErrorContains(t, err, "the file may keep traces")
 	storetest.CheckHolds(t, s, others)
 	require.NoError(t, s.Close())

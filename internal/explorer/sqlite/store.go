@@ -57,6 +57,8 @@ type Store struct {
 	closed bool
 	// readers has a place for each read that may run. A place is nil until its connection is needed.
 	readers chan *conn
+	// backingUp is held for as long as a backup's copy exists.
+	backingUp sync.Mutex
 
 	tail    atomic.Pointer[tail]
 	rollups *rollups

@@ -271,7 +271,7 @@ func TestReadsWritesAndErasuresAtOnce(t *testing.T) {
 				return errors.New("two aggregations of one query saw different events")
 			}
 		}
-		_, err := s.DeleteUser(t.Context(), "user-4")
+		_, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), "user-4")
 		return err
 	}
 	var all sync.WaitGroup

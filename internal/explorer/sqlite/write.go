@@ -110,7 +110,7 @@ func (w *writer) insert(e *explorer.Entry) bool {
 	w.exec("INSERT INTO tail_terms VALUES (?, ?)", seq, terms)
 	w.state.nextSeq++
 	w.state.tailBytes += int64(len(terms))
-	if r.CallID != "" && (r.Task == explorer.TaskCreated || r.Task == explorer.TaskFailed) {
+	if r.CreatesTask() || r.FailsTask() {
 		w.settleTask(r.CallID)
 	}
 	if w.state.nextSeq-w.state.tailSeq >= w.segmentEvents || w.state.tailBytes >= segmentTermBytes {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -203,29 +202,4 @@ func checkPaging(t *testing.T, q *explorer.Queries) {
 		missing, err := q.Missing(ctx, everything, p)
 		return missing.List, err
 	})
-}
-
-func checkErasure(t *testing.T, store explorer.Store, records []*event.Record) {
-	const user = "user-3"
-	sessions, calls := map[string]bool{}, map[string]bool{}
-	for _, r := range records {
-		sessions[r.SessionID] = sessions[r.SessionID] || r.SessionID != "" && r.IdentifyActorGivenID == user
-	}
-	theirs := func(r *event.Record) bool { return r.IdentifyActorGivenID == user || sessions[r.SessionID] }
-	for _, r := range records {
-		calls[r.CallID] = calls[r.CallID] || r.CallID != "" && theirs(r)
-	}
-	left := slices.DeleteFunc(slices.Clone(records), func(r *event.Record) bool {
-		return r.EventType != event.TypeServerInfo && (theirs(r) || calls[r.CallID])
-	})
-	q := queries(store)
-	require.Greater(t, len(records)-len(left), 50)
-	assert.EqualValues(t, len(records)-len(left), answer(q.DeleteUser(t.Context(), user))(t))
-	assert.Zero(t, answer(q.DeleteUser(t.Context(), user))(t))
-	CheckHolds(t, store, left)
-	checkFigures(t, q, left)
-
-	// An erasure is no ban: what arrives afterwards is kept.
-	write(t, store, records)
-	CheckHolds(t, store, records)
 }

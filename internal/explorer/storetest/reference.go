@@ -3,6 +3,8 @@ package storetest
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -65,26 +67,12 @@ func (s *Reference) settle() []*settled {
 	if s.settled != nil {
 		return s.settled
 	}
-	type call struct {
-		session string
-		key     int64
-	}
-	equalCalls, failures := map[call]int{}, map[string]*explorer.Row{}
+	var rows []explorer.Row
 	for _, e := range s.entries {
-		r := &e.Row
-		equalCalls[call{r.Session, r.ArgumentsKey}]++
-		if r.Class == explorer.ClassTaskOutcome && r.Task == explorer.TaskFailed && r.CallID != "" {
-			if old := failures[r.CallID]; old == nil || cmp.Or(cmp.Compare(r.ErrorGroup, old.ErrorGroup), cmp.Compare(r.Message, old.Message)) > 0 {
-				failures[r.CallID] = r
-			}
-		}
+		rows = append(rows, e.Row)
 	}
-	for _, e := range s.entries {
-		r := e.Row
-		if failure := failures[r.CallID]; failure != nil && r.Class == explorer.ClassCall && r.Task == explorer.TaskCreated && r.Outcome == explorer.OutcomeOK {
-			r.Outcome, r.ErrorGroup, r.Message = explorer.OutcomeFailedTask, failure.ErrorGroup, failure.Message
-		}
-		s.settled = append(s.settled, &settled{e, r, r.Key(), r.ArgumentsKey != 0 && equalCalls[call{r.Session, r.ArgumentsKey}] >= explorer.LoopCalls})
+	for i, looping := range explorer.Settle(rows) {
+		s.settled = append(s.settled, &settled{s.entries[rows[i].ID], rows[i], rows[i].Key(), looping})
 	}
 	slices.SortFunc(s.settled, func(a, b *settled) int { return a.row.Position().Compare(b.row.Position()) })
 	return s.settled
@@ -221,27 +209,20 @@ func (s *Reference) Definitions(_ context.Context, server, tool string) (found [
 	return found, nil
 }
 
-// DeleteUser implements explorer.Store.
-func (s *Reference) DeleteUser(_ context.Context, user string) (int64, error) {
+// Erase implements explorer.Store.
+func (s *Reference) Erase(_ context.Context, events explorer.UserEvents) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sessions, calls := map[string]bool{}, map[string]bool{}
-	for _, e := range s.entries {
-		if e.Row.User == user && e.Row.Session != "" {
-			sessions[e.Row.Session] = true
-		}
-	}
-	theirs := func(r *explorer.Row) bool { return r.User == user || sessions[r.Session] }
-	for _, e := range s.entries {
-		if theirs(&e.Row) && e.Row.CallID != "" {
-			calls[e.Row.CallID] = true
-		}
-	}
 	s.settled = nil
 	before := len(s.entries)
-	maps.DeleteFunc(s.entries, func(_ string, e *explorer.Entry) bool { return theirs(&e.Row) || calls[e.Row.CallID] })
+	maps.DeleteFunc(s.entries, func(id string, e *explorer.Entry) bool {
+		return e.Row.User == events.User || slices.Contains(events.Unnamed, id)
+	})
 	return int64(before - len(s.entries)), nil
 }
+
+// Backup implements explorer.Store.
+func (*Reference) Backup(context.Context) (fs.File, error) { return nil, errors.ErrUnsupported }
 
 // Health implements explorer.Store.
 func (s *Reference) Health(context.Context) (explorer.Health, error) {

@@ -55,6 +55,7 @@ func RunCases(t *testing.T, open Opener) {
 		{"tool", checkTool},
 		{"missing", checkMissing},
 		{"search", checkSearch},
+		{"whose events", checkWhoseEvents},
 		{"hostile text", checkHostileText},
 		{"one instant", checkOneInstant},
 		{"wrong clock", checkWrongClock},
