@@ -65,7 +65,7 @@ func (c *logsToTraces) ConsumeLogs(_ context.Context, logs plog.Logs) error {
 var notOnSpans = map[string]bool{
 	eventlog.AttrParameters: true, eventlog.AttrResponse: true, eventlog.AttrError: true,
 	eventlog.AttrUserData: true, eventlog.AttrExtra: true, eventlog.AttrServerInfo: true, eventlog.AttrOwnTools: true,
-	eventlog.AttrSessionKey: true, eventlog.AttrRedactions: true, eventlog.AttrRedacted: true,
+	eventlog.AttrSessionKey: true, eventlog.AttrRedactions: true, eventlog.AttrCredentials: true, eventlog.AttrRedacted: true,
 	eventlog.AttrTraceParent: true, eventlog.AttrTraceState: true, eventlog.AttrTraceLink: true, eventlog.AttrDuration: true,
 }
 

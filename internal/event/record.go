@@ -24,6 +24,8 @@ type Record struct {
 	OwnTools json.RawMessage
 	// Redactions list what was masked, each as a kind, " at " and a path. They never reach AgentCat.
 	Redactions []string
+	// Credentials name the secrets among them, as in "GitHub token at user_intent". They never reach AgentCat either.
+	Credentials []string
 }
 
 // MCPMethod returns the record's MCP method, or "" for an event that is not an MCP request.

@@ -14,7 +14,7 @@ import (
 // MaxName is the width of the API's columns for names, in characters.
 const MaxName = 255
 
-// MaxRedactions is how many entries a record's Redactions keep.
+// MaxRedactions is how many entries each of a record's Lists keeps.
 const MaxRedactions = 64
 
 const (
@@ -88,6 +88,11 @@ var (
 	Duration  = Field[*time.Duration]{"duration", InBody, "agentcat.duration_ms", ClassSystem, 0, 0, func(r *Record) **time.Duration { return &r.Duration }}
 	IsError   = Field[*bool]{"is_error", InBody, "agentcat.is_error", ClassSystem, 0, 0, func(r *Record) **bool { return &r.IsError }}
 	// Tags has an attribute for each tag, whose key follows Attr.
-	Tags       = Field[map[string]string]{"tags", InBody, "agentcat.tag.", ClassTags, 0, 0, func(r *Record) *map[string]string { return &r.Tags }}
-	Redactions = Field[[]string]{"redactions", InFacts, "agentcat.redactions", ClassRedactions, 0, 0, func(r *Record) *[]string { return &r.Redactions }}
+	Tags = Field[map[string]string]{"tags", InBody, "agentcat.tag.", ClassTags, 0, 0, func(r *Record) *map[string]string { return &r.Tags }}
 )
+
+// Lists are the fields that say what was masked.
+var Lists = []Field[[]string]{
+	{"redactions", InFacts, "agentcat.redactions", ClassRedactions, 0, 0, func(r *Record) *[]string { return &r.Redactions }},
+	{"credentials", InFacts, "agentcat.masked_credentials", ClassRedactions, 0, 0, func(r *Record) *[]string { return &r.Credentials }},
+}

@@ -29,7 +29,7 @@ func appendRows[T any](rows []row, r *Record, fields ...Field[T]) []row {
 
 func rowsOf(r *Record) []row {
 	rows := appendRows(appendRows(appendRows(nil, r, Texts...), r, Payloads...), r, Counts...)
-	rows = appendRows(rows, r, Redactions)
+	rows = appendRows(rows, r, Lists...)
 	return appendRows(appendRows(appendRows(appendRows(rows, r, Timestamp), r, Duration), r, IsError), r, Tags)
 }
 

@@ -71,12 +71,14 @@ func (r *Record) facts() ([]byte, error) {
 			facts.Raw(f.Name, *f.Of(r))
 		}
 	}
-	if len(r.Redactions) > 0 {
-		entries := make([][]byte, len(r.Redactions))
-		for i, entry := range r.Redactions {
-			entries[i] = rawjson.Quote(entry)
+	for _, f := range Lists {
+		var entries [][]byte
+		for _, entry := range *f.Of(r) {
+			entries = append(entries, rawjson.Quote(entry))
 		}
-		facts.Raw(Redactions.Name, rawjson.Array(entries...))
+		if entries != nil {
+			facts.Raw(f.Name, rawjson.Array(entries...))
+		}
 	}
 	if r.Duration != nil && *r.Duration != 0 {
 		facts.Raw(nanosecondsMember, strconv.AppendInt(nil, r.Duration.Nanoseconds(), 10))
@@ -132,10 +134,12 @@ func (r *Record) readFacts(body rawjson.Object) bool {
 			*f.Of(r) = bytes.Clone(facts.Get(f.Name))
 		}
 	}
-	if list := facts.Get(Redactions.Name); len(list) <= maxRedactionsSize {
-		entries, _ := rawjson.ParseArray(list)
-		for _, entry := range entries[:min(len(entries), MaxRedactions)] {
-			r.Redactions = append(r.Redactions, rawjson.String(entry))
+	for _, f := range Lists {
+		if list := facts.Get(f.Name); len(list) <= maxRedactionsSize {
+			entries, _ := rawjson.ParseArray(list)
+			for _, entry := range entries[:min(len(entries), MaxRedactions)] {
+				*f.Of(r) = append(*f.Of(r), rawjson.String(entry))
+			}
 		}
 	}
 	if n, err := strconv.ParseInt(string(facts.Get(nanosecondsMember)), 10, 64); err == nil && n > 0 {

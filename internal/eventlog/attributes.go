@@ -76,6 +76,8 @@ const AttrReplayed = "agentcat.replayed"
 const (
 	// AttrRedactions lists the paths and kinds of what was masked.
 	AttrRedactions = "agentcat.redactions"
+	// AttrCredentials names the credentials among them, each with its path.
+	AttrCredentials = "agentcat.masked_credentials"
 	// AttrRedacted is true on every record that passed the processor.
 	AttrRedacted = "agentcat.redacted"
 )

@@ -166,7 +166,7 @@ func TestReleasedAttributesStayInTheTable(t *testing.T) {
 		AttrSDKVersion, AttrMCPCatVersion, AttrActorID, AttrLegacyEventID, AttrTagPrefix, AttrParameters, AttrResponse, AttrError,
 		AttrProperties, AttrUserData, AttrExtra, AttrServerInfo, AttrSessionKey, AttrMethod, AttrProtocolVersion, AttrTransportSession,
 		AttrRequestID, AttrStatusCode, AttrErrorType, AttrTransport, AttrNetworkProtocol, AttrNetworkProtocolVersion, AttrTraceParent,
-		AttrTraceState, AttrTraceLink, AttrOrigin, AttrRedactions, AttrOwnTools, AttrCallID,
+		AttrTraceState, AttrTraceLink, AttrOrigin, AttrRedactions, AttrCredentials, AttrOwnTools, AttrCallID,
 	} {
 		assert.True(t, IsRecordAttr(key), key)
 	}

@@ -42,7 +42,10 @@ var fields = func() (all []field) {
 	for _, f := range event.Payloads {
 		all = append(all, payloadField(f))
 	}
-	return append(all, field{attr: event.Redactions.Attr, read: readRedactions})
+	for _, f := range event.Lists {
+		all = append(all, listField(f))
+	}
+	return all
 }()
 
 var fieldsByAttr = func() map[string]*field {
@@ -135,15 +138,18 @@ var isErrorField = field{
 	},
 }
 
-func readRedactions(r *event.Record, v pcommon.Value) {
-	if v.Type() != pcommon.ValueTypeSlice {
-		return
-	}
-	for _, entry := range v.Slice().All() {
-		if len(r.Redactions) < event.MaxRedactions {
-			r.Redactions = append(r.Redactions, entry.Str())
+// listField is only read. Write puts the lists last, whatever the record had.
+func listField(f event.Field[[]string]) field {
+	return field{attr: f.Attr, read: func(r *event.Record, v pcommon.Value) {
+		if v.Type() != pcommon.ValueTypeSlice {
+			return
 		}
-	}
+		for _, entry := range v.Slice().All() {
+			if list := f.Of(r); len(*list) < event.MaxRedactions {
+				*list = append(*list, entry.Str())
+			}
+		}
+	}}
 }
 
 // number reads a count or a duration, which another processor or a span may have given any type.

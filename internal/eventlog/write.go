@@ -61,10 +61,14 @@ func Write(lr plog.LogRecord, r *event.Record) {
 
 	attrs := lr.Attributes()
 	writeAttributes(attrs, r)
-	if len(r.Redactions) > 0 {
-		list := attrs.PutEmptySlice(event.Redactions.Attr)
-		list.EnsureCapacity(len(r.Redactions))
-		for _, entry := range r.Redactions {
+	for _, f := range event.Lists {
+		entries := *f.Of(r)
+		if len(entries) == 0 {
+			continue
+		}
+		list := attrs.PutEmptySlice(f.Attr)
+		list.EnsureCapacity(len(entries))
+		for _, entry := range entries {
 			list.AppendEmpty().SetStr(runes.Mend(entry))
 		}
 	}

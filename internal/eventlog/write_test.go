@@ -27,6 +27,7 @@ func randomRecord(source *rand.Rand) *event.Record {
 	r.IsError = []*bool{nil, new(true), new(false)}[source.IntN(3)]
 	r.Method, r.Tags = pick("", event.MethodToolCall, event.MethodPromptGet, "resources/read"), map[string]string{pick("a", "b"): pick("", "c")}
 	r.Redactions = []string{"a", "b"}[:source.IntN(3)]
+	r.Credentials = r.Redactions[:len(r.Redactions)/2]
 	return r
 }
 
