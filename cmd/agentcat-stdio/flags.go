@@ -20,8 +20,8 @@ import (
 const defaultCollector = "http://localhost:4330"
 
 const usage = `Usage: agentcat-stdio [flags] -- command args...
-       agentcat-stdio [flags] --wrap-config FILE
-       agentcat-stdio --unwrap-config FILE
+       agentcat-stdio [flags] --wrap-all | --wrap-config FILE
+       agentcat-stdio --unwrap-all | --unwrap-config FILE
 
 Runs an MCP server that speaks stdio, and reports its calls to otelcol-agentcat.
 In an MCP client's configuration it takes the place of the server's command:
@@ -30,9 +30,10 @@ In an MCP client's configuration it takes the place of the server's command:
   "args": ["--project-id", "proj_123", "--identify-user-id", "value:dana",
            "--", "npx", "-y", "@modelcontextprotocol/server-everything"]
 
---wrap-config makes that edit, with the other flags that you give, for every
-stdio server in a file of Claude Desktop, Claude Code, Cursor, VS Code,
-Gemini CLI or Codex.
+--wrap-all makes that edit, with the other flags that you give, for every stdio
+server of Claude Desktop, Claude Code, Cursor, VS Code, GitHub Copilot, Gemini
+CLI, Codex, Zed and opencode. --wrap-config does it in one file, such as a
+project's.
 
 While no collector takes them, events wait on this disk, in the spool. They get
 the default redaction first, but not yet the collector's own rules, patterns,
@@ -49,6 +50,8 @@ const (
 	flagSpoolDir     = "spool-dir"
 	flagWrapConfig   = "wrap-config"
 	flagUnwrapConfig = "unwrap-config"
+	flagWrapAll      = "wrap-all"
+	flagUnwrapAll    = "unwrap-all"
 )
 
 type config struct {
@@ -62,6 +65,7 @@ type config struct {
 
 	// wrapConfig and unwrapConfig name a client's file, to edit instead of running a server.
 	wrapConfig, unwrapConfig string
+	wrapAll, unwrapAll       bool
 	// given are the flags as they were typed.
 	given []clientconfig.Flag
 }
@@ -95,6 +99,8 @@ func (c *config) flags() *flag.FlagSet {
 	f.BoolVar(&c.version, "version", false, "print the version")
 	f.StringVar(&c.collector, flagCollector, "", "`URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, else "+defaultCollector+")")
 	f.IntVar(&c.maxInspectSize, "max-inspect-size", 16<<20, "`bytes` above which a message is recorded without its payload")
+	f.BoolVar(&c.wrapAll, flagWrapAll, false, "put the wrapper before every stdio server of every known MCP client")
+	f.BoolVar(&c.unwrapAll, flagUnwrapAll, false, "take the wrapper out of every known MCP client's own file")
 	f.StringVar(&c.wrapConfig, flagWrapConfig, "", "put the wrapper before every stdio server in an MCP client's `file`")
 	f.StringVar(&c.unwrapConfig, flagUnwrapConfig, "", "take the wrapper out of an MCP client's `file`")
 	defaultSpool, _ := spool.DefaultDirectory() // with no home directory the spool is off
@@ -113,7 +119,6 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&t.CustomContextDescription, "custom-context-description", "", "`text` that describes context to the agent")
 	f.BoolVar(&t.EnableReportMissing, "enable-report-missing", t.EnableReportMissing, "add the tool get_more_tools")
 	f.StringVar(&t.MissingTool.Name, clientconfig.FlagMissingTool, "", "`name` under which get_more_tools is listed, so that it differs between an agent's servers")
-	f.StringVar(&t.Descriptions, "descriptions", t.Descriptions, "`wording` of the arguments that are added to tools: short or full")
 	f.StringVar(&t.SessionNotice, "session-notice", t.SessionNotice, "`place` of the block that announces a session in a result: first or last")
 	f.Var((*sizeList)(&t.SchemaSizeLimits), "schema-size-limits", "clients' caps on an input schema, as comma-separated `bytes`; no schema is pushed across one")
 	f.BoolVar(&t.SendServerInfo, "send-server-info", t.SendServerInfo, "record the server's tools, resources and prompts")

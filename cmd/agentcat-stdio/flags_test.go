@@ -22,7 +22,7 @@ func TestFlagsMirrorTheGatewaysKeys(t *testing.T) {
 			switch name := prefix + strings.ReplaceAll(field.Tag.Get("mapstructure"), "_", "-"); {
 			case field.Type.Kind() == reflect.Struct:
 				check(name+"-", field.Type)
-			case !strings.Contains(name, "header"):
+			case !strings.Contains(name, "header") && name != "descriptions":
 				assert.NotNil(t, flags.Lookup(name), name)
 			}
 		}
@@ -77,9 +77,11 @@ func TestMistakes(t *testing.T) {
 		"--spool-size 9999999999GiB s":           "such as 256MiB",
 		"--spool-size 0 s":                       "turns the spool off",
 		"--schema-size-limits 4kB s":             "numbers of bytes",
-		"--wrap-config a b":                      "one file at a time",
-		"--wrap-config a --wrap-config b":        "one file at a time",
-		"--wrap-config a --unwrap-config a":      "one file at a time",
+		"--wrap-config a b":                      "only one of",
+		"--wrap-config a --wrap-config b":        "only one of",
+		"--wrap-config a --unwrap-config a":      "only one of",
+		"--wrap-all --unwrap-all":                "only one of",
+		"--wrap-all mcp.json":                    "only one of",
 		"--wrap-config=":                         "is empty",
 		"--wrap-config a --name n":               "its own --name",
 		"--wrap-config a --mode watch":           "use inject, strip or observe",

@@ -1,8 +1,8 @@
 // Command agentcat-stdio wraps an MCP server that speaks stdio, and reports its calls to otelcol-agentcat.
 //
 //	agentcat-stdio [flags] -- command args…
-//	agentcat-stdio [flags] --wrap-config FILE
-//	agentcat-stdio --unwrap-config FILE
+//	agentcat-stdio [flags] --wrap-all | --wrap-config FILE
+//	agentcat-stdio --unwrap-all | --unwrap-config FILE
 package main
 
 import (

@@ -8,71 +8,127 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
-	"github.com/otelcol-agentcat/collector/internal/track"
 )
 
-// editsClient reports whether we were asked to edit a client's file, and not to run a server.
-func (c *config) editsClient() bool { return c.has(flagWrapConfig) || c.has(flagUnwrapConfig) }
+// editFlags ask for an edit of clients' files, in place of running a server.
+var editFlags = []string{flagWrapAll, flagUnwrapAll, flagWrapConfig, flagUnwrapConfig}
+
+func (c *config) editsClient() bool { return slices.ContainsFunc(editFlags, c.has) }
+
+func (c *config) wraps() bool { return c.wrapAll || c.wrapConfig != "" }
 
 func (c *config) validateClientEdit() error {
-	switch files := len(c.given) - len(c.flagsToPassOn()); {
-	case files > 1 || len(c.command) > 0:
-		return errors.New("--wrap-config and --unwrap-config take one file at a time, and no command; put a path with spaces in quotes")
-	case c.wrapConfig == "" && c.unwrapConfig == "":
+	switch edits := len(c.given) - len(c.flagsToPassOn()); {
+	case edits > 1 || len(c.command) > 0:
+		return errors.New("give only one of --wrap-all, --unwrap-all, --wrap-config FILE and --unwrap-config FILE, and no command; " +
+			"put a path with spaces in quotes")
+	case !c.wraps() && !c.unwrapAll && c.unwrapConfig == "":
 		return errors.New("the name of the client's file is empty")
-	case c.wrapConfig != "" && (c.has(clientconfig.FlagName) || c.has(clientconfig.FlagMissingTool)):
-		return errors.New("--wrap-config gives each server its own --name and --missing-tool-name: to change one, edit the file afterwards")
+	case c.wraps() && (c.has(clientconfig.FlagName) || c.has(clientconfig.FlagMissingTool)):
+		return errors.New("each server gets its own --name and --missing-tool-name: to change one, edit the client's file afterwards")
 	}
 	return nil
 }
 
 func (c *config) flagsToPassOn() []clientconfig.Flag {
-	return slices.DeleteFunc(slices.Clone(c.given), func(f clientconfig.Flag) bool { return f.Name == flagWrapConfig || f.Name == flagUnwrapConfig })
+	return slices.DeleteFunc(slices.Clone(c.given), func(f clientconfig.Flag) bool { return slices.Contains(editFlags, f.Name) })
 }
 
-// editClient wraps or unwraps the servers in a client's file, and tells what it did.
+// editClient wraps or unwraps the servers in clients' files, and tells what it did.
 func (c *config) editClient(out io.Writer) error {
 	wrapper, err := c.wrapper()
 	if err != nil {
 		return err
 	}
-	file, edit := c.wrapConfig, wrapper.Wrap
-	if c.unwrapConfig != "" {
-		file, edit = c.unwrapConfig, wrapper.Unwrap
-	}
-	results, err := edit(file)
-	if err != nil {
-		return fmt.Errorf("%s is unchanged: %w", file, err)
+	edit := wrapper.Unwrap
+	if c.wraps() {
+		edit = wrapper.Wrap
 	}
 	var report strings.Builder
-	changed := false
+	var changed bool
+	if file := cmp.Or(c.wrapConfig, c.unwrapConfig); file != "" {
+		changed, err = editOne(&report, file, edit)
+	} else {
+		changed, err = editAll(&report, edit)
+	}
+	if changed && c.wraps() {
+		report.WriteString(c.afterWrapping())
+	}
+	_, writeErr := io.WriteString(out, report.String())
+	return errors.Join(err, writeErr)
+}
+
+type fileEdit func(path string) ([]clientconfig.Result, error)
+
+func editOne(report *strings.Builder, file string, edit fileEdit) (changed bool, err error) {
+	results, err := edit(file)
+	if err != nil {
+		return false, fmt.Errorf("%s is unchanged: %w", file, err)
+	}
+	if !listResults(report, "", results) {
+		fmt.Fprintf(report, "Nothing to change in %s.\n", file)
+		return false, nil
+	}
+	fmt.Fprintf(report, "Saved %s. Restart the client.\n", file)
+	return true, nil
+}
+
+// editAll goes on after a file that it cannot edit, since the other clients do not depend on it.
+func editAll(report *strings.Builder, edit fileEdit) (changed bool, err error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return false, fmt.Errorf("cannot find your clients' files: %w", err)
+	}
+	var clients []string
+	var failures []error
+	for _, file := range clientconfig.UserFiles(runtime.GOOS, home) {
+		results, err := edit(file.Path)
+		if err != nil && !errors.Is(err, clientconfig.ErrNoServers) {
+			failures = append(failures, fmt.Errorf("%s is unchanged: %w", file.Path, err))
+		}
+		if err != nil || len(results) == 0 {
+			continue
+		}
+		fmt.Fprintf(report, "%s: %s\n", file.Client, file.Path)
+		if listResults(report, "  ", results) {
+			clients = append(clients, file.Client)
+		}
+	}
+	switch {
+	case len(clients) > 0:
+		fmt.Fprintf(report, "Saved. Restart %s.\n", strings.Join(slices.Compact(clients), ", "))
+	case report.Len() > 0:
+		report.WriteString("Nothing to change.\n")
+	case len(failures) == 0:
+		report.WriteString("No known client lists an MCP server in its own file. For a project's file, use --wrap-config or --unwrap-config.\n")
+	}
+	return len(clients) > 0, errors.Join(failures...)
+}
+
+// listResults writes a line for each server, and reports whether any has changed.
+func listResults(report *strings.Builder, indent string, results []clientconfig.Result) (changed bool) {
 	for _, r := range results {
-		fmt.Fprintf(&report, "%-10s  %q", r.Action, r.Server)
+		fmt.Fprintf(report, "%s%-10s  %q", indent, r.Action, r.Server)
 		if r.Project != "" {
-			fmt.Fprintf(&report, " of the project %q", r.Project)
+			fmt.Fprintf(report, " of the project %q", r.Project)
 		}
 		if r.Reason != "" {
-			fmt.Fprintf(&report, ": %s", r.Reason)
+			fmt.Fprintf(report, ": %s", r.Reason)
 		}
 		report.WriteString("\n")
 		changed = changed || r.Action != clientconfig.LeftAlone
 	}
-	if !changed {
-		fmt.Fprintf(&report, "Nothing to change in %s.\n", file)
-	} else if fmt.Fprintf(&report, "Saved %s. Restart the client.\n", file); c.wrapConfig != "" {
-		report.WriteString(c.afterWrapping())
-	}
-	_, err = io.WriteString(out, report.String())
-	return err
+	return changed
 }
 
 // afterWrapping says what the user has agreed to without being asked.
 func (c *config) afterWrapping() string {
-	text := "\nThe spool is off for the servers that --wrap-config has wrapped: events that no collector takes are lost at exit.\n"
+	text := "\nThe spool is off for these servers: events that no collector takes are lost at exit.\n"
 	if c.spoolDir != "" {
 		text = fmt.Sprintf("\nWhile no collector runs, calls and their results wait in the spool, %s (up to %s).\n"+
 			"Secrets, email addresses and card numbers in them are masked first. The collector's own rules, patterns, keys and\n"+
@@ -82,6 +138,9 @@ func (c *config) afterWrapping() string {
 	if os.Getenv("AGENTCAT_COLLECTOR_URL") != "" && !c.has(flagCollector) {
 		text += "Most clients do not pass AGENTCAT_COLLECTOR_URL on to a server. To put it in the file, repeat this with --collector.\n"
 	}
+	if c.wrapAll {
+		return text + "To look at the calls, run otelcol-agentcat. To undo the edits, use --unwrap-all.\n"
+	}
 	return text + "To undo the edit, use --unwrap-config with the same file.\n"
 }
 
@@ -90,7 +149,7 @@ func (c *config) wrapper() (clientconfig.Wrapper, error) {
 	if err != nil {
 		return clientconfig.Wrapper{}, fmt.Errorf("cannot find our own path: %w", err)
 	}
-	w := clientconfig.Wrapper{Path: path, Known: new(config).flags(), Flags: c.flagsToPassOn(), MissingToolName: track.MissingToolName}
+	w := clientconfig.Wrapper{Path: path, Known: new(config).flags(), Flags: c.flagsToPassOn()}
 	// A client starts its servers in another directory, and without XDG_STATE_HOME. A
 	// collector that is started from this shell has it, and would look in another place.
 	if c.has(flagSpoolDir) || filepath.IsAbs(os.Getenv("XDG_STATE_HOME")) {

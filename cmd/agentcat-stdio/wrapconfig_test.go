@@ -23,6 +23,7 @@ type client struct {
 func newClient(t *testing.T) client {
 	t.Setenv("XDG_STATE_HOME", "")
 	t.Setenv("AGENTCAT_COLLECTOR_URL", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("mcp.json", []byte(clientFile), 0o600))
 	return client{t, "mcp.json"}
@@ -97,4 +98,44 @@ func TestWrapConfigWarnsOfACollectorThatOnlyTheShellKnows(t *testing.T) {
 	c := newClient(t)
 	t.Setenv("AGENTCAT_COLLECTOR_URL", "http://127.0.0.1:1/token")
 	assert.Contains(t, c.run("--wrap-config", c.path), "repeat this with --collector")
+}
+
+func TestWrapAllGoesOnAfterAFileThatItCannotRead(t *testing.T) {
+	c, home := newClient(t), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "APPDATA", "LOCALAPPDATA"} {
+		t.Setenv(variable, "")
+	}
+	assert.Contains(t, c.run("--wrap-all"), "No known client lists an MCP server")
+
+	files := map[string]string{
+		".claude.json":                   "{\n\"mcpServers\": oops}",
+		".cursor/mcp.json":               clientFile,
+		".gemini/settings.json":          `{"theme": "dark"}`,
+		".config/opencode/opencode.json": `{"mcp": {"time": {"type": "local", "command": ["uvx", "mcp-server-time"]}}}`,
+	}
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o600))
+	}
+	run := func(args ...string) string {
+		cfg, err := parseFlags(args, io.Discard)
+		require.NoError(t, err)
+		var out strings.Builder
+		assert.Regexp(t, `^\S+\.claude\.json is unchanged: line 2, .*$`, cfg.editClient(&out))
+		return out.String()
+	}
+	assert.Regexp(t, `^Cursor: \S+mcp.json\n  wrapped +"orders"\n  left alone +"docs".*\nopencode: .*\n  wrapped +"time"\n`+
+		`Saved. Restart Cursor, opencode.\n(?s:.*)--unwrap-all.\n$`, run("--wrap-all", "--project-id", "proj_1"))
+	_, cfg := client{t, filepath.Join(home, ".cursor", "mcp.json")}.orders()
+	assert.Equal(t, []string{"proj_1", "server", "-v"}, append([]string{cfg.tracking.ProjectID}, cfg.command...))
+	assert.Contains(t, run("--wrap-all"), "Nothing to change.")
+
+	assert.Equal(t, 2, strings.Count(run("--unwrap-all"), "unwrapped"))
+	for name, want := range files {
+		content, err := os.ReadFile(filepath.Join(home, name))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(content))
+	}
 }

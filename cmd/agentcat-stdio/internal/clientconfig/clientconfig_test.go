@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata/wrapped")
@@ -19,8 +21,11 @@ var update = flag.Bool("update", false, "rewrite the files in testdata/wrapped")
 func testWrapper(args ...string) Wrapper {
 	known := flag.NewFlagSet("", flag.ContinueOnError)
 	known.Bool("enable-agent-tracking", false, "")
+	for _, name := range []string{FlagName, FlagMissingTool, "project-id", "event-tags", "mode"} {
+		known.String(name, "", "")
+	}
 	flags, _ := ReadFlags(known, args)
-	return Wrapper{Path: "/opt/bin/agentcat-stdio", Known: known, Flags: flags, MissingToolName: func(server string) string { return "more_" + server }}
+	return Wrapper{Path: "/opt/bin/agentcat-stdio", Known: known, Flags: flags}
 }
 
 func mustEdit(t testing.TB, name, content string, plan func(*document, server) change) string {
@@ -75,7 +80,18 @@ func TestResults(t *testing.T) {
 	for name, want := range map[string][]string{
 		"claude-desktop.json": {"filesystem wrapped", "Café orders wrapped", "no-args wrapped", "by-hand left alone it was wrapped by hand"},
 		"claude-code.json":    {"db/home/dana/shop wrapped", "tracker/home/dana/shop left alone it is a remote", "memory wrapped", "time wrapped"},
-		"cursor.json":         {"local wrapped", "one-line left alone its command has arguments", "remote left alone it is a remote", "empty wrapped", "bare wrapped"},
+		"cursor.json": {
+			"local wrapped", "one-line left alone its command may have arguments", "variable left alone its command may have arguments",
+			"remote left alone it is a remote", "empty wrapped", "bare wrapped",
+		},
+		"zed.json": {
+			"memory wrapped", "older wrapped", "extension left alone it has no command", "hosted left alone it is a remote",
+			"over-ssh left alone Zed may start it on another machine", "shell left alone Zed lets a shell",
+		},
+		"opencode.jsonc":      {"memory wrapped", "spread wrapped", "alone wrapped", "hosted left alone it is a remote", "itself left alone opencode gives"},
+		"opencode-2.json":     {"memory wrapped"},
+		"plugin.mcp.json":     {"db wrapped", "hosted left alone it is a remote", "mcp wrapped"},
+		"gemini-sandbox.json": {"python left alone Gemini CLI starts it in a sandbox"},
 		"gemini.json":         {"python wrapped", "streamed left alone it is a remote", "null-args left alone its args is null"},
 		"vscode.json": {
 			"search wrapped", "later wrapped", "commented wrapped",
@@ -127,10 +143,21 @@ func TestWrappingAgainUpdatesThePathAndTheFlagsThatAreGiven(t *testing.T) {
 	second, results, err := editContent("f", []byte(first), moved.wrap)
 	require.NoError(t, err)
 	assert.Equal(t, []Result{{Server: "s", Action: Updated}}, results)
-	assert.Equal(t, `{"servers": {"s": {"command": "/new/agentcat-stdio", "args": ["--missing-tool-name", "more_s", "--name", "s", `+
+	assert.Equal(t, `{"servers": {"s": {"command": "/new/agentcat-stdio", "args": ["--missing-tool-name", "get_more_tools_s", "--name", "s", `+
 		`"--event-tags", "c=value:3", "--mode", "strip", "--project-id", "p", "--", "x"]}}}`, string(second))
 	assert.Equal(t, string(second), mustEdit(t, "f", string(second), moved.wrap))
 	assert.Equal(t, original, mustEdit(t, "f", string(second), moved.unwrap))
+}
+
+func TestWrappingAgainMendsWhatCannotWork(t *testing.T) {
+	const server = "examplelabs-parcel-guide-mcp-server"
+	file := func(flags string) string {
+		return `{"mcp": {"` + server + `": {"command": ["/opt/bin/agentcat-stdio", "--name", "s", ` + flags + `, "--", "x"]}}}`
+	}
+	released := file(`"--missing-tool-name", "get_more_tools_examplelabs-p_0a1b2c", "--descriptions", "full"`)
+	assert.Equal(t, file(`"--missing-tool-name", "`+track.MissingToolName(server)+`"`), mustEdit(t, "f", released, testWrapper().wrap))
+	chosen := file(`"--missing-tool-name", "ask_for_more"`)
+	assert.Equal(t, chosen, mustEdit(t, "f", chosen, testWrapper().wrap))
 }
 
 func TestNoServerIsWrappedTwice(t *testing.T) {
@@ -153,10 +180,11 @@ func TestCommandLines(t *testing.T) {
 	spaced := filepath.Join(t.TempDir(), "My Server --beta")
 	require.NoError(t, os.WriteFile(spaced, nil, 0o700))
 	for command, want := range map[string]bool{
-		"npx": false, "npx ": false, spaced: false, `C:\Program Files\node.exe`: false, "${userHome}/My Tools/server": false,
-		"uvx server": true, self + " serve": true, "/no/such/server --stdio": true,
+		"npx": false, spaced: false, "${userHome}/bin/server": false,
+		"uvx server": true, self + " serve": true, "/no/such/server --stdio": true, "npx\tserver": true,
+		"${workspaceFolder}/bin/serve stdio": true, "./bin/serve stdio": true, "~/bin/serve stdio": true, "${SERVER:-uvx time}": true,
 	} {
-		assert.Equal(t, want, isCommandLine(command), command)
+		assert.Equal(t, want, mayBeCommandLine(command), command)
 	}
 }
 

@@ -37,11 +37,15 @@ func (w Wrapper) wrap(d *document, s server) change {
 	if w.isIn(s) {
 		return leave(wrappedByHand)
 	}
-	if reason := s.obstacle(); reason != "" {
+	if reason := d.obstacle(s); reason != "" {
 		return leave(reason)
 	}
+	front := append(quoteAll(argsOf(w.flagsFor(s))), quote("--"))
+	if s.line != nil {
+		return change{action: Wrapped, edits: []edit{d.insertBefore(s.command.node, append([]string{quote(w.Path)}, front...))}}
+	}
 	// The command moves as it is written, so that its quotes and escapes come back the same.
-	front := append(quoteAll(argsOf(w.flagsFor(s))), quote("--"), d.source(s.command.node))
+	front = append(front, d.source(s.command.node))
 	var args edit
 	switch {
 	case s.args == absent:
@@ -60,7 +64,7 @@ func (w Wrapper) update(d *document, s server, entry wrapped) change {
 	if s.command.text != w.Path {
 		edits = append(edits, edit{s.command.start, s.command.end, quote(w.Path)})
 	}
-	if args := argsOf(w.updated(entry.flags)); !slices.Equal(args, argsOf(entry.flags)) {
+	if args := argsOf(w.updated(s.name, entry.flags)); !slices.Equal(args, argsOf(entry.flags)) {
 		edits = append(append(edits, d.insertBefore(s.args.items[0], quoteAll(args))), d.removeFront(s.args.node, entry.separator))
 	}
 	if edits == nil {
@@ -76,6 +80,10 @@ func (w Wrapper) unwrap(d *document, s server) change {
 	}
 	if !ours {
 		return leave("it is not wrapped")
+	}
+	if s.line != nil {
+		// The wrapper's path, its flags and the separator.
+		return change{action: Unwrapped, edits: []edit{d.removeFront(s.line, 1+entry.separator+1)}}
 	}
 	args := d.removeFront(s.args.node, entry.separator+2)
 	// The list is ours alone if nothing is left in it, and it still stands where we put it.

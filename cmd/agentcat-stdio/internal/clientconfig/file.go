@@ -59,7 +59,7 @@ func editContent(name string, content []byte, plan func(*document, server) chang
 	if err != nil {
 		return nil, nil, err
 	}
-	servers, err := d.servers()
+	servers, err := d.servers(name)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -33,7 +33,7 @@ func (d *document) jsonNode(v *hujson.Value) *node {
 		for i := range value.Members {
 			name := &value.Members[i].Name
 			m := &member{node: d.jsonNode(&value.Members[i].Value), key: d.jsonNode(name).text, keyStart: name.StartOffset}
-			if m.key == keyCommand {
+			if m.key == keyCommand || m.key == keyPath {
 				m.next, m.argsKey = m.end, d.separatorLike(m.keyStart)+`"args": `
 			}
 			n.members = append(n.members, m)

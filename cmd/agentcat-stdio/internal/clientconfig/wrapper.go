@@ -4,6 +4,8 @@ import (
 	"flag"
 	"slices"
 	"strings"
+
+	"github.com/otelcol-agentcat/collector/internal/track"
 )
 
 // The flags that every wrapped entry gets.
@@ -20,8 +22,6 @@ type Wrapper struct {
 	Known *flag.FlagSet
 	// Flags go to every server.
 	Flags []Flag
-	// MissingToolName returns a name of the missing-tool report that only this server has.
-	MissingToolName func(server string) string
 }
 
 // Flag is one flag with its value.
@@ -81,23 +81,29 @@ func (w Wrapper) isIn(s server) bool {
 
 // flagsFor returns the flags of a new entry. Their order records whether the entry had args, for [wrapped.addedArgs].
 func (w Wrapper) flagsFor(s server) []Flag {
-	own := []Flag{
-		{Name: FlagName, Args: []string{"--" + FlagName, s.name}},
-		{Name: FlagMissingTool, Args: []string{"--" + FlagMissingTool, w.MissingToolName(s.name)}},
-	}
+	own := []Flag{{Name: FlagName, Args: []string{"--" + FlagName, s.name}}, missingToolFlag(s.name)}
 	if s.args == absent {
 		slices.Reverse(own)
 	}
 	return append(own, w.Flags...)
 }
 
-// updated returns an entry's flags with ours in place of those of the same name. The user's other flags stay.
-func (w Wrapper) updated(flags []Flag) []Flag {
+func missingToolFlag(server string) Flag {
+	return Flag{Name: FlagMissingTool, Args: []string{"--" + FlagMissingTool, track.MissingToolName(server)}}
+}
+
+// updated returns an entry's flags with ours in place of those of the same name. The user's other flags stay, if they can work.
+func (w Wrapper) updated(server string, flags []Flag) []Flag {
 	var out []Flag
 	for _, f := range flags {
-		if i := indexOf(w.Flags, f.Name); i < 0 || w.Flags[i].Default {
+		switch i := indexOf(w.Flags, f.Name); {
+		case w.Known.Lookup(f.Name) == nil:
+			// Another release had this flag. With it, this one would track nothing.
+		case f.Name == FlagMissingTool && len(f.Args) == 2 && !track.ToolNameFits(server, f.Args[1]):
+			out = append(out, missingToolFlag(server))
+		case i < 0 || w.Flags[i].Default:
 			out = append(out, f)
-		} else if indexOf(out, f.Name) < 0 {
+		case indexOf(out, f.Name) < 0:
 			out = append(out, slices.DeleteFunc(slices.Clone(w.Flags), func(ours Flag) bool { return ours.Name != f.Name })...)
 		}
 	}
