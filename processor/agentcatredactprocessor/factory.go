@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
-	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/redact"
+	"github.com/otelcol-agentcat/collector/internal/redact/settings"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/metadata"
 )
@@ -50,17 +51,7 @@ func NewFactory(options ...FactoryOption) processor.Factory {
 }
 
 func createDefaultConfig() component.Config {
-	defaults := redact.DefaultOptions()
-	cfg := &Config{
-		Session: SessionConfig{FromAttributes: []string{eventlog.AttrSessionKey, eventlog.AttrConversationID, eventlog.AttrTransportSession}},
-		Limits: LimitsConfig{
-			MaxStringSize: defaults.Limits.String, MaxEventSize: defaults.MaxEventSize, MaxDepth: defaults.Limits.Depth, MaxItems: defaults.Limits.Items,
-		},
-	}
-	for _, kind := range defaults.Scan.Detectors {
-		cfg.Detectors = append(cfg.Detectors, kind.String())
-	}
-	return cfg
+	return new(Config(settings.Default[configopaque.String]()))
 }
 
 func (h hooks) createLogs(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {

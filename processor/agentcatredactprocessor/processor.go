@@ -7,7 +7,6 @@ import (
 	"go.opentelemetry.io/collector/component"
 
 	"github.com/otelcol-agentcat/collector/internal/redact"
-	"github.com/otelcol-agentcat/collector/internal/redact/payload"
 )
 
 // redactProcessor adapts package redact to log records and spans.
@@ -19,25 +18,17 @@ type redactProcessor struct {
 }
 
 func newProcessor(cfg *Config, h hooks, set component.TelemetrySettings) (*redactProcessor, error) {
-	scanOptions, scanErr := cfg.scanOptions()
-	rules, rulesErr := compileRules(cfg.Rules, set)
+	options, rules, configErr := cfg.compile(set)
 	metrics, metricsErr := newMetrics(set)
-	if err := errors.Join(scanErr, rulesErr, metricsErr, cfg.Limits.validate()); err != nil {
+	if err := errors.Join(configErr, metricsErr); err != nil {
 		return nil, err
 	}
 	for i := range rules {
 		rules[i].paths = metrics.pathLabels(i, rules[i].Paths())
 	}
 	h.Failed = metrics.hookFailed
-	redactor := redact.New(redact.Options{
-		Scan:         scanOptions,
-		HashIdentity: cfg.HashIdentity,
-		Limits:       payload.Limits{String: cfg.Limits.MaxStringSize, Depth: cfg.Limits.MaxDepth, Items: cfg.Limits.MaxItems},
-		MaxEventSize: cfg.Limits.MaxEventSize,
-		Hooks:        redact.Hooks(h),
-		Observer:     metrics,
-	})
-	return &redactProcessor{cfg: cfg, redactor: redactor, rules: rules, metrics: metrics}, nil
+	options.Hooks, options.Observer = redact.Hooks(h), metrics
+	return &redactProcessor{cfg: cfg, redactor: redact.New(options), rules: rules, metrics: metrics}, nil
 }
 
 // pass is the work on one log record, span or resource.

@@ -3,17 +3,18 @@ package agentcatredactprocessor
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/contexts/ottllog"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/ottlfuncs"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/redact"
+	"github.com/otelcol-agentcat/collector/internal/redact/settings"
 )
 
 type rule struct {
@@ -25,46 +26,30 @@ type rule struct {
 	paths []metric.AddOption
 }
 
-func compileRules(configs []RuleConfig, set component.TelemetrySettings) ([]rule, error) {
-	rules := make([]rule, len(configs))
-	var errs []error
-	for i, c := range configs {
-		var err error
-		if rules[i], err = compileRule(c, set); err != nil {
-			errs = append(errs, fmt.Errorf("rules::%d%w", i, err))
+// compile adds to the shared settings what only a collector has: the rules' conditions.
+func (c *Config) compile(set component.TelemetrySettings) (redact.Options, []rule, error) {
+	options, edits, err := (*settings.Keys[configopaque.String])(c).Compile()
+	rules := make([]rule, len(c.Rules))
+	for i, config := range c.Rules {
+		when, whenErr := parseCondition(config.When, set)
+		if whenErr != nil {
+			const example = `log.attributes["user.id"] == "u-17"`
+			err = errors.Join(err, fmt.Errorf("rules::%d::when: %w: write an OTTL condition on the log record, such as %s", i, whenErr, example))
 		}
+		rules[i] = rule{Rule: edits[i], when: when, drop: config.Drop}
 	}
-	return rules, errors.Join(errs...)
+	return options, rules, err
 }
 
-// compileRule's errors go on from the key of the rule.
-func compileRule(c RuleConfig, set component.TelemetrySettings) (rule, error) {
-	r := rule{drop: c.Drop}
-	switch edits := len(c.Remove)+len(c.Mask) > 0; {
-	case !c.Drop && !edits:
-		return r, errors.New(" does nothing: give it drop, remove or mask")
-	case c.Drop && edits:
-		return r, errors.New(" both drops the event and edits it: keep either drop, or remove and mask")
-	case c.Drop && len(c.Tools) == 0 && c.When == "":
-		return r, errors.New(" would drop every event: give it tools or when")
-	case slices.Contains(c.Tools, ""):
-		return r, errors.New("::tools has an empty name: name a tool, or remove the entry")
+func parseCondition(text string, set component.TelemetrySettings) (*ottl.Condition[*ottllog.TransformContext], error) {
+	if text == "" {
+		return nil, nil
 	}
-	if c.When != "" {
-		parser, err := ottllog.NewParser(ottlfuncs.StandardConverters[*ottllog.TransformContext](), set, ottllog.EnablePathContextNames())
-		if err == nil {
-			r.when, err = parser.ParseCondition(c.When)
-		}
-		if err != nil {
-			return r, fmt.Errorf(`::when: %w: write an OTTL condition on the log record, such as log.attributes["user.id"] == "u-17"`, err)
-		}
-	}
-	var err error
-	r.Rule, err = redact.NewRule(c.Tools, c.Remove, c.Mask)
+	parser, err := ottllog.NewParser(ottlfuncs.StandardConverters[*ottllog.TransformContext](), set, ottllog.EnablePathContextNames())
 	if err != nil {
-		return r, fmt.Errorf("::%w", err)
+		return nil, err
 	}
-	return r, nil
+	return parser.ParseCondition(text)
 }
 
 // matchRules returns the rules that edit the event, or the reason to drop it. Every condition sees the raw record.
