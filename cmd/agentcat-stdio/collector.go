@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/refusal"
 	"github.com/otelcol-agentcat/collector/internal/spool"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -21,20 +21,28 @@ import (
 
 const postTimeout = 30 * time.Second
 
-// errRefused marks a post that cannot pass as it is, however often it is repeated.
-var errRefused = errors.New("refused")
+// declined is an answer other than 202.
+type declined struct{ reply *agentcat.APIError }
+
+func (d declined) Error() string {
+	return fmt.Sprintf("%v with status %d %q", spool.ErrDeclined, d.reply.StatusCode, d.reply.Cause)
+}
+
+func (d declined) Unwrap() []error { return []error{spool.ErrDeclined, d.reply} }
 
 // collector posts records to a collector's events endpoint.
 type collector struct {
-	url     string
-	client  http.Client
+	api     *agentcat.Client
+	client  *http.Client
 	notices *notices
+	// taken is the last event that the collector took. Posting it again tells a refusal from an outage.
+	taken atomic.Pointer[[]byte]
 }
 
 func newCollector(baseURL string, notices *notices) *collector {
-	// Events are not redacted yet, so they go nowhere else.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &collector{url: baseURL, client: http.Client{Timeout: postTimeout, CheckRedirect: stay}, notices: notices}
+	client := &http.Client{Timeout: postTimeout}
+	api, _ := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, HTTPClient: client}) // the flags have checked the URL
+	return &collector{api: api, client: client, notices: notices}
 }
 
 func isServerInfo(r *event.Record) bool { return r != nil && r.EventType == event.TypeServerInfo }
@@ -54,17 +62,18 @@ func (c *collector) send(ctx context.Context, records []*event.Record) (done int
 	return done, err
 }
 
-// sendBatch follows a refusal with less: one by one, and at last without payloads, the events may still pass.
+// sendBatch follows a refusal with less: one by one, and without payloads that are too large, the events may still pass.
 func (c *collector) sendBatch(ctx context.Context, records []*event.Record) (done int, err error) {
+	r := records[0]
 	body, fault := encode(records)
 	if fault == nil {
-		if err = c.post(ctx, isServerInfo(records[0]), body); err == nil {
+		if err = c.post(ctx, isServerInfo(r), body); err == nil {
 			return len(records), nil
-		} else if !errors.Is(err, errRefused) {
+		} else if !refused(r, err) {
 			return 0, err
 		}
 	}
-	switch r := records[0]; {
+	switch reply, _ := errors.AsType[*agentcat.APIError](err); {
 	case len(records) > 1:
 		for i := range records {
 			if _, err := c.sendBatch(ctx, records[i:i+1]); err != nil {
@@ -73,17 +82,54 @@ func (c *collector) sendBatch(ctx context.Context, records []*event.Record) (don
 		}
 	case fault != nil:
 		c.notices.panicked(fault)
-	case r.Parameters != nil || r.Response != nil:
+	case reply.StatusCode == http.StatusRequestEntityTooLarge && (r.Parameters != nil || r.Response != nil):
 		less := *r
 		less.Parameters, less.Response, less.Tags = nil, nil, map[string]string{}
 		maps.Copy(less.Tags, r.Tags)
 		less.Tags[event.TagPayloadOmitted] = "request response"
 		return c.sendBatch(ctx, []*event.Record{&less})
 	default:
-		c.notices.once("the collector does not take an event (%v). The server is not affected", err)
-		c.notices.lost(1, lostToRefusal)
+		if err := c.settleRefusal(ctx, r, body, err); err != nil {
+			return 0, err
+		}
 	}
 	return len(records), nil
+}
+
+// refused counts a bare status against a description too: a proxy may pass on only the path of events.
+func refused(r *event.Record, err error) bool {
+	reply, ok := errors.AsType[*agentcat.APIError](err)
+	return refusal.ByCollector(err) || ok && isServerInfo(r) && agentcat.IsRefusal(reply.StatusCode)
+}
+
+// settleRefusal returns nil once the record is taken after all, or given up. Otherwise the collector may be refusing all.
+func (c *collector) settleRefusal(ctx context.Context, r *event.Record, body []byte, cause error) error {
+	another := c.taken.Load()
+	if isServerInfo(r) {
+		// Events must not wait behind a description, so it is enough that their path takes an empty list.
+		another = new([]byte("[]"))
+	}
+	if another == nil {
+		return cause
+	}
+	postAnother := func() error {
+		if c.api.PublishLines(ctx, *another, nil) != nil {
+			return cause
+		}
+		return nil
+	}
+	final, err := refusal.Confirm([]*event.Record{r}, postAnother, func(r *event.Record) (bool, error) {
+		err := c.post(ctx, isServerInfo(r), body)
+		if refused(r, err) {
+			return true, nil
+		}
+		return false, err
+	})
+	if len(final) > 0 {
+		c.notices.once("the collector does not take an event (%v). The server is not affected", cause)
+		c.notices.lost(1, lostToRefusal)
+	}
+	return err
 }
 
 func encode(records []*event.Record) (body []byte, err error) {
@@ -103,35 +149,19 @@ func encode(records []*event.Record) (body []byte, err error) {
 	return body, errors.Join(fault, err)
 }
 
-func (c *collector) post(ctx context.Context, serverInfo bool, body []byte) error {
-	path, contentType := agentcat.EventsPath, "application/x-ndjson"
+// post sends a description, or lines of events.
+func (c *collector) post(ctx context.Context, serverInfo bool, body []byte) (err error) {
 	if serverInfo {
-		path, contentType = agentcat.ServerInfoPath, "application/json"
+		err = c.api.PublishServerInfo(ctx, body)
+	} else if err = c.api.PublishLines(ctx, body, nil); err == nil {
+		lastLine := body[bytes.LastIndexByte(body[:len(body)-1], '\n')+1:]
+		c.taken.Store(new(bytes.Clone(lastLine)))
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+path, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", contentType)
-	resp, err := c.client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // without the URL, which may hold a token
+		return failure.Err
 	}
-	defer resp.Body.Close()
-	reply, _ := io.ReadAll(io.LimitReader(resp.Body, 4096)) // the status decides
-	status := resp.StatusCode
-	if status == http.StatusAccepted {
-		return nil
+	if reply, ok := errors.AsType[*agentcat.APIError](err); ok {
+		return declined{reply}
 	}
-	cause := rawjson.String(rawjson.Get(reply, "error"))
-	err = fmt.Errorf("status %d %q", status, cause)
-	switch {
-	// A collector names its cause. A bare 400 may say nothing of the event: a TLS port gives one to every plain request.
-	case status == http.StatusBadRequest && cause != "", status == http.StatusRequestEntityTooLarge,
-		// A proxy may pass on only the path of events, which must not wait behind a description for ever.
-		serverInfo && status == http.StatusNotFound:
-		return fmt.Errorf("%w with %w", errRefused, err)
-	default:
-		return fmt.Errorf("%w with %w", spool.ErrDeclined, err)
-	}
+	return err
 }

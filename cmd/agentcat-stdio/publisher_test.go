@@ -195,7 +195,7 @@ func TestDescriptionThatHasNoPathHoldsUpNoEvent(t *testing.T) {
 	p, exit := e.publisher("")
 	p.publish(t.Context(), withDescription())
 	assert.Contains(t, exit(), "events lost to the collector's refusal: 1")
-	assert.Len(t, e.posts(), 2)
+	assert.Equal(t, 2, strings.Count(strings.Join(e.posts(), ""), "user_intent"))
 }
 
 func TestSpooledEventsAreSentOnceTheCollectorIsBack(t *testing.T) {

@@ -8,11 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 // DefaultBaseURL is AgentCat's hosted API.
@@ -28,6 +31,8 @@ const (
 	defaultTimeout = 10 * time.Second
 	// maxReplySize is how much of a reply is read so that its connection can be used again.
 	maxReplySize = 64 << 10
+	// A server that refuses a body of over largeBody closes the connection, and its answer would be lost in a failed write.
+	largeBody = 2 << 20
 )
 
 // ClientOptions configures a [Client]. The zero value is valid.
@@ -69,10 +74,22 @@ func NewClient(opts ClientOptions) (*Client, error) {
 // BaseURL returns the URL in use, without a last slash.
 func (c *Client) BaseURL() string { return c.baseURL }
 
-// APIError is a reply other than 2xx. It leaves out the body, which may quote the event.
+// APIError is a reply that does not accept a post. Its text leaves out the body, which may quote the event.
 type APIError struct {
 	StatusCode int
 	Header     http.Header
+	// Cause is the member "error" of the reply, or empty. A collector's never quotes an event.
+	Cause string
+}
+
+// IsRefusal reports whether a status may be about the event that was posted: any 4xx but those for credentials, time
+// and rate. A wrong URL gets such a status too, so give an event up only if the API refuses it while it takes others.
+func IsRefusal(status int) bool {
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return false
+	}
+	return status/100 == 4
 }
 
 func (e *APIError) Error() string {
@@ -105,12 +122,27 @@ func (c *Client) PublishServerInfo(ctx context.Context, info json.RawMessage) er
 	return c.post(ctx, ServerInfoPath, info)
 }
 
+// PublishLines posts events as JSON Lines, with further headers if header is not nil. Only a collector takes several
+// events at once, and it takes all or none. Any status but its 202 is an error, since any web server may answer 200.
+func (c *Client) PublishLines(ctx context.Context, lines []byte, header http.Header) error {
+	all := http.Header{"Content-Type": {"application/jsonl"}}
+	maps.Copy(all, header)
+	if len(lines) > largeBody {
+		all.Set("Expect", "100-continue")
+	}
+	return c.do(ctx, EventsPath, all, lines, func(status int) bool { return status == http.StatusAccepted })
+}
+
 func (c *Client) post(ctx context.Context, path string, body []byte) error {
+	return c.do(ctx, path, http.Header{"Content-Type": {"application/json"}}, body, func(status int) bool { return status/100 == 2 })
+}
+
+func (c *Client) do(ctx context.Context, path string, header http.Header, body []byte, accepted func(status int) bool) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.baseURL+path, bytes.NewReader(body))
 	if err != nil {
 		return fmt.Errorf("agentcat: %w", err)
 	}
-	req.Header.Set("Content-Type", "application/json")
+	req.Header = header
 	req.Header.Set("Accept", "application/json")
 	if c.token != "" {
 		req.Header.Set("Authorization", "Token "+c.token)
@@ -123,9 +155,9 @@ func (c *Client) post(ctx context.Context, path string, body []byte) error {
 		return fmt.Errorf("agentcat: %w", err)
 	}
 	defer resp.Body.Close()
-	_, _ = io.CopyN(io.Discard, resp.Body, maxReplySize)
-	if resp.StatusCode/100 != 2 {
-		return &APIError{StatusCode: resp.StatusCode, Header: resp.Header}
+	reply, _ := io.ReadAll(io.LimitReader(resp.Body, maxReplySize)) // the status decides
+	if !accepted(resp.StatusCode) {
+		return &APIError{StatusCode: resp.StatusCode, Header: resp.Header, Cause: rawjson.String(rawjson.Get(reply, "error"))}
 	}
 	return nil
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // The size of the queue, the number of senders and the waits of 1, 2 and 4 seconds are those of AgentCat's SDKs.
@@ -42,7 +43,7 @@ type PublisherOptions struct {
 // Publisher sends custom events in the background, as publishCustomEvent does in AgentCat's SDKs.
 //
 // It posts up to 5 events at once, in no fixed order. It tries each 4 times, with waits of 1, 2 and 4 seconds, or what
-// Retry-After asks for up to 30 seconds. A refusal that a retry cannot mend, such as 400, is final.
+// Retry-After asks for up to 30 seconds. No status is final, since a wrong URL gets a 4xx too.
 // The queue is in memory: call Close before the program ends. A Publisher is safe for concurrent use.
 type Publisher struct {
 	client *Client
@@ -145,35 +146,28 @@ func (p *Publisher) next() *queuedEvent {
 }
 
 func (p *Publisher) deliver(body []byte) error {
+	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, MaxInterval: maxRetryAfter}
 	for attempt := 1; p.ctx.Err() == nil; attempt++ {
 		err := p.client.post(p.ctx, EventsPath, body)
-		if err == nil {
-			return nil
-		}
-		wait, again := retryWait(attempt, err)
-		if !again && p.ctx.Err() == nil {
+		if err == nil || attempt == maxAttempts && p.ctx.Err() == nil {
 			return err
 		}
 		select {
-		case <-time.After(wait):
+		case <-time.After(max(waits.NextBackOff(), retryAfter(err))):
 		case <-p.ctx.Done():
 		}
 	}
 	return ErrClosed
 }
 
-// retryWait returns how long to wait after an attempt has failed, and whether to make another.
-func retryWait(attempt int, err error) (time.Duration, bool) {
-	wait := firstWait << (attempt - 1)
-	if refusal, ok := errors.AsType[*APIError](err); ok {
-		if code := refusal.StatusCode; code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests {
-			return 0, false
-		}
-		if seconds, err := strconv.ParseUint(refusal.Header.Get("Retry-After"), 10, 31); err == nil {
-			wait = max(wait, min(time.Duration(seconds)*time.Second, maxRetryAfter))
+// retryAfter returns how long the API has asked us to wait, or 0.
+func retryAfter(err error) time.Duration {
+	if reply, ok := errors.AsType[*APIError](err); ok {
+		if seconds, err := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 31); err == nil {
+			return min(time.Duration(seconds)*time.Second, maxRetryAfter)
 		}
 	}
-	return wait, attempt < maxAttempts
+	return 0
 }
 
 // settle records that e was delivered, or dropped because of err.

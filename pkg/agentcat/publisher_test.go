@@ -88,7 +88,7 @@ func TestPublisherRetries(t *testing.T) {
 		"408":                {408, "soon", []float64{0, 1, 3, 7}},
 		"429, Retry-After":   {429, "3", []float64{0, 3, 6, 10}},
 		"a long Retry-After": {503, "86400", []float64{0, 30, 60, 90}},
-		"400":                {400, "", []float64{0}},
+		"404":                {404, "", []float64{0, 1, 3, 7}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
