@@ -3,6 +3,8 @@ package agentcatexporter
 import (
 	"bytes"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -103,16 +105,24 @@ func TestOnlyEventsWithAProjectLeave(t *testing.T) {
 	assert.Equal(t, 1, rig.Count("agentcat_skipped_records"))
 }
 
-func TestUnredactedEventsAreSentWithOneWarning(t *testing.T) {
-	api := newAPI(t)
-	rig := start(t, api, "")
+func TestEventsThatSkippedTheProcessorAreRedactedBeforeTheQueue(t *testing.T) {
+	api, dir := newAPI(t), t.TempDir()
+	rig := deliverytest.StartIn(t, dir, NewFactory(), diskConfig(api))
 	for _, record := range deliverytest.Calls("tool", 20) {
-		require.NoError(t, rig.ConsumeLogs(t.Context(), eventlog.ToLogs(record)))
+		record.Parameters, record.ServerName = []byte(`{"password":"hunter2"}`), "password=hunter2"
+		logs := eventlog.ToLogs(record)
+		logs.MarkReadOnly()
+		require.NoError(t, rig.ConsumeLogs(t.Context(), logs))
 	}
 	rig.Settle(20)
 	assert.Equal(t, 20, api.Count())
+	assert.JSONEq(t, `{"password":"[redacted]"}`, string(api.Events()[0].Parameters))
 	assert.Equal(t, 20, rig.Count("agentcat_unredacted_events"))
 	assert.Equal(t, 1, rig.Log.FilterMessageSnippet("add agentcat_redact").Len())
+	file, err := os.ReadFile(filepath.Join(dir, queueFile))
+	require.NoError(t, err)
+	assert.True(t, bytes.Contains(file, []byte("[redacted]")))
+	assert.False(t, bytes.Contains(file, []byte("hunter2")))
 }
 
 func TestRecordWithoutATimeGetsTheTimeItWasObserved(t *testing.T) {
@@ -144,20 +154,21 @@ func TestServerInfo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			api := newAPI(t)
 			answer(api, func(post *standin.Post) int {
-				if len(post.Body) > c.limit {
+				if post.ID == "" && len(post.Body) > c.limit {
 					return http.StatusRequestEntityTooLarge
 				}
 				return 0
 			})
-			rig := start(t, api, "")
+			rig := start(t, api, deliverytest.Fast)
 			rig.Send(&event.Record{
 				Event:      agentcat.Event{ID: "evt_1", ProjectID: "proj_test", EventType: event.TypeServerInfo},
 				ServerInfo: []byte(strings.Replace(whole, "proj_test", "", 1)),
 			})
-			rig.Settle(1)
+			others := rig.UntilRejected(1 - len(c.want))
+			rig.Settle(1 + others)
 			assert.Equal(t, strings.Join(c.want, ""), string(bytes.Join(api.ServerInfo(), nil)))
 			assert.Equal(t, 1-len(c.want), rig.Dropped("rejected"))
-			assert.Empty(t, api.Events())
+			assert.Len(t, api.Events(), others)
 		})
 	}
 }

@@ -18,7 +18,7 @@ func TestDestinationThatFailsAsAWholeGetsOnlyProbes(t *testing.T) {
 	// The cases mostly wait, so they all run at once, however few processors there are.
 	var cases sync.WaitGroup
 	defer cases.Wait()
-	for status, batch := range map[int]int{http.StatusServiceUnavailable: 1, http.StatusUnauthorized: 250, http.StatusTooManyRequests: 10} {
+	for status, batch := range map[int]int{503: 1, 401: 250, 429: 10, 404: 100, 400: 5} {
 		run := func(t *testing.T) {
 			const events = 1500
 			api, disk := newAPI(t), deliverytest.NewDisk(deliverytest.FileStorage(t, t.TempDir()))
@@ -37,11 +37,14 @@ func TestDestinationThatFailsAsAWholeGetsOnlyProbes(t *testing.T) {
 			assert.LessOrEqual(t, float64(probes), 1+5*time.Since(start).Seconds())
 			assert.Less(t, before, 500)
 			assert.Equal(t, events/batch, disk.Transactions(), "only the events' arrival used the disk")
+			assert.Contains(t, rig.Health(), "no events are being delivered: the destination answered "+strconv.Itoa(status))
+			assert.Regexp(t, "takes no events.*"+http.StatusText(status), rig.Logged())
 
 			// At the pace of the probes, this would take ten times as long as Settle waits.
 			api.Intercept(nil)
 			rig.Settle(events)
 			assert.Equal(t, events, api.Count())
+			assert.Empty(t, rig.Health())
 		}
 		cases.Go(func() { t.Run(strconv.Itoa(status), run) })
 	}

@@ -36,26 +36,42 @@ func TestOnlyTheFailedEventsOfABatchAreSentAgain(t *testing.T) {
 	api := newAPI(t)
 	failFirst(api)
 	rig := start(t, api, deliverytest.Fast)
-	kept := []string{"ok", "abort", "401", "403", "408", "429", "500", "502", "503", "504"}
 	batch := deliverytest.Calls("ok", 20)
-	for _, tool := range append([]string{"400", "404", "409", "413", "415", "422"}, kept...) {
+	for _, tool := range []string{"abort", "400", "401", "403", "404", "408", "413", "422", "429", "500", "502", "503", "504"} {
 		batch = append(batch, deliverytest.Calls(tool, 1)...)
 	}
 	rig.Send(batch...)
 	rig.Settle(len(batch))
-
-	arrived := map[string]bool{}
-	for _, post := range api.Events() {
-		arrived[post.ResourceName] = true
-	}
-	for _, tool := range kept {
-		assert.True(t, arrived[tool], tool)
-	}
-	assert.Equal(t, 30, api.Count())
+	assert.Equal(t, len(batch), api.Count())
+	assert.Equal(t, len(batch), rig.Delivered())
 	assert.Zero(t, api.Repeats())
-	assert.Equal(t, 30, rig.Delivered())
-	assert.Equal(t, 6, rig.Dropped("rejected"))
+}
+
+func TestEventThatIsRefusedWhileOthersAreTakenIsGivenUp(t *testing.T) {
+	api := newAPI(t)
+	answer(api, func(post *standin.Post) int {
+		status, _ := strconv.Atoi(post.ResourceName)
+		return status
+	})
+	rig := start(t, api, deliverytest.Fast)
+	for _, tool := range []string{"400", "404", "409", "413", "415", "422", "401", "500"} {
+		rig.Send(deliverytest.Calls(tool, 1)...)
+	}
+	sent := rig.UntilRejected(6)
+	rig.Until("only 401 and 500 are left", func() bool { return rig.Count("queue_size") == 2 })
+	assert.Equal(t, sent, api.Count())
+	assert.Equal(t, 6, rig.Count("agentcat_dropped_events"))
 	assert.Equal(t, 1, rig.Log.FilterMessageSnippet("Dropping").Len(), "the log is bounded")
+}
+
+func TestRefusalsAtRandomCostNoEvent(t *testing.T) {
+	api := newAPI(t)
+	var posts atomic.Int32
+	answer(api, func(*standin.Post) int { return int(posts.Add(1)%2) * http.StatusNotFound })
+	rig := start(t, api, deliverytest.Fast)
+	rig.Send(deliverytest.Calls("tool", 200)...)
+	rig.Settle(200)
+	assert.Equal(t, 200, api.Count())
 }
 
 func TestRedirectIsNotFollowed(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package filestorageextension is the collector's file_storage extension, with a guard against damaged files and full disks.
-// A distribution lists it in place of the original, whose type, keys and files it keeps.
+// Package filestorageextension is the collector's file_storage extension, with a guard against damaged files and full disks,
+// and with fsync on by default. A distribution lists it in place of the original, whose type, keys and files it keeps.
 package filestorageextension
 
 import (
@@ -16,5 +16,11 @@ func NewFactory() extension.Factory {
 	create := func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
 		return &guardedStorage{factory: original, set: set, cfg: cfg.(*filestorage.Config)}, nil
 	}
-	return extension.NewFactory(original.Type(), original.CreateDefaultConfig, create, original.Stability())
+	defaults := func() component.Config {
+		cfg := original.CreateDefaultConfig().(*filestorage.Config)
+		// Otherwise a power cut loses what was acknowledged, and can damage the whole file.
+		cfg.FSync = true
+		return cfg
+	}
+	return extension.NewFactory(original.Type(), defaults, create, original.Stability())
 }

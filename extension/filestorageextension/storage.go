@@ -101,9 +101,23 @@ func (s *guardedStorage) open(ctx context.Context, kind component.Kind, id compo
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if s.cfg.FSync {
+		syncDirectories(path)
+	}
 	// Compaction from another file system cuts the file and writes it again, which would pass for damage.
 	if s.cfg.Compaction.OnRebound && filepath.Clean(s.cfg.Compaction.Directory) != filepath.Clean(s.cfg.Directory) {
 		return client, nil
 	}
 	return newGuardedClient(client, path), nil
+}
+
+// syncDirectories makes the names of a new file and of its directory outlive a power cut, which bbolt does not see to.
+// Errors are ignored, since Windows and some file systems cannot sync a directory.
+func syncDirectories(path string) {
+	for _, name := range []string{filepath.Dir(path), filepath.Join(path, "..", "..")} {
+		if dir, err := os.Open(name); err == nil {
+			_ = dir.Sync()
+			_ = dir.Close()
+		}
+	}
 }

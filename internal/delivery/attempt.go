@@ -1,12 +1,16 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
+	"math/bits"
 	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/refusal"
 )
 
 // attempt is one try at each request that some events need, as far as the budget allows.
@@ -103,18 +107,21 @@ func (a *attempt) send(ctx context.Context, r Request) {
 	start := time.Now()
 	err := r.Send(ctx, r.Pieces)
 	if err == nil {
-		a.answered(r.Part, true)
-		a.mark(r, func(ev *Event) { ev.item.Done |= uint8(r.Part) })
+		a.taken(r)
 		return
 	}
 	f, limit := classify(err), a.holds.left(r.Part)
+	final := f.refusal && len(r.Pieces) == 1 && a.refused(r.Part, r.Pieces[0].Event)
 	if ctx.Err() == nil {
-		a.report.failed(f, err)
+		a.report.failed(f, err, final)
 	}
-	if f.final || limit > 0 {
+	if final || limit > 0 {
 		a.answered(r.Part, false)
 	} else {
 		a.pacer.failed(start)
+		if ctx.Err() == nil {
+			a.health.failed(r.Part, start, err)
+		}
 	}
 	switch half := len(r.Pieces) / 2; {
 	case half > 0 && (f.divisible || f.suspect && a.failsAlone(r)):
@@ -123,7 +130,8 @@ func (a *attempt) send(ctx context.Context, r Request) {
 				a.send(ctx, smaller)
 			}
 		}
-	case f.final:
+	case final:
+		a.health.answered(r.Part)
 		a.mark(r, func(ev *Event) { ev.Drop(r.Part, rejected) })
 	case limit > 0:
 		a.limited(r, limit)
@@ -133,6 +141,35 @@ func (a *attempt) send(ctx context.Context, r Request) {
 		a.mark(r, func(ev *Event) { ev.fail(f.delay) })
 	}
 }
+
+func (a *attempt) taken(r Request) {
+	a.answered(r.Part, true)
+	a.health.answered(r.Part)
+	a.mark(r, func(ev *Event) {
+		ev.item.Done |= uint8(r.Part)
+		// A server's description has a path of its own, so it says nothing of whether events are taken.
+		if ev.EventType != event.TypeServerInfo {
+			a.judges.of(r.Part).Taken(cmp.Or(ev.item.Refusals[uint8(r.Part)], new(refusal.History)))
+		}
+	})
+}
+
+// refused notes the refusal of a request for one event, and reports whether to give that part of it up.
+func (a *attempt) refused(part Part, ev *Event) (final bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if ev.item.Refusals == nil {
+		ev.item.Refusals = map[uint8]*refusal.History{}
+	}
+	history := cmp.Or(ev.item.Refusals[uint8(part)], new(refusal.History))
+	ev.item.Refusals[uint8(part)] = history
+	return a.judges.of(part).Refused(history)
+}
+
+// judges has one for each part, since an event's parts may go to different hosts.
+type judges [8]refusal.Judge
+
+func (j *judges) of(part Part) *refusal.Judge { return &j[bits.TrailingZeros8(uint8(part))] }
 
 func (a *attempt) answered(part Part, taken bool) {
 	if a.pacer.succeeded(part, taken) {

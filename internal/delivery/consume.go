@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
@@ -25,7 +24,7 @@ const directTimeout = 5 * time.Second
 // ConsumeLogs returns nil once the events are kept. A side output always does.
 func (e *logsExporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	handoff.MarkPassed(ctx)
-	admitted := e.admit(logs)
+	admitted := e.admit(ctx, logs)
 	n := admitted.LogRecordCount()
 	if n == 0 {
 		return nil
@@ -68,32 +67,46 @@ func (e *logsExporter) sendDirectly(ctx context.Context, logs plog.Logs, notStor
 	return notStored
 }
 
-// admit returns copies of the records that the destination wants. No other record reaches the queue.
-func (e *logsExporter) admit(logs plog.Logs) plog.Logs {
-	admitted, records := sendqueue.NewLogs()
-	for _, lr := range eventlog.All(logs) {
-		reason := Skipped
-		if eventlog.IsEvent(lr) {
-			reason = e.destination.Admit(headOf(lr))
+// admit returns redacted copies of the records that the destination wants. No other record reaches the queue.
+func (e *logsExporter) admit(ctx context.Context, logs plog.Logs) plog.Logs {
+	admitted := sendqueue.NewBuilder()
+	for _, item := range sendqueue.Items(logs) {
+		if !e.wants(item.Log) {
+			continue
 		}
-		switch reason {
-		case Admitted:
-			if redacted, ok := lr.Attributes().Get(eventlog.AttrRedacted); !ok || redacted.AsString() != "true" {
-				e.report.unredacted()
+		passed := eventlog.IsRedacted(item.Log)
+		if !passed {
+			e.report.unredacted()
+			var err error
+			if item.Log, err = eventlog.Redacted(ctx, item.Source.Resource.Resource(), item.Log); err != nil {
+				e.report.dropped(1, unredactable, zap.Error(err))
+				continue
 			}
-			queued := records.AppendEmpty()
-			lr.CopyTo(queued)
-			queued.SetTimestamp(cmp.Or(lr.Timestamp(), lr.ObservedTimestamp(), pcommon.NewTimestampFromTime(time.Now())))
-			queued.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool {
-				return strings.HasPrefix(key, eventlog.AttrDeliveryPrefix)
-			})
-		case Skipped:
-			e.report.skipped()
-		default:
-			e.report.dropped(1, reason)
 		}
+		// Only the processor redacts a resource.
+		if !passed || !e.opts.KeepResources {
+			item.Source = sendqueue.Source{}
+		}
+		queued := admitted.Append(item)
+		queued.SetTimestamp(cmp.Or(queued.Timestamp(), queued.ObservedTimestamp(), pcommon.NewTimestampFromTime(time.Now())))
 	}
-	return admitted
+	return admitted.Logs
+}
+
+// wants counts a record that is not for the queue.
+func (e *logsExporter) wants(lr plog.LogRecord) bool {
+	reason := Skipped
+	if eventlog.IsEvent(lr) {
+		reason = e.destination.Admit(headOf(lr))
+	}
+	switch reason {
+	case Admitted:
+	case Skipped:
+		e.report.skipped()
+	default:
+		e.report.dropped(1, reason)
+	}
+	return reason == Admitted
 }
 
 func headOf(lr plog.LogRecord) Head {

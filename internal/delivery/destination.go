@@ -62,6 +62,7 @@ const (
 	TooLarge         Reason = "too_large"
 	OutOfTime        Reason = "timestamp_out_of_range"
 	rejected         Reason = "rejected"
+	unredactable     Reason = "unredactable"
 	retriesExhausted Reason = "retries_exhausted"
 	rateLimited      Reason = "rate_limited"
 	queueFull        Reason = "queue_full"

@@ -73,7 +73,7 @@ func (e *logsExporter) next() (batch *sendqueue.Batch, probe bool) {
 // consume makes one attempt at a batch.
 func (e *logsExporter) consume(batch *sendqueue.Batch, probe bool) {
 	ctx, items := batch.Load()
-	wait := backoff(e.opts.Retry, batch.Failures(), rand.Float64())
+	wait := retryWait(e.opts.Retry, batch.Failures())
 	if batch.Retry() {
 		// An attempt may run out of tokens, so the same events must not always come first.
 		rand.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })

@@ -35,6 +35,8 @@ type Options struct {
 	Concurrency int
 	// SideOutput makes the exporter drop what its queue does not take, so that the pipeline never fails for its sake.
 	SideOutput bool
+	// KeepResources queues each event with its resource and scope, which most destinations do not read.
+	KeepResources bool
 	// Connect is called at start.
 	Connect func(Link) (Destination, error)
 	// Disconnect, if set, is called at shutdown.
@@ -53,10 +55,11 @@ type logsExporter struct {
 	telemetry   component.TelemetrySettings
 	report      report
 	queue       *sendqueue.Queue
-	host        component.Host
+	health      health
 	client      *http.Client
 	destination Destination
 	holds       Holds
+	judges      judges
 
 	// slots has a token for each request in flight.
 	slots chan struct{}
@@ -84,7 +87,8 @@ func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
 		Lost: func(events int, why sendqueue.Loss) { e.report.gaveUp(events, Reason(why)) },
 		Checked: func(health sendqueue.Health) {
 			if e.stopping.Err() == nil {
-				e.report.storage(e.host, health)
+				e.report.storage(health)
+				e.health.setStorage(health.Err())
 			}
 		},
 	})
@@ -104,7 +108,7 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 	if e.destination, err = e.opts.Connect(Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn}); err != nil {
 		return err
 	}
-	e.host = host
+	e.health.host, e.health.warn = host, e.report.warn
 	if err = e.queue.Start(host); err == nil {
 		e.dispatcher.Go(e.dispatch)
 	}
@@ -113,6 +117,7 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 
 func (e *logsExporter) Shutdown(ctx context.Context) error {
 	// What is only in memory gets one more try, however the destination has fared so far.
+	e.health.stop()
 	e.queue.Stop()
 	e.pacer.reset()
 	e.stop()

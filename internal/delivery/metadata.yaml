@@ -9,7 +9,7 @@ status:
 
 attributes:
   cause:
-    description: The HTTP status, or network or timeout.
+    description: The HTTP status, network, timeout, or refused by Kafka.
     type: string
   exporter:
     description: The exporter's name in the configuration.
@@ -69,7 +69,7 @@ telemetry:
         value_type: int
     exporter_agentcat_unredacted_events:
       enabled: true
-      description: Events that reached the exporter without passing agentcat_redact.
+      description: Events that reached the exporter without passing agentcat_redact, and got the default redaction there.
       stability: alpha
       unit: "{event}"
       attributes: [exporter]

@@ -1,13 +1,13 @@
 package delivery
 
 import (
-	"math"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/config/configretry"
 )
 
-// This file is the retry policy, as pure functions. Time and chance are arguments.
+// This file is the retry policy, as functions without a clock or a lock.
 
 const (
 	// failureBurst is how many requests may fail at full speed.
@@ -20,6 +20,9 @@ const (
 	minInterval, maxInterval = 300 * time.Millisecond, 500 * time.Millisecond
 	// downAfter is how long requests must fail, with none succeeding, for the destination to count as down.
 	downAfter = 3 * time.Second
+
+	// maxBackoffSteps is enough for any useful multiplier to reach max_interval.
+	maxBackoffSteps = 1000
 
 	// maxLimitWait is how long an event waits for a rate limit on one of its parts. A longer limit
 	// is an exhausted quota, and waiting for it would fill the queue at the cost of the other parts.
@@ -98,13 +101,16 @@ func (b budget) probing(now time.Time) bool { return b.tokens <= 1 && !b.alive(n
 // scarce reports whether so many requests have failed that the choice of the next event matters.
 func (b budget) scarce() bool { return b.tokens < failureBurst/2 }
 
-// backoff returns the wait after an attempt that failed, as did so many before it. random is in [0, 1).
-func backoff(cfg configretry.BackOffConfig, failures int, random float64) time.Duration {
-	interval := float64(cfg.InitialInterval)
-	if interval > 0 {
-		interval = min(interval*math.Pow(cfg.Multiplier, float64(failures)), float64(max(cfg.MaxInterval, cfg.InitialInterval)))
+// retryWait returns the wait after an attempt that failed, as did so many before it.
+func retryWait(cfg configretry.BackOffConfig, failures int) (wait time.Duration) {
+	waits := backoff.ExponentialBackOff{
+		InitialInterval: cfg.InitialInterval, MaxInterval: max(cfg.MaxInterval, cfg.InitialInterval),
+		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
 	}
-	return time.Duration(interval * (1 + cfg.RandomizationFactor*(2*random-1)))
+	for range 1 + min(failures, maxBackoffSteps) {
+		wait = waits.NextBackOff()
+	}
+	return wait
 }
 
 // mayRetry reports whether retry_on_failure allows another attempt at an event that has been failing for so long.

@@ -92,21 +92,13 @@ func TestTimeoutMeansDownAtOnceUnlessOthersSucceeded(t *testing.T) {
 	assert.False(t, newBudget(1).succeeded(epoch.Add(-time.Second)).failed(start).down(epoch))
 }
 
-func TestBackoff(t *testing.T) {
-	for _, c := range []struct {
-		failures int
-		random   float64
-		want     time.Duration
-	}{
-		{0, 0.5, time.Second},
-		{0, 0, time.Second / 2},
-		{2, 0.5, 2250 * time.Millisecond},
-		{9, 0.5, 30 * time.Second},
-		{1 << 30, 0.75, 37500 * time.Millisecond},
-	} {
-		assert.Equal(t, c.want, backoff(DefaultRetryConfig(), c.failures, c.random), c)
+func TestRetryWait(t *testing.T) {
+	cfg := DefaultRetryConfig()
+	cfg.RandomizationFactor = 0
+	for failures, want := range map[int]time.Duration{0: time.Second, 2: 2250 * time.Millisecond, 9: 30 * time.Second, 1 << 30: 30 * time.Second} {
+		assert.Equal(t, want, retryWait(cfg, failures), failures)
 	}
-	assert.Zero(t, backoff(configretry.BackOffConfig{Multiplier: 2}, 1<<30, 0.5))
+	assert.Zero(t, retryWait(configretry.BackOffConfig{Multiplier: 2}, 1<<30))
 }
 
 func TestMayRetry(t *testing.T) {

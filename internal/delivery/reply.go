@@ -10,6 +10,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"go.opentelemetry.io/collector/consumer/consumererror"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 const (
@@ -55,9 +59,9 @@ func ParseSeconds(value string) time.Duration {
 type failure struct {
 	// cause is the attribute of the metric.
 	cause string
-	// final means that the same request would fail again.
-	final bool
-	// divisible means that one of the request's events may be to blame, or their number.
+	// refusal means that the status may be about the events. Package refusal says when that is final.
+	refusal bool
+	// divisible means that the status speaks of the body: one of its events may be to blame, or their number.
 	divisible bool
 	// suspect means that one of the request's events may have made the destination fail, though it does not say so.
 	suspect bool
@@ -67,21 +71,19 @@ type failure struct {
 func classify(err error) failure {
 	status, ok := errors.AsType[*StatusError](err)
 	switch {
+	case !ok && consumererror.IsPermanent(err):
+		return failure{cause: "refused", refusal: true, divisible: true}
 	case !ok && errors.Is(err, context.DeadlineExceeded):
 		return failure{cause: "timeout"}
 	case !ok:
 		return failure{cause: "network"}
 	}
-	f := failure{cause: strconv.Itoa(status.Code), delay: status.RetryAfter}
+	f := failure{cause: strconv.Itoa(status.Code), refusal: agentcat.IsRefusal(status.Code), delay: status.RetryAfter}
 	switch status.Code {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests:
-	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
-		f.final, f.divisible = true, true
-	case http.StatusInternalServerError:
-		f.suspect = true
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		f.divisible = true
 	default:
-		// A redirect is retried too: it means a wrong endpoint, and the events should outlive that mistake.
-		f.final = status.Code/100 == 4
+		f.suspect = f.refusal || status.Code == http.StatusInternalServerError
 	}
 	return f
 }

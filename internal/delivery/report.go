@@ -3,8 +3,6 @@ package delivery
 import (
 	"context"
 
-	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -46,14 +44,15 @@ func (r report) skipped() {
 
 func (r report) unredacted() {
 	r.metrics.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1, r.exporter)
-	r.warn("Events are leaving without redaction: add agentcat_redact to the processors of this exporter's pipeline")
+	r.warn("Events get only the default redaction: add agentcat_redact to the processors of this exporter's pipeline")
 }
 
 var dropMessages = map[Reason]string{
 	NoProject:        "Skipping events that name no project: set project_id on the receiver or connector that made them",
 	TooLarge:         "Dropping events that are larger than the destination takes: lower the limits of agentcat_redact",
 	OutOfTime:        "Dropping events, or parts of them, whose time is outside what the destination takes",
-	rejected:         "Dropping events that the destination rejected",
+	rejected:         "Dropping events that the destination keeps refusing while it takes others",
+	unredactable:     "Dropping events that the default redaction failed on",
 	retriesExhausted: "Dropping events that retry_on_failure allows no further attempt",
 	queueFull:        "The sending queue is full: the destination is down or slow, or queue_size is too small",
 	refused:          "Refusing events that could be neither queued nor sent",
@@ -79,8 +78,8 @@ func (r report) notQueued(n int, reason Reason, fields ...zap.Field) {
 	r.dropped(n, reason, fields...)
 }
 
-// storage publishes the state of the disk queue. It is a recoverable error, so that calls keep coming to this replica.
-func (r report) storage(host component.Host, health sendqueue.Health) {
+// storage publishes the state of the disk queue.
+func (r report) storage(health sendqueue.Health) {
 	for problem, err := range map[string]error{"unavailable": health.Unavailable, "damaged": health.Damaged} {
 		var value int64
 		if err != nil {
@@ -89,11 +88,6 @@ func (r report) storage(host component.Host, health sendqueue.Health) {
 		}
 		r.metrics.ExporterAgentcatStorageProblem.Record(context.Background(), value, r.exporter, with("problem", problem))
 	}
-	if err := health.Err(); err != nil {
-		componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(err))
-	} else {
-		componentstatus.ReportStatus(host, componentstatus.NewEvent(componentstatus.StatusOK))
-	}
 }
 
 var storageMessages = map[string]string{
@@ -101,9 +95,9 @@ var storageMessages = map[string]string{
 	"damaged":     "The disk queue has events that cannot be delivered: docs/delivery.md says how to recover them",
 }
 
-func (r report) failed(f failure, err error) {
+func (r report) failed(f failure, err error, final bool) {
 	r.metrics.ExporterAgentcatFailedRequests.Add(context.Background(), 1, r.exporter, with("cause", f.cause))
-	if f.final {
+	if final {
 		r.warn("The destination rejected a request", zap.Error(err))
 	} else {
 		r.warn("A request failed; its events are kept for a retry", zap.Error(err))

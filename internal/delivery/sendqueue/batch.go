@@ -192,7 +192,7 @@ func (q *Queue) rewrite(l loaded) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l.progress, l.unsaved = nil, 0
+	l.progress, l.unsaved = slices.DeleteFunc(l.progress, func(p Progress) bool { return p.finished }), 0
 	q.hold(l.entry, data)
 	q.resize(l.entry, l.events, len(data))
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -41,12 +42,12 @@ func (f *fixture) helper(id component.ID, consume consumer.ConsumeLogsFunc) expo
 	return helper
 }
 
-// See metadata, decode and overflowSuffix. Release 0.1.0 wrote its files with exporterhelper.
+// See metadata, decode and sidingSuffix. Release 0.1.0 wrote its files with exporterhelper.
 func TestWeReadWhatTheHelperWrote(t *testing.T) {
 	for _, walks := range []bool{true, false} {
 		f := newFixture(t)
 		f.storage = deliverytest.OriginalFileStorage(t, f.dir)
-		for _, id := range []component.ID{exporterID, component.MustNewIDWithName("test", overflowSuffix)} {
+		for _, id := range []component.ID{exporterID, component.MustNewIDWithName("test", sidingSuffix)} {
 			// The helper may also take the next entry while it shuts down.
 			inFlight := make(chan struct{}, 1)
 			helper := f.helper(id, func(_ context.Context, logs plog.Logs) error {
@@ -71,6 +72,9 @@ func TestWeReadWhatTheHelperWrote(t *testing.T) {
 		assert.ElementsMatch(t, []string{"in flight", "waiting", "in flight", "waiting", "new"}, f.finishAll(q))
 		f.close(q)
 		assert.Zero(t, f.start().Size())
+		if walks {
+			assert.NoFileExists(t, filepath.Join(f.dir, "exporter_test_.siding_logs"))
+		}
 	}
 }
 

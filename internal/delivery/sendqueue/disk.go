@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -19,9 +18,6 @@ import (
 const (
 	// clientName ends the name of a queue's file.
 	clientName = "logs"
-	// overflowSuffix follows the exporter's name in the name of a second file, through which release 0.1.0 moved events
-	// to the tail of a full queue. Its entries are delivered, and nothing is added to it.
-	overflowSuffix = ".siding"
 
 	// startWait is how long Start waits for the entries to be loaded, and addWait how long after that Add does.
 	// A large backlog must not keep the gateway from starting.
@@ -29,8 +25,8 @@ const (
 	addWait   = 5 * time.Second
 	// checkInterval is how often the state of the storage is looked at.
 	checkInterval = time.Second
-	// deleteDelay lets many deletions share a transaction.
-	deleteDelay = 10 * time.Millisecond
+	// deleteDelay lets many deletions share a transaction, and leaves most syncs to new entries.
+	deleteDelay = 50 * time.Millisecond
 )
 
 var errLoading = errors.New("its entries are still being loaded")
@@ -51,45 +47,34 @@ type disk struct {
 	cancel context.CancelFunc
 	wg     sync.WaitGroup
 
-	// mu guards the store and the error of each file.
-	mu             sync.Mutex
-	main, overflow file
-	health         Health
-}
-
-// file is one client of the storage.
-type file struct {
-	id component.ID
-	// path is empty if the storage does not tell.
-	path  string
+	// mu guards store and err, which only that goroutine changes.
+	mu    sync.Mutex
 	store *store
-	// err says why there is no store, and is nil if none is needed.
-	err     error
+	// err says why there is no store.
+	err error
+
 	retryAt time.Time
 	// unreadable counts the entries that cannot be decoded. They are left as they are.
 	unreadable int
+	health     Health
 }
 
 func newDisk(q *Queue, host component.Host) (*disk, error) {
-	extension, ok := host.GetExtensions()[q.cfg.StorageID.Get().ComponentID()].(storage.Extension)
+	id := q.cfg.StorageID.Get().ComponentID()
+	extension, ok := host.GetExtensions()[id].(storage.Extension)
 	if !ok {
-		return nil, fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", q.cfg.StorageID.Get().ComponentID())
+		return nil, fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", id)
 	}
-	d := &disk{queue: q, extension: extension, ready: make(chan struct{}), wake: make(chan struct{}, 1)}
-	d.main = file{id: q.opts.ID, err: errLoading}
-	d.overflow = file{id: component.NewIDWithName(q.opts.ID.Type(), q.opts.ID.Name()+overflowSuffix), err: errLoading}
-	if finder, ok := extension.(pathFinder); ok {
-		for _, f := range d.files() {
-			f.path = finder.Path(component.KindExporter, f.id, clientName)
-		}
-		if _, err := os.Stat(d.overflow.path); errors.Is(err, os.ErrNotExist) {
-			d.overflow.err = nil
-		}
-	}
-	return d, nil
+	return &disk{queue: q, extension: extension, ready: make(chan struct{}), wake: make(chan struct{}, 1), err: errLoading}, nil
 }
 
-func (d *disk) files() []*file { return []*file{&d.main, &d.overflow} }
+// pathOf returns the file of a client, or "" if the storage does not tell.
+func (d *disk) pathOf(id component.ID) string {
+	if finder, ok := d.extension.(pathFinder); ok {
+		return finder.Path(component.KindExporter, id, clientName)
+	}
+	return ""
+}
 
 func (d *disk) start() {
 	var ctx context.Context
@@ -134,52 +119,45 @@ func (d *disk) maintain(ctx context.Context) {
 }
 
 func (d *disk) flush() {
-	for _, f := range d.files() {
-		if f.store != nil {
-			f.store.flush()
-		}
+	if d.store != nil {
+		d.store.flush()
 	}
 }
 
-// open loads each file that is not open, or was damaged while it was.
+// open loads the file if it is not open, or was damaged while it was.
 func (d *disk) open(ctx context.Context) {
-	for _, f := range d.files() {
-		if old := f.store; old != nil && old.damaged() {
-			// The entries that are not cached are counted as lost when their turn comes.
-			d.set(f, nil, old.problem())
-			_ = old.close() // the file is beyond help
-		} else if f.err == nil || time.Now().Before(f.retryAt) {
-			continue
-		}
-		start := time.Now()
-		s, err := d.load(ctx, f)
-		f.retryAt = time.Now().Add(4 * time.Since(start))
-		if err == nil && f == &d.overflow && len(s.used) == 0 {
-			s, err = nil, s.close()
-		}
-		d.set(f, s, err)
+	if old := d.store; old != nil && old.damaged() {
+		// The entries that are not cached are counted as lost when their turn comes.
+		d.set(nil, old.problem())
+		_ = old.close() // the file is beyond help
+	} else if old != nil || time.Now().Before(d.retryAt) {
+		return
 	}
+	start := time.Now()
+	d.set(d.load(ctx))
+	d.retryAt = time.Now().Add(4 * time.Since(start))
 }
 
-func (d *disk) set(f *file, s *store, err error) {
+func (d *disk) set(s *store, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	f.store, f.err = s, err
+	d.store, d.err = s, err
 }
 
-func (d *disk) load(ctx context.Context, f *file) (*store, error) {
-	client, err := d.extension.GetClient(ctx, component.KindExporter, f.id, clientName)
+func (d *disk) load(ctx context.Context) (*store, error) {
+	id := d.queue.opts.ID
+	client, err := d.extension.GetClient(ctx, component.KindExporter, id, clientName)
 	if err != nil {
 		return nil, err
 	}
-	s := &store{client: client, name: cmp.Or(f.path, f.id.String())}
+	s := &store{client: client, name: cmp.Or(d.pathOf(id), id.String())}
 	var entries []*entry
 	times := map[*entry]pcommon.Timestamp{}
-	f.unreadable = 0
-	err = s.load(ctx, func(slot uint64, data []byte) {
+	d.unreadable = 0
+	visit := func(slot uint64, data []byte) {
 		sender, items, err := decode(data)
 		if err != nil {
-			f.unreadable++
+			d.unreadable++
 			return
 		}
 		e := &entry{
@@ -187,9 +165,12 @@ func (d *disk) load(ctx context.Context, f *file) (*store, error) {
 			untried: slices.ContainsFunc(items, func(item *Item) bool { return item.FailingSince.IsZero() }),
 		}
 		entries, times[e] = append(entries, e), items[0].Log.Timestamp()
-	})
-	if err != nil {
+	}
+	if err := s.load(ctx, visit); err != nil {
 		return nil, errors.Join(err, client.Close(ctx))
+	}
+	if err := d.migrateSiding(ctx, s, visit); err != nil {
+		d.queue.opts.Logger.Error("The queue's .siding file could not be taken in. It stays for the next start", zap.Error(err))
 	}
 	// Slots are used again, so their numbers say nothing of the order.
 	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(times[b], times[a]) })
@@ -209,10 +190,10 @@ func (d *disk) load(ctx context.Context, f *file) (*store, error) {
 // add writes a new entry. The store is nil after an error.
 func (d *disk) add(data []byte) (*store, uint64, error) {
 	d.mu.Lock()
-	s, err := d.main.store, d.main.err
+	s, err := d.store, d.err
 	d.mu.Unlock()
 	if s == nil {
-		return nil, 0, cmp.Or(err, errLoading)
+		return nil, 0, err
 	}
 	slot, err := s.add(data)
 	if err != nil {
@@ -231,11 +212,9 @@ func (d *disk) stop() {
 	d.wg.Wait()
 }
 
-func (d *disk) close() (err error) {
-	for _, f := range d.files() {
-		if f.store != nil {
-			err = errors.Join(err, f.store.close())
-		}
+func (d *disk) close() error {
+	if d.store == nil {
+		return nil
 	}
-	return err
+	return d.store.close()
 }

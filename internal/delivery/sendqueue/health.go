@@ -22,21 +22,19 @@ func (h Health) Err() error { return errors.Join(h.Unavailable, h.Damaged) }
 func (h Health) equal(other Health) bool { return fmt.Sprint(h.Err()) == fmt.Sprint(other.Err()) }
 
 func (d *disk) checkHealth() (h Health) {
+	err := d.err
+	if d.store != nil {
+		err = d.store.problem()
+	}
+	if err != nil {
+		h.Unavailable = fmt.Errorf("the disk queue is unavailable: %w", err)
+	}
 	var damage []string
-	for _, f := range d.files() {
-		err := f.err
-		if f.store != nil {
-			err = f.store.problem()
-		}
-		if err != nil && h.Unavailable == nil {
-			h.Unavailable = fmt.Errorf("the disk queue is unavailable: %w", err)
-		}
-		if f.store != nil && f.unreadable > 0 {
-			damage = append(damage, fmt.Sprintf("%s has %d entries that cannot be read", f.store.name, f.unreadable))
-		}
-		for _, path := range f.find(boltfile.Damaged) {
-			damage = append(damage, path+" was set aside")
-		}
+	if d.store != nil && d.unreadable > 0 {
+		damage = append(damage, fmt.Sprintf("%s has %d entries that cannot be read", d.store.name, d.unreadable))
+	}
+	for _, path := range d.find(boltfile.Damaged) {
+		damage = append(damage, path+" was set aside")
 	}
 	if damage != nil {
 		h.Damaged = errors.New("the disk queue is damaged: " + strings.Join(damage, "; "))
@@ -44,10 +42,11 @@ func (d *disk) checkHealth() (h Health) {
 	return h
 }
 
-// find returns the files that were set aside from this one and have that ending.
-func (f *file) find(ending string) []string {
-	if f.path == "" {
+// find returns the files of this queue that were set aside and have that ending.
+func (d *disk) find(ending string) []string {
+	path := d.pathOf(d.queue.opts.ID)
+	if path == "" {
 		return nil
 	}
-	return boltfile.Find(f.path, ending)
+	return append(boltfile.Find(path, ending), boltfile.Find(d.pathOf(d.sidingID()), ending)...)
 }

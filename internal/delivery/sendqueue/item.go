@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/xpdata/request"
 
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/refusal"
 )
 
 // Progress is what the queue remembers of an event between attempts.
@@ -20,6 +23,8 @@ type Progress struct {
 	Dropped string
 	// FailingSince is zero until a request with the event has failed.
 	FailingSince time.Time
+	// Refusals has an element for each part that was refused. It is kept in memory only.
+	Refusals map[uint8]*refusal.History
 
 	finished bool
 }
@@ -41,33 +46,77 @@ const (
 
 // Item is an event during an attempt. The consumer sets the outcome.
 type Item struct {
-	Log plog.LogRecord
+	Log    plog.LogRecord
+	Source Source
 	Progress
 	Outcome Outcome
 	// RetryAfter is how long the destination asked a failed event to wait.
 	RetryAfter time.Duration
 }
 
+// Source is the resource and the scope of a log record. The zero value stands for empty ones.
+type Source struct {
+	Resource plog.ResourceLogs
+	Scope    plog.ScopeLogs
+}
+
 // Items returns the events of logs, with the progress that is stored in them.
 func Items(logs plog.Logs) []*Item {
 	items := make([]*Item, 0, logs.LogRecordCount())
-	for _, lr := range eventlog.All(logs) {
-		item, attrs := &Item{Log: lr}, lr.Attributes()
-		if v, ok := attrs.Get(eventlog.AttrDeliveryDone); ok {
-			item.Done = uint8(v.Int())
+	for _, resource := range logs.ResourceLogs().All() {
+		for _, scope := range resource.ScopeLogs().All() {
+			for _, lr := range scope.LogRecords().All() {
+				items = append(items, &Item{Log: lr, Source: Source{resource, scope}, Progress: storedProgress(lr.Attributes())})
+			}
 		}
-		if v, ok := attrs.Get(eventlog.AttrDeliveryDropped); ok {
-			item.Dropped = v.Str()
-		}
-		if v, ok := attrs.Get(eventlog.AttrDeliveryFailingSince); ok {
-			item.FailingSince = time.UnixMilli(v.Int())
-		}
-		items = append(items, item)
 	}
 	return items
 }
 
-// NewLogs returns logs with a single scope. No destination reads the resource, so the queue does not hold it.
+func storedProgress(attrs pcommon.Map) (p Progress) {
+	if v, ok := attrs.Get(eventlog.AttrDeliveryDone); ok {
+		p.Done = uint8(v.Int())
+	}
+	if v, ok := attrs.Get(eventlog.AttrDeliveryDropped); ok {
+		p.Dropped = v.Str()
+	}
+	if v, ok := attrs.Get(eventlog.AttrDeliveryFailingSince); ok {
+		p.FailingSince = time.UnixMilli(v.Int())
+	}
+	return p
+}
+
+// Builder copies events into new logs.
+type Builder struct {
+	Logs plog.Logs
+	// records is the scope that the last event went into, and source the one that it came from.
+	records plog.LogRecordSlice
+	source  Source
+}
+
+// NewBuilder returns one with empty logs.
+func NewBuilder() *Builder { return &Builder{Logs: plog.NewLogs()} }
+
+// Append returns the copy of an event, which is without the progress that was stored in it.
+func (b *Builder) Append(item *Item) plog.LogRecord {
+	if source := item.Source; b.Logs.ResourceLogs().Len() == 0 || source != b.source {
+		resource := b.Logs.ResourceLogs().AppendEmpty()
+		scope := resource.ScopeLogs().AppendEmpty()
+		if source != (Source{}) {
+			source.Resource.Resource().CopyTo(resource.Resource())
+			resource.SetSchemaUrl(source.Resource.SchemaUrl())
+			source.Scope.Scope().CopyTo(scope.Scope())
+			scope.SetSchemaUrl(source.Scope.SchemaUrl())
+		}
+		b.records, b.source = scope.LogRecords(), source
+	}
+	lr := b.records.AppendEmpty()
+	item.Log.CopyTo(lr)
+	lr.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool { return strings.HasPrefix(key, eventlog.AttrDeliveryPrefix) })
+	return lr
+}
+
+// NewLogs returns logs with a single scope. They are for a destination that reads no resource.
 func NewLogs() (plog.Logs, plog.LogRecordSlice) {
 	logs := plog.NewLogs()
 	return logs, logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
@@ -88,18 +137,17 @@ func decode(data []byte) (context.Context, []*Item, error) {
 
 // unfinished returns the events that are not finished, with their progress.
 func unfinished(items []*Item) plog.Logs {
-	logs, records := NewLogs()
+	b := NewBuilder()
 	for _, item := range items {
 		if item.finished {
 			continue
 		}
-		lr := records.AppendEmpty()
-		item.Log.CopyTo(lr)
+		lr := b.Append(item)
 		lr.Attributes().PutInt(eventlog.AttrDeliveryDone, int64(item.Done))
 		lr.Attributes().PutStr(eventlog.AttrDeliveryDropped, item.Dropped)
 		if !item.FailingSince.IsZero() {
 			lr.Attributes().PutInt(eventlog.AttrDeliveryFailingSince, item.FailingSince.UnixMilli())
 		}
 	}
-	return logs
+	return b.Logs
 }

@@ -22,7 +22,7 @@ const roomInterval = 50 * time.Millisecond
 func (d *disk) recoverFiles(ctx context.Context) {
 	failed := map[string]bool{}
 	for {
-		for _, path := range append(d.main.find(boltfile.Recover), d.overflow.find(boltfile.Recover)...) {
+		for _, path := range d.find(boltfile.Recover) {
 			if failed[path] {
 				continue
 			}

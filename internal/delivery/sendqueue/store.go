@@ -3,6 +3,7 @@ package sendqueue
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -38,6 +39,9 @@ type store struct {
 	// free has slots that were used, and next is the lowest that may never have been.
 	free []uint64
 	next uint64
+
+	adding  shared[*addition]
+	getting shared[[]*storage.Operation]
 
 	deletionsMu sync.Mutex
 	deletions   []uint64
@@ -101,28 +105,57 @@ func (s *store) run(t *throttle, ops ...*storage.Operation) error {
 	return t.err
 }
 
+type addition struct {
+	data []byte
+	slot uint64
+}
+
 // add writes a new entry and returns its slot.
-func (s *store) add(data []byte) (slot uint64, err error) {
+func (s *store) add(data []byte) (uint64, error) {
+	a := &addition{data: data}
+	err := s.adding.do(a, s.addAll)
+	return a.slot, err
+}
+
+func (s *store) addAll(additions []*addition) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.free) > 0 && s.used[s.free[len(s.free)-1]] {
-		s.free = s.free[:len(s.free)-1]
+	meta, free, next := s.meta, s.free, s.next
+	ops := make([]*storage.Operation, 0, len(additions)+1)
+	for _, a := range additions {
+		a.slot = s.takeSlot()
+		ops = append(ops, storage.SetOperation(slotKey(a.slot), a.data))
+		if a.slot >= meta.end {
+			meta.end = a.slot + spareSlots
+		}
 	}
-	for s.used[s.next] {
-		s.next++
-	}
-	if slot = s.next; len(s.free) > 0 {
-		slot = s.free[len(s.free)-1]
-	}
-	meta, ops := s.meta, []*storage.Operation{storage.SetOperation(slotKey(slot), data)}
-	if slot >= meta.end {
-		meta.end = slot + spareSlots
+	if meta.end != s.meta.end {
 		ops = append(ops, storage.SetOperation(metadataKey, meta.marshal()))
 	}
-	if err = s.run(&s.writes, ops...); err == nil {
-		s.meta, s.used[slot] = meta, true
+	if err := s.run(&s.writes, ops...); err != nil {
+		for _, a := range additions {
+			delete(s.used, a.slot)
+		}
+		s.free, s.next = free, next
+		return err
 	}
-	return slot, err
+	s.meta = meta
+	return nil
+}
+
+// takeSlot marks a slot as used. It needs mu.
+func (s *store) takeSlot() (slot uint64) {
+	for {
+		if last := len(s.free) - 1; last >= 0 {
+			slot, s.free = s.free[last], s.free[:last]
+		} else {
+			slot, s.next = s.next, s.next+1
+		}
+		if !s.used[slot] {
+			s.used[slot] = true
+			return slot
+		}
+	}
 }
 
 func (s *store) replace(slot uint64, data []byte) error {
@@ -138,9 +171,13 @@ func (s *store) get(slots []uint64) ([][]byte, error) {
 		ops[i] = storage.GetOperation(slotKey(slot))
 	}
 	values := make([][]byte, len(slots))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.run(&s.reads, ops...); errors.Is(err, boltfile.ErrDamaged) {
+	// For file_storage a read is a commit too, so a backlog that was read entry by entry would drain at the pace of the syncs.
+	err := s.getting.do(ops, func(all [][]*storage.Operation) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.run(&s.reads, slices.Concat(all...)...)
+	})
+	if errors.Is(err, boltfile.ErrDamaged) {
 		return values, nil
 	} else if err != nil {
 		return nil, err

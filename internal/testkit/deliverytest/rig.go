@@ -97,7 +97,8 @@ func OriginalFileStorage(t testing.TB, dir string) storage.Extension {
 func newStorage(t testing.TB, factory extension.Factory, dir string) storage.Extension {
 	t.Helper()
 	cfg := factory.CreateDefaultConfig().(*filestorage.Config)
-	cfg.Directory = dir
+	// A test cannot cut the power, so it need not wait for the disk.
+	cfg.Directory, cfg.FSync = dir, false
 	extension, err := factory.Create(t.Context(), extensiontest.NewNopSettings(factory.Type()), cfg)
 	require.NoError(t, err)
 	return extension.(storage.Extension)
@@ -173,6 +174,18 @@ func (r *Rig) Health() string {
 func (r *Rig) Settle(n int) {
 	r.t.Helper()
 	r.Until(fmt.Sprint(n, " events are settled"), func() bool { return r.Delivered()+r.Count("agentcat_dropped_events") >= n })
+}
+
+// UntilRejected sends one good event after another until n are rejected, and returns how many it sent.
+func (r *Rig) UntilRejected(n int) (sent int) {
+	r.t.Helper()
+	for deadline := time.Now().Add(time.Minute); r.Dropped("rejected") < n; sent++ {
+		require.True(r.t, time.Now().Before(deadline), "gave up waiting until %d events are rejected", n)
+		before := r.Delivered()
+		r.Send(Calls("good", 1)...)
+		r.Until("a good event is delivered", func() bool { return r.Delivered() > before })
+	}
+	return sent
 }
 
 // Until waits for something that must happen. Its deadline is no measure of speed.
