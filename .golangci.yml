@@ -35,7 +35,7 @@ linters:
           deny:
             - {pkg: github.com/otelcol-agentcat/collector, desc: the ground floor imports only from itself}
         work:
-          files: ["${base-path}/internal/**", "!**/internal/distribution/**", "!**/internal/eventlog/**", "!**/internal/delivery/**", "!**/internal/testkit/**", "!$test"]
+          files: ["${base-path}/internal/**", "!**/internal/distribution/**", "!**/internal/eventlog/**", "!**/internal/eventfile/**", "!**/internal/delivery/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - {pkg: github.com/otelcol-agentcat/collector/internal/eventlog, desc: the work is below the collector glue}
             - {pkg: github.com/otelcol-agentcat/collector/internal/delivery, desc: the work is below the collector glue}
@@ -54,6 +54,7 @@ linters:
             - "${base-path}/internal/**"
             - "!**/internal/distribution/**"
             - "!**/internal/eventlog/**"
+            - "!**/internal/eventfile/**"
             - "!**/internal/delivery/**"
             - "!**/internal/testkit/**"
           deny:

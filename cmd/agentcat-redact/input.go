@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"golang.org/x/text/encoding/unicode"
@@ -60,17 +59,18 @@ type batch struct {
 // marks are the members by which a value is known to be more than a tool's own output.
 var marks = []string{"resourceLogs", "resourceSpans", "event_type", "eventType", "jsonrpc"}
 
-// batchesOf reads JSON values that follow each other, or else takes all of data for the text that a tool returned.
+// batchesOf reads the objects of a file, or else takes all of data for the text that a tool returned.
 func batchesOf(data []byte, tool string) iter.Seq2[batch, error] {
 	return func(yield func(batch, error) bool) {
-		for offset := 0; len(bytes.TrimLeft(data[offset:], whitespace)) > 0; {
-			batches, end, err := nextValue(data, offset, tool)
-			if offset == 0 && isText(data, err) {
-				result := `{"content":[{"type":"text","text":` + string(rawjson.Quote(string(data))) + `}]}`
-				batches, end, err = []batch{{logs: logsOf(toolCall(tool, nil, []byte(result))), bare: true, text: true}}, len(data), nil
+		first := true
+		// Reading from memory cannot fail.
+		for object := range eventfile.Objects(bytes.NewReader(data)) {
+			batches, err := readBatches(object, tool)
+			if first && isText(object, err, data) {
+				break
 			}
-			if err != nil {
-				yield(batch{}, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:end], []byte("\n")), err))
+			if first = false; err != nil {
+				yield(batch{}, fmt.Errorf("line %d: %w", object.Line, err))
 				return
 			}
 			for _, b := range batches {
@@ -78,40 +78,21 @@ func batchesOf(data []byte, tool string) iter.Seq2[batch, error] {
 					return
 				}
 			}
-			offset = end
+		}
+		if first {
+			result := `{"content":[{"type":"text","text":` + string(rawjson.Quote(string(data))) + `}]}`
+			yield(batch{logs: logsOf(toolCall(tool, nil, []byte(result))), bare: true, text: true}, nil)
 		}
 	}
 }
 
-const whitespace = " \t\r\n"
-
-// isText reports whether the failure to read data means that it is a tool's own output. A damaged file of events is not.
-func isText(data []byte, err error) bool {
-	return errors.Is(err, errUnknown) || errors.Is(err, errNotJSON) && !slices.ContainsFunc(marks, func(mark string) bool {
-		return bytes.Contains(data, []byte(`"`+mark+`"`))
-	})
-}
-
-// nextValue reads the value at or after offset, and returns where it ends, or else where it is at fault.
-func nextValue(data []byte, offset int, tool string) (batches []batch, end int, err error) {
-	start := len(data) - len(bytes.TrimLeft(data[offset:], whitespace))
-	value, err := jsontext.NewDecoder(bytes.NewBuffer(data[start:]), rawjson.Lenient).ReadValue()
-	if end = start + len(value); err != nil {
-		line, _, _ := bytes.Cut(data[start:], []byte("\n"))
-		salvaged := eventfile.Salvage(line)
-		if len(salvaged) == 0 {
-			// The decoder's own message quotes the file.
-			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-				start = min(start+int(syntax.ByteOffset), len(data))
-			}
-			return nil, start, errNotJSON
-		}
-		value, end = rawjson.Array(salvaged...), start+len(line)
+// isText reports whether a file that starts so is a tool's own output. A damaged file of events starts as JSON, and has a mark.
+func isText(first eventfile.Object, err error, data []byte) bool {
+	if first.Skipped == eventfile.Broken && first.Text[0] != '{' {
+		return true
 	}
-	if batches, err = readValue(value, tool); err != nil {
-		return nil, start, err
-	}
-	return batches, end, nil
+	hasMark := func(mark string) bool { return bytes.Contains(data, []byte(`"`+mark+`"`)) }
+	return errors.Is(err, errUnknown) || errors.Is(err, errNotJSON) && !slices.ContainsFunc(marks, hasMark)
 }
 
 var (
@@ -119,10 +100,12 @@ var (
 	errUnknown = errors.New("neither an event, a tool's result, a JSON-RPC message nor a line of the file exporter")
 )
 
-func readValue(value []byte, tool string) ([]batch, error) {
-	items, isList := rawjson.ParseArray(value)
-	if !isList || len(items) == 0 {
-		items = [][]byte{value}
+func readBatches(object eventfile.Object, tool string) ([]batch, error) {
+	items := [][]byte{object.Text}
+	if object.Skipped != "" {
+		if items = eventfile.Salvage(object.Text); len(items) == 0 {
+			return nil, errNotJSON
+		}
 	}
 	var batches []batch
 	for _, item := range items {
@@ -151,7 +134,7 @@ func readObject(object rawjson.Object, tool string) (batch, error) {
 			return batch{}, errors.New("resourceSpans is not as OTLP defines it")
 		}
 		return batch{traces: &traces}, nil
-	case object.Has("event_type"), object.Has("eventType"):
+	case eventfile.IsEvent(object):
 		_ = r.UnmarshalJSON(object.Raw) // fails only for a value that is no object
 		r.Method = r.MCPMethod()
 	case object.Has("features") && (object.Has("server_name") || object.Has("serverName")):

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +16,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/otelcol-agentcat/collector/internal/eventfile"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -68,26 +67,12 @@ func single(id string) string {
 	return fmt.Sprintf(`{"id":%q,"event_type":"x","parameters":{"n":9007199254740993,"s":"é"}}`, id)
 }
 
-func TestFilesAsPeopleKeepThem(t *testing.T) {
-	clean := batch("a", "b") + "\n" + single("c") + "\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	require.NoError(t, err)
-	for name, file := range map[string]string{
-		"clean":             clean,
-		"no last newline":   strings.TrimSpace(clean),
-		"CRLF, blank lines": "\r\n" + strings.ReplaceAll(clean, "\n", "\r\n \r\n"),
-		"joined, with BOMs": "\ufeff" + strings.Replace(clean, "\n", "\n\ufeff", 1),
-		"UTF-16":            utf16,
-		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
-		"an array in lines": "[\n" + batch("a", "b") + ",\n" + single("c") + "\n]\n",
-		"an array":          "[" + batch("a", "b") + "," + single("c") + "]",
-	} {
-		e := newEndpoint(t, nil)
-		status, stdout, _ := e.replay(t, file)
-		assert.Zero(t, status, name)
-		assert.Equal(t, "-: sent 3 events\n", stdout, name)
-		assert.Equal(t, []string{batch("a"), batch("b"), single("c")}, e.lines, name)
-	}
+func TestEachEventOfAnArrayGoesAsItsOwnLine(t *testing.T) {
+	e := newEndpoint(t, nil)
+	status, stdout, _ := e.replay(t, "["+batch("a", "b")+","+single("c")+"]")
+	assert.Zero(t, status)
+	assert.Equal(t, "-: sent 3 events\n", stdout)
+	assert.Equal(t, []string{batch("a"), batch("b"), single("c")}, e.lines)
 }
 
 func TestWhatIsSkippedIsReported(t *testing.T) {
@@ -101,27 +86,18 @@ func TestWhatIsSkippedIsReported(t *testing.T) {
 	assert.Equal(t, []string{batch("a"), batch("c"), batch("e"), single("f")}, e.lines, "whole events in a line that was cut are kept")
 	assert.Equal(t, `-: sent 4 events
   skipped 1, at line 4: a batch that is not valid OTLP
-  skipped 2, at lines 5, 7: cut short or not JSON Lines
+  skipped 2, at lines 5, 7: cut short or not JSON
   skipped 1, at line 1: log records of another program
   skipped 1, at line 3: not an event
   skipped 1, at line 2: traces or metrics
 `, stdout)
 }
 
-func TestEveryCutOfABatchKeepsItsWholeEvents(t *testing.T) {
-	whole := batch("a", "b")
-	for n := 1; n < len(whole); n++ {
-		events, skipped := parseLine([]byte(whole[:n]), 1)
-		assert.Len(t, events, strings.Count(whole[:n], `}}]}`)-min(1, strings.Count(whole[:n], `}}]}`)), n)
-		assert.Equal(t, []string{skipBroken}, skipped, n)
-	}
-}
-
 func TestFileWithoutEventsFails(t *testing.T) {
 	status, stdout, stderr := newEndpoint(t, nil).replay(t, strings.Repeat("id,tool\n", 9))
 	assert.Equal(t, 1, status)
 	assert.Contains(t, stdout, "skipped 9, at lines 1, 2, 3, 4, 5, …")
-	assert.Contains(t, stderr, "one JSON object on each line")
+	assert.Contains(t, stderr, "JSON Lines, or a JSON array")
 }
 
 func TestEventsWithoutAnIDGetTheSameOneEachTime(t *testing.T) {
@@ -141,18 +117,6 @@ func TestEventsThatAnExplorerWouldDropGetAWarning(t *testing.T) {
 	}
 	_, _, stderr := newEndpoint(t, nil).replay(t, dated(time.Now().AddDate(0, 0, -29))+dated(time.Now().AddDate(0, 0, -31))+batch("b"))
 	assert.Contains(t, stderr, "-: 2 events older than 30 days")
-}
-
-func TestLineOverTheLimitIsDroppedAlone(t *testing.T) {
-	r := bufio.NewReaderSize(strings.NewReader(strings.Repeat("a", 99)+"\n"+strings.Repeat("b", 100)+"\nc"), 16)
-	line, err := readLine(r, 100)
-	require.NoError(t, err)
-	assert.Len(t, line, 100)
-	_, err = readLine(r, 100)
-	require.ErrorIs(t, err, errTooLong)
-	line, err = readLine(r, 100)
-	assert.Equal(t, "c", string(line))
-	assert.ErrorIs(t, err, io.EOF)
 }
 
 func TestBusyCollectorIsWaitedForAndARefusedEventSkipped(t *testing.T) {
@@ -175,9 +139,38 @@ func TestBusyCollectorIsWaitedForAndARefusedEventSkipped(t *testing.T) {
 	}
 	status, stdout, stderr := e.replay(t, file)
 	assert.Zero(t, status)
-	assert.Len(t, e.lines, 2*postEvents)
+	assert.Len(t, slices.Compact(e.lines), 2*postEvents)
 	assert.Equal(t, "-: sent 400 events\n  skipped 1, at line 3: the collector answered 413 \"too large\"\n", stdout)
 	assert.Contains(t, stderr, `waiting, since the collector answered 503 "full"`)
+}
+
+func TestRefusalThatEveryEventGetsSkipsNone(t *testing.T) {
+	var file string
+	for i := range 2 * postEvents {
+		file += single(fmt.Sprint(i)) + "\n"
+	}
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge} {
+		// The outage begins after the first post, and outlasts the halving of the second.
+		posts := 0
+		e := newEndpoint(t, func(w http.ResponseWriter, _ string) bool {
+			posts++
+			down := posts > 1 && posts <= 1+2*postEvents
+			if down {
+				http.Error(w, `{"error":"no"}`, status)
+			}
+			return down
+		})
+		exit, stdout, stderr := e.replay(t, file)
+		assert.Zero(t, exit)
+		assert.Equal(t, "-: sent 400 events\n", stdout)
+		assert.Contains(t, stderr, "waiting, since")
+
+		e = newEndpoint(t, func(w http.ResponseWriter, _ string) bool { http.Error(w, `{"error":"no"}`, status); return true })
+		exit, stdout, stderr = e.replay(t, file)
+		assert.Equal(t, 1, exit)
+		assert.Equal(t, "-: sent 0 events\n", stdout)
+		assert.Contains(t, stderr, fmt.Sprintf(`line 1: the collector answered %d "no"`, status))
+	}
 }
 
 func TestWrongCollectorEndsTheReplay(t *testing.T) {
@@ -192,7 +185,7 @@ func TestWrongCollectorEndsTheReplay(t *testing.T) {
 	e.Close()
 	exit, _, stderr := e.replay(t, single("a"))
 	assert.Equal(t, 1, exit)
-	assert.Contains(t, stderr, "no collector answers at 127.0.0.1:")
+	assert.Contains(t, stderr, "no collector answers at http://127.0.0.1:")
 	assert.NotContains(t, stderr, "token")
 }
 

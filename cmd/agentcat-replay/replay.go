@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/otelcol-agentcat/collector/internal/eventfile"
+	"github.com/otelcol-agentcat/collector/internal/refusal"
 )
 
 const (
@@ -33,8 +31,8 @@ type replay struct {
 	to       *sender
 	progress io.Writer
 
-	waiting      []item
-	waitingBytes int
+	// refused has the events that were refused once, which may have been an outage.
+	waiting, refused pending
 	// old counts the events that an explorer keeps only if it is told to.
 	sent, old int
 	skips     map[string]*skip
@@ -42,6 +40,31 @@ type replay struct {
 	size  int64
 	input *io.LimitedReader
 	shown time.Time
+}
+
+// item is one event, as an object that the events endpoint takes.
+type item struct {
+	json []byte
+	line int
+	// refusal is the collector's first.
+	refusal error
+}
+
+type pending struct {
+	items []item
+	bytes int
+}
+
+func (b *pending) add(e item) { b.items, b.bytes = append(b.items, e), b.bytes+len(e.json) }
+
+func (b *pending) hasRoom(bytes int) bool {
+	return len(b.items) < postEvents && b.bytes+bytes <= postBytes
+}
+
+func (b *pending) take() []item {
+	items := b.items
+	*b = pending{}
+	return items
 }
 
 type skip struct {
@@ -64,50 +87,50 @@ func (r *replay) file(ctx context.Context, stdin io.Reader) error {
 			r.size, r.input.N = info.Size(), info.Size()
 		}
 	}
-	if err := r.lines(ctx, bufio.NewReader(transform.NewReader(r.input, unicode.BOMOverride(transform.Nop)))); err != nil {
+	if err := r.events(ctx); err != nil {
 		return err
 	}
 	if r.old > 0 {
 		_, _ = fmt.Fprintf(r.progress, "%s: %d %s older than 30 days, which an explorer drops unless its retention is longer\n", r.name, r.old, plural("event", r.old))
 	}
 	if r.sent == 0 && len(r.skips) > 0 {
-		return fmt.Errorf("%s: no event was sent. The file must be uncompressed, with one JSON object on each line, as jq -c writes it", r.name)
+		return fmt.Errorf("%s: no event was sent. The file must be uncompressed JSON Lines, or a JSON array, of events", r.name)
 	}
 	return nil
 }
 
-func (r *replay) lines(ctx context.Context, input *bufio.Reader) error {
-	for number := 1; ; number++ {
-		line, readErr := readLine(input, maxLine)
-		events, skipped := parseLine(line, number)
-		for _, reason := range skipped {
-			r.skip(reason, number)
+func (r *replay) events(ctx context.Context) error {
+	for e, err := range eventfile.Events(r.input) {
+		if err != nil {
+			return err
 		}
-		for _, e := range events {
-			if len(r.waiting) == postEvents || r.waitingBytes+len(e.json) > postBytes {
-				if err := r.flush(ctx); err != nil {
-					return err
-				}
-			}
-			r.waiting, r.waitingBytes = append(r.waiting, e), r.waitingBytes+len(e.json)
-			if !e.at.IsZero() && time.Since(e.at) > defaultRetention {
-				r.old++
+		if e.Skipped != "" {
+			r.skip(string(e.Skipped), e.Line)
+			continue
+		}
+		json := e.JSON()
+		if !r.waiting.hasRoom(len(json)) {
+			if err := r.flush(ctx); err != nil {
+				return err
 			}
 		}
-		switch {
-		case errors.Is(readErr, errTooLong):
-			r.skip(skipTooLong, number)
-		case errors.Is(readErr, io.EOF):
-			return r.flush(ctx)
-		case readErr != nil:
-			return readErr
+		r.waiting.add(item{json: json, line: e.Line})
+		if at := e.Record().Timestamp; at.Unix() > 0 && time.Since(at) > defaultRetention {
+			r.old++
 		}
 	}
+	if err := r.flush(ctx); err != nil {
+		return err
+	}
+	return r.settleRefusals(ctx)
 }
 
 func (r *replay) flush(ctx context.Context) error {
-	err := r.send(ctx, r.waiting)
-	r.waiting, r.waitingBytes = nil, 0
+	err := r.send(ctx, r.waiting.take())
+	// One large event at the start is no sign yet that the collector refuses all.
+	if err == nil && !r.refused.hasRoom(0) && len(r.refused.items) > 1 {
+		err = r.settleRefusals(ctx)
+	}
 	if err == nil && time.Since(r.shown) >= progressInterval {
 		r.shown = time.Now()
 		share := ""
@@ -119,29 +142,69 @@ func (r *replay) flush(ctx context.Context) error {
 	return err
 }
 
-// send halves a post that is refused, until the event at fault stands alone and is skipped.
+// send halves a post that is refused, until each event at fault stands alone.
 func (r *replay) send(ctx context.Context, items []item) error {
 	if len(items) == 0 {
 		return nil
 	}
-	err := r.to.post(ctx, items, func(cause error) {
-		_, _ = fmt.Fprintf(r.progress, "%s: waiting, since %v\n", r.name, cause)
-	})
-	refused, _ := errors.AsType[*refusal](err)
-	switch {
+	switch refused, err := r.post(ctx, items); {
+	case !refused:
+		return err
+	case len(items) == 1:
+		items[0].refusal = err
+		r.refused.add(items[0])
+		return nil
+	}
+	if err := r.send(ctx, items[:len(items)/2]); err != nil {
+		return err
+	}
+	return r.send(ctx, items[len(items)/2:])
+}
+
+// post returns the collector's own answer if it refuses. Any other error ends the replay.
+func (r *replay) post(ctx context.Context, items []item) (refused bool, err error) {
+	switch err := r.to.post(ctx, items, r.waitingFor); {
 	case err == nil:
 		r.sent += len(items)
-	case refused == nil || !refused.blamesEvents():
-		return fmt.Errorf("%s, line %d: %w", r.name, items[0].line, err)
-	case len(items) == 1:
-		r.skip(refused.Error(), items[0].line)
+		return false, nil
+	case refusal.ByCollector(err):
+		return true, err
 	default:
-		if err := r.send(ctx, items[:len(items)/2]); err != nil {
-			return err
-		}
-		return r.send(ctx, items[len(items)/2:])
+		return false, r.stoppedAt(items[0], err)
 	}
-	return nil
+}
+
+// settleRefusals skips the events that the collector goes on refusing while it takes another.
+func (r *replay) settleRefusals(ctx context.Context) error {
+	items := r.refused.take()
+	if len(items) > 0 && r.to.taken == nil {
+		return r.stoppedAt(items[0], items[0].refusal)
+	}
+	postAnother := func() error {
+		if err := r.to.postTaken(ctx, r.waitingFor); err != nil {
+			return r.stoppedAt(items[0], err)
+		}
+		return nil
+	}
+	final, err := refusal.Confirm(items, postAnother, func(e item) (bool, error) {
+		refused, err := r.post(ctx, []item{e})
+		if refused {
+			return true, nil
+		}
+		return false, err
+	})
+	for _, e := range final {
+		r.skip(e.refusal.Error(), e.line)
+	}
+	return err
+}
+
+func (r *replay) waitingFor(cause error) {
+	_, _ = fmt.Fprintf(r.progress, "%s: waiting, since %v\n", r.name, cause)
+}
+
+func (r *replay) stoppedAt(e item, cause error) error {
+	return fmt.Errorf("%s, line %d: %w", r.name, e.line, cause)
 }
 
 func (r *replay) skip(reason string, line int) {

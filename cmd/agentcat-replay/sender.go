@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -13,96 +11,94 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/otelcol-agentcat/collector/internal/eventfile"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/refusal"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // sender posts to a collector's events endpoint.
 type sender struct {
-	url      *url.URL
-	client   http.Client
+	client   *agentcat.Client
 	patience time.Duration
 	// reached is set once the collector has answered. Before that, a failure to connect is a wrong address.
 	reached bool
+	// taken is the last event that the collector took, or nil.
+	taken []byte
 }
 
 func newSender(base string, patience time.Duration) (*sender, error) {
-	u, err := url.Parse(base)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: base, HTTPClient: &http.Client{Timeout: time.Minute}})
+	if err != nil {
 		return nil, errors.New("--collector must be a URL such as http://localhost:4330")
 	}
-	return &sender{url: u.JoinPath(agentcat.EventsPath), patience: patience, client: http.Client{
-		Timeout: time.Minute,
-		// A redirect would turn the post into a GET, whose success would mean nothing.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	return &sender{client: client, patience: patience}, nil
 }
 
-// refusal is an answer other than 202.
-type refusal struct {
-	status  int
-	message string
-}
+// answer is a reply other than 202, in this command's words.
+type answer struct{ *agentcat.APIError }
 
-func (r *refusal) Error() string {
-	if r.message == "" {
-		return fmt.Sprintf("the answer was %d %s: is --collector the events endpoint?", r.status, http.StatusText(r.status))
+func (a answer) Unwrap() error { return a.APIError }
+
+func (a answer) Error() string {
+	if a.Cause == "" {
+		return fmt.Sprintf("the answer was %d %s: is --collector the events endpoint?", a.StatusCode, http.StatusText(a.StatusCode))
 	}
-	return fmt.Sprintf("the collector answered %d %q", r.status, r.message)
+	return fmt.Sprintf("the collector answered %d %q", a.StatusCode, a.Cause)
 }
 
-// blamesEvents reports whether other events may fare better.
-func (r *refusal) blamesEvents() bool {
-	return r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusBadRequest && r.message != ""
-}
-
-func (r *refusal) passes() bool {
-	switch r.status {
-	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return false
-}
-
-// post tries until the collector has the events, or patience ends. Waiting is told why it tries again.
+// post tries until the collector has the events or refuses them, or patience ends. Waiting is told why it tries again.
 func (s *sender) post(ctx context.Context, items []item, waiting func(cause error)) error {
-	var body []byte
+	var lines []byte
 	for _, e := range items {
-		body = append(append(body, e.json...), '\n')
+		lines = append(append(lines, e.json...), '\n')
 	}
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 200*time.Millisecond, 10*time.Second
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := s.postOnce(ctx, body)
-		if refused, ok := errors.AsType[*refusal](err); ok && !refused.passes() || err != nil && !s.reached {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(max(s.patience, 1)), backoff.WithNotify(func(err error, _ time.Duration) { waiting(err) }))
+	err := s.retry(ctx, lines, func(err error) bool { return s.passes(err) && !refusal.ByCollector(err) }, waiting)
+	if err == nil {
+		s.taken = items[len(items)-1].json
+	}
 	return err
 }
 
-func (s *sender) postOnce(ctx context.Context, body []byte) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url.String(), bytes.NewReader(body))
-	if err != nil {
-		return err
+// postTaken repeats an event that the collector has taken. Any failure of that is an outage.
+func (s *sender) postTaken(ctx context.Context, waiting func(cause error)) error {
+	return s.retry(ctx, s.taken, s.passes, waiting)
+}
+
+// passes reports whether a failure is worth waiting for. Until an event is taken, most mean a wrong --collector.
+func (s *sender) passes(err error) bool {
+	reply, ok := errors.AsType[*agentcat.APIError](err)
+	if !ok {
+		return s.reached
 	}
-	req.Header.Set("Content-Type", "application/jsonl")
-	req.Header.Set(eventfile.ReplayHeader, "true")
-	if len(body) > postBytes {
-		// A collector that refuses a large body closes the connection, and the answer would be lost in a failed write.
-		req.Header.Set("Expect", "100-continue")
+	switch reply.StatusCode {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
 	}
-	resp, err := s.client.Do(req)
-	if err != nil {
-		// The outer error has the whole URL, whose path may be a secret.
-		return fmt.Errorf("no collector answers at %s: %w", s.url.Host, errors.Unwrap(err))
+	return s.taken != nil
+}
+
+func (s *sender) retry(ctx context.Context, lines []byte, again func(error) bool, waiting func(cause error)) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = 200*time.Millisecond, 10*time.Second
+	try := func() (struct{}, error) {
+		err := s.postOnce(ctx, lines)
+		if err != nil && !again(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
 	}
-	defer resp.Body.Close()
+	notify := backoff.WithNotify(func(err error, _ time.Duration) { waiting(err) })
+	_, err := backoff.Retry(ctx, try, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(max(s.patience, 1)), notify)
+	return err
+}
+
+func (s *sender) postOnce(ctx context.Context, lines []byte) error {
+	err := s.client.PublishLines(ctx, lines, http.Header{eventfile.ReplayHeader: {"true"}})
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("no collector answers at %s: %w", failure.URL, failure.Err)
+	}
 	s.reached = true
-	reply, _ := io.ReadAll(io.LimitReader(resp.Body, 4096)) // the status says enough without it
-	if resp.StatusCode == http.StatusAccepted {
-		return nil
+	if reply, ok := errors.AsType[*agentcat.APIError](err); ok {
+		return answer{reply}
 	}
-	return &refusal{resp.StatusCode, rawjson.String(rawjson.Get(reply, "error"))}
+	return err
 }

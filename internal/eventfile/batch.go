@@ -1,5 +1,5 @@
-// Package eventfile knows the two kinds of line in a file of events: an OTLP batch of log records, as the file exporter
-// writes it, and a single event, as the explorer exports it and SDKs post it.
+// Package eventfile reads files of events, for every command. A file has two kinds of object: an OTLP batch of log
+// records, as the file exporter writes it, and a single event, as the explorer exports it and SDKs post it.
 package eventfile
 
 import (
