@@ -11,7 +11,7 @@ COLLECTOR := _build/otelcol-agentcat
 COMMANDS := $(patsubst cmd/%,_build/%,$(wildcard cmd/*))
 node_modules = test/$(1)/node_modules/.package-lock.json
 # Not only Go files: the explorer embeds its pages, styles and scripts.
-SOURCES := go.mod go.sum $(shell find cmd connector exporter extension internal pkg processor receiver -name testdata -prune -o -type f ! -name '*_test.go' ! -name '*.md' -print)
+SOURCES := go.mod go.sum configs/configs.go configs/local.yaml $(shell find cmd connector exporter extension internal pkg processor receiver -name testdata -prune -o -type f ! -name '*_test.go' ! -name '*.md' -print)
 COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml internal/delivery/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
@@ -33,9 +33,8 @@ build: $(COLLECTOR) $(COMMANDS) ## Build the binaries into _build/
 
 build-kafka: $(COLLECTOR)-kafka ## Build the collector of deploy/kafka into _build/
 
-run: $(COLLECTOR) ## Run the explorer and the gateway of configs/local.yaml, in front of $MCP_UPSTREAM
-	@[ "$${AGENTCAT_PORT_EXPLORER:=4332}" = 0 ] || printf '\nOpen the explorer at http://localhost:%s\n\n' "$$AGENTCAT_PORT_EXPLORER"
-	@$(COLLECTOR) --config configs/local.yaml
+run: $(COLLECTOR) ## Run the local set-up: the explorer, and a gateway in front of $MCP_UPSTREAM
+	@$(COLLECTOR)
 
 demo: $(COLLECTOR) ## Fill the explorer with two weeks of invented traffic, all on loopback
 	@go run ./examples/demo -collector $(COLLECTOR)
@@ -110,6 +109,7 @@ dist: $(COLLECTOR) ## Pack the binaries, configurations and manual into _dist/ (
 	$(call build_collector,_build/src,$(DIST)/$(NAME)/otelcol-agentcat$(shell go env GOEXE))
 	go build -ldflags "-s -w" -o $(DIST)/$(NAME)/ ./cmd/...
 	cp -R configs deploy docs CHANGELOG.md LICENSE README.md $(DIST)/$(NAME)/
+	rm $(DIST)/$(NAME)/configs/*.go
 	cd $(DIST) && $(pack.$(FORMAT)) $(NAME).$(FORMAT) $(NAME) && rm -r $(NAME)
 	cd $(DIST) && shopt -s nullglob && shasum -a 256 *.tar.gz *.zip > checksums.txt
 

@@ -22,8 +22,12 @@ processors:
 
 exporters:
   file:
-    path: agentcat-audit.jsonl
-    append: true
+    # The exporter lets everyone read its files, so they lie in a directory that only you can enter.
+    path: agentcat-audit/events.jsonl
+    create_directory: true
+    directory_permissions: "0700"
+    # Keeps the latest 100 to 200 MiB.
+    rotation: {max_megabytes: 100, max_backups: 1}
 
 service:
   telemetry:

@@ -1,6 +1,10 @@
-# See your MCP server's calls, with no account. Nothing leaves this machine.
+# See your MCP server's calls, with no account. Nothing leaves this machine. otelcol-agentcat runs this when given no --config.
 # Open the explorer at http://localhost:4332.
 # MCP clients connect to http://localhost:4331, with the server's own path. SDKs and agentcat-stdio post to port 4330.
+
+# Gives the explorer your own store ($AGENTCAT_DATA_DIR), and agentcat_redact the keys of your agentcat/redact.yaml.
+local_setup: true
+
 receivers:
   agentcat:
     events:
@@ -15,24 +19,15 @@ receivers:
 
 processors:
   agentcat_redact:
-  # What agentcat-replay sends is in a file already.
-  filter/not_replayed:
-    log_conditions:
-      - log.attributes["agentcat.replayed"] == true
 
 exporters:
   agentcat_explorer:
     endpoint: localhost:${env:AGENTCAT_PORT_EXPLORER:-4332}
     retention: ${env:AGENTCAT_RETENTION:-720h}
-    sqlite:
-      directory: agentcat-data
     # A replay or a full spool can come faster than the store writes. They wait for it, and calls never do.
     sending_queue:
       block_on_overflow: true
   agentcat_console:
-  file:
-    path: agentcat-events.jsonl
-    append: true
 
 service:
   telemetry:
@@ -45,8 +40,4 @@ service:
     logs/explorer:
       receivers: [agentcat]
       processors: [agentcat_redact]
-      exporters: [agentcat_explorer]
-    logs/file:
-      receivers: [agentcat]
-      processors: [agentcat_redact, filter/not_replayed]
-      exporters: [agentcat_console, file]
+      exporters: [agentcat_explorer, agentcat_console]

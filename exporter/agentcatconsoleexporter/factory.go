@@ -3,12 +3,10 @@ package agentcatconsoleexporter
 import (
 	"context"
 	"os"
-	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
-	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/exporter/agentcatconsoleexporter/internal/metadata"
 )
@@ -24,10 +22,10 @@ func NewFactory() exporter.Factory {
 }
 
 func createLogs(ctx context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {
-	return exporterhelper.NewLogs(ctx, set, config, func(_ context.Context, logs plog.Logs) error {
-		// One write keeps concurrent batches apart. Its error is not returned, since the sender would then repeat
-		// events that the other outputs have.
-		_, _ = os.Stdout.WriteString(lines(logs, time.Now()))
-		return nil
-	})
+	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+	if err != nil {
+		return nil, err
+	}
+	e := &consoleExporter{id: set.ID, out: os.Stdout, metrics: metrics}
+	return exporterhelper.NewLogs(ctx, set, config, e.print, exporterhelper.WithStart(e.start), exporterhelper.WithShutdown(e.shutdown))
 }

@@ -3,12 +3,9 @@ package agentcatconsoleexporter
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
-
-	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
@@ -23,22 +20,7 @@ const (
 	textWidth   = 200
 )
 
-// lines returns the line of each event, oldest first, in the time zone of now.
-func lines(logs plog.Logs, now time.Time) string {
-	var records []*event.Record
-	for _, lr := range eventlog.All(logs) {
-		if r := eventlog.Read(lr); r != nil && r.EventType != event.TypeServerInfo {
-			records = append(records, r)
-		}
-	}
-	slices.SortStableFunc(records, func(a, b *event.Record) int { return a.Timestamp.Compare(b.Timestamp) })
-	var out strings.Builder
-	for _, r := range records {
-		out.WriteString(line(r, now) + "\n")
-	}
-	return out.String()
-}
-
+// line describes an event, in the time zone of now.
 func line(r *event.Record, now time.Time) string {
 	at, layout := r.Timestamp.In(now.Location()), time.DateTime
 	if at.Format(time.DateOnly) == now.Format(time.DateOnly) {

@@ -24,7 +24,11 @@ func printed(t *testing.T, events ...string) string {
 	}
 	logs := eventlog.ToLogs(records...)
 	logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().AppendEmpty().Body().SetStr("another program's log")
-	return lines(logs, now)
+	var out strings.Builder
+	for _, r := range new(consoleExporter).records(t.Context(), logs) {
+		out.WriteString(line(r, now) + "\n")
+	}
+	return out.String()
 }
 
 func TestLines(t *testing.T) {
@@ -47,6 +51,13 @@ func TestStrangersTextStaysText(t *testing.T) {
 	got := printed(t, `"timestamp":"2026-03-12T07:14:03Z","event_type":"mcp:tools/call","is_error":true,`+
 		`"client_name":`+odd+`,"resource_name":`+odd+`,"user_intent":`+odd+`,"error":{"message":`+odd+`}`)
 	assert.Equal(t, "09:14:03  a [2J %s            tools/call a [2J %s              ERROR              a [2J %s → a [2J %s\n", got)
+}
+
+func TestAnUnredactedEventGetsTheDefaultRedaction(t *testing.T) {
+	got := printed(t, `"timestamp":"2026-03-12T07:14:03Z","event_type":"x","user_intent":"Mail dana@example.com",`+
+		`"is_error":true,"error":{"message":"password=hunter2 is wrong"}`)
+	assert.Contains(t, got, "Mail [redacted:email] → password=[redacted")
+	assert.NotContains(t, got, "hunter2")
 }
 
 func TestLongTextIsCut(t *testing.T) {

@@ -3,16 +3,43 @@
 package distribution
 
 import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/otelcol"
 )
 
 // Run runs the collector, or the subcommand that the arguments name. It has printed the error that it returns.
 func Run(set otelcol.CollectorSettings) error {
 	tuneGarbageCollector()
+	var local localSetup
 	resolver := &set.ConfigProviderSettings.ResolverSettings
-	resolver.ConverterFactories = append(resolver.ConverterFactories, converter(enableComponentHealth).factory())
+	resolver.ConverterFactories = append(resolver.ConverterFactories, newConverterFactory(&local))
 	if wasService, err := runAsService(set); wasService {
 		return err
 	}
-	return otelcol.NewCommand(set).Execute()
+
+	command := otelcol.NewCommand(set)
+	command.SilenceErrors = true
+	if hasExplorer(set) {
+		command.Long = localHelp
+		command.PersistentPreRunE = defaultToLocalSetup
+	}
+	// Unlike the hook above, this one is not called for subcommands.
+	flushLog := func() {}
+	command.PreRunE = func(*cobra.Command, []string) (err error) {
+		local.starting = true
+		flushLog, err = detachLog()
+		return err
+	}
+	err := command.Execute()
+	if mistake, ok := errors.AsType[setupError](err); ok {
+		fmt.Fprintln(os.Stderr, mistake)
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+	}
+	flushLog()
+	return err
 }

@@ -90,8 +90,6 @@ func TestLocalCollectorTakesItsOwnOldFileTwiceAndDoublesNothing(t *testing.T) {
 	assert.Contains(t, string(askExplorer(t, collector.ExplorerURL, "tools?tool=refund")), `"listed":true`)
 
 	require.NoError(t, collector.Stop())
-	added, kept := bytes.CutPrefix(readFile(t, file), old)
-	require.True(t, kept)
-	assert.Equal(t, 1, bytes.Count(added, []byte(`"agentcat.event.id"`)))
+	assert.Equal(t, old, readFile(t, file))
 	assert.NotContains(t, collector.Output(), "find_order")
 }

@@ -265,14 +265,14 @@ func TestServerThatAsksTheClientBeforeItLists(t *testing.T) {
 
 func TestDescriptionWithoutAProjectReachesLocalOutputs(t *testing.T) {
 	dir := t.TempDir()
-	collector := harness.Start(t, harness.Setup{File: "configs/local.yaml", Dir: dir, Env: []string{"MCP_UPSTREAM=" + harness.Orders(t)}})
+	collector := harness.Start(t, harness.Setup{File: "configs/audit.yaml", Dir: dir, Env: []string{"MCP_UPSTREAM=" + harness.Orders(t)}})
 	wrapper := harness.Stdio(t, "--collector", collector.EventsURL, "--name", "wrapped", "--", harness.Build(t, ordersPackage))
 	for _, transport := range []mcp.Transport{&mcp.StreamableClientTransport{Endpoint: collector.GatewayURL + "mcp"}, &mcp.CommandTransport{Command: wrapper}} {
 		listTools(t, harness.Connect(t, transport, ""))
 	}
 	var file []byte
 	harness.Until(t, "both servers are described", func() bool {
-		file, _ = os.ReadFile(filepath.Join(dir, "agentcat-events.jsonl"))
+		file, _ = os.ReadFile(filepath.Join(dir, "agentcat-audit", "events.jsonl"))
 		return bytes.Count(file, []byte(`"agentcat.server_info.own_tools"`)) == 2
 	})
 	assert.Regexp(t, `(?s)(\\"bytes\\":\d+,\\"tool\\":.*){4}`, string(file))

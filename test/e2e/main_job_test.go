@@ -150,10 +150,9 @@ func TestLocalConfigurationPrintsALineAndKeepsTheEvent(t *testing.T) {
 	} {
 		assert.Regexp(t, `(?m)\d\d:\d\d:\d\d  `+line+`$`, printed)
 	}
-	file, err := os.ReadFile(filepath.Join(dir, "agentcat-events.jsonl"))
-	require.NoError(t, err)
-	assert.Equal(t, 3, bytes.Count(file, []byte(`"eventName":"mcp:tools/call"`)))
-	assert.Contains(t, string(file), "A-1001")
+	export := askExplorer(t, harness.Start(t, harness.Setup{File: "configs/local.yaml", Dir: dir}).ExplorerURL, "export?format=jsonl")
+	assert.Equal(t, 3, bytes.Count(export, []byte(`"event_type":"mcp:tools/call"`)))
+	assert.Contains(t, string(export), "A-1001")
 }
 
 func TestProductionConfiguration(t *testing.T) {

@@ -105,7 +105,7 @@ func checkArchive(t *testing.T, archive, platform string) {
 
 	contents := []string{"CHANGELOG.md", "LICENSE", "README.md", "configs", "deploy", "docs"}
 	for _, name := range contents {
-		run(t, dir, "diff", "-r", name, harness.Path(t, name))
+		run(t, dir, "diff", "-r", "-x", "configs.go", name, harness.Path(t, name))
 	}
 	for _, program := range programs {
 		contents = append(contents, program+extension)

@@ -43,7 +43,7 @@ type Command struct {
 	// Env adds to our own environment, less the variables that could lead to a real host.
 	// Unless it names them, the ports of the ready configurations are free ones.
 	Env []string
-	// Dir is where relative paths of the configuration lead. It also holds the spool.
+	// Dir is where relative paths of the configuration lead. It also holds the spool and the local set-up's store: see [Home].
 	Dir string
 }
 
@@ -61,10 +61,20 @@ func (c Command) Exec() *exec.Cmd {
 	for _, port := range Ports {
 		cmd.Env = append(cmd.Env, port+"=0")
 	}
-	// A collector removes what it takes from the spool, so it must never see the user's own.
-	state, _ := filepath.Abs(filepath.Join(cmp.Or(c.Dir, os.TempDir()), "agentcat-test-state")) // fails only without a working directory
-	cmd.Env = append(append(cmd.Env, "XDG_STATE_HOME="+state), c.Env...)
+	cmd.Env = append(cmd.Env, Home(filepath.Join(cmp.Or(c.Dir, os.TempDir()), "agentcat-test-state"))...)
+	cmd.Env = append(cmd.Env, c.Env...)
 	return cmd
+}
+
+// Home returns the variables that keep a binary away from the user's own spool, store, rules and clients' files.
+// It finds the first three in dir/agentcat.
+func Home(dir string) []string {
+	dir, _ = filepath.Abs(dir) // fails only without a working directory
+	env := []string{"CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "COPILOT_HOME=", "GEMINI_CLI_HOME="}
+	for _, name := range []string{"HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"} {
+		env = append(env, name+"="+dir)
+	}
+	return env
 }
 
 // Ports are the variables from which the ready configurations take their ports.
