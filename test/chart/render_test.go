@@ -115,6 +115,17 @@ func TestMemorySettingsFollowTheContainersLimit(t *testing.T) {
 	}
 }
 
+func TestLoadBalancerHasAffinityOnlyIfAsked(t *testing.T) {
+	for service, want := range map[string]bool{
+		"{type: ClusterIP}": true, "{type: NodePort}": true, "{sessionAffinity: None}": false,
+		"{type: LoadBalancer}": false, "{type: LoadBalancer, sessionAffinity: ClientIP}": true,
+	} {
+		manifest := kube.Render(t, "service: "+service)
+		assert.Equal(t, want, strings.Contains(manifest, "sessionAffinity: ClientIP"), service)
+		assert.Equal(t, want, strings.Contains(manifest, "sessionAffinityConfig"), service)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	for _, text := range []string{"$5 $$ ${HOME} ${env:HOME} $(HOME)", "{{ .Values }} %s", "a: b #c\n- 'd' \"e\" \\n\n---\n", "0123", "no", "null", "<é😀>"} {
 		quoted, err := json.Marshal(text)

@@ -87,7 +87,8 @@ service:
   type: ClusterIP
   annotations: {}
   # With HTTP+SSE, a client's posts must reach the replica that has its stream. None spreads calls more evenly.
-  sessionAffinity: ClientIP
+  # Empty means ClientIP, but None for a LoadBalancer, since AWS refuses any other.
+  sessionAffinity: ""
 
 # With a host, an Ingress leads to the gateway. Its controller needs a setting of its own for HTTP+SSE.
 ingress:

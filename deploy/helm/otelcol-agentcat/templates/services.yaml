@@ -7,8 +7,9 @@ spec:
   # The pods then see their clients' addresses, and no second node chooses another replica.
   externalTrafficPolicy: Local
   {{- end }}
-  sessionAffinity: {{ .Values.service.sessionAffinity }}
-  {{- if eq .Values.service.sessionAffinity "ClientIP" }}
+  {{- $affinity := .Values.service.sessionAffinity | default (eq .Values.service.type "LoadBalancer" | ternary "None" "ClientIP") }}
+  sessionAffinity: {{ $affinity }}
+  {{- if eq $affinity "ClientIP" }}
   sessionAffinityConfig:
     clientIP: {timeoutSeconds: 86400}
   {{- end }}
