@@ -71,6 +71,7 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 	opts := ingest.Options{
 		ProjectID:       r.cfg.ProjectID,
 		AllowedProjects: cfg.AllowedProjects,
+		RequireProject:  cfg.RequireProject,
 		MaxSize:         cfg.ServerConfig.MaxRequestBodySize,
 		Logger:          lograte.Limit(r.set.Logger),
 		Refused:         func(ctx context.Context, reason string) { countRefusal(ctx, r.telemetry, listenerEvents, reason) },

@@ -116,7 +116,7 @@ func TestReplayTakesALineLargerThanARequestAndALineThatWasCut(t *testing.T) {
 receivers::agentcat::events::max_request_body_size: 100000
 exporters::agentcat::endpoint: %s`, api.URL)})
 	assert.Equal(t, file+`: sent 29 events
-  skipped 1, at line 2: cut short or not JSON Lines
+  skipped 1, at line 2: cut short or not JSON
   skipped 1, at line 1: the collector answered 413 "The request is larger than the max_request_body_size of 100000 bytes"
 `, replayFile(t, collector.EventsURL, file))
 	assert.Len(t, harness.Events(t, api, 29), 29)

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// ProjectID is for events that name none.
 	ProjectID string
+	// RequireProject refuses the events that are left without one.
+	RequireProject bool
 	// AllowedProjects and PathTokens restrict nothing when they are empty.
 	AllowedProjects []string
 	PathTokens      []string
@@ -101,7 +103,7 @@ func (h *Handler) take(r *http.Request) *body.Refusal {
 			return refused
 		}
 	}
-	if refused := p.checkProjects(h.opts.AllowedProjects); refused != nil {
+	if refused := p.checkProjects(h.opts.RequireProject, h.opts.AllowedProjects); refused != nil {
 		return refused
 	}
 	logs := p.logs(r.Header.Get(eventfile.ReplayHeader) != "")
