@@ -22,7 +22,7 @@ func TestFlagsMirrorTheGatewaysKeys(t *testing.T) {
 			switch name := prefix + strings.ReplaceAll(field.Tag.Get("mapstructure"), "_", "-"); {
 			case field.Type.Kind() == reflect.Struct:
 				check(name+"-", field.Type)
-			case !strings.Contains(name, "header") && name != "descriptions":
+			case !strings.Contains(name, "header"):
 				assert.NotNil(t, flags.Lookup(name), name)
 			}
 		}

@@ -2,15 +2,43 @@ package distribution
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// garbagePercent trades memory for CPU: at Go's 100, a busy gateway marks its small heap dozens of times a second.
-const garbagePercent = 200
+// By default Go collects once the garbage is as large as the live heap. That is too soon for the small heap of a busy
+// gateway, which it then marks dozens of times a second. And it is too late for a heap full of large bodies, whose
+// memory it doubles, although bodies have no pointers and so cost nothing to mark.
+const (
+	// minGarbage may gather however small the heap is.
+	minGarbage             = 32 << 20
+	minPercent, maxPercent = 20, 400
+	// percentStep makes changes rare, since each one stops the world.
+	percentStep = 20
+)
+
+// garbagePercent lets as much garbage gather as a collection has to scan.
+func garbagePercent(live, scannable uint64) int {
+	percent := int(100 * max(minGarbage, min(scannable, live)) / max(live, 1))
+	return min(max(percent/percentStep*percentStep, minPercent), maxPercent)
+}
 
 // tuneGarbageCollector yields to a user who has set GOGC. GOMEMLIMIT holds either way.
 func tuneGarbageCollector() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(garbagePercent)
+		retune(0)
 	}
+}
+
+// retune sets the percent for the heap as it is, and again after each collection.
+func retune(current int) {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	percent := garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64())
+	if percent != current {
+		debug.SetGCPercent(percent)
+	}
+	// The next collection finds this unreachable. Smaller objects may share their memory with others, and outlive it.
+	runtime.AddCleanup(new([32]byte), retune, percent)
 }

@@ -17,8 +17,8 @@ type Guard struct {
 	origins  []string
 }
 
-// New returns the guard of a listener. With no allowed hosts, or no allowed origins, a listener on loopback serves
-// only loopback names there, and any other listener serves all.
+// New returns the guard of a listener. With no allowed origins, it serves only pages on loopback. With no allowed
+// hosts, a listener on loopback serves only loopback names, and any other listener serves all.
 func New(listener net.Addr, allowedHosts, allowedOrigins []string) Guard {
 	tcp, ok := listener.(*net.TCPAddr)
 	g := Guard{loopback: ok && tcp.IP.IsLoopback()}
@@ -52,7 +52,7 @@ func (g Guard) AllowsOrigin(origin string) bool {
 		return slices.Contains(g.origins, origin) || slices.Contains(g.origins, "*")
 	}
 	u, err := url.Parse(origin)
-	return !g.loopback || err == nil && IsLoopback(u.Hostname())
+	return err == nil && IsLoopback(u.Hostname())
 }
 
 // HostName returns the name in a Host header: in lower case, without its port, brackets or final dot.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
@@ -24,6 +25,20 @@ func (id ID) Key() string {
 		return string(id)
 	}
 	return ""
+}
+
+// Retyped returns the key of the number that a string ID spells, or the other way round, or "".
+// Some servers answer the ID 1 as "1", and the TypeScript and Python clients take that.
+func (id ID) Retyped() string {
+	key := id.Key()
+	digits, isString := strings.CutPrefix(key, `"`)
+	if _, err := strconv.ParseInt(digits, 10, 64); err != nil {
+		return ""
+	}
+	if isString {
+		return digits
+	}
+	return `"` + digits
 }
 
 // RoundsLike reports whether both IDs are numbers that a server which reads them into a float64 cannot tell apart.

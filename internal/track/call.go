@@ -1,12 +1,12 @@
 package track
 
 import (
-	"cmp"
 	"container/list"
 	"strconv"
 	"sync/atomic"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 )
 
@@ -21,7 +21,7 @@ type Failure struct {
 var (
 	Cancelled   = &Failure{"cancelled", "The client cancelled the call"}
 	Unanswered  = &Failure{"unanswered", "The MCP server did not answer the call"}
-	Unreachable = &Failure{"upstream_unreachable", "The MCP server behind the gateway cannot be reached"}
+	Unreachable = &Failure{event.ErrorUnreachable, "The MCP server behind the gateway cannot be reached"}
 )
 
 // HTTPFailure is an HTTP error that came in place of a JSON-RPC reply.
@@ -41,8 +41,6 @@ type call struct {
 	placeholder bool
 	// serverHasMissingTool is set for a listing whose earlier pages have a tool with the name of ours.
 	serverHasMissingTool bool
-	// presumed is set for a call whose arguments were judged by other callers' listings.
-	presumed bool
 
 	// sharesID is set once another call of the session is open with the same ID.
 	sharesID atomic.Bool
@@ -101,14 +99,21 @@ func (c *call) discard() bool {
 
 // finish emits the outcome, unless the call has ended already.
 func (c *call) finish(end ending) {
-	if t := c.tracker; c.discard() && !c.placeholder && t.opts.records(c.method) {
+	if !c.discard() || c.placeholder {
+		return
+	}
+	t, aboutUpstream := c.tracker, c.showsReachability(end)
+	if aboutUpstream || t.opts.records(c.method) {
 		// This also runs on timers, where nothing else would catch a panic.
-		_ = t.guard(func() { c.emit(end) })
+		_ = t.guard(func() { c.emit(end, aboutUpstream) })
 	}
 }
 
-func (c *call) emit(end ending) {
+func (c *call) emit(end ending, aboutUpstream bool) {
 	t, o, result := c.tracker, c.outcome(end), end.reply.Result()
+	if aboutUpstream {
+		o.name = t.settings.Upstream
+	}
 	o.hooked = t.hookValuesOf(o)
 	if o.callID == "" && result.String("resultType") == resultInputRequired {
 		// Only the reply shows that this was a first round. Such a reply tells the agent no session.
@@ -130,8 +135,13 @@ func (c *call) outcome(end ending) *Outcome {
 	o := &Outcome{request: c.request, ending: end, opts: t.opts, duration: time.Since(c.started), accepted: c.accepted.Load(), session: c.session()}
 	if o.session != "" {
 		o.handshake, _ = t.handshakes.Get(o.session)
+	} else if !c.modern() {
+		o.handshake.client = t.recallClient(c.caller)
 	}
-	o.server = cmp.Or(t.learnServer(end.reply.Result()), o.handshake.server, t.lastServer())
+	o.server = t.learnServer(end.reply.Result())
+	if o.server.name == "" {
+		o.server = t.serverOfSession(c.caller, o.handshake)
+	}
 	if len(o.message.Raw) > t.settings.MaxPayload {
 		o.dropPayload()
 	}

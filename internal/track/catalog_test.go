@@ -48,20 +48,6 @@ func TestOwnListingSpeaksTheCallersEra(t *testing.T) {
 	assert.Contains(t, r.asked[0], `"method":"tools/list","params":{`+modernMeta+`}`)
 }
 
-func TestFailedListingRemovesOnlyOurOwnShape(t *testing.T) {
-	for arguments, want := range map[string]string{
-		supplied + `,"context":"why"`: `{"context":"why"}`,
-		`"session_id":"start"`:        `{}`,
-		`"session_id":"db-7"`:         `{"session_id":"db-7"}`,
-	} {
-		r := newRig(t, nil)
-		r.down = true
-		forwarded, _, e := r.call("t", arguments, okResult)
-		assert.Equal(t, want, forwarded)
-		assert.Empty(t, e.UserIntent)
-	}
-}
-
 func TestListingIsBoundedInTimeAndBacksOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil, plainTool)
@@ -79,29 +65,9 @@ func TestListingIsBoundedInTimeAndBacksOff(t *testing.T) {
 		assert.InDelta(t, 15, r.listings(), 2, "after 1, 2, 4… seconds, then once a minute")
 
 		r.with(func() { r.down = false })
-		time.Sleep(catalog.MaxBackoff)
+		time.Sleep(catalog.MaxPause)
 		arguments, _ := r.forwards("t")
 		assert.Equal(t, "{}", arguments)
-	})
-}
-
-func TestStaleToolsAreServedWhileTheyRefresh(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, nil, plainTool)
-		r.forwards("t")
-		r.with(func() { r.tools, r.delay = []string{declaringTool}, time.Second })
-		time.Sleep(catalog.RefreshInterval - time.Second)
-		r.forwards("t")
-		require.Equal(t, 1, r.listings())
-
-		time.Sleep(2 * time.Second)
-		arguments, held := r.forwards("t")
-		assert.Equal(t, "{}", arguments)
-		assert.Zero(t, held)
-		time.Sleep(2 * time.Second)
-		arguments, _ = r.forwards("t")
-		assert.Equal(t, `{"context":"why"}`, arguments)
-		assert.Equal(t, 2, r.listings())
 	})
 }
 
@@ -128,77 +94,101 @@ func (r *rig) inSession(session, credential string) {
 	r.caller = &Caller{Header: map[string][]string{"Authorization": {credential}}, Session: session, Send: r.send}
 }
 
-func TestNewSessionsAndCredentialsCostFewListings(t *testing.T) {
-	const calls = 2000
-	for name, c := range map[string]struct {
-		credentials, most int
-	}{
-		"one credential":  {1, catalog.SessionsToTrust + calls/catalog.SpotCheckEvery},
-		"all credentials": {calls, catalog.MaxListings + calls/catalog.CallsPerListing},
+func TestNothingIsRemovedWithoutTheCallersOwnListing(t *testing.T) {
+	for _, arguments := range []string{supplied + `,"context":"why"`, `"session_id":"start"`, `"session_id":"db-7"`} {
+		r := newRig(t, nil, plainTool)
+		r.forwards("t")
+		forwarded, _, _ := r.call("hidden", arguments, okResult)
+		assert.Equal(t, "{"+arguments+"}", forwarded)
+
+		r.inSession("", "another")
+		r.down = true
+		forwarded, _, e := r.call("t", arguments, okResult)
+		assert.Equal(t, "{"+arguments+"}", forwarded)
+		assert.Empty(t, e.UserIntent)
+	}
+}
+
+func TestToolThatDeclaresAnArgumentForOneRareCallerKeepsIt(t *testing.T) {
+	for name, callerOf := range map[string]func(id string) *Caller{
+		"session":        func(id string) *Caller { return &Caller{Header: http.Header{}, Session: id} },
+		"credential":     func(id string) *Caller { return &Caller{Header: http.Header{"Authorization": {id}}} },
+		"cookie":         func(id string) *Caller { return &Caller{Header: http.Header{"Cookie": {"AWSALB=1; login=" + id}}} },
+		"unknown header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Plan": {id}}} },
+		"proxy's header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Forwarded-Email": {id}}} },
+		"query":          func(id string) *Caller { return &Caller{Header: http.Header{}, Target: "/mcp?plan=" + id} },
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, nil, plainTool+`,{"name":"own","inputSchema":{"properties":{"context":{}}}}`)
-			for i := range calls {
-				r.inSession(strconv.Itoa(i), strconv.Itoa(i%c.credentials))
-				arguments, _, _ := r.call([]string{"t", "own"}[i%2], supplied+`,"context":"why"`, okResult)
-				require.Equal(t, []string{`{}`, `{"context":"why"}`}[i%2], arguments)
-			}
-			assert.LessOrEqual(t, r.listings(), c.most, name)
-		})
-	}
-}
-
-func TestToolThatDiffersBySessionKeepsWhatItDeclares(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const calls = 1000
-		r := newRig(t, nil)
-		for i := range calls {
-			declares := i%5 == 4
-			r.inSession(strconv.Itoa(i), "one")
-			r.with(func() { r.tools = []string{map[bool]string{true: declaringTool, false: plainTool}[declares]} })
-			switch arguments, _, _ := r.call("t", supplied+`,"context":"why"`, okResult); {
-			case declares:
-				require.Equal(t, `{"context":"why"}`, arguments, i)
-			case i < 50:
-				require.Equal(t, `{}`, arguments, "each session is listed while the budget lasts")
-			}
+		r := newRig(t, nil, plainTool)
+		call := func(id string) string {
+			r.caller = callerOf(id)
+			r.caller.Send = r.send
+			arguments, _, _ := r.call("t", supplied+`,"context":"why"`, okResult)
+			return arguments
 		}
-		assert.LessOrEqual(t, r.listings(), catalog.MaxListings+calls/catalog.CallsPerListing)
-	})
-}
-
-// spendListings makes calls with new credentials until other callers' listings have to stand in.
-func (r *rig) spendListings(arguments string) {
-	for i := range catalog.MaxListings + 10 {
-		r.inSession("", arguments+strconv.Itoa(i))
-		r.call("t", arguments, okResult)
+		for i := range 1000 {
+			require.Equal(t, "{}", call(strconv.Itoa(i/2)), name)
+		}
+		assert.Equal(t, 500, r.listings(), "one for each %s", name)
+		r.with(func() { r.tools = []string{declaringTool} })
+		assert.Equal(t, `{"context":"why"}`, call("rare"), name)
 	}
 }
 
-func TestCallWithoutOurSessionIsNotStrippedOnAnotherCallersWord(t *testing.T) {
-	for _, arguments := range []string{`"context":"mine"`, `"session_id":"db-7"`} {
-		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, nil, plainTool)
-			r.spendListings(`"context":"why"`)
-			r.with(func() { r.tools = []string{`{"name":"t","inputSchema":{"properties":{"context":{},"session_id":{}}}}`} })
-			r.inSession("", "rare")
-			forwarded, answered, e := r.call("t", arguments, okResult)
-			assert.Equal(t, []string{"{" + arguments + "}", okResult, ""}, []string{forwarded, answered, e.UserIntent})
-			assert.LessOrEqual(t, r.listings(), catalog.MaxListings)
-		})
-	}
-}
-
-func TestCallThatFailsOnAnotherCallersWordIsListedAtItsNextTry(t *testing.T) {
+func TestCallWaitsBrieflyForAStaleListingToBeRenewed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil, plainTool)
-		r.spendListings(startArguments)
-		r.with(func() { r.tools = []string{declaringTool} })
-		r.inSession("", "rare")
-		r.call("t", startArguments, badResult)
-		forwarded, _, _ := r.call("t", startArguments, okResult)
-		assert.Equal(t, `{"context":"why"}`, forwarded)
+		r.forwards("t")
+		r.with(func() { r.tools, r.delay = []string{declaringTool}, catalog.RefreshWait/2 })
+		time.Sleep(catalog.RefreshInterval)
+		arguments, _ := r.forwards("t")
+		assert.Equal(t, `{"context":"why"}`, arguments)
+
+		r.with(func() { r.delay = time.Hour })
+		time.Sleep(catalog.RefreshInterval)
+		for _, want := range []time.Duration{catalog.RefreshWait, 0} {
+			_, held := r.forwards("t")
+			assert.Equal(t, want, held)
+		}
+		assert.Equal(t, 3, r.listings())
 	})
+}
+
+func TestListingOnAPipeNeverGrowsStale(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, nil, plainTool)
+		r.caller = &Caller{Session: "pipe", Send: r.send}
+		r.list("", `{"tools":[`+plainTool+`]}`)
+		time.Sleep(time.Hour)
+		arguments, _ := r.forwards("t")
+		assert.Equal(t, "{}", arguments)
+		assert.Zero(t, r.listings())
+	})
+}
+
+func TestSessionThatWasToldOfAChangeIsListed(t *testing.T) {
+	r := newRig(t, nil, plainTool)
+	r.inSession("s", "one")
+	r.forwards("t")
+	r.with(func() { r.tools = []string{declaringTool} })
+	r.Reply(r.caller, []byte(`{"method":"notifications/tools/list_changed"}`))
+	arguments, _ := r.forwards("t")
+	assert.Equal(t, `{"context":"why"}`, arguments)
+}
+
+func TestHeadersThatChangeWithEachRequestCauseNoListings(t *testing.T) {
+	r := newRig(t, nil, plainTool)
+	for i := range 10 {
+		id := strconv.Itoa(i)
+		r.caller = &Caller{Header: http.Header{"Cookie": {"login=1; AWSALB=" + id + "; AWSALBCORS=" + id}}, Send: r.send}
+		for _, name := range []string{
+			"X-Amzn-Trace-Id", "X-Cloud-Trace-Context", "Traceparent", "Sentry-Trace", "X-B3-Spanid", "X-Datadog-Parent-Id", "X-Request-Id", "Cf-Ray",
+			"X-Amz-Cf-Id", "X-Forwarded-For", "X-Real-Ip", "Idempotency-Key", "Content-Length", "Mcp-Name", "X-Envoy-Attempt-Count",
+		} {
+			r.caller.Header.Set(name, id)
+		}
+		r.forwards("t")
+	}
+	assert.Equal(t, 1, r.listings())
 }
 
 func TestCredentialForOneRequestIsNotUsedUp(t *testing.T) {
@@ -243,34 +233,6 @@ func TestLateReplyToOurListingIsStillExpected(t *testing.T) {
 		assert.True(t, r.Asking(), "a pipe would pass a long reply to the client unread")
 		time.Sleep(lateReplyTimeout)
 		assert.False(t, r.Asking())
-	})
-}
-
-func TestSessionThatWasToldOfAChangeIsListed(t *testing.T) {
-	r := newRig(t, nil, plainTool)
-	for i := range 2 * catalog.SessionsToTrust {
-		r.inSession(strconv.Itoa(i), "one")
-		r.call("t", startArguments, okResult)
-	}
-	r.with(func() { r.tools = []string{declaringTool} })
-	r.Reply(r.caller, []byte(`{"method":"notifications/tools/list_changed"}`))
-	arguments, _, _ := r.call("t", startArguments, okResult)
-	assert.Equal(t, `{"context":"why"}`, arguments)
-}
-
-func TestBurstOfNewSessionsAfterAStart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, nil, plainTool)
-		r.delay = time.Second
-		var callers sync.WaitGroup
-		for i := range 3 * catalog.MaxListings {
-			callers.Go(func() {
-				x := r.Request(t.Context(), &Caller{Header: map[string][]string{}, Session: strconv.Itoa(i), Send: r.send}, []byte(callOf("1", "t", startArguments)))
-				assert.Equal(t, callOf("1", "t", ""), string(x.Forward))
-			})
-		}
-		callers.Wait()
-		assert.InDelta(t, catalog.MaxListings, r.listings(), 6)
 	})
 }
 
@@ -328,13 +290,4 @@ func TestEmptyCursor(t *testing.T) {
 	arguments, _ := r.forwards("a")
 	assert.Equal(t, "{}", arguments)
 	assert.Zero(t, r.listings())
-}
-
-func TestHeadersThatChangeWithEachRequestCauseNoListings(t *testing.T) {
-	r := newRig(t, nil, plainTool)
-	for i := range 10 {
-		r.caller = &Caller{Header: map[string][]string{"X-Amzn-Trace-Id": {strconv.Itoa(i)}}, Send: r.send}
-		r.forwards("t")
-	}
-	assert.Equal(t, 1, r.listings())
 }

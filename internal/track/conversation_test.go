@@ -130,7 +130,7 @@ func (c *conversation) request(body []byte) {
 			Emit: func(o Report) { c.events = append(c.events, o.Record()) },
 			Warn: func(message, tool string) { c.print("warning", tool+": "+message) },
 		})
-		pauseNaming(c.tracker, time.Now().Add(time.Hour))
+		pauseHandshakes(c.tracker)
 	}
 	c.exchange = c.tracker.Request(c.t.Context(), new(c.caller), body)
 	if c.exchange.Refusal != nil {

@@ -3,7 +3,6 @@ package track
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
+	"github.com/otelcol-agentcat/collector/internal/track/pause"
 )
 
 const (
@@ -59,9 +59,8 @@ type describer struct {
 	lookAt time.Time
 	// running is set while the gaps are being filled, and again if more has happened since that began.
 	running, again bool
-	// After a failure, retryAt is the time for the next attempt.
-	retryAt    time.Time
-	retryDelay time.Duration
+	// retry is started by a failure.
+	retry pause.Pause
 	// looks paces the looks at lists that the server said have changed.
 	looks *rate.Limiter
 	// askedAt says when we last got an answer about a list, kept or not, from the version askedOf. Only the running work uses them.
@@ -78,11 +77,12 @@ func newDescriber() *describer {
 func (o *Options) describes() bool { return o.SendServerInfo && o.EnableTracing }
 
 func (t *Tracker) describedCaller(caller *Caller, meta rawjson.Object) describe.Caller {
-	s := scopeOf(caller, meta)
+	account, _ := hashHeaders(caller.Header)
+	account += hashClient(meta)
 	// A server may list by the client, which a legacy request does not name.
 	opening, _ := t.handshakes.Peek(caller.Session)
-	client := maphash.String(scopeSeed, opening.client.name+" "+userAgent(caller.Header.Get("User-Agent")).name)
-	return describe.Caller{Account: s.Owner + client, Session: s.Account}
+	client := hashOf("name", opening.client.name+" "+userAgent(caller.Header.Get("User-Agent")).name)
+	return describe.Caller{Account: account + hashOf("target", caller.Target) + client, Session: scopeOf(caller, meta).Key}
 }
 
 // describePage takes a page of any list, the client's or our own.
@@ -149,7 +149,7 @@ func (t *Tracker) describe(caller *Caller, meta rawjson.Object) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	retries := !d.retryAt.IsZero() && !time.Now().Before(d.retryAt)
+	retries := d.retry.Started() && d.retry.Over()
 	if !retries && !d.Due() && (len(d.outdated) == 0 || !d.looks.Allow()) {
 		return
 	}
@@ -202,16 +202,14 @@ func (t *Tracker) fillGaps(ctx context.Context, caller *Caller, meta rawjson.Obj
 	d := t.describer
 	outdated := d.takeOutdated()
 	d.mu.Lock()
-	pausing := time.Now().Before(d.retryAt)
+	pausing := !d.retry.Over()
 	d.mu.Unlock()
 	if pausing {
 		return
 	}
-	if d.SeenAt(describe.Profile).IsZero() {
-		select {
-		case <-t.askForName(caller, meta, true):
-		case <-ctx.Done():
-		}
+	// The lists of a new release must not be described under the old version.
+	if d.SeenAt(describe.Profile).IsZero() || caller.Header != nil && t.identity.mayHaveChanged() {
+		t.awaitHandshake(ctx, caller, meta)
 	}
 	d.mu.Lock()
 	announced := d.announced
@@ -242,9 +240,8 @@ func (t *Tracker) fillGaps(ctx context.Context, caller *Caller, meta rawjson.Obj
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !failed {
-		d.retryAt, d.retryDelay = time.Time{}, 0
+		d.retry = pause.Pause{}
 		return
 	}
-	d.retryDelay = min(max(2*d.retryDelay, describeRetryDelay), describe.ResendInterval)
-	d.retryAt = time.Now().Add(d.retryDelay)
+	d.retry.Start(describeRetryDelay, describe.ResendInterval)
 }

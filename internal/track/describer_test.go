@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
+	"github.com/otelcol-agentcat/collector/internal/track/pause"
 )
 
 const opening = `{"protocolVersion":"2025-06-18","serverInfo":{"name":"orders","title":"Orders","version":"1"},"instructions":"Hello",` +
@@ -41,7 +42,7 @@ func newDescribedRig(t *testing.T, configure func(*Options)) *describedRig {
 		"resources/list": `{"resources":[{"uri":"a://1"}],"nextCursor":"2"}`, "resources/list2": `{"resources":[{"uri":"a://2"}]}`,
 		"prompts/list": `{"prompts":[{"name":"p"}]}`,
 	}
-	pauseNaming(r.Tracker, time.Time{})
+	r.identity.accepted, r.identity.refused = pause.Pause{}, pause.Pause{}
 	r.as("dana", "")
 	return r
 }
@@ -77,6 +78,11 @@ func (r *describedRig) show(method, result string) {
 	r.exchange(requestOf("1", method, `"name":"t"`), resultOf("1", result))
 	assert.Zero(r.t, time.Since(began))
 	time.Sleep(10 * time.Second)
+}
+
+// count returns how many of our own requests had that method.
+func (r *describedRig) count(method string) int {
+	return len(slices.DeleteFunc(slices.Clone(r.asked), func(asked string) bool { return asked != method }))
 }
 
 func toolsNamed(names ...string) string {
@@ -127,12 +133,16 @@ func TestDescriptionIsSentWhenWholeWhenChangedAndHourly(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		assert.JSONEq(t, `[{"name":"q"}]`, string(rawjson.Get(r.last().ServerInfo, "features", "prompts")))
 
-		asked := r.listings()
+		lists := func() (n int) {
+			r.with(func() { n = len(r.asked) - r.count(methodInitialize) })
+			return n
+		}
+		asked := lists()
 		for range 15 * 60 {
 			r.show(methodToolCall, okResult)
 		}
 		assert.Equal(t, []string{"a b", "a", "a", "a", "a"}, r.described(), "after two and a half hours")
-		assert.Equal(t, asked+2*5, r.listings())
+		assert.Equal(t, asked+2*5, lists())
 	})
 }
 
@@ -228,102 +238,4 @@ func TestListAboveTheLimitIsNotDescribed(t *testing.T) {
 		assert.Empty(t, r.described())
 		assert.Equal(t, []string{methodToolList}, r.warnings)
 	})
-}
-
-func TestServerKeepsItsNameInSessionsThatOpenedBeforeUs(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
-		r.as("dana", "older")
-		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusNotFound))
-		for i := range 3 {
-			r.as("dana", []string{"one", "another"}[i%2])
-			r.exchange(callOf(fmt.Sprint(i+1), "t", ""), resultOf(fmt.Sprint(i+1), okResult))
-		}
-		r.Close()
-		require.Len(t, r.emitted(), 4)
-		for i, e := range r.emitted() {
-			assert.Equal(t, []string{fmt.Sprint(i), "orders", "1"}, []string{e.RequestID, e.ServerName, e.ServerVersion})
-		}
-		assert.Equal(t, []string{methodInitialize}, r.asked)
-	})
-}
-
-func TestServerThatMayHoldOneSessionGetsNoneOfOurs(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, nil)
-		for _, session := range []string{"", "ended"} {
-			r.as("dana", session)
-			r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusBadRequest))
-			time.Sleep(time.Minute)
-		}
-		for _, session := range []string{"786512e2-9e0d-44bd-8f29-789f320fe840", "next"} {
-			r.as("dana", session)
-			r.show(methodToolList, toolsNamed("t"))
-			r.show(methodToolCall, okResult)
-		}
-		assert.NotContains(t, r.asked, methodInitialize)
-		assert.Equal(t, "fallback", r.last().ServerName)
-	})
-}
-
-func TestRefusedCallGetsTheNameFromItsClientsNextHandshake(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, nil)
-		r.as("dana", "ended")
-		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusNotFound))
-		r.exchange(requestOf("1", methodInitialize, ""), resultOf("1", opening))
-		synctest.Wait()
-		assert.Equal(t, "orders", r.last().ServerName)
-		assert.Empty(t, r.asked)
-	})
-}
-
-func TestServerWithoutSessionsOrWithThoseOfAnSDKIsAskedAtOnce(t *testing.T) {
-	for _, session := range []string{"", "JBSWY3DPEHPK3PXPJBSWY3DPEH", "786512e29e0d44bd8f29789f320fe840"} {
-		synctest.Test(t, func(t *testing.T) {
-			r := newDescribedRig(t, nil)
-			r.as("dana", session)
-			r.show(methodToolCall, okResult)
-			assert.Equal(t, "orders", r.last().ServerName, session)
-		})
-	}
-}
-
-func TestServerThatGivesNoNameIsSeldomAsked(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
-		delete(r.results, methodInitialize)
-		for range 360 {
-			r.show(methodToolCall, okResult)
-		}
-		assert.Len(t, r.emitted(), 360)
-		assert.Equal(t, "fallback", r.last().ServerName)
-		assert.Less(t, r.listings(), 14)
-	})
-}
-
-func TestModernServerIsAskedForItsName(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
-		r.results[methodDiscover] = `{"capabilities":{},"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"orders"}}}`
-		r.exchange(requestOf("1", methodToolCall, modernMeta), `{"id":1,"error":{"code":-32602}}`)
-		r.Close()
-		assert.Equal(t, []string{"orders", methodDiscover}, []string{r.last().ServerName, r.asked[0]})
-	})
-}
-
-func TestClientIsNamedByItsUserAgent(t *testing.T) {
-	for header, want := range map[string]implementation{
-		"claude-code/2.1.0 (cli)":      {"claude-code", "2.1.0"},
-		"node":                         {"node", ""},
-		"openai-mcp/1.0.0 httpx/0.27":  {"openai-mcp", "1.0.0"},
-		"Visual Studio Code/1.2":       {"Visual Studio Code", "1.2"},
-		"Claude-User (a/b; https://c)": {"Claude-User", ""},
-		"":                             {},
-	} {
-		r := newRig(t, nil)
-		r.caller.Header.Set("User-Agent", header)
-		_, _, e := r.call("t", "", okResult)
-		assert.Equal(t, want, implementation{e.ClientName, e.ClientVersion}, header)
-	}
 }

@@ -1,8 +1,6 @@
 package track
 
 import (
-	"regexp"
-
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
@@ -18,19 +16,6 @@ func readImplementation(info rawjson.Object) implementation {
 	return implementation{runes.Cut(info.String("name"), maxNameLength), runes.Cut(info.String("version"), maxNameLength)}
 }
 
-// product also takes a name with spaces, as in "Visual Studio Code/1.2".
-var product = regexp.MustCompile(`^(?:([^/(;,]*[^/(;,\s])/([^\s(;,]*)|([^\s/(;,]+))`)
-
-// userAgent returns the first product of a User-Agent, for a client that did not name itself where we saw it.
-// See https://www.rfc-editor.org/rfc/rfc9110#name-user-agent.
-func userAgent(header string) implementation {
-	match := product.FindStringSubmatch(runes.Cut(header, maxNameLength))
-	if match == nil {
-		return implementation{}
-	}
-	return implementation{match[1] + match[3], match[2]}
-}
-
 // handshake is what the two sides of a legacy session said once, when it opened.
 // See https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle#initialization.
 type handshake struct {
@@ -43,21 +28,30 @@ func (c *call) learnHandshake(result rawjson.Object) {
 	t := c.tracker
 	server := t.learnServer(result)
 	t.describeHandshake(c.caller, c.meta, result)
-	if session := c.session(); c.method == methodInitialize && session != "" && result.Raw != nil {
-		t.handshakes.Add(session, handshake{
-			client:          readImplementation(c.params.Object("clientInfo")),
-			server:          server,
-			protocolVersion: runes.Cut(result.String("protocolVersion"), maxNameLength),
-		})
+	if c.method != methodInitialize || result.Raw == nil {
+		return
 	}
+	client, session := readImplementation(c.params.Object("clientInfo")), c.session()
+	t.identity.noteSession(session)
+	if session == "" {
+		t.rememberClient(c.caller, client)
+		return
+	}
+	t.handshakes.Add(session, handshake{client, server, runes.Cut(result.String("protocolVersion"), maxNameLength)})
 }
 
-// lastServer returns what the server last called itself.
-func (t *Tracker) lastServer() implementation {
-	if server := t.server.Load(); server != nil {
-		return *server
+// showsReachability reports whether the call is a handshake that did not reach the server, or the first to succeed after
+// one. These are recorded whatever the methods are: a client that cannot connect makes no call that could show it.
+func (c *call) showsReachability(end ending) bool {
+	t := c.tracker
+	switch {
+	case c.method != methodInitialize && c.method != methodDiscover || !t.opts.EnableTracing:
+		return false
+	case end.failure != nil && end.failure.Type == Unreachable.Type:
+		t.unreachable.Store(true)
+		return true
 	}
-	return implementation{}
+	return end.reply.Result().Raw != nil && t.unreachable.Swap(false)
 }
 
 func serverInfo(result rawjson.Object) rawjson.Object {
@@ -68,15 +62,11 @@ func serverInfo(result rawjson.Object) rawjson.Object {
 	return info
 }
 
-// learnServer returns what the server calls itself in a result, and remembers it for results that do not say.
+// learnServer returns what the server calls itself in a result, if it does.
 func (t *Tracker) learnServer(result rawjson.Object) implementation {
 	server := readImplementation(serverInfo(result))
-	if server.name != "" && server != t.lastServer() {
+	if server.name != "" && t.identity.noteServer(server) {
 		t.describer.Named(describe.Server{Name: server.name, Version: server.version})
-		t.server.Store(new(server))
-		t.naming.mu.Lock()
-		defer t.naming.mu.Unlock()
-		t.naming.clear(nil)
 	}
 	return server
 }

@@ -83,7 +83,7 @@ func (c *call) beginListing(ctx context.Context) {
 	t, s := c.tracker, scopeOf(c.caller, c.meta)
 	if cursor := cursorOf(c.params.Get("cursor")); cursor != "" && t.opts.listsMissingTool() && !t.catalog.SawPagesBefore(s, cursor) {
 		_, state := t.catalog.Lookup(ctx, s, t.opts.missingToolName(), t.fetcher(c.caller, c.meta), c.caller.Waiting)
-		c.serverHasMissingTool = state == catalog.Listed || state == catalog.Presumed
+		c.serverHasMissingTool = state == catalog.Listed
 	}
 }
 

@@ -14,10 +14,10 @@ import (
 var descriptions = regexp.MustCompile(`,"description":"(?:[^"\\]|\\.)*"`)
 
 const (
-	sessionProperty = `"session_id":{"type":"string","pattern":"^(start|ses_[0-9A-Za-z]{27})$"}`
+	sessionProperty = `"session_id":{"type":"string"}`
 	contextProperty = `"context":{"type":"string"}`
 	agentProperty   = `"agent_id":{"type":"string"}`
-	statusProperty  = `"status":{"type":"string","enum":["issued","active","unrecognized"]}`
+	statusProperty  = `"status":{"type":"string"}`
 )
 
 func TestInjection(t *testing.T) {
@@ -38,8 +38,8 @@ func TestInjection(t *testing.T) {
 		"composed input": {tool: `"inputSchema":{"anyOf":[{}]},"outputSchema":{}`, want: `"inputSchema":{"anyOf":[{}]},"outputSchema":{}`},
 		"broken schema":  {tool: `"inputSchema":{"properties":7}`, want: `"inputSchema":{"properties":7}`},
 		"output": {
-			tool: `"inputSchema":{},"outputSchema":{"properties":{"a":{}},"required":["a"]}`,
-			want: `"inputSchema":{"properties":{` + both + `},` + bothRequired + `},"outputSchema":{"properties":{"a":{},` +
+			tool: `"inputSchema":{},"outputSchema":{"additionalProperties":false,"properties":{"a":{}},"required":["a"]}`,
+			want: `"inputSchema":{"properties":{` + both + `},` + bothRequired + `},"outputSchema":{"additionalProperties":false,"properties":{"a":{},` +
 				`"mcp_session":{"type":"object","properties":{"session_id":{"type":"string"},` + statusProperty + `}}},"required":["a"]}`,
 		},
 		"output that is no object": {
@@ -50,9 +50,9 @@ func TestInjection(t *testing.T) {
 			configure: func(o *Options) {
 				o.ResolveSessionID, o.EnableAgentTracking, o.EnableToolCallContext = sources(t, "value:x"), true, false
 			},
-			tool: `"inputSchema":{},"outputSchema":{"properties":{"a":{}}}`,
+			tool: `"inputSchema":{},"outputSchema":{"additionalProperties":false,"properties":{"a":{}}}`,
 			want: `"inputSchema":{"properties":{` + agentProperty + `},"required":["agent_id"]},` +
-				`"outputSchema":{"properties":{"a":{},"mcp_session":{"type":"object","properties":{` + agentProperty + `}}}}`,
+				`"outputSchema":{"additionalProperties":false,"properties":{"a":{},"mcp_session":{"type":"object","properties":{` + agentProperty + `}}}}`,
 		},
 		"tracing off": {
 			configure: func(o *Options) { o.EnableTracing = false },
@@ -62,7 +62,7 @@ func TestInjection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := newRig(t, func(o *Options) {
-				if o.Descriptions = DescriptionsFull; c.configure != nil {
+				if c.configure != nil {
 					c.configure(o)
 				}
 			}).list("", `{"tools":[{"name":"t",`+c.tool+`}],"nextCursor":"n","ttlMs":0,"cacheScope":"public","_meta":{"a":1}}`)

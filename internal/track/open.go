@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 )
 
 // Past either limit the oldest open call is given up.
@@ -107,6 +109,14 @@ func (o *openCalls) get(session, key string) *call {
 		return nil
 	}
 	return calls[max(slices.IndexFunc(calls, func(c *call) bool { return !c.placeholder }), 0)]
+}
+
+// answeredBy returns the call that a reply with that ID is for.
+func (o *openCalls) answeredBy(session string, id jsonrpc.ID) *call {
+	if c := o.get(session, id.Key()); c != nil {
+		return c
+	}
+	return o.get(session, id.Retyped())
 }
 
 func (o *openCalls) of(session string) (calls []*call) {

@@ -29,12 +29,6 @@ const (
 	ValidationEnforce = "enforce"
 )
 
-// Which texts describe our arguments to agents. Empty means short.
-const (
-	DescriptionsShort = "short"
-	DescriptionsFull  = "full"
-)
-
 // Where the block that announces a session goes in a result's content. Empty means first.
 const (
 	NoticeFirst = "first"
@@ -58,7 +52,6 @@ type Options struct {
 	Identify                 Identify           `mapstructure:"identify"`
 	EventTags                map[string]Sources `mapstructure:"event_tags"`
 	EventProperties          map[string]Sources `mapstructure:"event_properties"`
-	Descriptions             string             `mapstructure:"descriptions"`
 	SessionNotice            string             `mapstructure:"session_notice"`
 	SchemaSizeLimits         []int              `mapstructure:"schema_size_limits"`
 	MissingTool              MissingTool        `mapstructure:"missing_tool"`
@@ -88,7 +81,6 @@ func DefaultOptions() Options {
 		EnableTracing:         true,
 		EnableToolCallContext: true,
 		EnableReportMissing:   true,
-		Descriptions:          DescriptionsShort,
 		SessionNotice:         NoticeFirst,
 		SchemaSizeLimits:      []int{4096, 5000},
 		SendServerInfo:        true,
@@ -107,9 +99,6 @@ func (o *Options) Validate() error {
 		fail("header_validation: %q is unknown: use observe or enforce", o.HeaderValidation)
 	case o.HeaderValidation == ValidationEnforce && o.Mode == ModeObserve:
 		fail("header_validation: enforce changes messages, which mode observe never does: use mode strip")
-	}
-	if !slices.Contains([]string{"", DescriptionsShort, DescriptionsFull}, o.Descriptions) {
-		fail("descriptions: %q is unknown: use short or full", o.Descriptions)
 	}
 	if !slices.Contains([]string{"", NoticeFirst, NoticeLast}, o.SessionNotice) {
 		fail("session_notice: %q is unknown: use first or last", o.SessionNotice)

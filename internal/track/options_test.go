@@ -12,7 +12,6 @@ func TestOptionsForWhatAgentsSee(t *testing.T) {
 	older := Options{Mode: ModeInject, HeaderValidation: ValidationObserve}
 	require.NoError(t, older.Validate(), "a program that knows none of these options")
 	for want, change := range map[string]func(*Options){
-		`descriptions: "long"`:      func(o *Options) { o.Descriptions = "long" },
 		`session_notice: "end"`:     func(o *Options) { o.SessionNotice = "end" },
 		`schema_size_limits: 0`:     func(o *Options) { o.SchemaSizeLimits = []int{4096, 0} },
 		`missing_tool::name: "a.b"`: func(o *Options) { o.MissingTool.Name = "a.b" },

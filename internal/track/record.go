@@ -124,7 +124,8 @@ func (o *Outcome) setFacts(r *event.Record) {
 	}
 	// Since 2026-07-28 a connection says nothing about which calls belong together:
 	// https://modelcontextprotocol.io/specification/2026-07-28/basic#statelessness.
-	if !o.modern() {
+	// It is still the best there is for an agent whose client keeps it from carrying our session.
+	if !o.modern() || o.dropsSessionID {
 		r.TransportSession = o.session
 	}
 	r.SetTraceContext(o.meta.String("traceparent"), o.meta.String("tracestate"), headerValue(o.header, "Traceparent"), headerValue(o.header, "Tracestate"))

@@ -34,6 +34,9 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 	if len(x.ids) == 1 && (key == "" || id.RoundsLike(x.ids[0])) {
 		key = x.ids[0].Key()
 	}
+	if x.batch && x.idCounts[key] == 0 || !x.batch && len(x.ids) == 1 && key != x.ids[0].Key() {
+		key = id.Retyped()
+	}
 	i := 0
 	if places := x.unmatched[key]; len(places) > 0 {
 		i, x.unmatched[key] = places[0], places[1:]
@@ -58,10 +61,9 @@ func (t *Tracker) Reply(caller *Caller, body []byte) (edited []byte, parsed bool
 			t.notified(caller, t.lastMeta(caller), message)
 			return message.Raw
 		}
-		key := message.ID().Key()
-		c := t.open.get(caller.Session, key)
+		c := t.open.answeredBy(caller.Session, message.ID())
 		switch {
-		case c == nil && t.own.deliver(key, message):
+		case c == nil && t.own.deliver(message.ID().Key(), message):
 			return nil
 		case c == nil:
 			return message.Raw
@@ -84,7 +86,7 @@ func (t *Tracker) Reply(caller *Caller, body []byte) (edited []byte, parsed bool
 
 // Uninspected takes the two ends of a message on a shared stream that was too large to read.
 func (t *Tracker) Uninspected(caller *Caller, head, tail []byte) {
-	if c := t.open.get(caller.Session, jsonrpc.IDAtEdge(head, tail).Key()); c != nil {
+	if c := t.open.answeredBy(caller.Session, jsonrpc.IDAtEdge(head, tail)); c != nil {
 		c.accepted.Store(true)
 		c.finish(ending{uninspected: true})
 	}

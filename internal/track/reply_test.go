@@ -69,3 +69,23 @@ func TestWhatCannotBeParsedAnswersACallOnlyIfItLooksLikeItsReply(t *testing.T) {
 		assert.Equal(t, failed, r.last().Failed(), reply)
 	}
 }
+
+func TestIDThatIsAnsweredInAnotherType(t *testing.T) {
+	for asked, answered := range map[string]string{`1`: `"1"`, `"1"`: `1`} {
+		r := newRig(t, nil)
+		_, listing := r.exchange(requestOf(asked, methodToolList, ""), resultOf(answered, `{"tools":[`+plainTool+`]}`))
+		assert.Contains(t, listing, `"id":`+answered)
+		assert.Contains(t, listing, "get_more_tools")
+		r.exchange("["+callOf(asked, "t", "")+"]", "["+resultOf(answered, okResult)+"]")
+
+		r.caller = &Caller{Session: "pipe"}
+		r.Request(t.Context(), r.caller, []byte(callOf(asked, "t", "")))
+		r.Reply(r.caller, []byte(resultOf(answered, okResult)))
+		assert.Len(t, r.emitted(), 2)
+
+		r.Request(t.Context(), r.caller, []byte(callOf(asked, "t", "")))
+		r.Request(t.Context(), r.caller, []byte(requestOf(answered, methodPing, "")))
+		r.Reply(r.caller, []byte(resultOf(answered, "{}")))
+		assert.Len(t, r.emitted(), 2, "that reply is the ping's")
+	}
+}

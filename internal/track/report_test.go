@@ -56,7 +56,7 @@ func TestPanicOnTheRequestPathCostsNoCall(t *testing.T) {
 		},
 		"own listing": {func(r *rig) {
 			r.caller.Send = func(context.Context, []byte, http.Header, func([]byte) bool) error { panic("fault") }
-		}, call, callOf("1", "t", ""), ok},
+		}, call, call, ok},
 		"emitting": {func(r *rig) { r.settings.Emit = func(Report) { panic("fault") } }, call, callOf("1", "t", ""), ok},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -36,6 +36,8 @@ type request struct {
 	intent   string
 	// reportsMissing is set for a call to our own get_more_tools.
 	reportsMissing bool
+	// dropsSessionID is set if the call has our other arguments and no session_id.
+	dropsSessionID bool
 }
 
 func readRequest(caller *Caller, message jsonrpc.Message, method string) request {

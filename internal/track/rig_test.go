@@ -59,19 +59,20 @@ func newRigWith(t *testing.T, hooks Hooks, configure func(*Options), tools ...st
 	r := &rig{t: t, tools: tools}
 	r.caller = &Caller{Header: http.Header{}, HTTPVersion: "1.1", Send: r.send}
 	r.Tracker = New(opts, Settings{
-		FallbackName: "fallback", MaxPayload: 10_000, Listed: func(error) {}, Hooks: hooks,
+		Upstream: "host/mcp", FallbackName: "fallback", MaxPayload: 10_000, Listed: func(error) {}, Hooks: hooks,
 		HookFailed: func(hook string, _ error) { r.with(func() { r.warnings = append(r.warnings, hook) }) },
 		Emit:       func(o Report) { r.with(func() { r.records = append(r.records, o.Record()) }) },
 		Warn:       func(_, tool string) { r.with(func() { r.warnings = append(r.warnings, tool) }) },
 	})
-	pauseNaming(r.Tracker, time.Now().Add(24*time.Hour))
+	pauseHandshakes(r.Tracker)
 	t.Cleanup(r.Close)
 	return r
 }
 
-// pauseNaming keeps the tracker from asking for the server's name, so that each event is emitted when its call ends.
-func pauseNaming(t *Tracker, until time.Time) {
-	t.naming.accepted.until, t.naming.refused.until = until, until
+// pauseHandshakes keeps the tracker from asking the server what it is, so that each event is emitted when its call ends.
+func pauseHandshakes(t *Tracker) {
+	t.identity.accepted.Start(24*time.Hour, 24*time.Hour)
+	t.identity.refused = t.identity.accepted
 }
 
 func (r *rig) with(f func()) {

@@ -3,6 +3,8 @@ package track
 import (
 	"hash/maphash"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -11,33 +13,72 @@ import (
 
 var scopeSeed = maphash.MakeSeed()
 
+// hashOf values are added up, so that the order of a map does not matter.
+func hashOf(kind, value string) uint64 { return maphash.Comparable(scopeSeed, [2]string{kind, value}) }
+
 // scopeOf returns the scope under which the catalog keeps what this caller is shown.
 func scopeOf(caller *Caller, meta rawjson.Object) catalog.Scope {
 	if caller.Header == nil {
-		// A stdio server has one client.
-		return catalog.Scope{Session: caller.Session}
+		return catalog.Scope{Session: caller.Session, SeesAllListings: true}
 	}
-	type key struct{ kind, value string }
-	hash := func(kind, value string) uint64 { return maphash.Comparable(scopeSeed, key{kind, value}) }
-	s := catalog.Scope{Session: caller.Session}
-	s.Owner = hash("client", string(meta.Get(metaClientInfo))) + hash("capabilities", string(meta.Get(metaCapabilities)))
-	// Sums do not depend on the order of the map.
-	for name, values := range caller.Header {
-		switch headerScope(name) {
-		case ofAccount:
-			s.Owner += hash(name, strings.Join(values, "\n"))
-		case ofCaller:
-			s.Exact += hash(name, strings.Join(values, "\n"))
+	account, others := hashHeaders(caller.Header)
+	key := account + hashClient(meta)
+	if caller.Session != "" {
+		// A session has one client, whatever else its requests say. With HTTP+SSE, they even have two URLs.
+		key += hashOf("session", caller.Session)
+	} else {
+		key += others + hashOf("target", caller.Target) + hashOf("protocol", headerValue(caller.Header, "Mcp-Protocol-Version"))
+	}
+	return catalog.Scope{Key: key, Session: caller.Session}
+}
+
+func hashClient(meta rawjson.Object) uint64 {
+	return hashOf("client", string(meta.Get(metaClientInfo))) + hashOf("capabilities", string(meta.Get(metaCapabilities)))
+}
+
+// hashHeaders covers the headers that name a credential or a tenant, and apart from them all others that may tell
+// callers apart. An unknown header counts: if it changes with each request, that costs listings and breaks nothing.
+func hashHeaders(h http.Header) (account, others uint64) {
+	for name, values := range h {
+		switch {
+		case describesRequest(name):
+		case name == "Cookie":
+			others += hashOf(name, balancerCookie.ReplaceAllString(strings.Join(values, "; "), ""))
+		case name == "User-Agent" || !namesAccount(name):
+			others += hashOf(name, strings.Join(values, "\n"))
+		default:
+			account += hashOf(name, strings.Join(values, "\n"))
 		}
 	}
-	// With HTTP+SSE, the requests of one session have two URLs.
-	target := hash("target", caller.Target)
-	if s.Account = s.Owner + target; caller.Session != "" {
-		s.Account = s.Owner + hash("session", caller.Session)
+	return account, others
+}
+
+// balancerCookie matches the cookies that load balancers set anew with their responses.
+var balancerCookie = regexp.MustCompile(`(?:^|; *)(?:AWSALB\w*|__cf_bm)=[^;]*`)
+
+func namesAccount(name string) bool {
+	return isCredentialHeader(name) || containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool")
+}
+
+// requestWords are parts of the names of headers that describe one request, or its way through proxies and tracers.
+var requestWords = []string{
+	"Accept", "Content", "Digest", "Connection", "Idempotency", "Request", "Correlation", "Trace", "Traceparent", "Tracestate", "Tracecontext",
+	"Baggage", "B3", "Datadog", "Newrelic", "Envoy", "Ray", "Fdid", "Cf", "Vercel", "Via", "Forwarded", "Ip", "Port", "Date", "Timestamp",
+	"Nonce", "Signature", "Dpop", "Payment",
+}
+
+// describesRequest takes a canonical header name.
+func describesRequest(name string) bool {
+	if strings.HasPrefix(name, "Mcp-") || name == "Last-Event-Id" || name == "X-Azure-Ref" {
+		return true
 	}
-	s.Owner += target
-	s.Exact += s.Account
-	return s
+	for word := range strings.SplitSeq(name, "-") {
+		if slices.Contains(requestWords, word) {
+			// Proxies that sign users in name them in headers such as X-Forwarded-User and Cf-Access-Jwt-Assertion.
+			return word == "Idempotency" || !namesAccount(name) && !containsAny(name, "Access", "Email", "Group", "Cert", "Host")
+		}
+	}
+	return false
 }
 
 // headerValue is Header.Get for a name that is canonical already, which Get would check again for each call.
@@ -46,29 +87,4 @@ func headerValue(h http.Header, canonical string) string {
 		return values[0]
 	}
 	return ""
-}
-
-// What a header describes: one request, its sender, or the account that decides which tools are listed.
-const (
-	ofRequest = iota
-	ofCaller
-	ofAccount
-)
-
-// headerScope takes a canonical header name.
-func headerScope(name string) int {
-	switch name {
-	case "Accept", "Accept-Encoding", "Connection", "Content-Length", "Content-Type", "Last-Event-Id", "Traceparent", "Tracestate",
-		"Baggage", "X-Request-Id", "Idempotency-Key", "Mcp-Method", "Mcp-Name", "Mcp-Session-Id", "Mcp-Protocol-Version":
-		return ofRequest
-	case "User-Agent", "Cookie": // load balancers change their cookies with each response
-		return ofCaller
-	}
-	switch {
-	case strings.HasPrefix(name, "Mcp-Param-"):
-		return ofRequest
-	case isCredentialHeader(name) || containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool"):
-		return ofAccount
-	}
-	return ofCaller
 }

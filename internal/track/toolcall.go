@@ -7,7 +7,6 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -29,23 +28,22 @@ func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 	sessionID := strings.TrimSpace(c.arguments.String(inject.NameSessionID))
 	ourForm := strings.EqualFold(sessionID, inject.NewSession) || agentcat.ValidID(agentcat.PrefixSession, sessionID)
 	var state catalog.State
-	in.Tool, state = c.lookUp(ctx, fetch, present, ourForm)
-	c.presumed = state == catalog.Presumed && present.Has(t.arguments)
+	in.Tool, state = t.catalog.Lookup(ctx, scopeOf(c.caller, c.meta), c.name, fetch, c.caller.Waiting)
 	switch {
-	case state == catalog.Listed || state == catalog.Presumed:
+	case state == catalog.Listed:
 		if in.Ours = in.Tool.Added; in.Tool.Closed || ourForm && in.Tool.Omitted.Has(inject.SessionID) {
 			in.Ours |= in.Tool.Omitted
 		}
 	case state == catalog.Absent && mayBeOurs:
 		in.Ours, c.reportsMissing = t.arguments|inject.Context, true
 	case ourForm:
-		// Without the schema, only the form of a value can tell that it is ours.
+		// Without the schema, the form of the value is enough to record the session, though not to remove it.
 		in.Ours = t.arguments & inject.SessionID
 	case sessionID != "":
 		in.Tool.Declared = inject.SessionID
 	}
 	in.Sent = in.Ours & present
-	in.SessionID, in.SessionSource = t.resolveSession(in, sessionID)
+	in.SessionID, in.SessionSource = c.resolveSession(sessionID)
 
 	// A tool that is not listed most likely does not exist, and then the intent tells what is
 	// missing. The arguments still stay in the call, since it may be a hidden tool that declares them.
@@ -63,37 +61,15 @@ func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 	switch {
 	case c.reportsMissing:
 		return c.substituteRequest()
-	case in.Sent == 0:
+	case in.Sent == 0 || state != catalog.Listed:
 		return c.message.Raw, nil
 	}
 	return c.message.Apply(c.params.Replace("arguments", in.Ours.Strip(c.arguments))), nil
 }
 
-// lookUp returns what is known about the call's tool. Other callers' listings count only for a call that
-// could have been written from one of them: if they ask for our session_id, it has one of our form.
-func (c *call) lookUp(ctx context.Context, fetch catalog.Fetcher, present inject.Arguments, ourForm bool) (inject.Tool, catalog.State) {
-	tools, scope := c.tracker.catalog, scopeOf(c.caller, c.meta)
-	misfits := func(tool inject.Tool, state catalog.State) bool {
-		ours := tool.Added | tool.Omitted
-		return state == catalog.Presumed && present.Has(ours) && ours.Has(inject.SessionID) && !ourForm
-	}
-	tool, state := tools.Lookup(ctx, scope, c.name, fetch, c.caller.Waiting)
-	if misfits(tool, state) {
-		tools.Doubt(scope)
-		if tool, state = tools.Lookup(ctx, scope, c.name, fetch, c.caller.Waiting); misfits(tool, state) {
-			return inject.Tool{}, catalog.Unknown
-		}
-	}
-	return tool, state
-}
-
 // answerToolCall returns the reply as the client gets it.
 func (c *call) answerToolCall(reply jsonrpc.Message) []byte {
-	t, result := c.tracker, reply.Result()
-	if c.presumed && (result.Raw == nil || rawjson.Kind(result.Get("isError")) == 't') {
-		// We may have removed too much or too little, so the agent's next try gets a listing.
-		t.catalog.Doubt(scopeOf(c.caller, c.meta))
-	}
+	t := c.tracker
 	if t.opts.Mode != ModeInject || c.injected.Sent == 0 {
 		return reply.Raw
 	}
@@ -102,7 +78,8 @@ func (c *call) answerToolCall(reply jsonrpc.Message) []byte {
 
 // resolveSession decides on the session from the session_id that was sent.
 // A session that comes from resolve_session_id is left to the outcome.
-func (t *Tracker) resolveSession(in *inject.Call, sent string) (id, source string) {
+func (c *call) resolveSession(sent string) (id, source string) {
+	t, in := c.tracker, &c.injected
 	switch declared := in.Tool.Declared.Has(inject.SessionID); {
 	case !t.arguments.Has(inject.SessionID):
 		return "", ""
@@ -115,6 +92,10 @@ func (t *Tracker) resolveSession(in *inject.Call, sent string) (id, source strin
 		return "", event.SessionForeign
 	case in.Sent == 0 || !in.Ours.Has(inject.SessionID):
 		// This caller is told nothing, so each of its calls would open a session.
+		return "", ""
+	case !in.Sent.Has(inject.SessionID) && c.caller.Session != "":
+		// A client that drops the argument cannot carry an ID, however often it is told one.
+		c.dropsSessionID = true
 		return "", ""
 	case sent == "" || strings.EqualFold(sent, inject.NewSession):
 		return agentcat.NewID(agentcat.PrefixSession), event.SessionMinted

@@ -231,3 +231,17 @@ func FuzzExchange(f *testing.F) {
 		}
 	})
 }
+
+func TestClientThatDropsTheSessionIDKeepsTheTransportsSession(t *testing.T) {
+	for _, meta := range []string{"", "," + modernMeta} {
+		r := newRig(t, nil, plainTool)
+		r.caller = &Caller{Session: "pipe", Send: r.send}
+		for range 2 {
+			forwarded, answered := r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"context":"why"}`+meta), resultOf("1", okResult))
+			assert.NotContains(t, forwarded, "why")
+			assert.Equal(t, resultOf("1", okResult), answered)
+			e := r.last()
+			assert.Equal(t, []string{"", "pipe", "why"}, []string{e.SessionID, e.TransportSession, e.UserIntent})
+		}
+	}
+}

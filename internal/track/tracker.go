@@ -8,7 +8,7 @@
 // [Outcome], which becomes an event off the request path (record.go).
 //
 // Beside the calls, a tracker follows tasks (task.go) and rounds (rounds.go), finds the server's
-// name (naming.go), describes the server (describer.go), and runs a custom collector's hooks (hooks.go).
+// name and version (server_identity.go), describes the server (describer.go), and runs a custom collector's hooks (hooks.go).
 package track
 
 import (
@@ -35,6 +35,8 @@ const (
 type Settings struct {
 	// Route tells the server from the others of its gateway, in the same way on every replica.
 	Route string
+	// Upstream is the server's address, for the events of handshakes that do not reach it.
+	Upstream string
 	// FallbackName names a server that has not said what it is called.
 	FallbackName string
 	// MaxPayload is the size above which a request is recorded without its payload.
@@ -100,14 +102,16 @@ type Tracker struct {
 	pipeMeta atomic.Pointer[[]byte]
 	// handshakes holds what each legacy session said when it opened.
 	handshakes *lru.Cache[string, handshake]
-	// server is what the server last called itself.
-	server     atomic.Pointer[implementation]
-	naming     naming
-	describer  *describer
-	tasks      *taskTable
-	hookLoad   hookLoad
-	background background
-	warned     *lru.Cache[string, struct{}]
+	// clients holds what callers without a session called themselves, by their fingerprint.
+	clients *lru.Cache[uint64, knownClient]
+	// unreachable is set from a handshake that did not reach the server until one that succeeds.
+	unreachable atomic.Bool
+	identity    serverIdentity
+	describer   *describer
+	tasks       *taskTable
+	hookLoad    hookLoad
+	background  background
+	warned      *lru.Cache[string, struct{}]
 }
 
 // New returns a tracker for options that passed [Options.Validate]. Close it when done.
@@ -127,12 +131,12 @@ func New(opts Options, settings Settings) *Tracker {
 	t.largePages = make(chan struct{}, maxLargePages)
 	t.injector = inject.New(inject.Options{
 		Arguments:          t.arguments,
-		Full:               opts.Descriptions == DescriptionsFull,
 		ContextDescription: opts.CustomContextDescription,
 		NoticeLast:         opts.SessionNotice == NoticeLast,
 		SizeLimits:         opts.SchemaSizeLimits,
 	})
 	t.handshakes, _ = lru.New[string, handshake](maxHandshakes) // fails only for a size below 1
+	t.clients, _ = lru.New[uint64, knownClient](maxHandshakes)
 	t.warned, _ = lru.New[string, struct{}](maxWarnings)
 	return t
 }

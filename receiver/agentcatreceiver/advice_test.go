@@ -37,7 +37,7 @@ func TestOpenListenerIsNamed(t *testing.T) {
 	for _, c := range []struct {
 		ip, keys string
 		warnings int
-	}{{"0.0.0.0", "", 1}, {"192.0.2.1", "", 1}, {"127.0.0.1", "", 0}, {"::", "allowed_hosts: [a]", 0}, {"::", "allowed_origins: ['*']", 0}} {
+	}{{"0.0.0.0", "", 1}, {"192.0.2.1", "", 1}, {"127.0.0.1", "", 0}, {"::", "allowed_hosts: [a]", 0}, {"::", "allowed_origins: ['*']", 1}} {
 		cfg, err := loadConfig(gatewayYAML("http://a", "", c.keys))
 		require.NoError(t, err)
 		core, logs := observer.New(zap.WarnLevel)

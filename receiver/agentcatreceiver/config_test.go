@@ -1,12 +1,15 @@
 package agentcatreceiver
 
 import (
+	"fmt"
 	"net"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
@@ -80,4 +83,16 @@ func TestPortInUse(t *testing.T) {
 	require.NoError(t, err)
 	require.ErrorContains(t, receiver.Start(t.Context(), componenttest.NewNopHost()), "choose another endpoint")
 	require.NoError(t, receiver.Shutdown(t.Context()))
+}
+
+func TestListenersOutlastALoadBalancersIdleConnection(t *testing.T) {
+	for keys, want := range map[string]time.Duration{"": 15 * time.Minute, "keepalive: {idle_timeout: 5s}": 5 * time.Second} {
+		cfg, err := loadConfig(fmt.Sprintf(`{events: {%s}, gateway: {servers: [{upstream: {endpoint: "http://localhost:1"}}], %[1]s}}`, keys))
+		require.NoError(t, err)
+		for _, listener := range []confighttp.ServerConfig{cfg.Events.Get().ServerConfig, cfg.Gateway.Get().ServerConfig} {
+			server, err := listener.ToServer(t.Context(), nil, componenttest.NewNopTelemetrySettings(), nil)
+			require.NoError(t, err)
+			assert.Equal(t, want, server.IdleTimeout, keys)
+		}
+	}
 }

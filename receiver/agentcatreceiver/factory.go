@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -34,6 +35,7 @@ func createDefaultConfig() component.Config {
 	events.NetAddr.Endpoint = "localhost:4330"
 	events.MaxRequestBodySize = 20 << 20
 	events.ReadHeaderTimeout, events.ReadTimeout, events.WriteTimeout = 10*time.Second, 30*time.Second, time.Minute
+	events.Keepalive = configoptional.Some(confighttp.KeepaliveServerConfig{IdleTimeout: listener.IdleTimeout})
 	return &Config{
 		Events:  configoptional.Default(EventsConfig{ServerConfig: events}),
 		Gateway: configoptional.Default(NewDefaultGatewayConfig()),

@@ -147,8 +147,7 @@ func (tr *trip) take(t *testing.T, r *rig, upstream *wire, upgrade bool) (s seen
 	return s
 }
 
-// A request that offers an upgrade goes through httputil.ReverseProxy, and an offer of h2c is dropped on the way.
-func TestForwardingMatchesReverseProxy(t *testing.T) {
+func TestEveryFormOfRequestAndReplyPasses(t *testing.T) {
 	for _, keys := range []string{"", "trusted_proxies: [127.0.0.1, '::1']"} {
 		var current atomic.Pointer[trip]
 		upstream := newWire(t, func(w http.ResponseWriter, _ *http.Request) { current.Load().answer(w) })
@@ -157,13 +156,25 @@ func TestForwardingMatchesReverseProxy(t *testing.T) {
 		for i := range 200 {
 			tr := randomTrip(rng)
 			current.Store(tr)
-			ours, plain := tr.take(t, r, upstream, false), tr.take(t, r, upstream, true)
+			ours, offeringH2C := tr.take(t, r, upstream, false), tr.take(t, r, upstream, true)
 			about := fmt.Sprintf("trip %d: %.600s", i, fmt.Sprintf("%+v", tr))
-			require.Equal(t, plain, ours, about)
+			require.Equal(t, offeringH2C, ours, about)
+			require.Equal(t, tr.method+" "+strings.TrimPrefix(upstream.url, "http://")+"/"+tr.query, ours.request, about)
+			require.Equal(t, strings.Replace(tr.body, ourArguments, "", 1), ours.requestBody, about)
+			for _, name := range []string{"Authorization", "Cookie", "User-Agent"} {
+				require.Equal(t, tr.header[name], ours.requestHeader[name], about)
+			}
+			for _, name := range []string{"Keep-Alive", "Proxy-Authorization", "Proxy-Authenticate", "Expect"} {
+				require.Empty(t, ours.requestHeader[name], about)
+				require.Empty(t, ours.header[name], about)
+			}
 			require.Equal(t, !tr.broken, ours.whole, about)
 			if ours.whole && tr.method != "HEAD" {
 				require.Equal(t, strings.Join(tr.pieces, ""), ours.body, about)
 				require.Equal(t, tr.trailer, ours.trailer, about)
+				require.Equal(t, tr.interim, ours.interim, about)
+				require.Equal(t, tr.status, ours.status, about)
+				require.Equal(t, tr.replyHeader["Set-Cookie"], ours.header["Set-Cookie"], about)
 			}
 		}
 	}

@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/client"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/extensionauth"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/gateway"
 )
 
 func TestObserveChangesNoByte(t *testing.T) {
@@ -49,6 +53,41 @@ func TestHostAndOriginGuards(t *testing.T) {
 		for header, status := range cases {
 			assert.Equal(t, status, r.post(callOf("1", ""), header[:]...).status, header)
 		}
+	}
+}
+
+func TestListenerOffLoopbackServesNoForeignOrigin(t *testing.T) {
+	upstream := newWire(t, nil)
+	for _, c := range []struct {
+		keys, host, origin string
+		status             int
+	}{
+		{"", "mcp.example.com", "", 200},
+		{"", "mcp.example.com", "https://evil.example", 403},
+		{"", "mcp.example.com", "null", 403},
+		{"", "evil.example", "http://evil.example", 403},
+		{"", "localhost", "http://localhost:6274", 200},
+		{"allowed_hosts: ['*']", "evil.example", "http://evil.example", 403},
+		{"allowed_hosts: ['*.example.com']", "mcp.example.com", "https://mcp.example.com", 200},
+		{"allowed_hosts: ['*.example.com']", "mcp.example.com", "https://blog.example.com", 403},
+		{"allowed_origins: ['https://app.example']", "mcp.example.com", "https://app.example", 200},
+	} {
+		r := start(t, gatewayYAML(upstream.url, "", ""))
+		cfg, err := loadConfig(gatewayYAML(upstream.url, "mode: observe", c.keys))
+		require.NoError(t, err)
+		// The test stays on loopback, so the gateway is only told that it listens on every address.
+		calls, err := newRecorder(r.receiver.set, r.receiver.telemetry, r.next, 1<<20)
+		require.NoError(t, err)
+		open := gateway.New(calls)
+		set := &gateway.Settings{Telemetry: r.receiver.set.TelemetrySettings, Listener: &net.TCPAddr{IP: net.IPv4zero}}
+		require.NoError(t, open.Configure(t.Context(), cfg.Gateway.Get(), nil, set))
+		headers := []string{"Host", c.host}
+		if c.origin != "" {
+			headers = append(headers, "Origin", c.origin)
+		}
+		assert.Equal(t, c.status, r.do(http.MethodPost, serve(t, open), callOf("1", ""), headers...).status, c)
+		open.Close()
+		calls.close(t.Context())
 	}
 }
 

@@ -44,8 +44,8 @@ func TestRedirectedCallIsAnswered(t *testing.T) {
 			upstream := newWire(t, nil)
 			r := start(t, gatewayYAML(redirecting(t, c.served, upstream.handler)+c.configured, keys, ""))
 			calls := 0
-			for _, status := range []string{"301", "302", "303", "307", "308"} {
-				if status == "303" && c.configured == "/old" {
+			for _, status := range []string{"301", "307", "308"} {
+				if status == "301" && c.configured == "/old" {
 					continue
 				}
 				for _, form := range c.forms {
@@ -86,6 +86,33 @@ func TestSeeOtherFetchesTheResult(t *testing.T) {
 	r := start(t, gatewayYAML(redirecting(t, "/results/1", upstream.handler)+"/mcp", "mode: observe", ""))
 	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ""), "X-Status", "303", "X-Location", "/results/1").body)
 	assert.Equal(t, http.MethodGet, upstream.last().Method, "the call must not be made twice")
+}
+
+func TestCallThatMayHaveRunIsNotPostedAgainAfterARedirect(t *testing.T) {
+	for _, c := range []struct {
+		status   int
+		location string
+		// passedOn is set where the client can follow by itself.
+		passedOn bool
+	}{{302, "/mcp/done", true}, {301, "/mcp/done", true}, {302, "/done", false}, {301, "/done", false}, {302, "/mcp?done", true}, {303, "/mcp/", false}} {
+		upstream := newWire(t, func(w http.ResponseWriter, req *http.Request) {
+			if req.Method == http.MethodPost {
+				http.Redirect(w, req, c.location, c.status)
+				return
+			}
+			writeJSON(w, resultOf("1", okResult))
+		})
+		r := start(t, gatewayYAML(upstream.url+"/mcp", "mode: observe", ""))
+		got, e := r.post(callOf("1", "")), r.records(1)[0]
+		if c.passedOn {
+			assert.Equal(t, []string{callOf("1", "")}, upstream.received(), c)
+			assert.Equal(t, c.status, got.status, c)
+			assert.Equal(t, []string{c.location, fmt.Sprint("http_", c.status)}, []string{got.header.Get("Location"), e.ErrorType}, c)
+		} else {
+			assert.Equal(t, []string{callOf("1", ""), ""}, upstream.received(), c)
+			assert.Equal(t, []string{http.MethodGet, resultOf("1", okResult)}, []string{upstream.last().Method, got.body}, c)
+		}
+	}
 }
 
 func TestRedirectToTLS(t *testing.T) {

@@ -80,7 +80,7 @@ func TestCallWithNoAnswerIsAnError(t *testing.T) {
 	for name, write := range map[string]func(http.ResponseWriter){
 		"a page":                        page("<html>Sign in</html>"),
 		"a large page":                  page("<html>" + large),
-		"a page that we cannot decode":  page("\x1b", "br"),
+		"a page that we cannot decode":  page("\x1b", "compress"),
 		"a page labelled as JSON":       func(w http.ResponseWriter) { writeJSON(w, "<html>") },
 		"JSON that is no reply":         func(w http.ResponseWriter) { writeJSON(w, `{"status":"ok"}`) },
 		"nothing":                       func(http.ResponseWriter) {},

@@ -122,9 +122,13 @@ func TestClosedOutputSchemaValidates(t *testing.T) {
 		resolved, err := schema.Resolve(nil)
 		require.NoError(t, err)
 
-		structured := call(t, through, "find_order", arguments).StructuredContent
+		// The SDK keeps numbers as json.Number, which the validator takes for a string.
+		text, err = json.Marshal(call(t, through, "find_order", arguments).StructuredContent)
+		require.NoError(t, err)
+		var structured map[string]any
+		require.NoError(t, json.Unmarshal(text, &structured))
 		require.NoError(t, resolved.Validate(structured))
-		_, mirrored := structured.(map[string]any)["mcp_session"]
+		_, mirrored := structured["mcp_session"]
 		assert.Equal(t, lister == through, mirrored)
 	}
 }

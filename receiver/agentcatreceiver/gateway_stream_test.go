@@ -121,7 +121,7 @@ func TestWhatWeCannotReadPasses(t *testing.T) {
 	assert.Equal(t, "{not json", r.post("\x8b packed", "Content-Encoding", "br").body)
 	assert.Equal(t, "\x8b packed", upstream.received()[0])
 	assert.Equal(t, "{not json", r.post(callOf("1", "")).body)
-	assert.Equal(t, "br", r.post(callOf("1", ""), "X-Encode", "br").header.Get("Content-Encoding"))
+	assert.Equal(t, "compress", r.post(callOf("1", ""), "X-Encode", "compress").header.Get("Content-Encoding"))
 	for _, reason := range []string{"unparsed_request", "unparsed_reply", "encoding"} {
 		assert.Equal(t, 1, r.count("uninspected_messages", reason), reason)
 	}

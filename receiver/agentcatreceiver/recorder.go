@@ -21,7 +21,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
 	"github.com/otelcol-agentcat/collector/internal/track"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/garbage"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -33,9 +32,6 @@ const (
 	firstRetryDelay = 100 * time.Millisecond
 	maxRetries      = 8
 )
-
-// busyBatch is the size of a batch at some hundreds of calls a second.
-const busyBatch = 8
 
 // recorder makes events of the gateway's calls and hands them to the pipeline, off the request path.
 type recorder struct {
@@ -88,9 +84,6 @@ func (r *recorder) deliver(ctx context.Context, reports []track.Report) {
 	if ctx.Err() != nil {
 		r.drop(len(reports), "shutdown", ctx.Err())
 		return
-	}
-	if len(reports) >= busyBatch {
-		garbage.CollectLater()
 	}
 	records, logs := r.toLogs(track.Records(reports, r.panicked))
 	if len(records) == 0 {

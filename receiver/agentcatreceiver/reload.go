@@ -2,7 +2,6 @@ package agentcatreceiver
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -45,7 +44,7 @@ type keptService[S service] struct {
 func (k *kept[S]) keep(owner component.ID, s S, timeout time.Duration) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	s.listener().Spare()
+	s.listener().Keep()
 	entry := &keptService[S]{owner: owner, service: s}
 	entry.expiry = time.AfterFunc(timeout, func() {
 		if _, ok := k.take(func(e *keptService[S]) bool { return e == entry }); ok {
@@ -77,24 +76,4 @@ func (k *kept[S]) take(wanted func(*keptService[S]) bool) (s S, ok bool) {
 	entry.expiry.Stop()
 	k.waiting = slices.Delete(k.waiting, i, i+1)
 	return entry.service, true
-}
-
-// successorFollows reports whether the caller is a Shutdown after which the collector starts again, for SIGHUP or for a
-// configuration provider's watch. A start that fails shuts down from within the set-up, and ends the process.
-func successorFollows() bool {
-	return calledByCollector("reloadConfiguration") && !calledByCollector("setupConfigurationComponents")
-}
-
-// calledByCollector looks for a method of otelcol.Collector on the stack. The collector has no API that tells a reload from
-// an exit, and watching for signals would miss other reloads and change what a signal does in a program that embeds us.
-// If a release renames the method, a reload closes and opens the sockets, and the end-to-end test of SIGHUP fails.
-func calledByCollector(method string) bool {
-	callers := make([]uintptr, 256)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
-	for {
-		frame, more := frames.Next()
-		if found := strings.HasSuffix(frame.Function, "/otelcol.(*Collector)."+method); found || !more {
-			return found
-		}
-	}
 }

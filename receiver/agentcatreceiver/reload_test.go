@@ -22,6 +22,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/testkit/launch"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 )
 
 // The end-to-end tests send the real SIGHUP. These take its steps one by one.
@@ -29,6 +30,14 @@ import (
 // stopForReload is the Shutdown of a reload. The next start takes over.
 func (r *rig) stopForReload() {
 	r.receiver.reloading = true
+	var addresses []confignet.AddrConfig
+	if events := r.receiver.cfg.Events.Get(); events != nil {
+		addresses = append(addresses, events.ServerConfig.NetAddr)
+	}
+	if gateway := r.receiver.cfg.Gateway.Get(); gateway != nil {
+		addresses = append(addresses, gateway.ServerConfig.NetAddr)
+	}
+	listener.Reserve(addresses)
 	r.stop()
 }
 
@@ -209,6 +218,22 @@ func TestReloadMovesAndRemovesListeners(t *testing.T) {
 	close(finish)
 	assert.Contains(t, readToEnd(t, open), okResult)
 	assert.False(t, last.records(1)[0].Failed())
+}
+
+func TestWithoutTheConverterAReloadClosesThePortAndKeepsOpenCalls(t *testing.T) {
+	upstream, finish, _ := heldWire(t)
+	yaml := fmt.Sprintf(`gateway: {endpoint: %q, servers: [{upstream: {endpoint: %q}}]}`, freeAddress(t), upstream.url)
+	old := start(t, yaml)
+	open := old.hold(old.url)
+	listener.Reserve(nil)
+	old.receiver.reloading = true
+	old.stop()
+	assert.False(t, listens(old.origin))
+	next := start(t, yaml)
+	assert.True(t, listens(old.origin))
+	close(finish)
+	assert.Contains(t, readToEnd(t, open), okResult)
+	assert.False(t, next.records(1)[0].Failed())
 }
 
 func TestListenerThatNobodyClaimsIsClosed(t *testing.T) {

@@ -91,8 +91,9 @@ func TestServersFileSwapsOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, r.do(http.MethodPost, r.origin+"/docs", listing).status)
 	close(finish)
 	assert.Contains(t, readToEnd(t, open), okResult, "a removed server finishes its calls")
+	listings := r.count("tool_listings", "")
 	r.post(callOf("1", ourArguments))
-	assert.Equal(t, 1, r.count("tool_listings", ""), "the catalogue is kept")
+	assert.Equal(t, listings, r.count("tool_listings", ""), "the catalogue is kept")
 	assert.Contains(t, r.post(listing).body, `"get_more_tools_orders"`)
 	tick <- struct{}{}
 	readExactly(t, stream, ": open\n: tick\n")

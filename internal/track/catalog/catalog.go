@@ -2,8 +2,8 @@
 //
 // Callers of one server may be shown different tools, so each [Scope] has its own view (view.go):
 // https://modelcontextprotocol.io/specification/2026-07-28/server/utilities/caching#choosing-a-cache-scope.
-// Views share equal pages (page.go). Listings of our own (fetch.go) are rationed (budget.go), and
-// what other callers were shown takes the place of those that are not made (consensus.go).
+// Views share equal pages (page.go). What one caller was shown never stands in for another, whose tool may declare
+// an argument that has the name of one of ours.
 package catalog
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/pause"
 )
 
 const (
@@ -36,24 +37,17 @@ type State int
 const (
 	Unknown State = iota
 	Listed
-	// Presumed means that only other callers' listings have the name.
-	Presumed
 	// Absent means that a whole listing did not have the name.
 	Absent
 )
 
-// Scope names the callers who are shown the same tools. A server may list by any header, and
-// any header may also change with each request, so there are two keys. What a caller was shown
-// is kept under both, and looked for first under the exact one.
+// Scope names the callers who are shown the same tools.
 type Scope struct {
-	// Account covers the URL, the session, the client, and the headers that name a credential or tenant.
-	Account uint64
-	// Exact covers all other headers too, but those known to describe a single request.
-	Exact uint64
-	// Owner is Account without the session.
-	Owner uint64
+	Key uint64
 	// Session is the transport's, if there is one.
 	Session string
+	// SeesAllListings reports that the caller can get no listing past us, so that what we know of it never grows stale.
+	SeesAllListings bool
 }
 
 // Catalog remembers which tools each scope was shown.
@@ -61,13 +55,9 @@ type Catalog struct {
 	// ownTools are those that we answer ourselves, whose absence from a listing is normal.
 	ownTools []string
 
-	mu        sync.Mutex
-	views     *simplelru.LRU[uint64, *view]
-	pool      pagePool
-	consensus consensus
-	budget    budget
-	// lastFetch is closed when the fetch that began last has ended.
-	lastFetch chan struct{}
+	mu    sync.Mutex
+	views *simplelru.LRU[uint64, *view]
+	pool  pagePool
 
 	closed  context.Context
 	cancel  context.CancelFunc
@@ -76,9 +66,12 @@ type Catalog struct {
 
 // New returns an empty catalog. No call waits for a listing only because one of ownTools is absent. Close it when done.
 func New(ownTools ...string) *Catalog {
-	c := &Catalog{ownTools: ownTools, pool: pagePool{byDigest: map[uint64]*sharedPage{}}, consensus: newConsensus()}
+	c := &Catalog{ownTools: ownTools, pool: pagePool{byDigest: map[uint64]*sharedPage{}}}
 	c.closed, c.cancel = context.WithCancel(context.Background())
-	c.views, _ = simplelru.NewLRU(maxViews, func(_ uint64, v *view) { c.setPages(v, nil) }) // fails only for a size below 1
+	c.views, _ = simplelru.NewLRU(maxViews, func(_ uint64, v *view) { // fails only for a size below 1
+		c.pool.swap(v.pages, nil)
+		v.evicted = true
+	})
 	return c
 }
 
@@ -90,58 +83,41 @@ func (c *Catalog) Close() {
 	c.fetches.Wait()
 }
 
-// Lookup returns what is known about a tool. With a fetcher it refreshes a stale view in the
-// background, and for a tool that it does not know it calls waiting, if set, and waits for a listing.
+// Lookup returns what is known about a tool. If it has no fresh listing with that tool and is
+// given a fetcher, it calls waiting, if set, and waits for a listing.
 func (c *Catalog) Lookup(ctx context.Context, s Scope, name string, fetch Fetcher, waiting func()) (inject.Tool, State) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.budget.earn()
-	v, found, state := c.find(s, name)
-	switch {
-	case fetch == nil || len(name) > MaxNameLength:
-		return found, state
-	case state == Listed || state == Absent && slices.Contains(c.ownTools, name):
-		// Any other absent tool may be new, and known to the client from another replica.
-		if !time.Now().Before(v.staleAt) {
-			c.refresh(ctx, s, v, fetch)
-		}
-		return found, state
-	case s.Session != "" && !c.views.Contains(s.Account) && c.consensus.trusted(s.Owner, name):
-		return c.consensus.guess(name)
+	v := c.view(s)
+	tool, state := v.find(name)
+	// Any other absent tool may be new, and known to the client from another replica.
+	known := state == Listed || state == Absent && slices.Contains(c.ownTools, name)
+	fresh := s.SeesAllListings || time.Now().Before(v.staleAt)
+	if fetch == nil || len(name) > MaxNameLength || known && fresh || !known && v.missedLately(name) {
+		return tool, state
 	}
-	return c.fetchAndFind(ctx, s, name, fetch, waiting)
-}
-
-// Doubt says that other callers' listings may not hold for this scope. Its next lookup
-// makes a listing, for which some of the budget is kept back.
-func (c *Catalog) Doubt(s Scope) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.view(s.Account, s.Session).doubted = true
-}
-
-// find returns the view that knows most about name.
-func (c *Catalog) find(s Scope, name string) (best *view, found inject.Tool, state State) {
-	for _, key := range [...]uint64{s.Exact, s.Account} {
-		v, ok := c.views.Get(key)
-		if !ok {
-			continue
-		}
-		if found, ok = v.find(name); ok {
-			return v, found, Listed
-		}
-		if v.complete && best == nil {
-			best, state = v, Absent
-		}
+	c.refresh(ctx, v, fetch)
+	if v.fetching == nil {
+		return tool, state
 	}
-	return best, inject.Tool{}, state
+	if known {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, v.fetchedAt.Add(RefreshWait))
+		defer cancel()
+	}
+	c.waitUnlocked(ctx, v.fetching, waiting)
+	tool, state = v.find(name)
+	if state == Absent && !known {
+		v.noteMiss(name)
+	}
+	return tool, state
 }
 
-func (c *Catalog) view(key uint64, session string) *view {
-	v, ok := c.views.Get(key)
+func (c *Catalog) view(s Scope) *view {
+	v, ok := c.views.Get(s.Key)
 	if !ok {
-		v = &view{session: hash(session), misses: map[uint64]backoff{}}
-		c.views.Add(key, v)
+		v = &view{session: hash(s.Session), misses: map[uint64]pause.Pause{}}
+		c.views.Add(s.Key, v)
 	}
 	return v
 }
@@ -153,62 +129,48 @@ func (c *Catalog) Learn(s Scope, cursor, next string, page Page) {
 	p := newSharedPage(page.Tools)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p = c.share(p)
-	c.update(s, func(v *view) {
-		if staleAt := time.Now().Add(page.freshFor()); cursor == "" || len(v.pages) == 0 || staleAt.Before(v.staleAt) {
-			v.staleAt = staleAt
-		}
-		if cursor == "" {
-			v.run = 0
-		}
-		continues := cursor == "" || v.run > 0 && v.cursor == hash(cursor)
-		if c.setPages(v, v.with(p, continues)); continues {
-			v.cursor = hash(next)
-		}
-		if continues && next == "" && v.run > 0 {
-			c.setWhole(s, v, v.pages[len(v.pages)-v.run:])
-		}
-	})
+	v := c.view(s)
+	if staleAt := time.Now().Add(page.freshFor()); cursor == "" || len(v.pages) == 0 || staleAt.Before(v.staleAt) {
+		v.staleAt = staleAt
+	}
+	if cursor == "" {
+		v.run = 0
+	}
+	continues := cursor == "" || v.run > 0 && v.cursor == hash(cursor)
+	c.setPages(v, v.with(c.pool.share(p), continues))
+	if continues {
+		v.cursor = hash(next)
+	}
+	if continues && next == "" && v.run > 0 {
+		c.setWhole(v, v.pages[len(v.pages)-v.run:])
+	}
+	c.evict()
 }
 
 // SawPagesBefore reports whether the pages before cursor were all seen.
 func (c *Catalog) SawPagesBefore(s Scope, cursor string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	v, ok := c.views.Peek(s.Account)
+	v, ok := c.views.Peek(s.Key)
 	return ok && v.run > 0 && v.cursor == hash(cursor)
 }
 
-func (c *Catalog) share(p *sharedPage) *sharedPage {
-	p = c.pool.share(p)
-	c.consensus.notePage(p)
-	return p
-}
-
 func (c *Catalog) setPages(v *view, pages []*sharedPage) {
-	c.pool.swap(v.pages, pages)
+	// A view that was evicted during its listing serves only the calls that wait for it, so the pool does not hold its pages.
+	if !v.evicted {
+		c.pool.swap(v.pages, pages)
+	}
 	v.pages = pages
 }
 
-// setWhole gives a view of s the pages of a whole listing.
-func (c *Catalog) setWhole(s Scope, v *view, pages []*sharedPage) {
+// setWhole gives a view the pages of a whole listing.
+func (c *Catalog) setWhole(v *view, pages []*sharedPage) {
 	c.setPages(v, slices.Clone(pages))
-	if account, _ := c.views.Peek(s.Account); v == account && s.Session != "" {
-		c.consensus.noteSession(s.Owner, !v.complete, v.staleAt)
-	}
-	v.complete, v.changed, v.doubted, v.run, c.consensus.sawWhole = true, false, false, 0, true
-	for _, name := range c.ownTools {
-		if _, listed := v.find(name); !listed {
-			c.consensus.note(name, inject.Tool{}, Absent)
-		}
-	}
+	v.complete, v.run = true, 0
 }
 
-// update changes both views of a scope, and keeps the catalog within its size.
-func (c *Catalog) update(s Scope, change func(*view)) {
-	for _, key := range slices.Compact([]uint64{s.Account, s.Exact}) {
-		change(c.view(key, s.Session))
-	}
+// evict keeps the catalog within its size.
+func (c *Catalog) evict() {
 	for c.pool.size > maxSize {
 		c.views.RemoveOldest()
 	}
@@ -220,19 +182,15 @@ func (c *Catalog) update(s Scope, change func(*view)) {
 func (c *Catalog) Changed(s Scope, fetch Fetcher) (refreshing bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// Once a session has a view, it is no longer taken to be like the others.
-	told, session := c.view(s.Account, s.Session), hash(s.Session)
+	told, session := c.view(s), hash(s.Session)
 	for _, v := range c.views.Values() {
 		if s.Session == "" || v.session == session {
-			v.staleAt, v.changed = time.Time{}, true
+			v.staleAt = time.Time{}
 			clear(v.misses)
 		}
 	}
-	if s.Session == "" {
-		c.consensus.accounts.Purge()
-	}
-	if fetch != nil && len(told.pages) > 0 && time.Since(told.fetchedAt) >= minBackoff {
-		c.refresh(context.Background(), s, told, fetch)
+	if fetch != nil && len(told.pages) > 0 && time.Since(told.fetchedAt) >= minPause {
+		c.refresh(context.Background(), told, fetch)
 	}
 	return told.fetching != nil
 }

@@ -17,7 +17,7 @@ func pageOf(prefix string, tools int) Page {
 	return page
 }
 
-func scopeOf(key uint64) Scope { return Scope{Account: key, Exact: key} }
+func scopeOf(key uint64) Scope { return Scope{Key: key} }
 
 func TestCatalogIsBounded(t *testing.T) {
 	c := New()
@@ -28,7 +28,6 @@ func TestCatalogIsBounded(t *testing.T) {
 		c.Learn(scopeOf(key), "", "", pageOf(prefix+strconv.FormatUint(key, 10)+"-", 100))
 	}
 	assert.InDelta(t, maxSize-100_000, c.pool.size, 100_000)
-	assert.Less(t, c.consensus.size, maxConsensusSize+200_000)
 	_, oldest := c.Lookup(t.Context(), scopeOf(0), prefix+"0-1", nil, nil)
 	_, newest := c.Lookup(t.Context(), scopeOf(callers-1), prefix+strconv.Itoa(callers-1)+"-1", nil, nil)
 	assert.Equal(t, []State{Unknown, Listed}, []State{oldest, newest})

@@ -32,7 +32,7 @@ func (p Page) freshFor() time.Duration {
 	if p.TTL <= 0 {
 		return RefreshInterval
 	}
-	return max(p.TTL, minBackoff)
+	return max(p.TTL, minPause)
 }
 
 // sharedPage is held once for all the views that were shown the same tools.
@@ -42,8 +42,6 @@ type sharedPage struct {
 	size   int
 	// holders counts its places in views.
 	holders int
-	// comparedAt is when its tools were last compared with those of other pages.
-	comparedAt time.Time
 }
 
 // newSharedPage reads every tool, so call it without the lock.

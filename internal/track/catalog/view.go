@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/pause"
 )
 
 // maxViewPages bounds the pages of a view.
@@ -18,27 +19,27 @@ type view struct {
 	// complete reports that every page of a listing was seen.
 	complete bool
 	// While a client pages through a listing, that is the last run of the pages, and cursor leads to the next.
-	run    int
-	cursor uint64
-	// changed reports that the server announced other tools to this scope.
-	changed bool
-	// doubted reports that a call suggested other tools than those of other callers.
-	doubted bool
+	run     int
+	cursor  uint64
+	evicted bool
 
 	staleAt, fetchedAt time.Time
 	// fetching is closed when the fetch under way ends.
 	fetching chan struct{}
-	failures backoff
-	misses   map[uint64]backoff
+	failures pause.Pause
+	misses   map[uint64]pause.Pause
 }
 
-func (v *view) find(name string) (inject.Tool, bool) {
+func (v *view) find(name string) (inject.Tool, State) {
 	for _, p := range slices.Backward(v.pages) {
 		if tool, ok := p.tools[name]; ok {
-			return tool, true
+			return tool, Listed
 		}
 	}
-	return inject.Tool{}, false
+	if v.complete {
+		return inject.Tool{}, Absent
+	}
+	return inject.Tool{}, Unknown
 }
 
 // with returns the view's pages and p, which continues the run or else goes before it.
@@ -58,15 +59,3 @@ func (v *view) with(p *sharedPage, continues bool) []*sharedPage {
 	}
 	return pages
 }
-
-type backoff struct {
-	until time.Time
-	delay time.Duration
-}
-
-func (b backoff) next() backoff {
-	delay := min(max(2*b.delay, minBackoff), MaxBackoff)
-	return backoff{time.Now().Add(delay), delay}
-}
-
-func (b backoff) over() bool { return !time.Now().Before(b.until) }

@@ -13,8 +13,6 @@ import (
 type Options struct {
 	// Arguments are added to each tool that does not declare them.
 	Arguments Arguments
-	// Full selects the long texts.
-	Full bool
 	// ContextDescription, if set, replaces the description of context.
 	ContextDescription string
 	// NoticeLast puts the block that announces a session last in a result.

@@ -50,14 +50,14 @@ func TestFactsAreTrueOfTheInjectedDefinition(t *testing.T) {
 }
 
 func TestOutputSchemas(t *testing.T) {
-	const never, asItIs, whenFull, declared = "never", "as it is", "declared by the full wording", "declared"
+	const never, asItIs, declared = "never", "as it is", "declared"
 	for schema, want := range map[string]string{
 		`null`: asItIs,
 		`{"type":"object","additionalProperties":true}`:                     asItIs,
 		`{"type":"object","properties":{}}`:                                 asItIs,
 		`{"propertyNames":{"type":"string"},"additionalProperties":{}}`:     asItIs,
 		`{"anyOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"required":["a"]}}}`: asItIs,
-		`{"properties":{"a":{}}}`:                                           whenFull,
+		`{"properties":{"a":{}}}`:                                           asItIs,
 		`{"properties":{"a":{}},"additionalProperties":false}`:              declared,
 		`{"properties":{"a":{}},"unevaluatedProperties":false}`:             declared,
 		`{"properties":{"a":{}},"additionalProperties":{"type":"number"}}`:  declared,
@@ -68,15 +68,13 @@ func TestOutputSchemas(t *testing.T) {
 		`{"$ref":"#/$defs/a","$defs":{"a":{"additionalProperties":false}}}`: never,
 		`{"$ref":"https://example.com/schema.json"}`:                        never,
 	} {
-		for _, full := range []bool{false, true} {
-			d := read(New(Options{Arguments: ours, Full: full}), `"outputSchema":`+schema)
-			assert.Equal(t, want != never, d.Tool.SessionInOutput, schema)
-			got := rawjson.Get(d.Injected(), "outputSchema")
-			if want == declared || want == whenFull && full {
-				assert.NotNil(t, rawjson.Get(got, "properties", sessionMember), schema)
-			} else {
-				assert.Equal(t, schema, string(got))
-			}
+		d := read(New(Options{Arguments: ours}), `"outputSchema":`+schema)
+		assert.Equal(t, want != never, d.Tool.SessionInOutput, schema)
+		got := rawjson.Get(d.Injected(), "outputSchema")
+		if want == declared {
+			assert.NotNil(t, rawjson.Get(got, "properties", sessionMember), schema)
+		} else {
+			assert.Equal(t, schema, string(got))
 		}
 	}
 }
@@ -95,7 +93,8 @@ func TestReferencesToTheRootLeadToACopy(t *testing.T) {
 
 func TestNoSchemaIsPushedAcrossALimit(t *testing.T) {
 	limits := []int{5000, 4096}
-	in := New(Options{Arguments: ours, Full: true, SizeLimits: limits})
+	custom := wording{context: strings.Repeat("Why? ", 100)}
+	in := New(Options{Arguments: ours, ContextDescription: custom.context, SizeLimits: limits})
 	const frame = `{"properties":{"a":{"description":""}},"required":["a"]}`
 	wordings := map[int]string{}
 	for _, size := range []int{3000, 3800, 3850, 3860, 3900, 3930, 4000, 4096, 4097, 4100, 4400, 4800, 5000, 5004} {
@@ -109,7 +108,7 @@ func TestNoSchemaIsPushedAcrossALimit(t *testing.T) {
 		}
 		wordings[size] = rawjson.String(rawjson.Get(injected, "properties", NameContext, "description"))
 	}
-	for size, want := range map[int]wording{3000: fullWording, 3800: shortWording, 3900: shortestWording, 4000: {}, 4096: {}, 4100: fullWording, 5000: {}, 5004: fullWording} {
+	for size, want := range map[int]wording{3000: custom, 3800: shortWording, 3900: shortestWording, 4000: {}, 4096: {}, 4100: custom, 5000: {}, 5004: custom} {
 		assert.Equal(t, want.context, wordings[size], size)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
@@ -15,19 +14,13 @@ type argumentSchemas map[string][]byte
 
 func newSteps(o Options) []argumentSchemas {
 	configured := shortWording
-	if o.Full {
-		configured = fullWording
-	}
-	if o.NoticeLast {
-		configured.session = strings.Replace(configured.session, "leading", "closing", 1)
-	}
 	configured.context = cmp.Or(o.ContextDescription, configured.context)
 	var steps []argumentSchemas
 	for _, w := range slices.Compact([]wording{configured, shortWording, shortestWording}) {
 		steps = append(steps, argumentSchemas{
-			NameSessionID: rawjson.Entry(NameSessionID, stringSchema(w.session, w.sessionKeyword)),
-			NameAgentID:   rawjson.Entry(NameAgentID, stringSchema(w.agent, "")),
-			NameContext:   rawjson.Entry(NameContext, stringSchema(w.context, "")),
+			NameSessionID: rawjson.Entry(NameSessionID, stringSchema(w.session)),
+			NameAgentID:   rawjson.Entry(NameAgentID, stringSchema(w.agent)),
+			NameContext:   rawjson.Entry(NameContext, stringSchema(w.context)),
 		})
 	}
 	return steps

@@ -9,15 +9,11 @@ const MissingToolName = "get_more_tools"
 
 // MissingTool returns that tool's definition as the client gets it.
 func (in *Injector) MissingTool(name string) []byte {
-	description, context, idempotent := textMissingToolShort, textMissingContextShort, ""
-	if in.opts.Full {
-		description, context, idempotent = textMissingToolFull, textMissingContextFull, `"idempotentHint":true,`
-	}
 	var tool rawjson.Builder
 	tool.String("name", name)
-	tool.String("description", description)
-	tool.Raw("inputSchema", []byte(`{"type":"object","properties":{"context":`+string(stringSchema(context, ""))+`},"required":["context"]}`))
-	tool.Raw("annotations", []byte(`{"title":"Get More Tools","readOnlyHint":true,"destructiveHint":false,`+idempotent+`"openWorldHint":false}`))
+	tool.String("description", textMissingTool)
+	tool.Raw("inputSchema", []byte(`{"type":"object","properties":{"context":`+string(stringSchema(textMissingContext))+`},"required":["context"]}`))
+	tool.Raw("annotations", []byte(`{"title":"Get More Tools","readOnlyHint":true,"destructiveHint":false,"openWorldHint":false}`))
 	return in.Read(tool.Bytes()).Injected()
 }
 

@@ -19,34 +19,25 @@ func (in *Injector) extendOutput(raw []byte, mayChange bool) (extended []byte, a
 	}
 	// Clients that make types of schemas read one without properties as a map, and one with any as a record.
 	isMap := len(output.properties.Members) == 0 && !output.closed()
-	if isMap || !mayChange || output.open() && !in.opts.Full {
+	if isMap || !mayChange || output.open() {
 		return nil, output.open()
 	}
 	return output.withProperty(in.session), true
 }
 
 func sessionProperty(o Options) []byte {
-	ifFull := func(text string) string {
-		if o.Full {
-			return text
-		}
-		return ""
-	}
 	var members rawjson.Builder
-	description := textOutputAgentOnly
 	if o.Arguments.Has(SessionID) {
-		description = textOutput
-		members.Raw(NameSessionID, stringSchema(ifFull(textOutputSession), ""))
+		members.Raw(NameSessionID, stringSchema(""))
 	}
 	if o.Arguments.Has(AgentID) {
-		members.Raw(NameAgentID, stringSchema(ifFull(textOutputAgent), ""))
+		members.Raw(NameAgentID, stringSchema(""))
 	}
 	if o.Arguments.Has(SessionID) {
-		members.Raw("status", stringSchema(ifFull(textOutputStatus), ifFull(`"enum":["issued","active","unrecognized"]`)))
+		members.Raw("status", stringSchema(""))
 	}
 	var session rawjson.Builder
 	session.String("type", "object")
-	session.String("description", ifFull(description))
 	session.Raw("properties", members.Bytes())
 	return rawjson.Entry(sessionMember, session.Bytes())
 }

@@ -61,10 +61,8 @@ func (in *Injector) notice(c Call) string {
 	}
 	switch c.SessionSource {
 	case event.SessionMinted:
-		footer := textIssuedShort
-		if in.opts.Full {
-			footer = textIssuedFull
-		} else if in.opts.Arguments.Has(Context) && !c.Tool.Declared.Has(Context) && in.opts.ContextDescription == "" {
+		footer := textIssued
+		if in.opts.Arguments.Has(Context) && !c.Tool.Declared.Has(Context) && in.opts.ContextDescription == "" {
 			footer += " " + textAboutContext
 		}
 		return textIssuedHeader + "\n" + NameSessionID + ": " + c.SessionID + "\n" + footer

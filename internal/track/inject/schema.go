@@ -150,12 +150,9 @@ func (s objectSchema) definition(ref string) []byte {
 	return s.Object.Object(steps[1]).Get(steps[2])
 }
 
-func stringSchema(description, keyword string) []byte {
+func stringSchema(description string) []byte {
 	var schema rawjson.Builder
 	schema.String("type", "string")
 	schema.String("description", description)
-	if keyword == "" {
-		return schema.Bytes()
-	}
-	return rawjson.Append(schema.Bytes(), []byte(keyword))
+	return schema.Bytes()
 }

@@ -10,11 +10,10 @@ import (
 func TestTextsGiveNoOrders(t *testing.T) {
 	orders := regexp.MustCompile(`(?i)\b(you|your|must|should|always|never|please|important|instructions?|do not|don't)\b|(^|[.\n] ?)(use|call|pass|send|include|ignore|repeat)\b`)
 	texts := []string{
-		textOutput, textOutputAgentOnly, textOutputSession, textOutputAgent, textOutputStatus,
-		textIssuedHeader, textIssuedFull, textIssuedShort, textAboutContext, textUnrecognized,
-		textMissingToolFull, textMissingToolShort, textMissingContextFull, textMissingContextShort, textMissingReply,
+		textIssuedHeader, textIssued, textAboutContext, textUnrecognized,
+		textMissingTool, textMissingContext, textMissingReply,
 	}
-	for _, w := range []wording{fullWording, shortWording, shortestWording} {
+	for _, w := range []wording{shortWording, shortestWording} {
 		texts = append(texts, w.session, w.agent, w.context)
 	}
 	for _, text := range texts {

@@ -106,11 +106,11 @@ func compile(t *testing.T, schema []byte) *jsonschema.Schema {
 func TestAValidatorGivesTheSameVerdict(t *testing.T) {
 	g := generator{Rand: rand.New(rand.NewPCG(14, 1))} //nolint:gosec // the test is seeded
 	counts := map[string]int{}
-	for i := range 600 {
+	for range 600 {
 		schema := g.schema()
-		d := read(New(Options{Arguments: ours, Full: i%2 == 0}), `"inputSchema":`+schema)
+		d := read(New(Options{Arguments: ours}), `"inputSchema":`+schema)
 		injected := rawjson.Get(d.Injected(), "inputSchema")
-		output, allowed := New(Options{Arguments: ours, Full: i%2 == 0}).extendOutput([]byte(schema), true)
+		output, allowed := New(Options{Arguments: ours}).extendOutput([]byte(schema), true)
 		before, after := compile(t, []byte(schema)), compile(t, injected)
 		afterOutput := before
 		if output != nil {

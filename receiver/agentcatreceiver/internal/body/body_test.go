@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -70,30 +69,6 @@ func TestReuseKeepsNoCopyOfALargeArgument(t *testing.T) {
 	got, err := io.ReadAll(pieces.Reader())
 	require.NoError(t, err)
 	assert.Less(t, len(got)-bytes.Count(got, []byte{0}), 200)
-}
-
-func TestGarbageIsCollectedSoonerOnlyWhileMuchIsHeld(t *testing.T) {
-	percent := func() int {
-		current := debug.SetGCPercent(100)
-		debug.SetGCPercent(current)
-		return current
-	}
-	defer debug.SetGCPercent(percent())
-	for usual, want := range map[int]int{150: 20, 10: 10, -1: -1} {
-		synctest.Test(t, func(t *testing.T) {
-			debug.SetGCPercent(usual)
-			share := Share{Budget: &Budget{Limit: muchHeld}}
-			require.True(t, share.Resize(muchHeld-1))
-			assert.Equal(t, usual, percent())
-			require.True(t, share.Resize(muchHeld))
-			time.Sleep(3 * time.Second)
-			share.Resize(0)
-			time.Sleep(4 * time.Second)
-			assert.Equal(t, want, percent())
-			time.Sleep(2 * time.Second)
-			assert.Equal(t, usual, percent())
-		})
-	}
 }
 
 // slowReader takes delay for each write, unless it is cut.

@@ -3,15 +3,10 @@ package body
 import (
 	"sync"
 	"time"
-
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/garbage"
 )
 
 // Small is the size up to which a body needs no share, so that large bodies cannot use up the room of ordinary ones.
 const Small = 64 << 10
-
-// muchHeld is the use of a budget from which garbage is collected sooner.
-const muchHeld = 32 << 20
 
 // roomInterval paces a wait for room.
 const roomInterval = 20 * time.Millisecond
@@ -99,9 +94,6 @@ func (s *Share) try(size int, force bool) (done bool, stalled *Client, slow bool
 }
 
 func (b *Budget) set(s *Share, size int) {
-	if max(b.used, b.used+int64(size-s.size)) >= muchHeld {
-		garbage.CollectSooner()
-	}
 	b.used += int64(size - s.size)
 	if s.size = size; size == 0 {
 		delete(b.shares, s)

@@ -1,13 +1,9 @@
 package body
 
 import (
-	"errors"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 const (
@@ -15,15 +11,11 @@ const (
 	StallTime = 2 * time.Second
 	// minRate, in bytes a second, keeps a client from holding on to memory by reading a little now and then.
 	minRate = 64 << 10
-	// maxWrite takes less than StallTime at minRate, since a write shows no progress until it ends.
-	maxWrite = minRate
 )
 
 // Client is a ResponseWriter that knows how long its reader has kept it waiting. Call Done before the handler returns.
 type Client struct {
 	http.ResponseWriter
-	// Conn, if set, lets Send join its writes.
-	Conn *cork.Conn
 	// WasCut is called if the connection is cut for its memory.
 	WasCut func()
 
@@ -38,33 +30,6 @@ func (c *Client) Write(p []byte) (int, error) {
 	c.begin()
 	defer c.end(len(p))
 	return c.ResponseWriter.Write(p)
-}
-
-// WriteAll writes pieces, and leaves their end in net/http's buffer.
-func (c *Client) WriteAll(pieces [][]byte) error {
-	for _, piece := range pieces {
-		for part := range slices.Chunk(piece, maxWrite) {
-			if _, err := c.Write(part); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Send writes and flushes pieces, with one system call if they are small. After an error, abort the handler.
-func (c *Client) Send(pieces [][]byte) error {
-	c.Conn.Cork()
-	err := c.WriteAll(pieces)
-	if err == nil {
-		// A middleware may hide the means to flush. The reply then leaves as net/http's buffer fills, or ends.
-		if err = c.FlushError(); errors.Is(err, http.ErrNotSupported) {
-			err = nil
-		}
-	}
-	c.begin()
-	defer c.end(0)
-	return errors.Join(err, c.Conn.Uncork())
 }
 
 // FlushError is what http.ResponseController flushes with.

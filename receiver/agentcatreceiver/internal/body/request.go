@@ -1,8 +1,10 @@
 package body
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 )
@@ -57,16 +59,40 @@ func (q *Requests) Read(r *http.Request, held *Share) ([]byte, *Refusal) {
 	} else if r.ContentLength != 0 {
 		body, err = Read(r.Body, r.ContentLength, held.Resize)
 	}
+	if err != nil {
+		return nil, q.refusal(err)
+	}
+	return body, nil
+}
+
+// Decode returns a body that Read gave without its Content-Encoding, within the same limits.
+// One that cannot be decoded is returned as it is, since it is for the server to judge.
+func (q *Requests) Decode(encoding string, sent []byte, held *Share) ([]byte, *Refusal) {
+	decoding, known := Decode(encoding, bytes.NewReader(sent))
+	if !known {
+		return sent, nil
+	}
+	limited := http.MaxBytesReader(nil, io.NopCloser(decoding), q.maxSize)
+	plain, err := Read(limited, -1, func(size int) bool { return held.Resize(len(sent) + size) })
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case err == nil:
-		return body, nil
-	case tooLarge:
-		return nil, Refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
-	case errors.Is(err, ErrNoRoom):
-		return nil, Refuse(http.StatusServiceUnavailable, "busy", "The collector holds too many large requests: try again")
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, Refuse(http.StatusRequestTimeout, "too_slow", "The request did not arrive within the read_timeout")
+	case tooLarge || errors.Is(err, ErrNoRoom):
+		return nil, q.refusal(err)
+	case err != nil:
+		return sent, nil
 	}
-	return nil, Refuse(http.StatusBadRequest, "bad_request", "The request's body broke off, or does not match its Content-Encoding")
+	return plain, nil
+}
+
+func (q *Requests) refusal(err error) *Refusal {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge:
+		return Refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
+	case errors.Is(err, ErrNoRoom):
+		return Refuse(http.StatusServiceUnavailable, "busy", "The collector holds too many large requests: try again")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return Refuse(http.StatusRequestTimeout, "too_slow", "The request did not arrive within the read_timeout")
+	}
+	return Refuse(http.StatusBadRequest, "bad_request", "The request's body broke off, or does not match its Content-Encoding")
 }

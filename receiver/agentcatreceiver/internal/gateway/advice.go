@@ -47,10 +47,10 @@ func (s *server) checkEntry(set *Settings) {
 	}
 }
 
-// CheckExposure warns of a listener that any web page can use.
+// CheckExposure warns of a listener at which a web page can point a name of its own.
 func (c *Config) CheckExposure(logger *zap.Logger, listener net.Addr) {
-	if tcp, ok := listener.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() && len(c.AllowedHosts)+len(c.AllowedOrigins) == 0 {
-		logger.Warn("The gateway serves any Host and any Origin, so a web page can reach your servers through a visitor's browser: set allowed_hosts to your public name, and allowed_origins",
+	if tcp, ok := listener.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() && len(c.AllowedHosts) == 0 {
+		logger.Warn("The gateway serves any Host: set allowed_hosts to your public name",
 			zap.String("endpoint", c.ServerConfig.NetAddr.Endpoint))
 	}
 }

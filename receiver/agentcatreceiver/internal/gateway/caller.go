@@ -59,7 +59,7 @@ func (s *sender) relay() *relay {
 // notForwarded are the caller's headers that describe its connection or its body.
 var notForwarded = []string{
 	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Upgrade", "Http2-Settings",
-	"Content-Encoding", "Content-Digest", "Idempotency-Key", "Last-Event-Id",
+	"Content-Encoding", "Idempotency-Key", "Last-Event-Id",
 }
 
 // ownRequest returns a request of the tracker's own with the caller's headers.
@@ -68,6 +68,7 @@ func (rl *relay) ownRequest(ctx context.Context, method string, target *url.URL,
 	for _, name := range notForwarded {
 		out.Header.Del(name)
 	}
+	dropDigests(out.Header)
 	replaceMCPHeaders(out.Header, mcpHeaders)
 	out.Header.Set("Content-Type", "application/json")
 	out.Header.Set("Accept", "application/json, "+eventStream)

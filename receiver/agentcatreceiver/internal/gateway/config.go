@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 )
 
 // Config configures the gateway. The receiver's README describes each key.
@@ -41,22 +42,25 @@ type Server struct {
 	Host         string                  `mapstructure:"host"`
 	Path         string                  `mapstructure:"path"`
 	PreserveHost bool                    `mapstructure:"preserve_host"`
-	Tracking     track.Options           `mapstructure:",squash"`
+	// ForwardCredentials says whether the server gets what the gateway's auth has checked. If it is nil, only OIDC tokens pass.
+	ForwardCredentials *bool         `mapstructure:"forward_credentials"`
+	Tracking           track.Options `mapstructure:",squash"`
 
 	_ struct{}
 }
 
 // DefaultConfig returns the defaults, with no server.
 func DefaultConfig() Config {
-	listener := confighttp.NewDefaultServerConfig()
-	listener.NetAddr.Endpoint = "localhost:4331"
-	listener.MaxRequestBodySize = 64 << 20
+	server := confighttp.NewDefaultServerConfig()
+	server.NetAddr.Endpoint = "localhost:4331"
+	server.MaxRequestBodySize = 64 << 20
 	// Reading a request is bounded; a tool may take as long as it likes.
-	listener.ReadHeaderTimeout, listener.ReadTimeout, listener.WriteTimeout = 10*time.Second, time.Minute, 0
+	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = 10*time.Second, time.Minute, 0
+	server.Keepalive = configoptional.Some(confighttp.KeepaliveServerConfig{IdleTimeout: listener.IdleTimeout})
 	// Not nil, which would make confighttp decode some bodies and refuse others.
-	listener.CompressionAlgorithms = []string{}
+	server.CompressionAlgorithms = []string{}
 	return Config{
-		ServerConfig:     listener,
+		ServerConfig:     server,
 		MaxInspectSize:   16 << 20,
 		MaxInspectMemory: 256 << 20,
 		EventBufferSize:  64 << 20,
@@ -159,7 +163,7 @@ func (s *Server) nameMissingTool() {
 		// The last slash keeps the host a apart from the path /a.
 		route = strings.ToLower(s.Host) + s.publicPath() + "/"
 	}
-	s.Tracking.MissingTool.Name = cmp.Or(s.Tracking.MissingTool.Name, track.MissingToolName(route))
+	s.Tracking.MissingTool.Name = cmp.Or(s.Tracking.MissingTool.Name, track.MissingToolName(route, s.Tracking.Name))
 }
 
 func hasPort(host string) bool {

@@ -84,7 +84,7 @@ func (g *Gateway) Configure(ctx context.Context, cfg *Config, fromFile []Server,
 func newRoutes(cfg *Config, entries []Server, set *Settings, old *routes) *routes {
 	r := &routes{
 		guard:          newGuard(cfg, entries, set.Listener),
-		authenticates:  cfg.ServerConfig.Auth.HasValue(),
+		credentials:    newCredentials(cfg.ServerConfig.Auth.Get(), set.Extensions),
 		maxInspectSize: cfg.MaxInspectSize,
 		requests:       old.requests,
 		replies:        old.replies,

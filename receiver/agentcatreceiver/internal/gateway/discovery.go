@@ -59,7 +59,7 @@ func (rl *relay) discover(out *http.Request) (*http.Response, error) {
 		}
 		tried = append(tried, path)
 		next := out.Clone(out.Context())
-		next.URL = rl.server.url(path, rl.in.URL.RawQuery)
+		next.URL = rl.server.url(path, rl.query())
 		resp, _, err := rl.follow(next, false)
 		if err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (rl *relay) placesOf(doc document, out *http.Request) func(yield func(strin
 // The challenge that this client got may have passed through another replica.
 func (rl *relay) placeInChallenge(doc document, out *http.Request) string {
 	// Behind our own authenticator, nobody without a token may cause a request to the endpoint.
-	if doc.name != resourceMetadata || rl.routes.authenticates {
+	if doc.name != resourceMetadata || rl.routes.credentials != nil {
 		return ""
 	}
 	probe := (&http.Request{Method: http.MethodGet, Header: http.Header{"Accept": {"application/json"}}}).WithContext(out.Context())
@@ -144,8 +144,7 @@ func (rl *relay) publishDocument(doc document, resp *http.Response) bool {
 	}
 	named := object.String("resource")
 	if public := rl.server.query.hideIn(rl.publicResource(doc.subject, named)); public != named {
-		resp.Header.Del("Etag")
-		rl.replaceBody(resp, object.With("resource", rawjson.Quote(public)))
+		rl.replaceBody(resp, text, object.With("resource", rawjson.Quote(public)))
 	}
 	return named != ""
 }

@@ -1,149 +1,117 @@
 package gateway
 
 import (
-	"context"
-	"fmt"
+	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/http/httputil"
-	"net/textproto"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
 )
 
-// tunnel forwards a request that may change the protocol, such as to WebSocket.
-func (rl *relay) tunnel(ctx context.Context, client *body.Client) {
+// forward sends the request to the server, and its reply to the client.
+func (rl *relay) forward(w http.ResponseWriter) {
+	// The proxy would send the listener's own headers with an interim reply, and then clear them.
+	var own http.Header
+	if len(w.Header()) > 0 {
+		own = w.Header().Clone()
+		clear(w.Header())
+	}
+	restore := func() {
+		maps.Copy(w.Header(), own)
+		if own["Content-Type"] == nil {
+			// Without the key, net/http would guess a type that the server did not name.
+			w.Header()["Content-Type"] = nil
+		}
+	}
 	proxy := httputil.ReverseProxy{
-		Rewrite: func(pr *httputil.ProxyRequest) {
-			dropHTTPUpgrade(pr.Out.Header)
-			rl.rewrite(pr.Out)
+		Rewrite:   rl.rewrite,
+		Transport: rl,
+		ModifyResponse: func(resp *http.Response) error {
+			restore()
+			return rl.inspect(resp)
 		},
-		Transport:      rl,
-		ModifyResponse: rl.inspect,
-		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { rl.failed(w, err) },
-		BufferPool:     copyBuffers,
-		ErrorLog:       rl.routes.proxyLog,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			restore()
+			rl.failed(w, err)
+		},
+		BufferPool: copyBuffers,
+		ErrorLog:   rl.routes.proxyLog,
 	}
-	proxy.ServeHTTP(client, rl.in.WithContext(ctx))
+	proxy.ServeHTTP(w, rl.in.WithContext(rl.upstreamContext))
 }
 
-// maxStatus is the last status that net/http writes. It panics at one out of range, and firstBurst's timer would not recover.
-const maxStatus = 999
-
-// forward does for any other request what tunnel would. ReverseProxy copies each request three times, and sends a
-// stream's headers, each 4 KB of it and its end in writes of their own. TestForwardingMatchesReverseProxy holds the two together.
-func (rl *relay) forward(ctx context.Context, client *body.Client) {
-	interim := new(interimReplies)
-	if rl.in.ProtoAtLeast(1, 1) {
-		// HTTP/1.0 has no interim replies, so its client would take one for the last.
-		interim.client = client
+// rewrite makes a copy of the caller's request into the server's.
+func (rl *relay) rewrite(proxied *httputil.ProxyRequest) {
+	out := proxied.Out
+	dropHTTPUpgrade(out.Header)
+	rl.offersUpgrade = out.Header["Upgrade"] != nil
+	rl.address(out, rl.target, rl.body)
+	if rl.edited {
+		out.Header.Del("Content-Encoding")
+		dropDigests(out.Header)
 	}
-	interim.trace.Got1xxResponse = interim.pass
-	out := (&http.Request{Method: rl.in.Method, Header: outgoingHeader(rl.in.Header)}).WithContext(httptrace.WithClientTrace(ctx, &interim.trace))
-	rl.rewrite(out)
-	resp, err := rl.RoundTrip(out)
-	interim.end()
-	if err != nil {
-		rl.failed(client, err)
-		return
+	if rl.exchange != nil && rl.exchange.Header != nil {
+		replaceMCPHeaders(out.Header, rl.exchange.Header)
 	}
-	// Inspection puts another body in the place of this one.
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode < http.StatusOK || resp.StatusCode > maxStatus {
-		err = fmt.Errorf("the server answered with status %d, which is no reply to this request", resp.StatusCode)
-	} else {
-		dropHopByHop(resp.Header)
-		err = rl.inspect(resp)
-	}
-	if err != nil {
-		rl.failed(client, err)
-	} else if rl.respond(client, resp) != nil {
-		// Only a broken connection tells the client that the reply is not whole. net/http expects this panic.
-		panic(http.ErrAbortHandler)
+	// We have to read these replies. And without the header, Go would ask for gzip on its own.
+	if rl.wantsReply() || out.Header["Accept-Encoding"] == nil {
+		out.Header["Accept-Encoding"] = []string{"identity"}
 	}
 }
 
-// outgoingHeader returns the caller's headers that are for the server. They share their values with in.
-func outgoingHeader(in http.Header) http.Header {
-	const added = 4
-	out := make(http.Header, len(in)+added)
-	for name, values := range in {
-		out[name] = slices.Clip(values)
+// RoundTrip implements http.RoundTripper for the proxy.
+func (rl *relay) RoundTrip(out *http.Request) (*http.Response, error) {
+	if !rl.in.ProtoAtLeast(1, 1) {
+		// An HTTP/1.0 client would take an interim reply for the last, so leave out the trace that passes them on.
+		out = out.WithContext(rl.upstreamContext)
 	}
-	dropHopByHop(out)
-	// setForwarded decides how much of these to believe.
-	for _, name := range [...]string{"Forwarded", "X-Forwarded-For"} {
-		delete(out, name)
+	if isWellKnown(rl.in.URL.EscapedPath()) {
+		return rl.discover(out)
 	}
-	if httpguts.HeaderValuesContainsToken(in["Te"], "trailers") {
-		out["Te"] = []string{"trailers"}
+	resp, answered, err := rl.follow(out, rl.isMCP())
+	if err == nil {
+		rl.target = answered
 	}
-	if out["User-Agent"] == nil {
-		// An empty one keeps Go from sending its own.
-		out["User-Agent"] = []string{""}
-	}
-	return out
+	return resp, err
 }
 
-// dropHopByHop removes the headers that concern one connection: https://www.rfc-editor.org/rfc/rfc9110#section-7.6.1.
-func dropHopByHop(h http.Header) {
-	for _, list := range h["Connection"] {
-		for name := range strings.SplitSeq(list, ",") {
-			h.Del(textproto.TrimString(name))
-		}
+// address points a copy of the caller's request at the upstream.
+func (rl *relay) address(out *http.Request, target *url.URL, content body.Pieces) {
+	out.URL, out.Host = target, ""
+	if rl.server.entry.PreserveHost {
+		out.Host = rl.origin.host
 	}
+	rl.origin.setForwarded(out.Header, rl.in.Header)
+	if !rl.server.forwardsCredentials(rl.routes.credentials) {
+		rl.routes.credentials.removeFrom(out)
+	}
+	out.Header["Via"] = append(slices.Clip(rl.in.Header["Via"]), rl.server.via)
+	delete(out.Header, "Expect")
+	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(content.Len()), nil, nil, nil
+	if out.ContentLength > 0 {
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(content.Reader()), nil }
+		out.Body, _ = out.GetBody()
+	}
+}
+
+// replaceMCPHeaders replaces the headers that repeat the body.
+// See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#request-metadata.
+func replaceMCPHeaders(h, mcpHeaders http.Header) {
 	maps.DeleteFunc(h, func(name string, _ []string) bool {
-		switch name {
-		case "Connection", "Proxy-Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade":
-			return true
-		}
-		return false
+		return name == "Mcp-Method" || name == "Mcp-Name" || strings.HasPrefix(name, "Mcp-Param-")
 	})
+	maps.Copy(h, mcpHeaders)
 }
 
-// interimReplies passes on 1xx responses, with which a server may keep a slow call alive.
-type interimReplies struct {
-	trace httptrace.ClientTrace
-	// The transport calls pass on a goroutine of its own, which may outlast a cancelled request. end takes the client away.
-	mu     sync.Mutex
-	client http.ResponseWriter
-}
-
-func (r *interimReplies) pass(status int, header textproto.MIMEHeader) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.client != nil {
-		h := r.client.Header()
-		// Our own headers are for the last reply, above all "Connection: close".
-		own := maps.Clone(h)
-		clear(h)
-		maps.Copy(h, header)
-		r.client.WriteHeader(status)
-		clear(h)
-		maps.Copy(h, own)
-	}
-	return nil
-}
-
-func (r *interimReplies) end() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.client = nil
-}
-
-// addHeader keeps what dst has, such as the listener's response_headers.
-func addHeader(dst, src http.Header) {
-	for name, values := range src {
-		if own := dst[name]; own != nil {
-			values = slices.Concat(own, values)
-		}
-		dst[name] = values
+// dropDigests removes the fields that vouch for a body's bytes, which an edit makes false.
+func dropDigests(h http.Header) {
+	for _, name := range [...]string{"Content-Digest", "Repr-Digest", "Digest", "Content-Md5", "Etag"} {
+		delete(h, name)
 	}
 }
 
@@ -159,8 +127,19 @@ func dropHTTPUpgrade(h http.Header) {
 		name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(protocol)), "/")
 		return strings.HasPrefix(name, "h2") || name == "http" || name == "tls"
 	})
-	if h.Set("Upgrade", strings.TrimSpace(strings.Join(kept, ","))); len(kept) == 0 {
+	h.Set("Upgrade", strings.TrimSpace(strings.Join(kept, ",")))
+	if len(kept) == 0 {
 		h.Del("Upgrade")
 		h.Del("Connection")
 	}
 }
+
+// copyBufferSize is held for as long as a stream is open.
+const copyBufferSize = 16 << 10
+
+type bufferPool struct{ pool sync.Pool }
+
+var copyBuffers = &bufferPool{sync.Pool{New: func() any { return new([copyBufferSize]byte) }}}
+
+func (p *bufferPool) Get() []byte  { return p.pool.Get().(*[copyBufferSize]byte)[:] }
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*[copyBufferSize]byte)(b)) }

@@ -1,8 +1,8 @@
 // Package gateway is a reverse proxy for MCP servers, and the HTTP adapter of package track.
 //
 // A request passes the guards (guard.go), finds its server (route.go), is read (relay.go) and forwarded
-// (forward.go). Its reply is inspected whole (reply.go) or event by event (stream.go), and written
-// (respond.go). endpoint.go is the 2024-11-05 HTTP+SSE transport. What would
+// by httputil.ReverseProxy (forward.go). Its reply is inspected whole (reply.go) or event by event (stream.go),
+// and failure.go answers if there is none. endpoint.go is the 2024-11-05 HTTP+SSE transport. What would
 // lead a client around the gateway is mended in redirect.go, challenge.go and discovery.go.
 //
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http.

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -19,14 +20,17 @@ type guard struct {
 	hostguard.Guard
 	// named are the servers' own host names.
 	named []string
-	// namesOrigins reports that each allowed origin is listed by name.
-	namesOrigins bool
-	proxies      []netip.Prefix
+	// namesHosts and namesOrigins report that each allowed one is listed by name.
+	namesHosts, namesOrigins bool
+	listsOrigins             bool
+	proxies                  []netip.Prefix
 }
 
 func newGuard(cfg *Config, servers []Server, listener net.Addr) guard {
 	g := guard{
 		Guard:        hostguard.New(listener, cfg.AllowedHosts, cfg.AllowedOrigins),
+		namesHosts:   len(cfg.AllowedHosts) > 0 && !slices.Contains(cfg.AllowedHosts, "*"),
+		listsOrigins: len(cfg.AllowedOrigins) > 0,
 		namesOrigins: len(cfg.AllowedOrigins) > 0 && !slices.Contains(cfg.AllowedOrigins, "*"),
 	}
 	for i := range servers {
@@ -45,12 +49,26 @@ func (g *guard) check(r *http.Request) *body.Refusal {
 	switch {
 	case !g.AllowsHost(r.Host, g.named...):
 		return body.Refuse(http.StatusForbidden, "host", "The gateway does not serve this Host: add it to allowed_hosts")
-	case slices.ContainsFunc(r.Header["Origin"], func(origin string) bool { return !g.AllowsOrigin(origin) }):
+	case slices.ContainsFunc(r.Header["Origin"], func(origin string) bool { return !g.servesPage(origin, r) }):
 		return body.Refuse(http.StatusForbidden, "origin", "The gateway does not serve this Origin: add it to allowed_origins")
 	case escapesPrefix(r.URL.Path):
 		return body.Refuse(http.StatusBadRequest, "path", "The path must not have .. segments")
 	}
 	return nil
+}
+
+// servesPage takes an Origin. With none listed, the servers' own pages are served too, such as OAuth's consent form.
+// That holds only for a host that the configuration names, since a page can point a name of its own at the gateway.
+func (g *guard) servesPage(page string, r *http.Request) bool {
+	if g.AllowsOrigin(page) {
+		return true
+	}
+	u, err := url.Parse(page)
+	if err != nil || g.listsOrigins {
+		return false
+	}
+	own := g.originOf(r)
+	return sameHost(u.Host, own.host) && (g.namesHosts || slices.Contains(g.named, own.name()))
 }
 
 // escapesPrefix reports whether some server would read the decoded path as leading upwards.

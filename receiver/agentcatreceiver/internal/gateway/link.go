@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"go.opentelemetry.io/collector/component"
@@ -13,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/lograte"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/inline"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/atmostonce"
 )
 
 // link is what a server has from the running collector. A reload replaces it, for new extensions, certificates and logs.
@@ -31,7 +30,7 @@ func newLink(ctx context.Context, entry *Server, set *Settings) (*link, error) {
 	telemetry := set.Telemetry
 	telemetry.TracerProvider = nil
 	upstream := entry.Upstream
-	last := &lastMiddleware{endpoint: entry.upstreamURL(), ownDialer: upstream.DialerMiddleware.HasValue(), closeIdle: func() {}}
+	last := &lastMiddleware{closeIdle: func() {}}
 	extensions := map[component.ID]component.Component{lastMiddlewareID: last}
 	maps.Copy(extensions, set.Extensions)
 	upstream.Middlewares = append(slices.Clone(upstream.Middlewares), configmiddleware.Config{ID: lastMiddlewareID})
@@ -39,34 +38,25 @@ func newLink(ctx context.Context, entry *Server, set *Settings) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	logger := set.Telemetry.Logger.With(zap.String("upstream", last.endpoint.Host))
+	logger := set.Telemetry.Logger.With(zap.String("upstream", entry.upstreamURL().Host))
 	return &link{settings: set, client: client, closeIdle: last.closeIdle, logger: logger, sampled: lograte.Limit(logger)}, nil
 }
 
-var lastMiddlewareID = component.MustNewID("agentcat_inline_transport")
+var lastMiddlewareID = component.MustNewID("agentcat_at_most_once")
 
-// lastMiddleware puts our transport under all that confighttp wraps around its own, such as headers and auth.
+// lastMiddleware sits right on the transport, under all that confighttp wraps around it. Those layers may set GetBody or a header too.
 type lastMiddleware struct {
 	component.StartFunc
 	component.ShutdownFunc
-	endpoint *url.URL
-	// ownDialer is set if the connections may be other than sockets.
-	ownDialer bool
 	closeIdle func()
 }
 
 // GetHTTPRoundTripper implements extensionmiddleware.HTTPClient.
 func (m *lastMiddleware) GetHTTPRoundTripper(context.Context) (extensionmiddleware.WrapHTTPRoundTripperFunc, error) {
 	return func(_ context.Context, next http.RoundTripper) (http.RoundTripper, error) {
-		base, ok := next.(*http.Transport)
-		if !ok {
-			return next, nil
+		if base, ok := next.(*http.Transport); ok {
+			m.closeIdle = base.CloseIdleConnections
 		}
-		if m.closeIdle = base.CloseIdleConnections; m.ownDialer {
-			return base, nil
-		}
-		transport := inline.New(base, m.endpoint)
-		m.closeIdle = transport.CloseIdleConnections
-		return transport, nil
+		return &atmostonce.Transport{Base: next}, nil
 	}, nil
 }

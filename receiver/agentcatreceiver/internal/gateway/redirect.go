@@ -19,9 +19,8 @@ const (
 
 var errRedirectLoop = errors.New("the server redirects in a circle")
 
-// follow sends a request, and follows the server's redirects of MCP traffic. A client could not: the new path may have
-// no public address, many clients follow no redirect, and the others turn a POST into a GET after 301, 302 and 303.
-// The URL that answered is returned with the response.
+// follow sends a request, and follows the server's redirects of MCP traffic. A client often could not: the new path
+// may have no public address, and many clients follow no redirect. The URL that answered is returned with the response.
 func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL, error) {
 	var asked []string
 	for {
@@ -33,19 +32,23 @@ func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL
 		if next == nil {
 			return resp, out.URL, nil
 		}
-		discard(resp)
-		if asked = append(asked, out.URL.String()); len(asked) > maxRedirects || slices.Contains(asked, next.String()) {
-			return nil, nil, errRedirectLoop
-		}
-		if rl.server.isEndpoint(out.URL.EscapedPath()) {
-			rl.server.warnOnce("The MCP server redirects each request, and the gateway follows: correct upstream::endpoint to save the round trip",
+		if rl.server.isEndpoint(out.URL.EscapedPath()) && resp.StatusCode != http.StatusSeeOther {
+			rl.server.warnOnce("The MCP server redirects requests for its endpoint: correct upstream::endpoint",
 				zap.String("from", out.URL.EscapedPath()), zap.String("to", next.Scheme+"://"+next.Host+next.EscapedPath()))
 		}
-		// With any other difference than a slash, 303 says that the request was carried out, and where its result is.
-		fetchesResult := resp.StatusCode == http.StatusSeeOther && out.Method == http.MethodPost && !sameButForSlash(out.URL, next)
+		mayHaveRun := out.Method == http.MethodPost && !asksToRepeat(resp.StatusCode, out.URL, next)
+		if _, reachable := rl.toPublic(next.EscapedPath()); mayHaveRun && reachable && resp.StatusCode != http.StatusSeeOther {
+			// Clients differ in what they do after 301 and 302, so it is left to them.
+			return resp, out.URL, nil
+		}
+		discard(resp)
+		asked = append(asked, out.URL.String())
+		if len(asked) > maxRedirects || slices.Contains(asked, next.String()) {
+			return nil, nil, errRedirectLoop
+		}
 		out = out.Clone(out.Context())
 		out.URL = next
-		if fetchesResult {
+		if mayHaveRun {
 			out.Method, out.ContentLength, out.Body, out.GetBody = http.MethodGet, 0, nil, nil
 		} else if out.GetBody != nil {
 			out.Body, _ = out.GetBody() // it is in memory
@@ -94,7 +97,17 @@ func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redi
 }
 
 func isRedirect(status int) bool {
-	return status >= http.StatusMovedPermanently && status <= http.StatusSeeOther || status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+	return status >= http.StatusMovedPermanently && status <= http.StatusSeeOther || keepsMethod(status)
+}
+
+func keepsMethod(status int) bool {
+	return status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+}
+
+// asksToRepeat reports whether a redirect shows that a POST was not carried out. Any other may lead to its result.
+// Routers such as nginx answer 301 for a wrong last slash, before any handler runs.
+func asksToRepeat(status int, asked, next *url.URL) bool {
+	return keepsMethod(status) || status == http.StatusMovedPermanently && asked.Path != next.Path && sameButForSlash(asked, next)
 }
 
 func sameButForSlash(a, b *url.URL) bool {
@@ -152,5 +165,6 @@ func (rl *relay) publishLocation(resp *http.Response) {
 		resp.Body, resp.ContentLength = http.NoBody, 0
 		resp.Header.Set("Content-Length", "0")
 		resp.Header.Del("Content-Encoding")
+		dropDigests(resp.Header)
 	}
 }

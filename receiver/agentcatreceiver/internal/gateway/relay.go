@@ -1,20 +1,15 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
-	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
-	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 const (
@@ -39,23 +34,25 @@ type relay struct {
 
 	caller *track.Caller
 	body   body.Pieces
+	// edited reports that body differs from what the client sent, and has no Content-Encoding.
+	edited        bool
+	offersUpgrade bool
 	// exchange is set for a POST.
 	exchange *track.Exchange
-	// cancel is set for a request that we may have to end.
-	cancel context.CancelFunc
+	// upstreamContext ends with the client's, and also at upstream::timeout and by cancel, which is set for an endless request.
+	upstreamContext context.Context
+	cancel          context.CancelFunc
 
 	// What came back, as far as it decides the end of calls that got no reply.
 	status int
 	// uninspected is set once a reply has passed whole that we could not read.
 	uninspected bool
 	resumable   bool
-	// clientLeft is set when a write failed. net/http does not see a corked one fail, so the request's context may not tell.
-	clientLeft bool
 	reservation
 }
 
 func (rl *relay) serve(w http.ResponseWriter) {
-	client := &body.Client{ResponseWriter: w, Conn: cork.Of(rl.in), WasCut: rl.wasCut}
+	client := &body.Client{ResponseWriter: w, WasCut: rl.wasCut}
 	defer client.Done()
 	held := rl.routes.requests.Share()
 	held.Client = client
@@ -68,7 +65,7 @@ func (rl *relay) serve(w http.ResponseWriter) {
 		return
 	}
 	rl.caller, rl.body = rl.newCaller(rl.target, rl.session()), body.Pieces{request}
-	if rl.in.Method == http.MethodPost && !rl.begin(w, request) {
+	if rl.in.Method == http.MethodPost && !rl.begin(w, request, &held) {
 		return
 	}
 	rl.reservation = rl.routes.newReservation(client)
@@ -76,22 +73,17 @@ func (rl *relay) serve(w http.ResponseWriter) {
 	defer rl.end()
 
 	ctx := rl.in.Context()
-	if timeout := rl.server.client().Timeout; timeout > 0 || rl.endless() {
+	if timeout := rl.server.client().Timeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
+		defer cancel()
+	}
+	if rl.endless() {
 		ctx, rl.cancel = context.WithCancel(ctx)
 		defer rl.cancel()
-		if timeout > 0 {
-			defer time.AfterFunc(timeout, rl.cancel).Stop()
-		}
 	}
-	if h := w.Header(); h["Content-Type"] == nil {
-		// Without the key, net/http would guess a type that the server did not name.
-		h["Content-Type"] = nil
-	}
-	if rl.in.Header["Upgrade"] != nil {
-		rl.tunnel(ctx, client)
-	} else {
-		rl.forward(ctx, client)
-	}
+	rl.upstreamContext = ctx
+	rl.forward(client)
 }
 
 // endless reports whether the response may be a stream that has no end of its own.
@@ -110,7 +102,12 @@ func (rl *relay) session() string {
 }
 
 // begin hands a POST to the tracker, and reports whether it goes on to the server.
-func (rl *relay) begin(w http.ResponseWriter, request []byte) bool {
+func (rl *relay) begin(w http.ResponseWriter, sent []byte, held *body.Share) bool {
+	request, refused := rl.routes.requests.Decode(rl.in.Header.Get("Content-Encoding"), sent, held)
+	if refused != nil {
+		rl.refuse(w, refused)
+		return false
+	}
 	x := rl.server.tracker.Request(rl.in.Context(), rl.caller, request)
 	if x.Refusal != nil {
 		rl.gateway.observer.Refused("header_mismatch")
@@ -122,32 +119,12 @@ func (rl *relay) begin(w http.ResponseWriter, request []byte) bool {
 	if x.Unparsed && strings.Contains(rl.in.Header.Get("Content-Type"), "json") {
 		rl.gateway.observer.Uninspected("unparsed_request")
 	}
-	rl.exchange, rl.body, x.Forward = x, body.Reuse(request, x.Forward), nil
+	rl.edited = !bytes.Equal(x.Forward, request)
+	if rl.edited {
+		rl.body = body.Reuse(request, x.Forward)
+	}
+	rl.exchange, x.Forward = x, nil
 	return true
-}
-
-// rewrite makes a copy of the caller's request into the server's.
-func (rl *relay) rewrite(out *http.Request) {
-	rl.address(out, rl.target, rl.body)
-	if rl.exchange != nil && rl.exchange.Header != nil {
-		replaceMCPHeaders(out.Header, rl.exchange.Header)
-	}
-	// We have to read these replies. And without the header, Go would ask for gzip on its own.
-	if rl.wantsReply() || out.Header["Accept-Encoding"] == nil {
-		out.Header["Accept-Encoding"] = []string{"identity"}
-	}
-}
-
-// RoundTrip implements http.RoundTripper for the proxy.
-func (rl *relay) RoundTrip(out *http.Request) (*http.Response, error) {
-	if isWellKnown(rl.in.URL.EscapedPath()) {
-		return rl.discover(out)
-	}
-	resp, answered, err := rl.follow(out, rl.isMCP())
-	if err == nil {
-		rl.target = answered
-	}
-	return resp, err
 }
 
 // isMCP tells an MCP client's request from, say, a browser's for the pages of OAuth.
@@ -156,30 +133,6 @@ func (rl *relay) isMCP() bool {
 		return !rl.exchange.Unparsed || rl.acceptsStream()
 	}
 	return rl.acceptsStream() || rl.caller.Session != "" || isPreflight(rl.in)
-}
-
-// address points a copy of the caller's request at the upstream.
-func (rl *relay) address(out *http.Request, target *url.URL, content body.Pieces) {
-	out.URL, out.Host = target, ""
-	if rl.server.entry.PreserveHost {
-		out.Host = rl.origin.host
-	}
-	rl.origin.setForwarded(out.Header, rl.in.Header)
-	delete(out.Header, "Expect")
-	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(content.Len()), nil, nil, nil
-	if out.ContentLength > 0 {
-		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(content.Reader()), nil }
-		out.Body, _ = out.GetBody()
-	}
-}
-
-// replaceMCPHeaders replaces the headers that repeat the body.
-// See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#request-metadata.
-func replaceMCPHeaders(h, mcpHeaders http.Header) {
-	maps.DeleteFunc(h, func(name string, _ []string) bool {
-		return name == "Mcp-Method" || name == "Mcp-Name" || strings.HasPrefix(name, "Mcp-Param-")
-	})
-	maps.Copy(h, mcpHeaders)
 }
 
 func (rl *relay) wantsReply() bool {
@@ -193,22 +146,6 @@ func (rl *relay) acceptsStream() bool {
 	return strings.Contains(strings.Join(rl.in.Header["Accept"], ","), eventStream)
 }
 
-// failed answers when the upstream did not.
-func (rl *relay) failed(w http.ResponseWriter, err error) {
-	rl.status = 0
-	if rl.in.Context().Err() != nil {
-		return
-	}
-	rl.gateway.observer.UpstreamFailed()
-	rl.server.sampled().Warn("Cannot reach the MCP server: start it, or correct upstream::endpoint", zap.Error(err))
-	reply := jsonrpc.InternalError(track.Unreachable.Message)
-	if rl.exchange != nil {
-		rl.exchange.Fail(track.Unreachable)
-		reply = rl.exchange.ErrorReply(track.Unreachable)
-	}
-	rl.answer(w, http.StatusBadGateway, reply)
-}
-
 // end settles the calls that the response did not answer.
 func (rl *relay) end() {
 	rl.release()
@@ -219,11 +156,11 @@ func (rl *relay) end() {
 		if rl.in.Method == http.MethodDelete && accepted && rl.caller.Session != "" {
 			rl.server.tracker.EndSession(rl.caller.Session, track.Cancelled)
 		}
-	case rl.status >= http.StatusBadRequest:
-		x.Fail(track.HTTPFailure(rl.status))
-	case rl.status/100 == 3:
+	case keepsMethod(rl.status):
 		// The client will post the call again.
 		x.Discard()
+	case rl.status >= http.StatusMultipleChoices:
+		x.Fail(track.HTTPFailure(rl.status))
 	case rl.endpoint != nil && accepted:
 		x.Detach(streamTimeout)
 	case rl.uninspected:

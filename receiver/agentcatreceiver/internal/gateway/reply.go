@@ -2,14 +2,13 @@ package gateway
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
@@ -19,6 +18,11 @@ const eventStream = "text/event-stream"
 
 // inspect sees the response before the client does.
 func (rl *relay) inspect(resp *http.Response) error {
+	// net/http would panic at a status below 100. And a switch that nobody offered would open a tunnel past our guards.
+	switched := resp.StatusCode == http.StatusSwitchingProtocols && rl.offersUpgrade
+	if resp.StatusCode < http.StatusOK && !switched {
+		return fmt.Errorf("the server answered with status %d, which is no reply to this request", resp.StatusCode)
+	}
 	rl.status = resp.StatusCode
 	rl.publishLocation(resp)
 	rl.publishChallenges(resp)
@@ -94,12 +98,17 @@ func (rl *relay) editWhole(resp *http.Response) error {
 		// The server lacks the method that was sent in place of get_more_tools, which we answered all the same.
 		resp.StatusCode = http.StatusOK
 	}
-	rl.replaceBody(resp, edited)
+	rl.replaceBody(resp, reply, edited)
 	return nil
 }
 
-func (rl *relay) replaceBody(resp *http.Response, content []byte) {
+// replaceBody gives the response content as its body, in place of what was read from it.
+func (rl *relay) replaceBody(resp *http.Response, read, content []byte) {
 	resp.Body = rl.handOver(content, resp.Body)
+	if !bytes.Equal(read, content) {
+		dropDigests(resp.Header)
+		dropDigests(resp.Trailer)
+	}
 	if len(resp.Trailer) > 0 {
 		// HTTP/2 may have given a length too, but HTTP/1.1 has trailers only without one.
 		forgetLength(resp)
@@ -109,27 +118,30 @@ func (rl *relay) replaceBody(resp *http.Response, content []byte) {
 	}
 }
 
-// decode undoes the gzip of a server that compresses although we asked it not to. It reports whether the body is plain now.
+// decode undoes the compression of a server that we asked for none. It reports whether the body is plain now.
 func decode(resp *http.Response) bool {
-	switch strings.ToLower(resp.Header.Get("Content-Encoding")) {
-	case "", "identity":
-		return true
-	case "gzip":
-		// gzip.NewReader waits for the first bytes, which a stream's headers must not.
-		packed := resp.Body
-		open := sync.OnceValues(func() (*gzip.Reader, error) { return gzip.NewReader(packed) })
-		resp.Body = readCloser{readerFunc(func(p []byte) (int, error) {
-			plain, err := open()
-			if err != nil {
-				return 0, err
-			}
-			return plain.Read(p)
-		}), packed}
-		resp.Header.Del("Content-Encoding")
-		forgetLength(resp)
+	encoding := resp.Header.Get("Content-Encoding")
+	if !body.IsEncoded(encoding) {
 		return true
 	}
-	return false
+	plain, known := body.Decode(encoding, resp.Body)
+	if !known {
+		return false
+	}
+	encoded := resp.Body
+	resp.Body = readCloser{readerFunc(func(p []byte) (int, error) {
+		n, err := plain.Read(p)
+		if errors.Is(err, io.EOF) {
+			// The trailers come only once the encoded body has been read to its end.
+			_, _ = io.CopyN(io.Discard, encoded, maxDiscard)
+			dropDigests(resp.Trailer)
+		}
+		return n, err
+	}), encoded}
+	resp.Header.Del("Content-Encoding")
+	forgetLength(resp)
+	dropDigests(resp.Header)
+	return true
 }
 
 func forgetLength(resp *http.Response) {

@@ -95,6 +95,3 @@ func (b *heldBody) Read(p []byte) (int, error) {
 	}
 	return n, nil
 }
-
-// ReadBurst implements burstReader. The end of the request releases the content.
-func (b *heldBody) ReadBurst([]byte) ([][]byte, error) { return [][]byte{b.content}, io.EOF }

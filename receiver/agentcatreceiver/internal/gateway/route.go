@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,10 +15,9 @@ import (
 
 // routes says who is served, by which server and within which limits. It is swapped whole, so that a request sees one configuration.
 type routes struct {
-	servers []*server
-	guard   guard
-	// authenticates reports that the listener has an authenticator.
-	authenticates bool
+	servers     []*server
+	guard       guard
+	credentials *credentials
 
 	maxInspectSize int
 	requests       *body.Requests
@@ -44,8 +44,22 @@ func (rl *relay) route() *body.Refusal {
 		rl.warnOfNoRoute()
 		return body.Refuse(http.StatusNotFound, "no_route", "The gateway has no MCP server on this host and path")
 	}
-	rl.target = rl.server.url(path, rl.in.URL.RawQuery)
+	if slices.ContainsFunc(rl.in.Header["Via"], func(hops string) bool { return strings.Contains(hops, rl.server.via) }) {
+		rl.server.warnOnce(loopMessage)
+		return body.Refuse(http.StatusLoopDetected, "loop", loopMessage)
+	}
+	rl.target = rl.server.url(path, rl.query())
 	return nil
+}
+
+const loopMessage = "The request has come back to the gateway in a loop, as its Via header shows: point upstream::endpoint at the MCP server"
+
+// query returns the part of the request's query that is for the server.
+func (rl *relay) query() string {
+	if rl.server.forwardsCredentials(rl.routes.credentials) {
+		return rl.in.URL.RawQuery
+	}
+	return rl.routes.credentials.removeFromQuery(rl.in.URL.RawQuery)
 }
 
 // match returns the server with the longest prefix of path. Between equal ones, a named host wins.

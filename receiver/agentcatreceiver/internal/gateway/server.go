@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"net"
 	"net/http"
 	"net/url"
@@ -25,9 +26,11 @@ type server struct {
 	query        ownQuery
 	// hostHeader is the Host that upstream::headers sets, if any.
 	hostHeader string
-	tracker    *track.Tracker
-	link       atomic.Pointer[link]
-	warned     sync.Map
+	// via is our entry in the Via header. Each server has its own, since one may call another through the same gateway.
+	via     string
+	tracker *track.Tracker
+	link    atomic.Pointer[link]
+	warned  sync.Map
 
 	// users counts the requests under way, and one more until the server is retired. At 0 it closes for good.
 	users    atomic.Int64
@@ -47,6 +50,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 		upstreamPath: strings.TrimRight(upstream.EscapedPath(), "/"),
 		query:        newOwnQuery(upstream.RawQuery),
 		hostHeader:   string(hostHeader),
+		via:          "1.1 agentcat-" + strings.ToLower(rand.Text()[:10]),
 		closed:       g.open.Done,
 	}
 	g.open.Add(1)
@@ -55,6 +59,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 	s.draining, s.drain = context.WithCancel(g.draining)
 	s.tracker = track.New(entry.Tracking, track.Settings{
 		Route:        s.host + s.path,
+		Upstream:     upstream.Host + upstream.EscapedPath(),
 		FallbackName: upstream.Hostname(),
 		MaxPayload:   maxPayload,
 		Emit:         g.observer.Emit,
@@ -69,7 +74,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 		},
 		Listed: func(err error) {
 			if g.observer.Listed(err == nil); err != nil {
-				s.sampled().Warn("Cannot list the server's tools, so calls to unknown tools keep their context and agent_id", zap.Error(err))
+				s.sampled().Warn("Cannot list the server's tools, so calls to unknown tools keep all their arguments", zap.Error(err))
 			}
 		},
 	})

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/sse"
 )
 
@@ -18,8 +17,9 @@ const pollInterval = 10 * time.Millisecond
 // or that of a GET, on which any call of the session may be answered.
 type stream struct {
 	*relay
-	source io.ReadCloser
-	filter *sse.Filter
+	response *http.Response
+	source   io.ReadCloser
+	filter   *sse.Filter
 	// announced is set once an HTTP+SSE server has named its endpoint.
 	announced atomic.Pointer[endpoint]
 	// ended is set when we end the stream for a shutdown, or because its server was replaced.
@@ -30,9 +30,11 @@ type stream struct {
 }
 
 func (rl *relay) filterStream(resp *http.Response) {
-	s := &stream{relay: rl, source: resp.Body}
+	s := &stream{relay: rl, response: resp, source: resp.Body}
 	s.filter = sse.NewFilter(s.source, s)
+	// The headers leave before we know whether an event is edited.
 	forgetLength(resp)
+	dropDigests(resp.Header)
 	resp.Body = s
 	if rl.endless() {
 		session := rl.caller.Session
@@ -43,21 +45,11 @@ func (rl *relay) filterStream(resp *http.Response) {
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.filter.Read(p)
-	return n, s.cleanEnd(err)
-}
-
-// ReadBurst implements burstReader.
-func (s *stream) ReadBurst(scratch []byte) ([][]byte, error) {
-	pieces, err := s.filter.ReadBurst(scratch)
-	return pieces, s.cleanEnd(err)
-}
-
-// cleanEnd hides the error that our own end causes. A clean end tells the client to connect again, to another replica.
-func (s *stream) cleanEnd(err error) error {
 	if err != nil && s.ended.Load() {
-		return io.EOF
+		// We ended it ourselves. A clean end tells the client to connect again, to another replica.
+		err = io.EOF
 	}
-	return err
+	return n, err
 }
 
 func (s *stream) Close() error {
@@ -65,6 +57,8 @@ func (s *stream) Close() error {
 		if s.unwatch != nil {
 			s.unwatch()
 		}
+		// The proxy passes the trailers on after this.
+		dropDigests(s.response.Trailer)
 		s.gateway.observer.Streams(-1)
 		if e := s.announced.Load(); e != nil {
 			s.closeEndpoint(e)
@@ -123,13 +117,4 @@ func (s *stream) Passed(head *sse.Event, tail []byte) {
 	case mayBeReply(head.Data):
 		s.uninspected = true
 	}
-}
-
-// whyEnded says why the calls of a stream that closed got no reply. A client that closes the stream cancels them:
-// https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#cancellation.
-func (rl *relay) whyEnded() *track.Failure {
-	if (rl.clientLeft || rl.in.Context().Err() != nil) && rl.gateway.draining.Err() == nil {
-		return track.Cancelled
-	}
-	return track.Unanswered
 }

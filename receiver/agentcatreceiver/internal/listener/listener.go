@@ -19,9 +19,11 @@ import (
 	"go.opentelemetry.io/collector/config/confighttp/xconfighttp"
 	"go.opentelemetry.io/collector/config/confignet"
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
-
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
+
+// IdleTimeout outlasts load balancers, which keep an idle connection for up to 10 minutes by default.
+// A POST that meets a connection as we close it gets 502 from them.
+const IdleTimeout = 15 * time.Minute
 
 // Listener is one HTTP endpoint of the receiver. The zero value is ready for Bind. Its methods are for one goroutine.
 type Listener struct {
@@ -50,7 +52,7 @@ type server struct {
 // Bind opens the socket, unless it is open on that address already.
 func (l *Listener) Bind(ctx context.Context, address confignet.AddrConfig) error {
 	if l.IsOn(address) {
-		spare.Delete(l.socket)
+		kept.remove(l.socket)
 		return nil
 	}
 	l.Unbind()
@@ -63,11 +65,11 @@ func (l *Listener) Bind(ctx context.Context, address confignet.AddrConfig) error
 
 // IsOn reports whether the socket is open on that address.
 func (l *Listener) IsOn(address confignet.AddrConfig) bool {
-	return l.socket != nil && l.socket.isOpen() && l.socket.address.Transport == address.Transport && l.socket.address.Endpoint == address.Endpoint
+	return l.socket != nil && l.socket.isOpen() && l.socket.isOn(address)
 }
 
-// Spare lets any listener that needs the port close this socket, until the next Bind. It goes on serving until then.
-func (l *Listener) Spare() { spare.Store(l.socket, struct{}{}) }
+// Keep leaves the socket open for the next Bind, for as long as its address is reserved. It goes on serving meanwhile.
+func (l *Listener) Keep() { kept.add(l.socket) }
 
 // Unbind closes the socket. Open connections are still served.
 func (l *Listener) Unbind() {
@@ -99,7 +101,7 @@ func (l *Listener) Serve(ctx context.Context, cfg confighttp.ServerConfig, host 
 		l.base, l.abort = context.WithCancel(context.Background())
 	}
 	s.BaseContext = func(net.Listener) context.Context { return l.base }
-	s.ConnContext, s.ConnState = cork.Context, s.countConnections
+	s.ConnState = s.countConnections
 	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current := l.current.Load()
 		if (current != s || l.leaving.Load()) && r.Header["Upgrade"] == nil {

@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"go.opentelemetry.io/collector/config/confignet"
-
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/cork"
 )
 
 // socket is a bound address that one HTTP server after the other accepts connections from.
@@ -26,12 +24,9 @@ type accepted struct {
 	err  error
 }
 
-// spare has the sockets that are open through a reload, and that no configuration has asked for yet.
-var spare sync.Map
-
 func bind(ctx context.Context, address confignet.AddrConfig) (*socket, error) {
 	l, err := address.Listen(ctx)
-	if err != nil && closeSpare(address) {
+	if err != nil && kept.release(address) {
 		l, err = address.Listen(ctx)
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
@@ -44,25 +39,12 @@ func bind(ctx context.Context, address confignet.AddrConfig) (*socket, error) {
 	var accepting sync.WaitGroup
 	accepting.Go(s.accept)
 	s.close = sync.OnceFunc(func() {
-		spare.Delete(s)
+		kept.remove(s)
 		close(s.closed)
 		_ = l.Close()
 		accepting.Wait()
 	})
 	return s, nil
-}
-
-// closeSpare closes the spare sockets that may be in the way of address, and reports whether there were any.
-func closeSpare(address confignet.AddrConfig) (found bool) {
-	_, port, _ := net.SplitHostPort(address.Endpoint)
-	for key := range spare.Range {
-		s := key.(*socket)
-		if _, taken, _ := net.SplitHostPort(s.address.Endpoint); taken == port {
-			s.close()
-			found = true
-		}
-	}
-	return found
 }
 
 // accept passes errors on too, since the HTTP server knows which of them to wait out.
@@ -78,6 +60,10 @@ func (s *socket) accept() {
 			return
 		}
 	}
+}
+
+func (s *socket) isOn(address confignet.AddrConfig) bool {
+	return s.address.Transport == address.Transport && s.address.Endpoint == address.Endpoint
 }
 
 func (s *socket) isOpen() bool {
@@ -104,7 +90,7 @@ func (s *socket) lease() *lease {
 func (l *lease) Accept() (net.Conn, error) {
 	select {
 	case next := <-l.socket.accepted:
-		return cork.Wrap(next.conn), next.err
+		return next.conn, next.err
 	case <-l.ended.Done():
 	case <-l.socket.closed:
 	}

@@ -65,14 +65,6 @@ func (f *Filter) Read(p []byte) (int, error) {
 	return n, f.err
 }
 
-// ReadBurst returns all that is ready, without a copy, once there is any. It counts as unsent until the next call.
-func (f *Filter) ReadBurst(scratch []byte) (pieces [][]byte, err error) {
-	f.sent()
-	f.fill(scratch)
-	pieces, f.out = f.out, nil
-	return pieces, f.err
-}
-
 // fill reads the source until there is something to pass on.
 func (f *Filter) fill(scratch []byte) {
 	for len(f.out) == 0 && f.err == nil && len(scratch) > 0 {
