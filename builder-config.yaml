@@ -15,6 +15,9 @@ processors:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor
     path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/processor/mcpdedupprocessor
+    path: .
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.166.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.166.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.166.0
@@ -58,6 +61,9 @@ extensions:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.166.0
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/extension/filestorageextension
+    path: .
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/extension/mcprecentcallsextension
     path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.166.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.166.0

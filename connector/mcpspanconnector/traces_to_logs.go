@@ -17,15 +17,22 @@ import (
 	"github.com/otelcol-agentcat/collector/connector/mcpspanconnector/internal/metadata"
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 type tracesToLogs struct {
-	component.StartFunc
 	component.ShutdownFunc
 	next      consumer.Logs
 	telemetry *metadata.TelemetryBuilder
 	projectID string
+	// gatewayCalls is nil without the extension mcp_recent_calls.
+	gatewayCalls *recentcalls.Table
+}
+
+func (c *tracesToLogs) Start(_ context.Context, host component.Host) error {
+	c.gatewayCalls = recentcalls.Find(host.GetExtensions())
+	return nil
 }
 
 func (*tracesToLogs) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
@@ -35,9 +42,10 @@ func (c *tracesToLogs) ConsumeTraces(ctx context.Context, traces ptrace.Traces) 
 	logs := plog.NewLogs()
 	for _, resource := range traces.ResourceSpans().All() {
 		records := plog.NewLogRecordSlice()
+		repeated := eventlog.RepeatedCalls(resource, c.gatewayCalls)
 		for _, scope := range resource.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
-				if servesRequest(span) {
+				if servesRequest(span) && !repeated[span.SpanID()] {
 					c.fill(records.AppendEmpty(), span, resource.Resource().Attributes())
 				}
 			}
@@ -95,7 +103,7 @@ func (c *tracesToLogs) record(span ptrace.Span, resource pcommon.Map) *event.Rec
 	r.ProjectID = cmp.Or(r.ProjectID, text(resource, eventlog.AttrProjectID), c.projectID)
 	r.ServerName = cmp.Or(r.ServerName, text(resource, eventlog.AttrServiceName))
 	r.ServerVersion = cmp.Or(r.ServerVersion, text(resource, eventlog.AttrServiceVersion))
-	r.ResourceName = resourceName(span, r.Method)
+	r.ResourceName = eventlog.SpanResourceName(span, r.Method)
 	// A span's session.id is usually the application's own, which AgentCat may have no room for.
 	if !agentcat.ValidID(agentcat.PrefixSession, r.SessionID) {
 		r.SessionID, r.SessionKey = "", cmp.Or(r.SessionKey, r.SessionID)
@@ -119,16 +127,6 @@ func (c *tracesToLogs) record(span ptrace.Span, resource pcommon.Map) *event.Rec
 	readFailure(r, span)
 	readPayloads(r, span.Attributes())
 	return r
-}
-
-// resourceName falls back on the span's name, which by the conventions ends in the tool or prompt.
-func resourceName(span ptrace.Span, method string) string {
-	key := eventlog.ResourceAttr(method)
-	name := text(span.Attributes(), key)
-	if target, ok := strings.CutPrefix(span.Name(), method+" "); ok && name == "" && key != eventlog.AttrResourceName {
-		return target
-	}
-	return name
 }
 
 // readFailure also takes an error that is the caller's fault, which has a code but leaves the span's status unset.

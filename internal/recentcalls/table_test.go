@@ -104,7 +104,9 @@ func TestEqualCallsCountOnceInAnyOrder(t *testing.T) {
 func TestOnlyTheLatestCallsAreKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const n, kept = 50_000, 20_000
-		callOf := func(i int) Call { return Call{"resources/read", "file:///" + strconv.Itoa(i), strconv.Itoa(i), spanID(i)} }
+		callOf := func(i int) Call {
+			return Call{"resources/read", "file:///" + strconv.Itoa(i), strconv.Itoa(i), spanID(i)}
+		}
 		var table Table
 		began := time.Now()
 		for i := range n {
