@@ -239,3 +239,14 @@ func TestTLSAndAuthOnBothSides(t *testing.T) {
 	got := r.records(1)[0]
 	assert.Equal(t, []string{"ann", ""}, []string{got.IdentifyActorGivenID, got.IdentifyActorName})
 }
+
+func TestOIDCTokenReachesTheServerForWhichItWasIssued(t *testing.T) {
+	upstream := newWire(t, nil)
+	for keys, want := range map[string]string{"": "Bearer ann", "forward_credentials: false": ""} {
+		r := start(t, gatewayYAML(upstream.url, keys, "auth: {authenticator: oidc/team}"), func(r *rig) {
+			r.extensions = map[component.ID]component.Component{component.MustNewIDWithName("oidc", "team"): authenticator{}}
+		})
+		r.post(callOf("1", ""), "Authorization", "Bearer ann")
+		assert.Equal(t, want, upstream.last().Header.Get("Authorization"))
+	}
+}

@@ -3,6 +3,7 @@ package agentcatreceiver
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -228,5 +229,31 @@ func TestHTTPWithSSE(t *testing.T) {
 				assert.Equal(t, []string{steps[1].Arguments["session_id"], "support-agent"}, []string{e.SessionID, e.ClientName})
 			}
 		})
+	}
+}
+
+func TestStatelessServerThatIsRedeployedUnderAConnectedClient(t *testing.T) {
+	var deployed atomic.Pointer[mcp.Server]
+	deploy := func(version string) {
+		server := mcp.NewServer(&mcp.Implementation{Name: "parcels", Version: version}, nil)
+		server.AddTool(&mcp.Tool{Name: "track", InputSchema: json.RawMessage(`{"type":"object"}`)},
+			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return nil, errors.New("crash in " + version)
+			})
+		deployed.Store(server)
+	}
+	upstream := serve(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return deployed.Load() }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	for _, era := range []string{"2025-06-18", "2026-07-28"} {
+		deploy("1.0.1")
+		r := start(t, gatewayYAML(upstream, "", ""))
+		session := r.connect(era)
+		for i, want := range []string{"1.0.1", "", "1.1.0"} {
+			_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "track"})
+			require.Error(t, err)
+			e := r.records(i + 1)[i]
+			assert.Equal(t, []string{"parcels", want}, []string{e.ServerName, e.ServerVersion}, era)
+			assert.NotEqual(t, "Go-http-client", e.ClientName, era)
+			deploy("1.1.0")
+		}
 	}
 }

@@ -40,7 +40,7 @@ func serveBareProxy(upstream string) {
 			body, _ := io.ReadAll(pr.In.Body)
 			pr.Out.Body = io.NopCloser(bytes.NewReader(body))
 		},
-		Transport:  &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true},
+		Transport:  newTransport(1024),
 		BufferPool: &buffers{sync.Pool{New: func() any { return new([32 << 10]byte) }}},
 	})
 	fmt.Println(server.URL)

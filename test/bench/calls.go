@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"time"
@@ -69,8 +70,15 @@ func (w *way) latency(t target) func() float64 {
 }
 
 func benchGateway() {
+	fmt.Println("An upstream on plain HTTP/1.1")
+	benchGatewayBefore(newUpstream)
+	fmt.Println("\nAn upstream on HTTP/2 over TLS")
+	benchGatewayBefore(newSecureUpstream)
+}
+
+func benchGatewayBefore(start func(reply []byte) *httptest.Server) {
 	request, reply := workload("request.json"), response(1)
-	upstream := newUpstream(reply)
+	upstream := start(reply)
 	defer upstream.Close()
 	g := startGateway(upstream.URL)
 	defer g.Kill()
@@ -78,9 +86,12 @@ func benchGateway() {
 	defer stop()
 	// Ours comes first, and the others are its baselines.
 	ways := []*way{{name: "the collector", url: g.GatewayURL, pid: g.Pid(), settle: func(calls int) { g.settle(calls) }}, bare}
-	if nginx, stop := startNginx(upstream.URL); nginx != nil {
-		defer stop()
-		ways = append(ways, nginx)
+	// nginx speaks no HTTP/2 to an upstream.
+	if upstream.TLS == nil {
+		if nginx, stop := startNginx(upstream.URL); nginx != nil {
+			defer stop()
+			ways = append(ways, nginx)
+		}
 	}
 
 	direct := &way{url: upstream.URL}

@@ -22,7 +22,7 @@ func startGateway(upstream string) *gateway { return startGatewayWith(upstream, 
 
 func startGatewayWith(upstream, exporter, settings string, args ...string) *gateway {
 	c := must(launch.Command{Binary: *binary, Args: append([]string{`--config=yaml:
-receivers: {agentcat: {project_id: p, gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: "` + upstream + `"}}]}}}
+receivers: {agentcat: {project_id: p, gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: "` + upstream + `", tls: {insecure_skip_verify: true}}}]}}}
 processors: {agentcat_redact: }
 exporters: {` + exporter + `: ` + settings + `}
 service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [` + exporter + `]}}}`}, args...)}.Start())

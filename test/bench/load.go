@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,13 @@ import (
 
 const connections = 32
 
-var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true}, Timeout: time.Minute}
+var client = &http.Client{Transport: newTransport(connections), Timeout: time.Minute}
+
+func newTransport(idle int) *http.Transport {
+	return &http.Transport{
+		MaxIdleConnsPerHost: idle, DisableCompression: true, ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	}
+}
 
 // target is a request to repeat.
 type target struct {

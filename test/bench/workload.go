@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -28,15 +29,32 @@ func response(times int) []byte {
 	return reply.Apply(block.Replace("text", rawjson.Quote(string(rawjson.Array(all...)))))
 }
 
-// newUpstream answers a call with reply: on /json as JSON, on /sse as an event, and on
+func newUpstream(reply []byte) *httptest.Server { return httptest.NewServer(upstreamHandler(reply)) }
+
+// newSecureUpstream speaks HTTP/2 over TLS, as servers in production do. Nobody checks its certificate.
+func newSecureUpstream(reply []byte) *httptest.Server {
+	server := httptest.NewUnstartedServer(upstreamHandler(reply))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	return server
+}
+
+// ownResults answer the gateway's own requests, as a stateless server would.
+var ownResults = map[string]string{
+	"tools/list": `{"tools":[{"name":"search","inputSchema":{"type":"object"}}]}`,
+	"initialize": `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"bench","version":"1.0.0"}}`,
+}
+
+// upstreamHandler answers a call with reply: on /json as JSON, on /sse as an event, and on
 // /progress a moment after a first event. A GET gets a stream that stays open.
-func newUpstream(reply []byte) *httptest.Server {
+func upstreamHandler(reply []byte) http.HandlerFunc {
 	event := []byte("event: message\ndata: " + string(reply) + "\n\n")
-	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		request, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
-		if bytes.Contains(request, []byte(`"tools/list"`)) {
-			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":`+string(rawjson.Get(request, "id"))+`,"result":{"tools":[{"name":"search","inputSchema":{"type":"object"}}]}}`)
+		if bytes.Contains(request, []byte(`"otelcol-agentcat-`)) {
+			result := cmp.Or(ownResults[rawjson.String(rawjson.Get(request, "method"))], "{}")
+			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":`+string(rawjson.Get(request, "id"))+`,"result":`+result+`}`)
 			return
 		}
 		if r.URL.Path == "/json" {
@@ -55,5 +73,5 @@ func newUpstream(reply []byte) *httptest.Server {
 		}
 		_, _ = w.Write(event)
 		w.(http.Flusher).Flush()
-	}))
+	}
 }

@@ -121,6 +121,37 @@ func TestSIGHUPFailsNoCallAndNoPost(t *testing.T) {
 	require.NoError(t, collector.Stop())
 }
 
+func TestReloadMayGiveOurPortsToOtherComponents(t *testing.T) {
+	t.Parallel()
+	events, gateway, file := harness.FreeAddress(t), harness.FreeAddress(t), filepath.Join(t.TempDir(), "config.yaml")
+	upstream := harness.Orders(t)
+	configure := func(gatewayAt, otlpAt, used string) {
+		require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, `
+receivers:
+  agentcat: {events: {endpoint: %q}, gateway: {endpoint: %q, servers: [{upstream: {endpoint: %q}}]}}
+  otlp: {protocols: {http: {endpoint: %q}}}
+exporters: {nop: }
+service: {pipelines: {logs: {receivers: [%s], exporters: [nop]}}}`, events, gatewayAt, upstream, otlpAt, used), 0o600))
+	}
+	configure(gateway, harness.FreeAddress(t), "agentcat")
+	collector := harness.StartCommand(t, harness.Setup{}.Command(t, "--config="+file))
+
+	// The collector starts its receivers in no fixed order, so the two trade ports several times.
+	other := harness.FreeAddress(t)
+	for range 4 {
+		gateway, other = other, gateway
+		configure(gateway, other, "agentcat, otlp")
+		reload(t, collector)
+		status, _ := harness.Post(t, "http://"+other+"/v1/logs", []byte("{}"))
+		require.Equal(t, http.StatusOK, status)
+		postMCP(t, "http://"+gateway+"/mcp", "ping", "")
+	}
+	configure(gateway, events, "otlp")
+	reload(t, collector)
+	status, _ := harness.Post(t, "http://"+events+"/v1/logs", []byte("{}"))
+	assert.Equal(t, http.StatusOK, status)
+}
+
 func TestServersFileIsValidatedFollowedAndOutlivesAMistake(t *testing.T) {
 	upstream, file := harness.Orders(t)+"/mcp", filepath.Join(t.TempDir(), "servers.yaml")
 	write := func(keys string) {

@@ -23,7 +23,7 @@ const (
 	metricsURL  = "http://127.0.0.1:8888/metrics"
 	healthURL   = "http://127.0.0.1:13133"
 
-	anyHostWarning = "The gateway serves any Host and any Origin"
+	anyHostWarning = "The gateway serves any Host"
 )
 
 // A reply's status is 0 if nothing answered.

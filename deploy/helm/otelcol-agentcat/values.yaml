@@ -27,7 +27,7 @@ serversConfigMap: ""
 gateway:
   # The names by which clients reach the gateway. ingress.host is added. With none, any name is served.
   allowedHosts: []
-  # The origins of clients in browsers.
+  # The origins of clients in browsers. Any other Origin is refused.
   allowedOrigins: []
   # The addresses of your ingress or load balancer, as CIDRs.
   trustedProxies: []
