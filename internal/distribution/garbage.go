@@ -16,6 +16,8 @@ const (
 	minPercent, maxPercent = 20, 400
 	// percentStep makes changes rare, since each one stops the world.
 	percentStep = 20
+	// smallHeapLimit goes with a percent above 100. Tuning can lag a collection or two, in which a burst would multiply the heap.
+	smallHeapLimit = 160 << 20
 )
 
 // garbagePercent lets as much garbage gather as a collection has to scan.
@@ -27,18 +29,29 @@ func garbagePercent(live, scannable uint64) int {
 // tuneGarbageCollector yields to a user who has set GOGC. GOMEMLIMIT holds either way.
 func tuneGarbageCollector() {
 	if os.Getenv("GOGC") == "" {
-		retune(0)
+		retune(tuning{memoryLimit: debug.SetMemoryLimit(-1)})
 	}
 }
 
+type tuning struct {
+	percent int
+	// memoryLimit is the user's.
+	memoryLimit int64
+}
+
 // retune sets the percent for the heap as it is, and again after each collection.
-func retune(current int) {
+func retune(t tuning) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
-	percent := garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64())
-	if percent != current {
+	if percent := garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()); percent != t.percent {
+		t.percent = percent
 		debug.SetGCPercent(percent)
+		if percent > 100 {
+			debug.SetMemoryLimit(min(t.memoryLimit, smallHeapLimit))
+		} else {
+			debug.SetMemoryLimit(t.memoryLimit)
+		}
 	}
 	// The next collection finds this unreachable. Smaller objects may share their memory with others, and outlive it.
-	runtime.AddCleanup(new([32]byte), retune, percent)
+	runtime.AddCleanup(new([32]byte), retune, t)
 }

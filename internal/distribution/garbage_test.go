@@ -2,6 +2,7 @@ package distribution
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"testing"
 	"time"
@@ -34,6 +35,7 @@ func TestGarbageCollectorFollowsTheHeapUnlessGOGCIsSet(t *testing.T) {
 	tuneGarbageCollector()
 	body := make([]byte, 256<<20)
 	require.Eventually(t, func() bool { return percent() == minPercent }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return debug.SetMemoryLimit(-1) > smallHeapLimit }, time.Minute, time.Millisecond)
 	runtime.KeepAlive(body)
 	require.Eventually(t, func() bool { return percent() > 100 }, time.Minute, time.Millisecond)
 }
