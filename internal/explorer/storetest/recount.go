@@ -177,6 +177,10 @@ func (c recounter) checkEvents(q *explorer.Queries, events []*event.Record) {
 	n := 0
 	for e, err := range q.Export(ctx, c.f) {
 		require.NoError(t, err)
+		if c.f.User != "" && n == len(events) {
+			require.Empty(t, e.User, "a user's export ends with their events that name nobody, which checkWhoseEvents lists")
+			continue
+		}
 		require.Less(t, n, len(events))
 		require.Equal(t, string(answer(events[n].MarshalJSON())(t)), string(answer(e.MarshalJSON())(t)))
 		n++

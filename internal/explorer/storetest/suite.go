@@ -28,18 +28,25 @@ var (
 
 // Run runs the whole suite.
 func Run(t *testing.T, open Opener) {
-	t.Run("generated", func(t *testing.T) {
+	runParallel(t, "generated", func(t *testing.T) {
 		records := Generate(1, 1500)
 		store, reference := open(t), NewReference()
 		Deliver(t, store, records)
 		write(t, reference, records)
-		t.Run("store", func(t *testing.T) { checkStore(t, store, reference, 120) })
-		t.Run("figures", func(t *testing.T) { checkFigures(t, queries(store), records) })
-		t.Run("queries", func(t *testing.T) { CheckSameAnswers(t, reference, store) })
-		t.Run("paging", func(t *testing.T) { checkPaging(t, queries(store)) })
+		// The group ends before the erasure changes the store.
+		t.Run("reads", func(t *testing.T) {
+			for name, check := range map[string]func(*testing.T){
+				"store":   func(t *testing.T) { checkStore(t, store, reference, 120) },
+				"figures": func(t *testing.T) { checkFigures(t, queries(store), records) },
+				"queries": func(t *testing.T) { CheckSameAnswers(t, reference, store) },
+				"paging":  func(t *testing.T) { checkPaging(t, queries(store)) },
+			} {
+				runParallel(t, name, check)
+			}
+		})
 		t.Run("erasure", func(t *testing.T) { checkErasure(t, store, records) })
 	})
-	t.Run("findings", func(t *testing.T) { checkFindings(t, open) })
+	runParallel(t, "findings", func(t *testing.T) { checkFindings(t, open) })
 	RunCases(t, open)
 }
 
@@ -60,8 +67,15 @@ func RunCases(t *testing.T, open Opener) {
 		{"one instant", checkOneInstant},
 		{"wrong clock", checkWrongClock},
 	} {
-		t.Run(c.name, func(t *testing.T) { c.check(t, open(t)) })
+		runParallel(t, c.name, func(t *testing.T) { c.check(t, open(t)) })
 	}
+}
+
+func runParallel(t *testing.T, name string, check func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		check(t)
+	})
 }
 
 func queries(store explorer.Store) *explorer.Queries {
