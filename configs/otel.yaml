@@ -1,7 +1,7 @@
 # An application's OTLP traces and MCP analytics side by side. docs/opentelemetry.md explains the pipelines.
 #
 #   MCP_UPSTREAM          the MCP server behind the gateway
-#   MCP_UPSTREAM_SERVICE  its service.name, if it sends spans of its own as well
+#   MCP_UPSTREAM_SERVICE  optional: its service.name, to count none of its own spans
 #   OTLP_BACKEND          the OTLP/HTTP endpoint of your trace backend
 #   AGENTCAT_PROJECT_ID   without it, take agentcat out of the exporters of the logs pipeline
 
@@ -30,7 +30,10 @@ processors:
 
   agentcat_redact:
 
-  # A server that is instrumented and behind the gateway reports each call twice. Count the gateway's report.
+  # Drops a server's own spans of the calls that the gateway counts.
+  mcp_dedup:
+
+  # Drops all that one server's spans report, for where mcp_recent_calls cannot tell which are the gateway's calls.
   filter/once:
     log_conditions:
       - >-
@@ -106,12 +109,14 @@ exporters:
     endpoint: localhost:${env:AGENTCAT_PORT_PROMETHEUS:-8889}
 
 extensions:
+  # Tells mcp_span and mcp_dedup which calls went through the gateway.
+  mcp_recent_calls:
   file_storage:
     directory: ${env:AGENTCAT_QUEUE_DIR:-agentcat-queue}
     create_directory: true
 
 service:
-  extensions: [file_storage]
+  extensions: [file_storage, mcp_recent_calls]
   telemetry:
     metrics:
       readers:
@@ -146,7 +151,7 @@ service:
       exporters: [otlp_http]
     traces/metrics:
       receivers: [otlp, mcp_span]
-      processors: [memory_limiter, agentcat_redact, filter/mcp_server, filter/once]
+      processors: [memory_limiter, mcp_dedup, agentcat_redact, filter/mcp_server, filter/once]
       exporters: [span_metrics]
     metrics:
       receivers: [span_metrics]

@@ -41,6 +41,8 @@ type call struct {
 	placeholder bool
 	// serverHasMissingTool is set for a listing whose earlier pages have a tool with the name of ours.
 	serverHasMissingTool bool
+	// endRecent is set for a call that is noted among the recent calls.
+	endRecent func()
 
 	// sharesID is set once another call of the session is open with the same ID.
 	sharesID atomic.Bool
@@ -94,6 +96,9 @@ func (c *call) discard() bool {
 		return false
 	}
 	c.tracker.open.remove(c)
+	if c.endRecent != nil {
+		c.endRecent()
+	}
 	return true
 }
 

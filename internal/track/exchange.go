@@ -89,6 +89,7 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 			return forward
 		}
 	}
+	c.noteAsRecent()
 	if t.opts.needsReply(method) {
 		if x.batch {
 			x.unmatched[key] = append(x.unmatched[key], len(x.calls))

@@ -20,6 +20,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
+	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
@@ -49,6 +50,8 @@ type Settings struct {
 	Listed func(err error)
 	// Panicked is told of a panic in tracking. The message at hand passes untouched, and may get no event.
 	Panicked func(err error)
+	// RecentCalls returns the table in which recorded calls are noted before they are forwarded, or nil.
+	RecentCalls func() *recentcalls.Table
 	// Hooks run off the request path, once for each recorded call.
 	Hooks Hooks
 	// HookFailed is told of a hook that gave no value. The error is safe to log.

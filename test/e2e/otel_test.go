@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
@@ -41,6 +43,8 @@ type otelStack struct {
 	otlp, prometheus, server string
 	// backend is where traces go. Nothing listens there until startBackend.
 	backend, traceFile string
+	// serverSpans exports the MCP server's spans.
+	serverSpans *otelExporter
 }
 
 func otelStart(t *testing.T, overrides string, env ...string) *otelStack {
@@ -49,7 +53,8 @@ func otelStart(t *testing.T, overrides string, env ...string) *otelStack {
 		backend: harness.FreeAddress(t), traceFile: filepath.Join(t.TempDir(), "traces.jsonl"),
 	}
 	server := orders.NewServer()
-	server.AddReceivingMiddleware(otelInstrumentation(s.tracer("orders")))
+	s.serverSpans = s.exporter()
+	server.AddReceivingMiddleware(otelInstrumentation(s.tracerWith("orders", s.serverSpans)))
 	s.server = harness.Serve(t, orders.Handler(server))
 	s.Collector = harness.Start(t, harness.Setup{
 		File: "configs/otel.yaml",
@@ -75,11 +80,31 @@ exporters: {file: {path: %q, flush_interval: 20ms}}
 service: {pipelines: {traces: {receivers: [otlp], exporters: [file]}}}`, s.backend, s.traceFile)})
 }
 
-// tracer is OpenTelemetry's Go SDK, which exports each span as it ends.
-func (s *otelStack) tracer(service string) trace.Tracer {
+// otelExporter is OpenTelemetry's OTLP exporter. While late is set, it leaves the spans in kept instead.
+type otelExporter struct {
+	sdktrace.SpanExporter
+	late atomic.Bool
+	kept tracetest.InMemoryExporter
+}
+
+func (e *otelExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
+	if e.late.Load() {
+		return e.kept.ExportSpans(ctx, spans)
+	}
+	return e.SpanExporter.ExportSpans(ctx, spans)
+}
+
+func (s *otelStack) exporter() *otelExporter {
 	exporter, err := otlptracehttp.New(s.t.Context(), otlptracehttp.WithEndpointURL("http://"+s.otlp+"/v1/traces"),
 		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}))
 	require.NoError(s.t, err)
+	return &otelExporter{SpanExporter: exporter}
+}
+
+// tracer is OpenTelemetry's Go SDK, which exports each span as it ends.
+func (s *otelStack) tracer(service string) trace.Tracer { return s.tracerWith(service, s.exporter()) }
+
+func (s *otelStack) tracerWith(service string, exporter sdktrace.SpanExporter) trace.Tracer {
 	provider := sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter), sdktrace.WithSampler(sdktrace.AlwaysSample()),
 		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", service))))
 	s.t.Cleanup(func() { assert.NoError(s.t, provider.Shutdown(context.WithoutCancel(s.t.Context()))) })
@@ -192,7 +217,7 @@ func otelAttr(span ptrace.Span, key string) string {
 }
 
 func TestOTelGatewayJoinsTheCallersTrace(t *testing.T) {
-	s := otelStart(t, "connectors::mcp_span::capture_payloads: true", "MCP_UPSTREAM_SERVICE=orders")
+	s := otelStart(t, "connectors::mcp_span::capture_payloads: true")
 	s.startBackend()
 	clientSpans := s.play(s.GatewayURL)
 	spans, page := s.spans(6), s.metrics(2)
@@ -322,9 +347,61 @@ func otelEveryCall(t *testing.T) string {
 	return strings.Replace(block, "mcp_metrics:\n", "mcp_metrics: {flush_interval: 50ms, scrape_interval: 0s}\n", 1)
 }
 
-func TestOTelCountsEachCallOnceWithEitherConnector(t *testing.T) {
+func TestOTelCountsEachCallOnceByDefault(t *testing.T) {
+	// The name by which the gateway knows the server need not be that of its service.
+	const renamed = `
+receivers::agentcat::gateway::servers: [{name: shop, upstream: {endpoint: "${env:MCP_UPSTREAM}"}}]`
+	for name, overrides := range map[string]string{"span_metrics": renamed, "mcp_metrics": otelEveryCall(t) + renamed} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := otelStart(t, overrides)
+			untraced := func(url string) {
+				session := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: url}, "")
+				_, err := session.CallTool(harness.Context(t), &mcp.CallToolParams{Name: "track_parcel", Arguments: map[string]string{"parcel": "P-77"}})
+				require.NoError(t, err)
+			}
+			other := orders.NewServer()
+			other.AddReceivingMiddleware(otelInstrumentation(s.tracer("returns")))
+
+			// Each span arrives before the server replies.
+			s.play(s.GatewayURL)
+			untraced(s.GatewayURL)
+			// These calls do not pass the gateway.
+			untraced(s.server + "/mcp")
+			untraced(harness.Serve(t, orders.Handler(other)) + "/mcp")
+			// These spans arrive once AgentCat has the gateway's events.
+			s.serverSpans.late.Store(true)
+			s.play(s.GatewayURL)
+			untraced(s.GatewayURL)
+			harness.Until(t, "the gateway's calls are counted", func() bool {
+				return s.metrics(0).Sum(otelHistogram+"_count", `service_name="shop"`) == 6
+			})
+			harness.Events(t, s.api, 8)
+			require.NoError(t, s.serverSpans.SpanExporter.ExportSpans(t.Context(), s.serverSpans.kept.GetSpans().Snapshots()))
+
+			// Once this event is counted, so is all before it.
+			s.post(`{"event_type":"mcp:tools/call","resource_name":"last","server_name":"sdk","duration":5}`)
+			harness.Until(t, "the last event is counted", func() bool {
+				return s.metrics(0).Sum(otelHistogram+"_count", `service_name="sdk"`) == 1
+			})
+			assert.InDelta(t, 2, s.Metric("otelcol_connector_mcp_span_events"), 0)
+			page, counted, posted := s.metrics(9), map[string]int{}, map[string]int{}
+			for _, e := range harness.Events(t, s.api, 9) {
+				posted[e.ServerName]++
+				counted[e.ServerName] = int(page.Sum(otelHistogram+"_count", `service_name="`+e.ServerName+`"`))
+			}
+			want := map[string]int{"shop": 6, "orders": 1, "returns": 1, "sdk": 1}
+			assert.Equal(t, want, posted, "events")
+			assert.Equal(t, want, counted, "metrics")
+		})
+	}
+}
+
+func TestOTelCountsANamedServerOnceWithEitherConnector(t *testing.T) {
+	// A file that lists extensions of its own leaves out mcp_recent_calls.
+	const ownExtensions = "\nservice::extensions: [file_storage]"
 	for _, overrides := range []string{"", otelEveryCall(t)} {
-		s := otelStart(t, overrides, "MCP_UPSTREAM_SERVICE=orders", "OTEL_SEMCONV_STABILITY_OPT_IN=rpc")
+		s := otelStart(t, overrides+ownExtensions, "MCP_UPSTREAM_SERVICE=orders", "OTEL_SEMCONV_STABILITY_OPT_IN=rpc")
 		s.play(s.GatewayURL)
 		s.post(`{"event_type":"mcp:tools/call","resource_name":"posted","duration":5,"is_error":true,"error":{"message":"no","code":-32602}}`)
 		page := s.metrics(3)

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/lograte"
+	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/atmostonce"
 )
 
@@ -21,6 +22,8 @@ type link struct {
 	client   *http.Client
 	// closeIdle reaches the connections under the client's middlewares, which its own method does not.
 	closeIdle func()
+	// recentCalls is nil without the extension mcp_recent_calls.
+	recentCalls *recentcalls.Table
 	// logger is for what is said once, and sampled for what calls cause.
 	logger, sampled *zap.Logger
 }
@@ -39,7 +42,10 @@ func newLink(ctx context.Context, entry *Server, set *Settings) (*link, error) {
 		return nil, err
 	}
 	logger := set.Telemetry.Logger.With(zap.String("upstream", entry.upstreamURL().Host))
-	return &link{settings: set, client: client, closeIdle: last.closeIdle, logger: logger, sampled: lograte.Limit(logger)}, nil
+	return &link{
+		settings: set, client: client, closeIdle: last.closeIdle,
+		recentCalls: recentcalls.Find(set.Extensions), logger: logger, sampled: lograte.Limit(logger),
+	}, nil
 }
 
 var lastMiddlewareID = component.MustNewID("agentcat_at_most_once")

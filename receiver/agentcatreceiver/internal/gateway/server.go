@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
+	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/internal/track"
 )
 
@@ -64,6 +65,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 		MaxPayload:   maxPayload,
 		Emit:         g.observer.Emit,
 		Warn:         func(message, tool string) { s.link.Load().logger.Warn(message, zap.String("tool", tool)) },
+		RecentCalls:  func() *recentcalls.Table { return s.link.Load().recentCalls },
 		Panicked: func(err error) {
 			g.observer.Uninspected("panic")
 			s.sampled().Error("Tracking failed on a message, which passed untouched: please report this fault", zap.Error(err))
