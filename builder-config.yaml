@@ -70,6 +70,11 @@ extensions:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/oidcauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/pprofextension v0.166.0
 
+converters:
+  - gomod: github.com/otelcol-agentcat/collector v0.0.0
+    import: github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/reloadconverter
+    path: .
+
 providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.72.0
   - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.72.0
