@@ -16,7 +16,7 @@ import (
 const (
 	// clockSkew is how far a server's clock may be from ours. More would take other servers' spans for the gateway's calls.
 	clockSkew = 100 * time.Millisecond
-	// generationSize bounds the table at about 20 MB. A call and its span take at most 7 entries.
+	// generationSize bounds the table at about 30 MB. A call and its span take at most 7 entries.
 	generationSize = 140_000
 )
 
