@@ -47,7 +47,7 @@ test-unit: ## Run the unit tests with the race detector
 test-e2e: build ## Run the end-to-end tests against the built binaries
 	go test -count=1 -timeout 30m ./test/e2e
 
-test-browser: build $(call node_modules,browser) ## Lint the explorer's script, and drive its pages in Chromium (needs Node 22 and chromium)
+test-browser: build $(call node_modules,browser) $(call node_modules,interop) ## Lint the explorer's script, and drive its pages in Chromium (needs Node 22 and chromium)
 	npm --prefix test/browser run --silent lint
 	go test -count=1 -timeout 30m ./test/browser
 

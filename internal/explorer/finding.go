@@ -7,6 +7,7 @@ type FindingKind string
 
 // The kinds of finding.
 const (
+	FailedStart   FindingKind = "failed_start"
 	FailingTool   FindingKind = "failing_tool"
 	HiddenFailure FindingKind = "hidden_failure"
 	Loop          FindingKind = "loop"
@@ -37,6 +38,8 @@ type Finding struct {
 	// DetailedGroups of each kind on a page have a Recovery.
 	Message  string    `json:"message,omitempty"`
 	Recovery *Recovery `json:"recovery,omitempty"`
+	// Start is set for a FailedStart, which has no Tool, and whose Calls are handshakes.
+	Start *StartFailure `json:"start,omitempty"`
 	// Nearest is the most similar name, for a MissingTool that was called.
 	Nearest string `json:"nearest,omitempty"`
 	// Tokens is the cost of an UnusedTool's definition, or the mean size of a LargeResult.

@@ -20,12 +20,21 @@ var kindOrder = []FindingKind{Regression, FailingTool, HiddenFailure, MissingToo
 
 var findingSorts = sorts[Finding]{"sessions": func(a, b *Finding) int {
 	return cmp.Or(
+		cmp.Compare(a.tier(), b.tier()),
 		cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(b.Calls, a.Calls), cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
 		cmp.Compare(b.Tokens, a.Tokens), a.compare(b.ToolName), cmp.Compare(a.Summary, b.Summary),
 	)
 }}
 
-// Findings returns what to fix, ranked by the sessions that it hurt.
+// tier puts a server that does not start before all else. It has no sessions to be ranked by, since it prevents them.
+func (f *Finding) tier() int {
+	if f.Kind == FailedStart {
+		return 0
+	}
+	return 1
+}
+
+// Findings returns what to fix: the servers that do not start, and then the rest by the sessions that it hurt.
 func (q *Queries) Findings(ctx context.Context, f Filter, p Page) (List[Finding], error) {
 	return ask(ctx, q, f, func(ctx context.Context) (List[Finding], error) {
 		all, err := q.findings(ctx, f)
@@ -59,15 +68,16 @@ func (q *Queries) findings(ctx context.Context, f Filter) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var fromCounts, regressions []Finding
+	var starts, fromCounts, regressions []Finding
 	err = inParallel(ctx,
+		func(ctx context.Context) (err error) { starts, err = q.startFailures(ctx, f, c); return err },
 		func(ctx context.Context) (err error) { fromCounts, err = q.countedFindings(ctx, f, c); return err },
 		func(ctx context.Context) (err error) { regressions, err = q.regressions(ctx, f, c); return err },
 	)
-	return append(fromCounts, regressions...), err
+	return slices.Concat(starts, fromCounts, regressions), err
 }
 
-// countedFindings returns the findings of every kind but regressions.
+// countedFindings returns the findings of every kind but failed starts and regressions.
 func (q *Queries) countedFindings(ctx context.Context, f Filter, c *catalogue) ([]Finding, error) {
 	loops, large := f.calls(), f.calls()
 	loops.Looping, large.Large = true, true

@@ -1,5 +1,6 @@
 // Package listening tells one component where the others of this process listen, so that the explorer's first page
-// can show the addresses to connect to.
+// can show the addresses to connect to. It is a global because the collector shows an exporter only its extensions, and
+// neither the receivers nor the ports that they have bound. Nothing but that page depends on it.
 package listening
 
 import (
@@ -26,6 +27,8 @@ type Address struct {
 	URL string
 	// Server names the MCP server behind a Gateway address, if it has a name.
 	Server string
+	// Upstream is where a Gateway address leads, without credentials.
+	Upstream string
 }
 
 var (

@@ -66,8 +66,8 @@ func TestAnEmptyExplorerFillsByItself(t *testing.T) {
 	}
 
 	b := open(t, light, home)
-	assert.Contains(t, b.texts(".command code"), "AGENTCAT_API_URL="+c.EventsURL)
-	assert.Contains(t, b.texts(".command code"), c.GatewayURL)
+	assert.Contains(t, b.texts(".command code"), "export AGENTCAT_API_URL="+c.EventsURL)
+	assert.Contains(t, b.texts(".command code"), c.GatewayURL+"mcp")
 	post(t, c, awkward.Call("evt_first", time.Now(), "ses_first", "orders", "first_tool", `{}`))
 	b.until(`document.querySelector("h1").textContent === "What to fix next"`)
 	assert.Equal(t, "1", b.text(`[aria-label=Calls] .figure`))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
@@ -14,6 +15,7 @@ import (
 const (
 	shownEvents  = 2
 	shownChanges = 8
+	shownLines   = 30
 )
 
 type finding struct {
@@ -26,10 +28,30 @@ type finding struct {
 	LastSeen time.Time            `json:"last_seen,omitzero"`
 	Source   []string             `json:"thrown_at,omitempty"`
 	Recovery *recovery            `json:"what_worked_next,omitempty"`
+	// Start is why a server does not start.
+	Start *startFailure `json:"start,omitempty"`
 	// Asked is what agents said that they lacked.
 	Asked    []string         `json:"agents_asked_for,omitempty"`
 	EventIDs []string         `json:"event_ids,omitempty"`
 	Filter   *explorer.Filter `json:"filter,omitempty"`
+}
+
+type startFailure struct {
+	ExitCode *int `json:"exit_code,omitempty"`
+	// LastWords are lines, since the budget would cut one long text before its end, where the cause usually is.
+	LastWords []string `json:"last_words,omitempty"`
+	Upstream  string   `json:"upstream,omitempty"`
+}
+
+func startFailureOf(s *explorer.StartFailure) *startFailure {
+	if s == nil {
+		return nil
+	}
+	lines := strings.FieldsFunc(s.LastWords, func(r rune) bool { return r == '\n' })
+	if extra := len(lines) - shownLines; extra > 0 {
+		lines = append([]string{fmt.Sprintf("… (earlier lines, which get_event shows: %d)", extra)}, lines[extra:]...)
+	}
+	return &startFailure{s.ExitCode, lines, s.Upstream}
 }
 
 type recovery struct {
@@ -101,7 +123,7 @@ func thrownAt(ctx context.Context, q *explorer.Queries, examples []explorer.Row)
 func findingOf(f explorer.Finding) finding {
 	view := finding{
 		Kind: f.Kind, Server: f.Server, Tool: f.Tool, Summary: f.Summary, Advice: f.Advice, Sessions: f.Sessions, LastSeen: f.LastSeen,
-		Recovery: recoveryOf(f.Recovery), EventIDs: first(f.EventIDs, shownEvents),
+		Recovery: recoveryOf(f.Recovery), Start: startFailureOf(f.Start), EventIDs: first(f.EventIDs, shownEvents),
 	}
 	if len(f.EventIDs) > 0 {
 		view.Filter = &f.Events

@@ -28,7 +28,7 @@ var tools = []tool{
 	},
 	{
 		name: "list_findings", title: "What to fix",
-		description: "What to fix, ranked by the sessions that it hurt: failing tools, errors reported as success, regressions, loops, large results, " +
+		description: "What to fix, worst first: servers that do not start, failing tools, errors reported as success, regressions, loops, large results, " +
 			"and missing or unused tools. Each has its evidence, and the change of arguments that made a failed call work. Start here.",
 		arguments: strings.Fields("server tool from to limit cursor"), limit: 10, width: 200, answer: listFindings,
 	},

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"html/template"
 	"strings"
 
@@ -55,6 +56,7 @@ type kind struct{ Label, Tone string }
 
 func kindOf(k explorer.FindingKind) kind {
 	return map[explorer.FindingKind]kind{
+		explorer.FailedStart:   {"Server down", "error"},
 		explorer.FailingTool:   {"Failing tool", "error"},
 		explorer.HiddenFailure: {"Hidden failure", "hidden_failure"},
 		explorer.Regression:    {"Regression", "error"},
@@ -68,9 +70,10 @@ func kindOf(k explorer.FindingKind) kind {
 // statementHTML sets the tool's name and the error's message apart from the words of a finding's summary.
 func statementHTML(f explorer.Finding) template.HTML {
 	var html template.HTML
-	rest, named := strings.CutPrefix(f.Summary, f.Tool+" ")
+	subject := cmp.Or(f.Tool, f.Server)
+	rest, named := strings.CutPrefix(f.Summary, subject+" ")
 	if named {
-		html = `<b>` + textHTML(cut(100, f.Tool)) + `</b> `
+		html = `<b>` + textHTML(cut(100, subject)) + `</b> `
 	}
 	if before, after, quoted := strings.Cut(rest, ": "+f.Message); quoted && f.Message != "" {
 		html += textHTML(before) + `: <q>` + patternHTML(cut(200, f.Message)) + `</q>`

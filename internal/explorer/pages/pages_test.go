@@ -77,9 +77,9 @@ func TestTheEmptyFirstPageHasThisCollectorsAddresses(t *testing.T) {
 		return []listening.Address{{Kind: listening.Events, URL: "http://[::]:14330/<path token>"}, {Kind: listening.Gateway, URL: "http://127.0.0.1:14331/mcp"}}
 	})()
 	assert.Equal(t, []string{
+		`agentcat-stdio --wrap-all --collector http://example.com:14330/"${AGENTCAT_PATH_TOKEN:?}"`,
 		"http://127.0.0.1:14331/mcp",
-		"agentcat-stdio --collector http://example.com:14330/<path token> -- node server.js",
-		"AGENTCAT_API_URL=http://example.com:14330/<path token>",
+		`export AGENTCAT_API_URL=http://example.com:14330/"${AGENTCAT_PATH_TOKEN:?}"`,
 	}, s.get("/").texts(".command code"))
 	for _, section := range sections[1:] {
 		assert.Equal(t, []string{"Nothing here yet"}, s.get("/"+section.Path).texts(".empty h2"), section.Path)

@@ -2,22 +2,43 @@ package pages
 
 import (
 	"net"
+	"net/http"
 	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
-// maxGatewayAddresses keeps the first page short when a gateway has hundreds of servers.
-const maxGatewayAddresses = 8
+const (
+	// maxGatewayAddresses keeps the first page short when a gateway has hundreds of servers.
+	maxGatewayAddresses = 8
+	wrapperName         = "agentcat-stdio"
+	// defaultEvents is where the wrapper posts unless it is told otherwise.
+	defaultEvents = "http://127.0.0.1:4330"
+	// tokenPlaceholder ends the address of an events endpoint that wants a path token.
+	tokenPlaceholder = "/<path token>"
+)
 
 // welcomePage tells how to connect a server to this collector.
 type welcomePage struct {
-	Gateway []listening.Address
+	Gateway []gatewayAddress
 	// MoreServers counts the gateway's servers that are left out.
 	MoreServers int64
-	Events      string
+	// Wrap and Export are commands for the reader's shell. They are empty if there is no events endpoint.
+	Wrap, Export string
+	NeedsToken   bool
+}
+
+type gatewayAddress struct {
+	listening.Address
+	// UsualPath says that the server's own path is unknown, and that URL ends in the usual one.
+	UsualPath bool
 }
 
 func showWelcome(v *view) error {
@@ -27,14 +48,42 @@ func showWelcome(v *view) error {
 		address.URL = reachable(address.URL, v.r.Host)
 		switch {
 		case address.Kind == listening.Events:
-			p.Events = address.URL
+			p.setCommands(address.URL, isLocal(v.r))
 		case len(p.Gateway) < maxGatewayAddresses:
-			p.Gateway = append(p.Gateway, address)
+			p.Gateway = append(p.Gateway, withPath(address))
 		default:
 			p.MoreServers++
 		}
 	}
 	return v.render("welcome.html", p)
+}
+
+func (p *welcomePage) setCommands(events string, local bool) {
+	sh := shell{powerShell: local && runtime.GOOS == "windows"}
+	base, needsToken := strings.CutSuffix(events, tokenPlaceholder)
+	address := sh.word(base)
+	if needsToken {
+		address = sh.withToken(base)
+	}
+	p.Wrap, p.Export, p.NeedsToken = wrapperName, sh.export("AGENTCAT_API_URL", address), needsToken
+	if path := wrapperOffPath(); local && path != "" {
+		p.Wrap = sh.program(path)
+	}
+	p.Wrap += " --wrap-all"
+	if events != defaultEvents {
+		p.Wrap += " --collector " + address
+	}
+}
+
+// withPath completes the address of a gateway that passes every path on.
+func withPath(address listening.Address) gatewayAddress {
+	for _, text := range []string{address.URL, address.Upstream} {
+		if u, err := url.Parse(text); err != nil || strings.Trim(u.Path, "/") != "" {
+			return gatewayAddress{Address: address}
+		}
+	}
+	address.URL = strings.TrimSuffix(address.URL, "/") + "/mcp"
+	return gatewayAddress{Address: address, UsualPath: true}
 }
 
 // reachable replaces a host that stands for every interface with the one by which the reader came.
@@ -45,4 +94,60 @@ func reachable(address, readerHost string) string {
 	}
 	// The path stays as it is, since it may hold a placeholder for a token.
 	return strings.Replace(address, u.Host, net.JoinHostPort(hostguard.HostName(readerHost), u.Port()), 1)
+}
+
+// isLocal reports whether the reader sits at this machine, so that its paths are of use.
+func isLocal(r *http.Request) bool {
+	host := hostguard.HostName(r.Host)
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}
+
+// wrapperOffPath returns the wrapper that came with this collector, unless its bare name finds it too.
+func wrapperOffPath() string {
+	collector, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	beside, err := exec.LookPath(filepath.Join(filepath.Dir(collector), wrapperName))
+	if onPath, _ := exec.LookPath(wrapperName); err != nil || onPath == beside {
+		return ""
+	}
+	return beside
+}
+
+// shell writes commands for sh and its kin, or for PowerShell.
+type shell struct{ powerShell bool }
+
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+
+func (s shell) word(text string) string {
+	switch {
+	case s.powerShell:
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	case plainWord.MatchString(text):
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func (s shell) program(path string) string {
+	if s.powerShell {
+		return "& " + s.word(path)
+	}
+	return s.word(path)
+}
+
+// withToken is a word for an address that ends in the reader's own copy of the path token, which no page shows.
+func (s shell) withToken(base string) string {
+	if s.powerShell {
+		return "(" + s.word(base+"/") + " + $env:AGENTCAT_PATH_TOKEN)"
+	}
+	return s.word(base+"/") + `"${AGENTCAT_PATH_TOKEN:?}"`
+}
+
+func (s shell) export(name, word string) string {
+	if s.powerShell {
+		return "$env:" + name + " = " + word
+	}
+	return "export " + name + "=" + word
 }

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // findingCase is traffic, and the summaries of all findings of one kind that it must raise.
@@ -60,7 +62,56 @@ func releases(changes ...func(int, record)) func(*script) {
 
 func tokens(n int32) func(int, record) { return func(_ int, r record) { r.OutputTokens = &n } }
 
+const exited = "The server exited with code 1 before it answered."
+
+// handshake adds one that failed with an error of that type, or one that worked.
+func (s *script) handshake(address, errorType, message string) record {
+	r := s.add("mcp:initialize", address)
+	if r.SessionID = ""; errorType != "" {
+		r.SetError(agentcat.ErrorData{Type: errorType, Message: message, Code: 1})
+	}
+	return r
+}
+
+func (s *script) crashes() { s.handshake("", event.ErrorStartFailed, exited+"\nTOKEN is not set") }
+
+func (s *script) isDown() { s.handshake(s.server+":3000", event.ErrorUnreachable, "No connection") }
+
+func (s *script) answersAs(server, transport string) {
+	r := s.call("get", fmt.Sprintf(`{"n":%d}`, len(s.records)))
+	r.ServerName, r.Transport = server, transport
+}
+
 var findingCases = []findingCase{
+	{explorer.FailedStart, "once is enough", (*script).crashes, []string{"SERVER does not start. " + exited}},
+	{explorer.FailedStart, "broken again", func(s *script) {
+		s.crashes()
+		s.calls(1, "get", nil)
+		s.crashes()
+		s.crashes()
+	}, []string{"SERVER does not start. " + exited}},
+	{explorer.FailedStart, "called since", func(s *script) { s.crashes(); s.calls(1, "get", nil) }, nil},
+	{explorer.FailedStart, "listed since", func(s *script) { s.crashes(); s.describe("get") }, nil},
+	{explorer.FailedStart, "a refusal is an answer", func(s *script) { s.crashes(); s.handshake("", "-32602", "Unsupported version") }, nil},
+	{explorer.FailedStart, "an upstream that stays down", func(s *script) {
+		// Each such case has an hour of its own, since the cases share a store.
+		s.now = s.now.Add(time.Hour)
+		s.answersAs("a neighbour", "tcp")
+		s.isDown()
+		s.calls(1, "get", failing(1, "No connection"))
+		s.answersAs("a neighbour", "tcp")
+		s.answersAs("a stdio server", "pipe")
+	}, []string{"SERVER does not answer the handshake. No connection"}},
+	{explorer.FailedStart, "an upstream that is up, under its own name", func(s *script) {
+		s.isDown()
+		s.handshake(s.server+":3000", "", "").ServerName = "its own"
+	}, nil},
+	{explorer.FailedStart, "an upstream whose address was corrected", func(s *script) {
+		s.now = s.now.Add(2 * time.Hour)
+		s.isDown()
+		s.answersAs("a neighbour", "tcp")
+	}, nil},
+
 	{explorer.FailingTool, "messages that differ in their values", func(s *script) {
 		s.calls(12, "get", func(i int, r record) {
 			if i < 3 {
@@ -184,7 +235,11 @@ func checkFindings(t *testing.T, open Opener) {
 	Deliver(t, store, records)
 	q := queries(store)
 	all := answer(q.Findings(t.Context(), everything, wholeList))(t).Items
-	for i := 1; i < len(all); i++ {
+	down := slices.IndexFunc(all, func(f explorer.Finding) bool { return f.Kind != explorer.FailedStart })
+	require.Equal(t, 3, down, "servers that do not start come first")
+	assert.Equal(t, int64(2), all[0].Calls, "only the attempts since it last ran count")
+	assert.Equal(t, &explorer.StartFailure{Type: event.ErrorStartFailed, Cause: exited, ExitCode: new(1), LastWords: "TOKEN is not set"}, all[0].Start)
+	for i := down + 1; i < len(all); i++ {
 		assert.GreaterOrEqual(t, all[i-1].Sessions, all[i].Sessions, "findings are ranked by the sessions that they hurt")
 	}
 	for i, c := range findingCases {

@@ -215,7 +215,15 @@ async function poll(headers, use) {
 
 const [waiting] = all("[data-waiting]", HTMLElement);
 if (waiting) {
+  const [status] = all("[data-waiting-status]", HTMLElement);
+  const [usualText, usualClasses] = [status?.textContent ?? "", status?.className ?? ""];
   poll({}, (page) => {
+    const text = page ? usualText : "No answer from the collector. Is it still running?";
+    // A screen reader would read out each assignment.
+    if (status && status.textContent !== text) {
+      status.textContent = text;
+      status.className = page ? usualClasses : usualClasses.replace("report pulse", "error");
+    }
     if (page && page.querySelector("[data-waiting]")?.className !== waiting.className) location.reload();
   });
 }
