@@ -67,6 +67,11 @@ func TestEveryCutOfALineCostsOnlyWhatWasCut(t *testing.T) {
 	}
 }
 
+func TestEventsBehindDamageOnTheirLineAreCounted(t *testing.T) {
+	file := "[" + single("a") + `,{"event_type":NaN},` + single("c") + "]"
+	assert.Equal(t, []string{"a", "1 " + string(Broken), "1 " + string(Broken)}, read(t, strings.NewReader(file)))
+}
+
 func TestObjectOverTheLimitIsSkippedAlone(t *testing.T) {
 	sized := func(n int) string { return `{"a":"` + strings.Repeat("x", n-8) + `"}` }
 	var found []Object

@@ -1,9 +1,11 @@
 package eventfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -94,7 +96,9 @@ func IsEvent(object rawjson.Object) bool { return object.Has("event_type") || ob
 // eventsOf reads an object, which has so many before it on its line.
 func eventsOf(object Object, column int) []Event {
 	if object.Skipped != "" {
-		events := []Event{{Skipped: object.Skipped}}
+		// An array on one line loses all that follows the damage, and the count must show that.
+		lost := max(1, bytes.Count(object.Text, []byte(`"event_type"`)), bytes.Count(object.Text, []byte(`"eventType"`)))
+		events := slices.Repeat([]Event{{Skipped: object.Skipped}}, lost)
 		for _, batch := range Salvage(object.Text) {
 			events = append(events, eventsOfBatch(batch)...)
 		}
