@@ -23,7 +23,9 @@ exporters:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0
     import: github.com/otelcol-agentcat/collector/exporter/agentcatexporter
     path: .
-  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter v0.165.0
+  # Contrib's, behind the queue of our other exporters.
+  - gomod: github.com/otelcol-agentcat/collector/deploy/kafka/kafkaexporter v0.0.0
+    path: deploy/kafka/kafkaexporter
 
 extensions:
   - gomod: github.com/otelcol-agentcat/collector v0.0.0

@@ -37,7 +37,7 @@ exporters:
       storage: file_storage
       sizer: bytes
       queue_size: 1073741824
-      # A batch is one message, and one that is too large is dropped whole. This splits it first.
+      # A batch is one message. This splits one that would be too large.
       batch:
         sizer: bytes
         min_size: 0

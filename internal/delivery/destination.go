@@ -5,11 +5,12 @@ import (
 	"net/http"
 
 	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 )
 
-// Destination turns events into HTTP requests. Its methods are called concurrently.
+// Destination turns events into requests. Its methods are called concurrently.
 type Destination interface {
 	// Admit returns Admitted for a record to queue, Skipped for one that is of no concern, or the reason to drop it.
 	Admit(Head) Reason
@@ -38,12 +39,21 @@ type Piece struct {
 	Data  []byte
 }
 
+// Logs returns copies of the pieces' log records, for a destination that takes them as they are.
+func Logs(pieces []Piece) plog.Logs {
+	b := sendqueue.NewBuilder()
+	for _, piece := range pieces {
+		b.Append(piece.Event.item)
+	}
+	return b.Logs
+}
+
 // Request carries one part of some events.
 type Request struct {
 	Part   Part
 	Pieces []Piece
 	// Send posts all the pieces, or some of them when a request is split to find the one that is refused.
-	// A reply other than 2xx is a *StatusError.
+	// A reply other than 2xx is a *StatusError. Without HTTP, a refusal is a permanent consumererror.
 	Send func(context.Context, []Piece) error
 }
 
@@ -78,6 +88,9 @@ type Link struct {
 	// Holds stops requests for as long as the destination asks.
 	Holds *Holds
 	Warn  Warner
+	// Connected is for a destination with a client of its own, which may wait for a connection without failing a request.
+	// It is told the result of each try to connect, for the exporter's health.
+	Connected func(Part, error)
 }
 
 // DefaultClientConfig returns the HTTP settings of an exporter that makes so many requests at once.

@@ -105,10 +105,11 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 	}
 	// A redirect turns a POST into a GET, whose 200 would pass for delivery, and takes the key elsewhere.
 	e.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if e.destination, err = e.opts.Connect(Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn}); err != nil {
+	e.health.host, e.health.warn = host, e.report.warn
+	link := Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn, Connected: e.health.connected}
+	if e.destination, err = e.opts.Connect(link); err != nil {
 		return err
 	}
-	e.health.host, e.health.warn = host, e.report.warn
 	if err = e.queue.Start(host); err == nil {
 		e.dispatcher.Go(e.dispatch)
 	}

@@ -78,6 +78,14 @@ func (h *health) answered(part Part) {
 	}
 }
 
+func (h *health) connected(part Part, err error) {
+	if err != nil {
+		h.failed(part, time.Now(), err)
+	} else {
+		h.answered(part)
+	}
+}
+
 // stop ends the reports, which would overwrite the collector's own of the shutdown.
 func (h *health) stop() {
 	h.mu.Lock()

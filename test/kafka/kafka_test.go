@@ -53,6 +53,8 @@ func TestEventsArriveWholeAndKafkaSeesNoSecret(t *testing.T) {
 	queue, err := os.ReadFile(filepath.Join(s.edgeDir, "agentcat-queue", "exporter_kafka__logs"))
 	require.NoError(t, err)
 	assert.Contains(t, inKafka.String(), "Finding the latest order of [redacted:email]")
+	assert.Contains(t, inKafka.String(), "service.name", "other consumers get the resource")
+	assert.NotContains(t, inKafka.String(), "agentcat.delivery")
 	for place, text := range map[string]string{"Kafka": inKafka.String(), "the edge's queue": string(queue), "the logs": s.edge.Output() + s.central.Output()} {
 		for _, secret := range []string{orders.Email, orders.Password, orders.CarrierKey, "4242 4242", s.token} {
 			assert.Zero(t, strings.Count(text, secret), "%s is in %s", secret, place)
@@ -125,6 +127,35 @@ func TestFullEdgeRefusesPostsAndServesCalls(t *testing.T) {
 	s.awaitAll()
 }
 
+func TestFullDiskAtTheEdgeLosesNothing(t *testing.T) {
+	s := newTiers(t)
+	s.broker.stop()
+	s.startEdge("--set=extensions::file_storage::max_size=262144")
+	harness.Until(t, "a post is refused", func() bool { return !s.post(t.Context(), 5, `{}`) })
+	require.NotEmpty(t, s.ledger())
+	s.awaitHealth("the disk queue is unavailable")
+	s.broker.start()
+	s.startCentral()
+	s.awaitAll()
+}
+
+// The edge of release 0.2.0 wrote the fixture, which is never made anew. It delivered five events, was sent evt_0 to
+// evt_29 in posts of three while no broker answered, and was killed with some of them in flight.
+func TestQueueOfAnEarlierEdgeIsDeliveredWhole(t *testing.T) {
+	s := newTiers(t)
+	require.NoError(t, os.CopyFS(filepath.Join(s.edgeDir, "agentcat-queue"), os.DirFS("testdata/queue-0.2.0")))
+	for i := range 30 {
+		s.acknowledged = append(s.acknowledged, fmt.Sprint("evt_", i))
+	}
+	s.startEdge()
+	s.startCentral()
+	s.awaitAll()
+	assert.Equal(t, 30, s.api.Count())
+	for _, e := range s.api.Events() {
+		assert.Equal(t, "Write to [redacted:email]", e.UserIntent)
+	}
+}
+
 func TestCentralCollectorsShareTheTopic(t *testing.T) {
 	s := newTiers(t)
 	s.startEdge()
@@ -147,9 +178,9 @@ func TestCentralCollectorsShareTheTopic(t *testing.T) {
 	s.awaitAll()
 }
 
-func TestWritesThatMayYetSucceedAreRetried(t *testing.T) {
+func TestRefusalThatEveryWriteGetsLosesNothing(t *testing.T) {
 	t.Parallel()
-	for _, refusal := range []*kerr.Error{kerr.NotEnoughReplicas, kerr.UnknownTopicOrPartition} {
+	for _, refusal := range []*kerr.Error{kerr.NotEnoughReplicas, kerr.UnknownTopicOrPartition, kerr.TopicAuthorizationFailed, kerr.MessageTooLarge} {
 		t.Run(refusal.Message, func(t *testing.T) {
 			s := newTiers(t)
 			s.startEdge()
@@ -157,20 +188,12 @@ func TestWritesThatMayYetSucceedAreRetried(t *testing.T) {
 			allow := s.broker.refuseWrites(refusal.Code)
 			s.mustPost(10, `{}`)
 			s.play()
-			awaitLog(t, s.edge, "Exporting failed. Will retry")
+			s.awaitHealth("no events are being delivered")
 			allow()
 			s.awaitAll()
+			assert.Zero(t, s.edge.Metric("otelcol_exporter_send_failed_log_records"))
 		})
 	}
-}
-
-// The manual warns of this loss, and names the metric.
-func TestWritesThatAreRefusedForGoodAreCounted(t *testing.T) {
-	s := newTiers(t)
-	s.startEdge()
-	s.broker.refuseWrites(kerr.TopicAuthorizationFailed.Code)
-	s.mustPost(10, `{}`)
-	harness.Until(t, "the events are counted", func() bool { return s.edge.Metric("otelcol_exporter_send_failed_log_records") == 10 })
 }
 
 func TestCentralIsKilledAndTheAPIIsDown(t *testing.T) {
@@ -216,8 +239,9 @@ func TestLargeEventsFitTheMessageLimit(t *testing.T) {
 	// A server's description is never shortened. One that cannot fit costs no other event.
 	status, _ := harness.Post(t, s.edge.EventsURL+"/"+s.token+agentcat.ServerInfoPath, []byte(`{"project_id":"`+projectID+`","features":`+rows(110)+`}`))
 	require.Equal(t, http.StatusAccepted, status)
-	s.mustPost(5, `{}`)
-	awaitLog(t, s.edge, "single log record exceeds the max size limit")
+	s.underLoad(func() {
+		harness.Until(t, "it is given up", func() bool { return s.edge.Metric("otelcol_exporter_agentcat_dropped_events", `reason="rejected"`) == 1 })
+	})
 	s.awaitAll()
 	assert.Empty(t, s.api.ServerInfo())
 }
@@ -246,7 +270,8 @@ func TestKafkaHasItsOwnBuildAtTheSameVersions(t *testing.T) {
 	lines := regexp.MustCompile(`(?m)(gomod|import|version): .*$`).FindAllString(own, -1)
 	require.NotEmpty(t, lines)
 	for _, line := range lines {
-		// Any other component of contrib stands for Kafka's.
-		assert.Contains(t, usual, regexp.MustCompile(`\w+/kafka\w+`).ReplaceAllString(line, "exporter/fileexporter")+"\n")
+		if !strings.Contains(line, "kafka") {
+			assert.Contains(t, usual, line+"\n")
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -82,13 +83,23 @@ func (s *tiers) startCentral(args ...string) {
 	s.central = s.start(s.centralDir, append([]string{s.file("central.yaml")}, args...), "AGENTCAT_DELIVERY_URL="+s.api.URL)
 }
 
-// awaitOutage waits until the edge has found no broker. It must stay healthy, so that calls keep coming.
+// awaitOutage waits until the edge has found no broker.
 func (s *tiers) awaitOutage() {
 	awaitLog(s.t, s.edge, "connection refused")
-	resp, err := http.Get("http://" + loopback(s.health))
-	require.NoError(s.t, err)
-	defer resp.Body.Close()
-	require.Equal(s.t, http.StatusOK, resp.StatusCode)
+	s.awaitHealth("no events are being delivered")
+}
+
+// awaitHealth waits until the edge names a problem. Its status must stay 200, so that calls keep coming.
+func (s *tiers) awaitHealth(problem string) {
+	harness.Until(s.t, "the health check says "+problem, func() bool {
+		resp, err := http.Get("http://" + loopback(s.health))
+		require.NoError(s.t, err)
+		defer resp.Body.Close()
+		require.Equal(s.t, http.StatusOK, resp.StatusCode)
+		body, err := io.ReadAll(resp.Body)
+		require.NoError(s.t, err)
+		return strings.Contains(string(body), problem)
+	})
 }
 
 // post sends n events as an SDK does, each with a secret and the result, and notes them if they get 202.
