@@ -17,8 +17,8 @@ import (
 const usage = `Usage: agentcat-replay [flags] FILE...
 
 Sends recorded events to a running otelcol-agentcat, which passes them on to its
-explorer or to AgentCat. A FILE is the collector's agentcat-events.jsonl, a JSON
-Lines export of the explorer, or - for standard input.
+explorer or to AgentCat. A FILE is what the file exporter wrote, an export of the
+explorer, a JSON array of events, or - for standard input.
 
 Events keep their IDs, so it is safe to send a file again.
 
