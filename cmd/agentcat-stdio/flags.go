@@ -12,12 +12,11 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
+	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 	"github.com/otelcol-agentcat/collector/internal/spool"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
-
-const defaultCollector = "http://localhost:4330"
 
 const usage = `Usage: agentcat-stdio [flags] -- command args...
        agentcat-stdio [flags] --wrap-all | --wrap-config FILE
@@ -35,9 +34,9 @@ server of Claude Desktop, Claude Code, Cursor, VS Code, GitHub Copilot, Gemini
 CLI, Codex, Zed and opencode. --wrap-config does it in one file, such as a
 project's.
 
-While no collector takes them, events wait on this disk, in the spool. They get
-the default redaction first, but not yet the collector's own rules, patterns,
-keys and further detectors. --spool-dir "" turns the spool off.
+While no collector takes them, events wait on this disk, in the spool, redacted.
+--spool-dir "" turns the spool off. Rules of your own go in redact.yaml, whose
+place --redact-file shows below.
 
 A source is value:<literal>, meta:<key of _meta> or argument:<dotted path>.
 A flag that takes a source can be repeated, and the first with a value wins.
@@ -48,6 +47,7 @@ Flags:
 const (
 	flagCollector    = "collector"
 	flagSpoolDir     = "spool-dir"
+	flagRedactFile   = "redact-file"
 	flagWrapConfig   = "wrap-config"
 	flagUnwrapConfig = "unwrap-config"
 	flagWrapAll      = "wrap-all"
@@ -57,6 +57,7 @@ const (
 type config struct {
 	collector      string
 	maxInspectSize int
+	redactFile     string
 	spoolDir       string
 	spoolSize      byteSize
 	tracking       track.Options
@@ -85,19 +86,19 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 		flags.SetOutput(help)
 		flags.PrintDefaults()
 	}
+	cfg.given, _ = clientconfig.ReadFlags(flags, args)
 	if err != nil || cfg.version {
 		return cfg, err
 	}
 	cfg.command = flags.Args()
-	cfg.given, _ = clientconfig.ReadFlags(flags, args)
-	cfg.collector = cmp.Or(cfg.collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), defaultCollector)
+	cfg.collector = cmp.Or(cfg.collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), spool.DefaultCollector)
 	return cfg, cfg.validate()
 }
 
 func (c *config) flags() *flag.FlagSet {
 	f, t := flag.NewFlagSet("agentcat-stdio", flag.ContinueOnError), &c.tracking
 	f.BoolVar(&c.version, "version", false, "print the version")
-	f.StringVar(&c.collector, flagCollector, "", "`URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, else "+defaultCollector+")")
+	f.StringVar(&c.collector, flagCollector, "", "`URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, else "+spool.DefaultCollector+")")
 	f.IntVar(&c.maxInspectSize, "max-inspect-size", 16<<20, "`bytes` above which a message is recorded without its payload")
 	f.BoolVar(&c.wrapAll, flagWrapAll, false, "put the wrapper before every stdio server of every known MCP client")
 	f.BoolVar(&c.unwrapAll, flagUnwrapAll, false, "take the wrapper out of every known MCP client's own file")
@@ -105,6 +106,8 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.unwrapConfig, flagUnwrapConfig, "", "take the wrapper out of an MCP client's `file`")
 	defaultSpool, _ := spool.DefaultDirectory() // with no home directory the spool is off
 	f.StringVar(&c.spoolDir, flagSpoolDir, defaultSpool, "`directory` in which events wait for the collector, or \"\" for none")
+	defaultRedactFile, _ := userfile.Path() // with no home directory there is none
+	f.StringVar(&c.redactFile, flagRedactFile, defaultRedactFile, "`file` with your own redaction, which holds if it exists")
 	c.spoolSize = spool.DefaultMaxSize
 	f.Var(&c.spoolSize, "spool-size", "`size` of the spool above which its oldest events are dropped, in bytes or as in 1GiB")
 	f.StringVar(&t.ProjectID, "project-id", "", "AgentCat `project` (default: the collector's)")
@@ -147,7 +150,7 @@ func (c *config) validate() error {
 	if c.spoolSize <= 0 {
 		return errors.New(`--spool-size must be above 0: --spool-dir "" turns the spool off`)
 	}
-	for _, path := range []*string{&c.spoolDir, &c.wrapConfig, &c.unwrapConfig} {
+	for _, path := range []*string{&c.spoolDir, &c.redactFile, &c.wrapConfig, &c.unwrapConfig} {
 		if err := expandHome(path); err != nil {
 			return err
 		}
@@ -159,7 +162,7 @@ func (c *config) validate() error {
 	}
 	client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: c.collector})
 	if err != nil {
-		return errors.New("--collector or AGENTCAT_COLLECTOR_URL must be a URL such as " + defaultCollector)
+		return errors.New("--collector or AGENTCAT_COLLECTOR_URL must be a URL such as " + spool.DefaultCollector)
 	}
 	c.collector = client.BaseURL()
 	target, _ := url.Parse(c.collector) // the client took it
@@ -170,12 +173,16 @@ func (c *config) validate() error {
 }
 
 func (c *config) spoolOptions() spool.WriterOptions {
-	opts := spool.WriterOptions{Directory: c.spoolDir, MaxSize: int64(c.spoolSize), Collector: c.collector, ProjectID: c.tracking.ProjectID}
+	return spool.WriterOptions{Directory: c.spoolDir, MaxSize: int64(c.spoolSize), Collector: c.collector, ProjectID: c.tracking.ProjectID}
+}
+
+// literalSessionKeys are those that the command line spells out, and that are therefore no secret.
+func (c *config) literalSessionKeys() (keys []string) {
 	for _, source := range c.tracking.ResolveSessionID {
 		text, _ := source.MarshalText() // it cannot fail
 		if literal, ok := strings.CutPrefix(string(text), "value:"); ok {
-			opts.PublicSessionKeys = append(opts.PublicSessionKeys, strings.TrimSpace(literal))
+			keys = append(keys, strings.TrimSpace(literal))
 		}
 	}
-	return opts
+	return keys
 }

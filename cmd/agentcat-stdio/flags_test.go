@@ -61,7 +61,7 @@ func TestSpoolOptions(t *testing.T) {
 	opts := cfg.spoolOptions()
 	assert.Equal(t, filepath.Join(home, "spool"), opts.Directory)
 	assert.Equal(t, int64(3<<20), opts.MaxSize)
-	assert.Equal(t, []string{"mine"}, opts.PublicSessionKeys)
+	assert.Equal(t, []string{"mine"}, cfg.literalSessionKeys())
 }
 
 func TestMistakes(t *testing.T) {

@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"errors"
-	"log"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventbuffer"
+	"github.com/otelcol-agentcat/collector/internal/redact"
 	"github.com/otelcol-agentcat/collector/internal/spool"
 	"github.com/otelcol-agentcat/collector/internal/track"
 )
@@ -26,11 +29,16 @@ const (
 	spoolRetries = 2
 )
 
+func newBackOff() *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, Multiplier: 2, MaxInterval: maxRetryDelay}
+}
+
 var errNoAnswer = errors.New("it does not answer")
 
 // publisher gets events to the collector, off the path of the calls: at once if it can, and else through the spool.
 type publisher struct {
 	collector *collector
+	redaction *redaction
 	notices   *notices
 	queue     *eventbuffer.Buffer[track.Report]
 	closing   chan struct{}
@@ -51,12 +59,16 @@ type publisher struct {
 }
 
 // newPublisher spools nothing if opts has no directory.
-func newPublisher(opts spool.WriterOptions, logger *log.Logger) *publisher {
-	p := &publisher{notices: newNotices(logger), closing: make(chan struct{}), started: time.Now(), exitTimeout: 5 * time.Second, spoolDir: opts.Directory}
-	p.collector = newCollector(opts.Collector, p.notices)
+func newPublisher(opts spool.WriterOptions, redaction *redaction, notices *notices) *publisher {
+	p := &publisher{
+		collector: newCollector(opts.Collector, notices), redaction: redaction, notices: notices,
+		closing: make(chan struct{}), started: time.Now(), exitTimeout: 5 * time.Second, spoolDir: opts.Directory,
+	}
 	if opts.Directory != "" {
+		opts.Redact = redaction.forDisk
 		p.spool = spool.NewWriter(opts)
-		p.resender = newResender(&spool.Reader{Directory: opts.Directory, Selection: spool.ForCollector(opts.Collector), Deliver: p.send, Lost: p.lostInSpool})
+		selection := spool.ForCollector(opts.Collector)
+		p.resender = newResender(&spool.Reader{Directory: opts.Directory, Selection: selection, Deliver: p.resend, Lost: p.lostInSpool})
 		p.resender.start()
 	}
 	p.queue = eventbuffer.New(queueSize, p.deliver)
@@ -81,7 +93,7 @@ func (p *publisher) deliver(ctx context.Context, reports []track.Report) {
 // publish returns once the collector or the spool has the records, or we exit.
 func (p *publisher) publish(ctx context.Context, records []*event.Record) {
 	canSpool, last := p.spool != nil, false
-	for retries, delay := 0, firstRetryDelay; ; retries, delay = retries+1, min(2*delay, maxRetryDelay) {
+	for retries, delays := 0, newBackOff(); ; retries++ {
 		send := p.send
 		if canSpool {
 			send = p.sendBriefly
@@ -104,21 +116,47 @@ func (p *publisher) publish(ctx context.Context, records []*event.Record) {
 			return
 		}
 		select {
-		case <-time.After(delay):
+		case <-time.After(delays.NextBackOff()):
 		case <-p.closing:
 			last = true
 		}
 	}
 }
 
-// send is one try, for new and for spooled records.
-func (p *publisher) send(ctx context.Context, records []*event.Record) (int, error) {
-	done, err := p.collector.send(ctx, records)
-	if err == nil {
+// send is one try, for new and for spooled records. It returns how many of them, from the first, need no further one.
+func (p *publisher) send(ctx context.Context, records []*event.Record) (done int, err error) {
+	p.redaction.refresh()
+	var outgoing []*event.Record
+	// sources has the index in records of each outgoing one, and then their number. unredactable has those that failed.
+	var sources, unredactable []int
+	for i, record := range records {
+		switch redacted, err := p.redaction.forCollector(record); {
+		case err == nil:
+			outgoing, sources = append(outgoing, redacted), append(sources, i)
+		case !errors.Is(err, redact.ByRule):
+			unredactable = append(unredactable, i)
+		}
+	}
+	sources = append(sources, len(records))
+	sent, err := p.collector.send(ctx, outgoing)
+	if err == nil && sent > 0 {
 		p.timedOut.Store(nil)
 		p.setReached(true)
 	}
+	done = sources[sent]
+	// Those after done are tried again, and counted then.
+	lost, _ := slices.BinarySearch(unredactable, done)
+	p.notices.lost(lost, lostToRedaction)
 	return done, err
+}
+
+// resend leaves events in the spool while the user's rules are not known, since they would lose their payloads.
+func (p *publisher) resend(ctx context.Context, records []*event.Record) (int, error) {
+	p.redaction.refresh()
+	if _, err := p.redaction.current(); err != nil {
+		return 0, err
+	}
+	return p.send(ctx, records)
 }
 
 // sendBriefly is a try for records that have the spool to go to.
@@ -146,6 +184,7 @@ func (p *publisher) setReached(reached bool) {
 
 // keep writes records to the spool, and returns those that it could not.
 func (p *publisher) keep(records []*event.Record, cause error) []*event.Record {
+	p.redaction.refresh()
 	written, err := p.spool.Write(records)
 	p.setReached(false)
 	p.notices.lost(written.Unredactable, lostToRedaction)
@@ -155,7 +194,7 @@ func (p *publisher) keep(records []*event.Record, cause error) []*event.Record {
 		return written.Rest
 	}
 	p.notices.once("cannot send events to the collector (%v). The server is not affected. Events wait for it in the spool, %s, "+
-		`with the default redaction but not yet the collector's own rules; --spool-dir "" turns that off`, cause, p.spoolDir)
+		`redacted; --spool-dir "" turns that off`, cause, p.spoolDir)
 	if written.Dropped > 0 {
 		p.notices.once("the spool is full, so its oldest events are dropped: start the collector, or raise --spool-size")
 	}

@@ -27,6 +27,8 @@ import (
 // endpoint is an events endpoint whose answers a test chooses.
 type endpoint struct {
 	url string
+	// redactFile is that of its publishers.
+	redactFile string
 
 	mu     sync.Mutex
 	status func(r *http.Request, body string) int
@@ -78,7 +80,8 @@ func (e *endpoint) waitFor(t *testing.T, text string) {
 // publisher returns one for this endpoint, and a function that closes it and returns its warnings.
 func (e *endpoint) publisher(spoolDir string) (p *publisher, exit func() string) {
 	var stderr strings.Builder
-	p = newPublisher(spool.WriterOptions{Collector: e.url, Directory: spoolDir, MaxSize: 2000}, log.New(&stderr, "", 0))
+	notices := newNotices(log.New(&stderr, "", 0))
+	p = newPublisher(spool.WriterOptions{Collector: e.url, Directory: spoolDir, MaxSize: 2000}, newRedaction(e.redactFile, nil, notices), notices)
 	return p, func() string {
 		p.close()
 		return stderr.String()
@@ -93,8 +96,8 @@ func intents(texts ...string) []*event.Record {
 	return records
 }
 
-func spooled(t *testing.T, dir string) (texts []string) {
-	reader := spool.Reader{Directory: dir, Selection: spool.ForThisMachine(), Deliver: func(_ context.Context, records []*event.Record) (int, error) {
+func (e *endpoint) spooled(t *testing.T, dir string) (texts []string) {
+	reader := spool.Reader{Directory: dir, Selection: spool.ForCollector(e.url), Deliver: func(_ context.Context, records []*event.Record) (int, error) {
 		for _, r := range records {
 			texts = append(texts, r.UserIntent)
 		}
@@ -202,7 +205,7 @@ func TestSpooledEventsAreSentOnceTheCollectorIsBack(t *testing.T) {
 	e, dir := startEndpoint(t, always(http.StatusServiceUnavailable)), t.TempDir()
 	earlier, exit := e.publisher(dir)
 	earlier.publish(t.Context(), intents("earlier, for dana@example.com"))
-	assert.Regexp(t, `^cannot send .* in the spool, .* not yet the collector's own rules; --spool-dir "" turns that off\n$`, exit())
+	assert.Regexp(t, `^cannot send .* in the spool, .* redacted; --spool-dir "" turns that off\n$`, exit())
 
 	p, exit := e.publisher(dir)
 	p.publish(t.Context(), intents("own"))
@@ -233,7 +236,7 @@ func TestCollectorThatHangsIsWaitedForOnce(t *testing.T) {
 	p.publish(t.Context(), intents("b@example.com"))
 	assert.Contains(t, exit(), "it does not answer")
 	assert.LessOrEqual(t, unredacted.Load(), int64(1))
-	assert.Len(t, spooled(t, dir), 2)
+	assert.Len(t, e.spooled(t, dir), 2)
 }
 
 func TestSpoolThatCannotBeWrittenGivesOneWarningAndEventsWaitInMemory(t *testing.T) {
@@ -279,7 +282,7 @@ func TestPlainHTTPToATLSPortCostsNoEvent(t *testing.T) {
 	p, exit := e.publisher(dir)
 	p.publish(t.Context(), intents("kept"))
 	assert.NotContains(t, exit(), "events lost")
-	assert.Equal(t, []string{"kept"}, spooled(t, dir))
+	assert.Equal(t, []string{"kept"}, e.spooled(t, dir))
 }
 
 func TestEventThatThePipelineNeverTakesHoldsUpNoOther(t *testing.T) {
@@ -294,5 +297,5 @@ func TestEventThatThePipelineNeverTakesHoldsUpNoOther(t *testing.T) {
 	require.Eventually(t, func() bool { p.resender.wake(); return len(e.posts()) > 0 }, time.Minute, 10*time.Millisecond)
 	exit()
 	assert.Contains(t, e.posts()[0], "behind")
-	assert.Contains(t, spooled(t, dir), "never")
+	assert.Contains(t, e.spooled(t, dir), "never")
 }

@@ -29,10 +29,12 @@ type relay struct {
 	maxInspectSize int
 	// waiting signals that the request at hand waits for the server's tools.
 	waiting chan struct{}
+	// startup sees the first messages of both sides.
+	startup *startup
 }
 
-func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int) *relay {
-	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, waiting: make(chan struct{})}
+func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, startup *startup) *relay {
+	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, waiting: make(chan struct{}), startup: startup}
 	r.caller = &track.Caller{
 		Session: rand.Text(),
 		Waiting: func() { r.waiting <- struct{}{} },
@@ -73,8 +75,10 @@ func (r *relay) fromClient(in io.Reader) {
 
 func (r *relay) readClient(in *lineReader, lines chan<- clientLine) {
 	defer close(lines)
+	defer r.startup.inputEnded()
 	for text, cut := in.next(); text != nil; text, cut = in.next() {
 		if !cut {
+			r.startup.clientSaid(text)
 			lines <- clientLine{text: text}
 			continue
 		}
@@ -116,6 +120,7 @@ func (r *relay) begin(message []byte, lines <-chan clientLine, backlog *[]client
 func (r *relay) fromServer(server io.Reader, client io.Writer) {
 	in := newLineReader(server, r.maxInspectSize)
 	for line, cut := in.next(); line != nil; line, cut = in.next() {
+		r.startup.serverSaid(line, cut)
 		if cut && r.tracker.Asking() {
 			// The line may answer a request of our own, which only its end may show.
 			line, cut = in.extend(line, maxRequestSize)

@@ -56,7 +56,7 @@ func startRelay(t *testing.T, maxInspectSize int) (client, server end, events <-
 	clientIn, stdout := io.Pipe()
 	serverIn, toServer := io.Pipe()
 	fromServer, serverOut := io.Pipe()
-	r := newRelay(tracker, toServer, maxInspectSize)
+	r := newRelay(tracker, toServer, maxInspectSize, newStartup())
 	var running sync.WaitGroup
 	running.Go(func() { r.fromClient(stdin) })
 	running.Go(func() { r.fromServer(fromServer, stdout) })

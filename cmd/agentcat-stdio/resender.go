@@ -29,16 +29,15 @@ func (r *resender) start() {
 
 func (r *resender) run(ctx context.Context) {
 	defer close(r.stopped)
-	for delay, last := firstRetryDelay, false; ; {
+	for delays, last := newBackOff(), false; ; {
 		// What fails stays in the spool. The publisher warns once it has an event of its own that does.
 		if _ = r.reader.Drain(ctx); last {
 			return
 		}
 		select {
-		case <-time.After(delay):
-			delay = min(2*delay, maxRetryDelay)
+		case <-time.After(delays.NextBackOff()):
 		case <-r.woken:
-			delay = firstRetryDelay
+			delays.Reset()
 		case last = <-r.stopping:
 			if !last {
 				return

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
+	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 )
 
 // editFlags ask for an edit of clients' files, in place of running a server.
@@ -131,9 +132,15 @@ func (c *config) afterWrapping() string {
 	text := "\nThe spool is off for these servers: events that no collector takes are lost at exit.\n"
 	if c.spoolDir != "" {
 		text = fmt.Sprintf("\nWhile no collector runs, calls and their results wait in the spool, %s (up to %s).\n"+
-			"Secrets, email addresses and card numbers in them are masked first. The collector's own rules, patterns, keys and\n"+
-			"further detectors apply only when it takes them in. To keep nothing on disk, repeat this with --spool-dir \"\".\n",
-			c.spoolDir, c.spoolSize)
+			"To keep nothing on disk, repeat this with --spool-dir \"\".\n", c.spoolDir, c.spoolSize)
+	}
+	switch file, err := userfile.Read(c.redactFile); {
+	case err != nil:
+		text += fmt.Sprintf("No payload is recorded until you correct %v\n", err)
+	case file != nil:
+		text += fmt.Sprintf("Your own rules in %s apply first.\n", c.redactFile)
+	default:
+		text += fmt.Sprintf("Secrets, email addresses and card numbers are masked. Your own rules go in %s.\n", c.redactFile)
 	}
 	if os.Getenv("AGENTCAT_COLLECTOR_URL") != "" && !c.has(flagCollector) {
 		text += "Most clients do not pass AGENTCAT_COLLECTOR_URL on to a server. To put it in the file, repeat this with --collector.\n"
@@ -150,16 +157,22 @@ func (c *config) wrapper() (clientconfig.Wrapper, error) {
 		return clientconfig.Wrapper{}, fmt.Errorf("cannot find our own path: %w", err)
 	}
 	w := clientconfig.Wrapper{Path: path, Known: new(config).flags(), Flags: c.flagsToPassOn()}
-	// A client starts its servers in another directory, and without XDG_STATE_HOME. A
-	// collector that is started from this shell has it, and would look in another place.
-	if c.has(flagSpoolDir) || filepath.IsAbs(os.Getenv("XDG_STATE_HOME")) {
-		if c.spoolDir != "" {
-			if c.spoolDir, err = filepath.Abs(c.spoolDir); err != nil {
+	// A client starts its servers in another directory, and without the XDG variables. A
+	// collector that is started from this shell has them, and would look in another place.
+	for _, place := range []struct {
+		flag, variable string
+		path           *string
+	}{{flagSpoolDir, "XDG_STATE_HOME", &c.spoolDir}, {flagRedactFile, "XDG_CONFIG_HOME", &c.redactFile}} {
+		if !c.has(place.flag) && !filepath.IsAbs(os.Getenv(place.variable)) {
+			continue
+		}
+		if *place.path != "" {
+			if *place.path, err = filepath.Abs(*place.path); err != nil {
 				return w, err
 			}
 		}
-		w.Flags = slices.DeleteFunc(w.Flags, func(f clientconfig.Flag) bool { return f.Name == flagSpoolDir })
-		w.Flags = append(w.Flags, clientconfig.Flag{Name: flagSpoolDir, Args: []string{"--" + flagSpoolDir, c.spoolDir}, Default: !c.has(flagSpoolDir)})
+		w.Flags = slices.DeleteFunc(w.Flags, func(f clientconfig.Flag) bool { return f.Name == place.flag })
+		w.Flags = append(w.Flags, clientconfig.Flag{Name: place.flag, Args: []string{"--" + place.flag, *place.path}, Default: !c.has(place.flag)})
 	}
 	for i, f := range w.Flags {
 		// An empty argument does not survive every client's way to start a process.

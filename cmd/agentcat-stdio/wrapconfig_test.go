@@ -58,7 +58,7 @@ func (c client) orders() ([]string, *config) {
 func TestWrapConfigPassesOnItsFlagsAndSaysWhatItDid(t *testing.T) {
 	c := newClient(t)
 	out := c.run("--enable-agent-tracking", "--wrap-config", c.path, "-project-id=proj_1", "--event-tags", "a=value:1", "--schema-size-limits", "")
-	assert.Regexp(t, `(?s)^wrapped +"orders"\nleft alone +"docs": it is a remote server\nSaved mcp.json.*wait in the spool.*256MiB.*own rules.*--spool-dir ""`, out)
+	assert.Regexp(t, `(?s)^wrapped +"orders"\nleft alone +"docs": it is a remote server\nSaved mcp.json.*wait in the spool.*256MiB.*--spool-dir "".*own rules go in .*redact.yaml`, out)
 	args, cfg := c.orders()
 	assert.Equal(t, []string{
 		"--name", "orders", "--missing-tool-name", "get_more_tools_orders",
@@ -92,6 +92,18 @@ func TestWrapConfigWritesASpoolDirectoryThatTheClientsEnvironmentCannotChange(t 
 		_, cfg := c.orders()
 		assert.Equal(t, step.want, cfg.spoolDir)
 	}
+}
+
+func TestWrapConfigWritesWhereTheShellHasRedactYAMLAndChecksIt(t *testing.T) {
+	c, directory := newClient(t), t.TempDir()
+	path := filepath.Join(directory, "agentcat", "redact.yaml")
+	require.NoError(t, os.Mkdir(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte("rule: []"), 0o600))
+	t.Setenv("XDG_CONFIG_HOME", directory)
+	assert.Contains(t, c.run("--wrap-config", c.path), "No payload is recorded until you correct "+path+`: there is no key "rule"`)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	_, cfg := c.orders()
+	assert.Equal(t, path, cfg.redactFile)
 }
 
 func TestWrapConfigWarnsOfACollectorThatOnlyTheShellKnows(t *testing.T) {

@@ -27,7 +27,7 @@ func TestWhatIsDeclinedHoldsUpNothingAndIsKept(t *testing.T) {
 			dir, got := t.TempDir(), new(sink)
 			write(t, writerFor(dir, local, DefaultMaxSize), all...)
 			require.NoError(t, folderIn(dir).addDropped(queueOf(local, ""), 7))
-			reader := got.reader(dir, ForThisMachine())
+			reader := got.reader(dir, ForCollector(local))
 			take := reader.Deliver
 			reader.Deliver = func(ctx context.Context, records []*event.Record) (int, error) {
 				if len(records) > c.largest || slices.ContainsFunc(records, func(r *event.Record) bool { return slices.Contains(c.bad, r.ID) }) {
@@ -42,7 +42,7 @@ func TestWhatIsDeclinedHoldsUpNothingAndIsKept(t *testing.T) {
 			paths, _ := onDisk(t, dir)
 			assert.LessOrEqual(t, len(paths), 2)
 
-			left := drain(t, dir, ForThisMachine())
+			left := drain(t, dir, ForCollector(local))
 			assert.ElementsMatch(t, c.bad, left.ids)
 			if len(got.ids) == 0 {
 				got = left

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,14 +30,29 @@ func DefaultDirectory() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	state := filepath.Join(".local", "state")
-	switch runtime.GOOS {
-	case "darwin":
-		state = filepath.Join("Library", "Application Support")
-	case "windows":
-		state = filepath.Join("AppData", "Local")
+	return directoryIn(runtime.GOOS, home), nil
+}
+
+func directoryIn(goos, home string) string {
+	if goos == "darwin" {
+		return filepath.Join(home, "Library", "Application Support", "agentcat", "spool")
 	}
-	return filepath.Join(home, state, "agentcat", "spool"), nil
+	// On Windows too. What the servers of an MSIX app, such as Claude Desktop, write under AppData is hidden from other programs.
+	return filepath.Join(home, ".local", "state", "agentcat", "spool")
+}
+
+// formerDirectories returns where release 0.2.0 left the events of that directory, if it is the default one on Windows.
+func formerDirectories(goos, directory string) []string {
+	home, err := os.UserHomeDir()
+	if goos != "windows" || err != nil || directory != directoryIn(goos, home) {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(home), "AppData/Local/Packages/Claude_*/LocalCache/Local") // it fails only for a bad pattern
+	var directories []string
+	for _, name := range append(names, "AppData/Local") {
+		directories = append(directories, filepath.Join(home, name, "agentcat", "spool"))
+	}
+	return directories
 }
 
 // folder holds the files of this format. It is ours alone, whereas the directory above it may be the user's.
@@ -59,6 +75,14 @@ func (f folder) create() error {
 		return fmt.Errorf("%s is a link, and must be a directory", f)
 	}
 	return os.Chmod(string(f), info.Mode().Perm()&0o700)
+}
+
+// syncNames makes a new file's name outlast a power cut.
+func (f folder) syncNames() {
+	if directory, err := os.Open(string(f)); err == nil {
+		_ = directory.Sync() // Windows and some network file systems cannot, and the events are written all the same
+		_ = directory.Close()
+	}
 }
 
 // locked runs work while no other process, or goroutine, touches a file.

@@ -11,5 +11,6 @@
 //	QUEUE.dropped                how many events the size limit has cost, until a reader reports them
 //
 // The system releases a lock with its process, and progress is a rename, so a crash leaves nothing to repair.
+// Events are synced to the disk. Progress is not: to lose it only repeats events, which keep their ids.
 // Another format needs another folder, and its readers must still empty this one.
 package spool

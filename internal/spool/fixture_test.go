@@ -2,6 +2,7 @@ package spool
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,6 +29,27 @@ func TestSpoolOfFormat1Opens(t *testing.T) {
 	assert.Contains(t, string(description.OwnTools), "track_parcel")
 
 	assert.Equal(t, []string{"evt_remote"}, drain(t, dir, ForCollector("https://collector.example.com/token")).ids)
+	paths, _ := onDisk(t, dir)
+	assert.Empty(t, paths)
+}
+
+// The binary of release 0.2.0 wrote testdata/release-0.2.0 around examples/orders, for two collectors on port 1. It is never rewritten.
+func TestSpoolOfRelease020OpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/release-0.2.0")))
+	_, stored := onDisk(t, dir)
+
+	plain := drain(t, dir, ForEndpoint("localhost", "1", nil))
+	withToken := drain(t, dir, ForEndpoint("localhost", "1", []string{"token"}).OfProjects("proj_1"))
+	require.Len(t, plain.records, 3)
+	require.Len(t, withToken.records, 2)
+	// A description is read with the time of its event, which has microseconds.
+	lines := strings.Split(strings.Replace(stored, "1798600382389831516", "1798600382389831000", 1), "\n")
+	for i, record := range append(plain.records, withToken.records...) {
+		line, err := record.MarshalJSON()
+		require.NoError(t, err)
+		assert.JSONEq(t, lines[i], string(line))
+	}
 	paths, _ := onDisk(t, dir)
 	assert.Empty(t, paths)
 }

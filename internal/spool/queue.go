@@ -19,8 +19,6 @@ import (
 // may refuse a project, which must not hold up the others. The URL may hold a token, which must not be on the disk.
 type queue string
 
-const localPrefix = "local-"
-
 func queueOf(collector, projectID string) queue {
 	return queue(collectorPrefix(collector) + hash(strings.TrimSpace(projectID)))
 }
@@ -33,7 +31,7 @@ func collectorPrefix(collector string) string {
 	}
 	prefix, host := "remote-", hostguard.HostName(u.Host)
 	if isThisMachine(host) {
-		prefix = localPrefix
+		prefix = "local-"
 	}
 	if host == "127.0.0.1" || host == "::1" {
 		host = "localhost"
@@ -55,20 +53,45 @@ func hash(text string) string {
 
 // Selection says which events a [Reader] takes.
 type Selection struct {
-	prefix   string
+	prefixes []string
 	projects []string
 }
 
-// ForCollector selects the events that were meant for the collector at that base URL.
-func ForCollector(collector string) Selection { return Selection{prefix: collectorPrefix(collector)} }
+// DefaultCollector is where a wrapper posts if it is told nothing else.
+const DefaultCollector = "http://localhost:4330"
 
-// ForThisMachine selects the events that were meant for any collector on this machine. If
-// projects are given, it selects only theirs; "" then stands for events that name no project.
-func ForThisMachine(projects ...string) Selection { return Selection{localPrefix, projects} }
+// ForCollector selects the events that were meant for the collector at that base URL.
+func ForCollector(collector string) Selection {
+	return Selection{prefixes: []string{collectorPrefix(collector)}}
+}
+
+// ForEndpoint selects the events that were meant for the events endpoint that listens at a host and port, with those path tokens.
+func ForEndpoint(host, port string, tokens []string) Selection {
+	hosts := []string{host}
+	if host == "" || isThisMachine(host) {
+		own, _ := os.Hostname() // without one, no wrapper used it
+		hosts = append(hosts, "localhost", "0.0.0.0", "::", own)
+	}
+	if len(tokens) == 0 {
+		tokens = []string{""}
+	}
+	var s Selection
+	for _, host := range hosts {
+		for _, token := range tokens {
+			rest := net.JoinHostPort(host, port) + "/" + token
+			s.prefixes = append(s.prefixes, collectorPrefix("http://"+rest), collectorPrefix("https://"+rest))
+		}
+	}
+	return s
+}
+
+// OfProjects narrows a selection to those projects, if any are given. "" stands for events that name no project.
+func (s Selection) OfProjects(projects ...string) Selection { return Selection{s.prefixes, projects} }
 
 func (s Selection) has(q queue) bool {
+	isFor := func(prefix string) bool { return strings.HasPrefix(string(q), prefix) }
 	isOf := func(project string) bool { return strings.HasSuffix(string(q), hash(project)) }
-	return strings.HasPrefix(string(q), s.prefix) && (len(s.projects) == 0 || slices.ContainsFunc(s.projects, isOf))
+	return slices.ContainsFunc(s.prefixes, isFor) && (len(s.projects) == 0 || slices.ContainsFunc(s.projects, isOf))
 }
 
 const droppedSuffix = ".dropped"

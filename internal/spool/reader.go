@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -40,6 +41,8 @@ type Reader struct {
 	// Lost is told of each lost event once, among all readers.
 	Lost func(n int, why Loss)
 
+	// folder is the one at hand.
+	folder folder
 	// batchSizes has the most events that a queue's next batch may hold.
 	batchSizes map[queue]int
 	// reached reports that the queue at hand has had an event delivered in this pass.
@@ -48,12 +51,18 @@ type Reader struct {
 	unsaved map[segment]int64
 }
 
-func (r *Reader) folder() folder { return folderIn(r.Directory) }
-
 // Drain delivers what is in the selected queues, each in order. It skips a queue that
 // another reader has, and leaves one at its first error. It creates no directory.
-func (r *Reader) Drain(ctx context.Context) error {
-	entries, err := os.ReadDir(string(r.folder()))
+func (r *Reader) Drain(ctx context.Context) (err error) {
+	for _, directory := range append(formerDirectories(runtime.GOOS, r.Directory), r.Directory) {
+		r.folder = folderIn(directory)
+		err = errors.Join(err, r.drainFolder(ctx))
+	}
+	return err
+}
+
+func (r *Reader) drainFolder(ctx context.Context) error {
+	entries, err := os.ReadDir(string(r.folder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -75,7 +84,7 @@ func (r *Reader) Drain(ctx context.Context) error {
 }
 
 func (r *Reader) drainQueue(ctx context.Context, q queue) error {
-	f := r.folder()
+	f := r.folder
 	lock := flock.New(f.path(string(q) + ".lock"))
 	if ours, err := lock.TryLock(); !ours {
 		return err
@@ -105,7 +114,7 @@ func (r *Reader) drainQueue(ctx context.Context, q queue) error {
 }
 
 func (r *Reader) reportDropped(q queue) error {
-	f, dropped := r.folder(), 0
+	f, dropped := r.folder, 0
 	err := f.locked(func() error {
 		dropped = f.dropped(q)
 		return os.RemoveAll(f.path(string(q) + droppedSuffix))
@@ -120,7 +129,7 @@ var errDropped = errors.New("the segment is gone")
 
 // change runs work on a segment under the lock.
 func (r *Reader) change(work func() error) error {
-	err := r.folder().locked(work)
+	err := r.folder.locked(work)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errDropped
 	}
@@ -128,7 +137,7 @@ func (r *Reader) change(work func() error) error {
 }
 
 func (r *Reader) drainSegment(ctx context.Context, s segment) error {
-	f := r.folder()
+	f := r.folder
 	if !s.sealed {
 		if err := r.change(func() error { return os.Rename(f.path(s.name()), f.path(s.sealedAt(0).name())) }); err != nil {
 			return err
@@ -162,7 +171,7 @@ func (r *Reader) drainSegment(ctx context.Context, s segment) error {
 func (r *Reader) readBatch(s segment, offset int64) (lines [][]byte, last bool, err error) {
 	size := 0
 	err = r.change(func() error {
-		last, err = r.folder().scan(s, offset, func(line []byte) bool {
+		last, err = r.folder.scan(s, offset, func(line []byte) bool {
 			lines, size = append(lines, line), size+len(line)
 			return len(lines) < r.batchSize(s.queue) && size < maxBatchBytes
 		})
@@ -201,7 +210,7 @@ func (r *Reader) deliver(ctx context.Context, lines [][]byte) (size int64, err e
 }
 
 func (r *Reader) saveProgress(s, next segment, finished bool) error {
-	f := r.folder()
+	f := r.folder
 	err := r.change(func() error {
 		if finished {
 			return os.Remove(f.path(s.name()))

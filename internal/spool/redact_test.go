@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/redact"
+	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -21,11 +22,13 @@ func call(arguments string) *event.Record {
 // throughSpool returns the record as a reader gets it, and what was on the disk.
 func throughSpool(t *testing.T, record *event.Record) (*event.Record, string) {
 	dir := t.TempDir()
-	w := NewWriter(WriterOptions{Directory: dir, Collector: local, MaxSize: DefaultMaxSize, PublicSessionKeys: []string{"literal", "ann@example.com"}})
+	w := NewWriter(WriterOptions{Directory: dir, Collector: local, MaxSize: DefaultMaxSize, Redact: func(r *event.Record) (*event.Record, error) {
+		return userfile.Default().Apply(r, []string{"literal", "ann@example.com"})
+	}})
 	_, err := w.Write([]*event.Record{record})
 	require.NoError(t, err)
 	_, content := onDisk(t, dir)
-	got := drain(t, dir, ForThisMachine())
+	got := drain(t, dir, ForCollector(local))
 	require.Len(t, got.records, 1)
 	return got.records[0], content
 }
@@ -97,5 +100,5 @@ func TestWhatCannotBeRedactedIsNotWritten(t *testing.T) {
 	written, err := writerFor(dir, local, DefaultMaxSize).Write([]*event.Record{broken, nil, call(`{}`)})
 	require.NoError(t, err)
 	assert.Equal(t, 2, written.Unredactable)
-	assert.Equal(t, []string{"evt_1"}, drain(t, dir, ForThisMachine()).ids)
+	assert.Equal(t, []string{"evt_1"}, drain(t, dir, ForCollector(local)).ids)
 }

@@ -75,7 +75,7 @@ func (f folder) scan(s segment, offset int64, more func(line []byte) bool) (atEn
 	}
 }
 
-// append adds whole lines to a segment of that size, or leaves it as it was.
+// append adds whole lines to a segment of that size and syncs them, or leaves it as it was.
 func (f folder) append(s segment, size int64, lines []byte) error {
 	path := f.path(s.name())
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -83,10 +83,16 @@ func (f folder) append(s segment, size int64, lines []byte) error {
 		return err
 	}
 	_, err = file.Write(lines)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		if size == 0 {
+			f.syncNames()
+		}
+		return nil
+	}
 	// A full disk may have taken a part, which would be there twice after the next try.
-	if err = errors.Join(err, file.Close()); err != nil && size == 0 {
+	if size == 0 {
 		_ = os.Remove(path)
-	} else if err != nil {
+	} else {
 		_ = os.Truncate(path, size)
 	}
 	return err

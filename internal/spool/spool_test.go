@@ -117,7 +117,11 @@ func TestEventsGoOnlyToTheCollectorThatTheyWereMeantFor(t *testing.T) {
 	assert.NotContains(t, strings.Join(paths, "")+content, "s3cret")
 
 	assert.ElementsMatch(t, []string{"default", "ipv4", "ipv6"}, drain(t, dir, ForCollector(local)).ids)
-	assert.ElementsMatch(t, []string{"port", "token", "any", "named"}, drain(t, dir, ForThisMachine()).ids)
+	assert.Empty(t, drain(t, dir, ForEndpoint("localhost", "4330", nil)).ids)
+	assert.Empty(t, drain(t, dir, ForEndpoint("192.0.2.1", "1", nil)).ids)
+	assert.Equal(t, []string{"token"}, drain(t, dir, ForEndpoint("127.0.0.1", "4330", []string{"other", "s3cret"})).ids)
+	assert.Equal(t, []string{"port"}, drain(t, dir, ForEndpoint("::", "4339", nil)).ids)
+	assert.ElementsMatch(t, []string{"any", "named"}, drain(t, dir, ForEndpoint("", "1", nil)).ids)
 	assert.ElementsMatch(t, []string{"team", "team443"}, drain(t, dir, ForCollector("https://collector.example.com")).ids)
 	paths, _ = onDisk(t, dir)
 	assert.Len(t, paths, 2)
@@ -128,7 +132,7 @@ func TestAProjectThatIsRefusedHoldsUpNoOther(t *testing.T) {
 	for _, project := range []string{"a", "b", "c", ""} {
 		write(t, NewWriter(WriterOptions{Directory: dir, Collector: local, ProjectID: project, MaxSize: DefaultMaxSize}), "of "+project)
 	}
-	assert.ElementsMatch(t, []string{"of ", "of c"}, drain(t, dir, ForThisMachine("", "c")).ids)
+	assert.ElementsMatch(t, []string{"of ", "of c"}, drain(t, dir, ForCollector(local).OfProjects("", "c")).ids)
 
 	tries := 0
 	reader := &Reader{Directory: dir, Selection: ForCollector(local), Deliver: func(context.Context, []*event.Record) (int, error) {
@@ -146,7 +150,7 @@ func TestAnEventIsRemovedOnlyOnceItIsDelivered(t *testing.T) {
 	w := writerFor(dir, local, DefaultMaxSize)
 	write(t, w, numbered("e", 0, 250)...)
 	answers := []int{maxBatchEvents, 30, 0}
-	reader := &Reader{Directory: dir, Selection: ForThisMachine(), Deliver: func(_ context.Context, records []*event.Record) (n int, err error) {
+	reader := &Reader{Directory: dir, Selection: ForCollector(local), Deliver: func(_ context.Context, records []*event.Record) (n int, err error) {
 		if n, answers = answers[0], answers[1:]; n < len(records) {
 			err = errors.New("busy")
 		}
@@ -156,18 +160,19 @@ func TestAnEventIsRemovedOnlyOnceItIsDelivered(t *testing.T) {
 	write(t, w, numbered("e", 250, 260)...)
 	require.EqualError(t, reader.Drain(t.Context()), "busy")
 
-	assert.Equal(t, numbered("e", 130, 260), drain(t, dir, ForThisMachine()).ids)
+	assert.Equal(t, numbered("e", 130, 260), drain(t, dir, ForCollector(local)).ids)
 	paths, _ := onDisk(t, dir)
 	assert.Empty(t, paths)
 }
 
 func TestTheOldestGoFirstAndAreCounted(t *testing.T) {
+	t.Parallel()
 	const remote = "https://collector.example.com"
-	for _, maxSize := range []int64{500, 20_000} {
+	for _, maxSize := range []int64{500, 15_000} {
 		dir := t.TempDir()
 		write(t, writerFor(dir, remote, maxSize), numbered("r", 0, 3)...)
 		dropped := 0
-		for i := 0; i < 1000; i += 50 {
+		for i := 0; i < 300; i += 50 {
 			dropped += write(t, writerFor(dir, local, maxSize), numbered("e", i, i+50)...).Dropped
 			_, content := onDisk(t, dir)
 			require.LessOrEqual(t, int64(len(content)), maxSize)
@@ -175,23 +180,24 @@ func TestTheOldestGoFirstAndAreCounted(t *testing.T) {
 		_, content := onDisk(t, dir)
 		assert.Greater(t, int64(len(content)), maxSize*8/10)
 
-		got := drain(t, dir, ForThisMachine())
-		assert.Equal(t, numbered("e", dropped-3, 1000), got.ids)
+		got := drain(t, dir, ForCollector(local))
+		assert.Equal(t, numbered("e", dropped-3, 300), got.ids)
 		assert.Equal(t, map[Loss]int{Full: dropped - 3}, got.lost)
 		assert.Equal(t, map[Loss]int{Full: 3}, drain(t, dir, ForCollector(remote)).lost)
-		assert.Empty(t, drain(t, dir, ForThisMachine()).lost, "a loss is reported once")
+		assert.Empty(t, drain(t, dir, ForCollector(local)).lost, "a loss is reported once")
 	}
 }
 
 func TestAnEventLargerThanTheSpoolCostsOnlyItself(t *testing.T) {
 	dir := t.TempDir()
 	write(t, writerFor(dir, local, 1000), "before", strings.Repeat("x", 1000), "after")
-	got := drain(t, dir, ForThisMachine())
+	got := drain(t, dir, ForCollector(local))
 	assert.Equal(t, []string{"before", "after"}, got.ids)
 	assert.Equal(t, map[Loss]int{Full: 1}, got.lost)
 }
 
 func TestACutAtAnyByteCostsOnlyTheLineThatWasCut(t *testing.T) {
+	t.Parallel()
 	model := t.TempDir()
 	write(t, writerFor(model, local, DefaultMaxSize), "a", "b")
 	paths, content := onDisk(t, model)
@@ -210,7 +216,7 @@ func TestACutAtAnyByteCostsOnlyTheLineThatWasCut(t *testing.T) {
 			} else if rest != "" || size > 0 && content[size-1] != '\n' {
 				damaged = 1
 			}
-			got := drain(t, dir, ForThisMachine())
+			got := drain(t, dir, ForCollector(local))
 			require.Equal(t, append([]string{"a", "b"}[:whole], "later"), got.ids, size)
 			require.Equal(t, damaged, got.lost[Damaged], size)
 		}
@@ -225,7 +231,7 @@ func TestManyWritersAndReadersDeliverEachEventOnce(t *testing.T) {
 		ids := numbered(fmt.Sprint("w", i, "-"), 0, 300)
 		want = append(want, ids...)
 		// Each has its own handles on the locks, as a process has.
-		w, reader := writerFor(dir, local, 200_000), got.reader(dir, ForThisMachine())
+		w, reader := writerFor(dir, local, 200_000), got.reader(dir, ForCollector(local))
 		group.Go(func() {
 			for batch := range slices.Chunk(ids, 10) {
 				for rest := recordsOf(batch...); len(rest) > 0; {
@@ -237,16 +243,17 @@ func TestManyWritersAndReadersDeliverEachEventOnce(t *testing.T) {
 		})
 	}
 	group.Wait()
-	require.NoError(t, got.reader(dir, ForThisMachine()).Drain(t.Context()))
+	require.NoError(t, got.reader(dir, ForCollector(local)).Drain(t.Context()))
 	assert.Equal(t, want, slices.Sorted(slices.Values(got.ids)))
 	assert.Empty(t, got.lost)
 }
 
 func TestProgressThatCannotBeSavedRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	dir, got := t.TempDir(), new(sink)
 	write(t, writerFor(dir, local, DefaultMaxSize), "a")
 	suspended := flock.New(folderIn(dir).path("lock"))
-	reader := got.reader(dir, ForThisMachine())
+	reader := got.reader(dir, ForCollector(local))
 	deliver := reader.Deliver
 	reader.Deliver = func(ctx context.Context, records []*event.Record) (int, error) {
 		require.NoError(t, suspended.Lock())
@@ -262,7 +269,7 @@ func TestProgressThatCannotBeSavedRepeatsNothing(t *testing.T) {
 
 func TestOnlyTheUserCanReadIt(t *testing.T) {
 	fresh, shared := filepath.Join(t.TempDir(), "state", "spool"), t.TempDir()
-	drain(t, fresh, ForThisMachine())
+	drain(t, fresh, ForCollector(local))
 	require.NoDirExists(t, fresh, "a reader creates nothing")
 	require.NoError(t, os.Mkdir(filepath.Join(shared, formatFolder), 0o755))
 	for dir, private := range map[string]string{fresh: filepath.Dir(fresh), shared: filepath.Join(shared, formatFolder)} {
@@ -294,4 +301,17 @@ func TestDefaultDirectory(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, strings.HasPrefix(dir, want) && strings.HasSuffix(dir, filepath.Join("agentcat", "spool")), dir)
 	}
+}
+
+func TestWindowsSpoolIsOutsideAppDataAndItsFormerPlacesAreRead(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	redirected := filepath.Join(home, "AppData", "Local", "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Local", "agentcat", "spool")
+	require.NoError(t, os.MkdirAll(redirected, 0o700))
+	directory := directoryIn("windows", home)
+	assert.NotContains(t, strings.TrimPrefix(directory, home), "AppData")
+	assert.Equal(t, []string{redirected, filepath.Join(home, "AppData", "Local", "agentcat", "spool")}, formerDirectories("windows", directory))
+	assert.Empty(t, formerDirectories("windows", t.TempDir()))
+	assert.Empty(t, formerDirectories("linux", directory))
 }

@@ -2,13 +2,16 @@ package spool
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/redact"
+	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 )
 
 // DefaultMaxSize is the default of [WriterOptions.MaxSize].
@@ -24,23 +27,26 @@ type WriterOptions struct {
 	MaxSize int64
 	// Collector is the base URL for which the events are meant, and ProjectID the project that they name, if any.
 	Collector, ProjectID string
-	// PublicSessionKeys are the session keys that the wrapper's own command line spells out.
-	PublicSessionKeys []string
+	// Redact returns what may go to the disk of a record, which it leaves as it is. Nil means the default redaction.
+	Redact func(*event.Record) (*event.Record, error)
 }
 
 // Writer adds events to one queue. It touches no file before its first event, and is safe for concurrent use.
 type Writer struct {
-	opts     WriterOptions
-	folder   folder
-	queue    queue
-	redactor func() *redact.Redactor
+	opts   WriterOptions
+	folder folder
+	queue  queue
 	// mu lets goroutines wait their turn, where the lock between processes would make them poll.
 	mu sync.Mutex
 }
 
 // NewWriter returns a Writer.
 func NewWriter(opts WriterOptions) *Writer {
-	return &Writer{opts: opts, folder: folderIn(opts.Directory), queue: queueOf(opts.Collector, opts.ProjectID), redactor: sync.OnceValue(redact.Default)}
+	if opts.Redact == nil {
+		defaults := userfile.Default()
+		opts.Redact = func(r *event.Record) (*event.Record, error) { return defaults.Apply(r, nil) }
+	}
+	return &Writer{opts: opts, folder: folderIn(opts.Directory), queue: queueOf(opts.Collector, opts.ProjectID)}
 }
 
 // Written is the outcome of a write.
@@ -53,15 +59,16 @@ type Written struct {
 	Dropped int
 }
 
-// Write redacts copies of the records, and appends them. They then outlast the process, but not yet a power cut.
+// Write redacts copies of the records, and appends them. They then outlast a power cut.
 func (w *Writer) Write(records []*event.Record) (Written, error) {
 	var result Written
 	var lines [][]byte
 	for _, record := range records {
-		if line, err := w.redactedLine(record); err != nil {
-			result.Unredactable++
-		} else {
+		switch line, err := w.redactedLine(record); {
+		case err == nil:
 			lines, result.Rest = append(lines, line), append(result.Rest, record)
+		case !errors.Is(err, redact.ByRule):
+			result.Unredactable++
 		}
 	}
 	w.mu.Lock()
@@ -79,6 +86,19 @@ func (w *Writer) Write(records []*event.Record) (Written, error) {
 		return err
 	})
 	return result, err
+}
+
+func (w *Writer) redactedLine(record *event.Record) ([]byte, error) {
+	redacted, err := w.opts.Redact(record)
+	if err != nil {
+		return nil, err
+	}
+	line, err := redacted.MarshalJSON()
+	// A payload keeps its sender's spaces, and a line end among them would split the event.
+	if bytes.ContainsAny(line, "\r\n") {
+		line = rawjson.Compact(line)
+	}
+	return append(line, '\n'), err
 }
 
 // state is what a writer knows of the folder while it holds the lock.

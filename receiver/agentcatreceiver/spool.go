@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
@@ -32,7 +34,7 @@ const (
 	spoolRefused spool.Loss = "spool_refused"
 )
 
-// SpoolConfig configures the intake of what agentcat-stdio left on disk for a collector on this machine.
+// SpoolConfig configures the intake of what agentcat-stdio left on disk for this collector.
 type SpoolConfig struct {
 	// Directory is the wrapper's --spool-dir. Empty means the wrapper's default, for the user who runs the collector.
 	Directory string `mapstructure:"directory"`
@@ -55,8 +57,8 @@ type spoolIntake struct {
 	report    *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
 	logger    *zap.Logger
-	// interval is the wait after a pass. It grows while the pipeline takes nothing.
-	interval time.Duration
+	// retry is the wait after a pass that failed. It grows while the pipeline takes nothing.
+	retry *backoff.ExponentialBackOff
 }
 
 func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
@@ -74,7 +76,9 @@ func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
 		return fmt.Errorf("spool: %w", err)
 	}
 	in := &spoolIntake{projectID: r.cfg.ProjectID, next: r.next, report: report, telemetry: r.telemetry, logger: lograte.Limit(r.set.Logger)}
-	reader := &spool.Reader{Directory: directory, Selection: spool.ForThisMachine(r.cfg.spooledProjects()...), Deliver: in.deliver, Lost: in.lost}
+	in.retry = &backoff.ExponentialBackOff{InitialInterval: spoolInterval, Multiplier: 2, MaxInterval: maxSpoolInterval}
+	selection := r.cfg.spooledFor().OfProjects(r.cfg.spooledProjects()...)
+	reader := &spool.Reader{Directory: directory, Selection: selection, Deliver: in.deliver, Lost: in.lost}
 
 	running, stop := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
@@ -93,6 +97,24 @@ func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
 	return nil
 }
 
+// spooledFor selects what wrappers would have posted to this receiver. Another collector's events stay on disk for it.
+func (c *Config) spooledFor() spool.Selection {
+	events := c.Events.Get()
+	if events == nil {
+		return spool.ForCollector(spool.DefaultCollector)
+	}
+	host, port, err := net.SplitHostPort(events.ServerConfig.NetAddr.Endpoint)
+	if err != nil {
+		// A Unix socket, to which no wrapper can post.
+		return spool.ForCollector(spool.DefaultCollector)
+	}
+	var tokens []string
+	for _, token := range events.PathTokens {
+		tokens = append(tokens, string(token))
+	}
+	return spool.ForEndpoint(host, port, tokens)
+}
+
 // spooledProjects are those that the events endpoint would take, or none for all. The others' events stay on disk.
 func (c *Config) spooledProjects() []string {
 	events := c.Events.Get()
@@ -106,15 +128,16 @@ func (c *Config) spooledProjects() []string {
 }
 
 func (in *spoolIntake) run(ctx context.Context, reader *spool.Reader) {
-	for in.interval = spoolInterval; ; {
+	for {
+		wait := spoolInterval
 		if err := reader.Drain(ctx); err == nil {
-			in.interval = spoolInterval
+			in.retry.Reset()
 		} else if ctx.Err() == nil {
 			in.logger.Warn("Cannot take in the spool now; its events stay on disk", zap.Error(err))
-			in.interval = min(2*in.interval, maxSpoolInterval)
+			wait = in.retry.NextBackOff()
 		}
 		select {
-		case <-time.After(in.interval):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return
 		}
@@ -142,7 +165,7 @@ func (in *spoolIntake) consume(ctx context.Context, records []*event.Record) (in
 		// A side output that was waiting for room drops the batch at shutdown, and returns no error.
 		return 0, ctx.Err()
 	case err == nil:
-		in.interval = spoolInterval
+		in.retry.Reset()
 	case !allPermanent(err):
 		return 0, fmt.Errorf("%w by the pipeline: %w", spool.ErrDeclined, err)
 	case len(records) == 1:

@@ -21,7 +21,8 @@ import (
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
-const localCollector = "http://localhost:4330"
+// localCollector is the URL of the events endpoint as these tests configure it.
+const localCollector = "http://localhost:0"
 
 // leave spools records as a wrapper does, into a spool of 2,000 bytes.
 func leave(t *testing.T, directory, collector string, records ...*event.Record) {
@@ -48,19 +49,37 @@ func TestSpoolTakesWhatThisCollectorWouldHaveTaken(t *testing.T) {
 	directory := filepath.Join(state, "agentcat", "spool")
 	description := &event.Record{Event: agentcat.Event{ID: "info", EventType: event.TypeServerInfo}, ServerInfo: []byte(`{"server_name":"s"}`)}
 	leave(t, directory, localCollector, spooledCall("own", "proj_2"), spooledCall("refused", "proj_3"), description)
-	leave(t, directory, "https://collector.example.com", spooledCall("remote", ""))
+	for _, other := range []string{"https://collector.example.com", spool.DefaultCollector, localCollector + "/token"} {
+		leave(t, directory, other, spooledCall("another's", ""))
+	}
 
 	r := start(t, "{project_id: proj_1, spool: , events: {endpoint: 'localhost:0', allowed_projects: [proj_1, proj_2]}}")
 	r.records(2)
-	leave(t, directory, "http://127.0.0.1:9", spooledCall("later", ""))
+	leave(t, directory, "http://127.0.0.1:0", spooledCall("later", ""))
 	var got []string
 	for _, record := range r.records(3) {
 		got = append(got, record.ID+" "+record.ProjectID+string(record.ServerInfo))
 	}
 	assert.Equal(t, []string{"own proj_2", `info proj_1{"server_name":"s","project_id":"proj_1"}`, "later proj_1"}, got)
-	r.until(func() bool { return len(segmentsIn(t, directory)) <= 2 })
+	r.until(func() bool { return len(segmentsIn(t, directory)) <= 4 })
 	r.stop()
-	assert.Len(t, segmentsIn(t, directory), 2)
+	assert.Len(t, segmentsIn(t, directory), 4)
+}
+
+func TestSpoolOfAReceiverWithTokensOrWithNoEndpoint(t *testing.T) {
+	for events, collector := range map[string]string{
+		"events: {endpoint: 'localhost:0', path_tokens: [one, two]}":                                  localCollector + "/two",
+		"gateway: {endpoint: 'localhost:0', servers: [{upstream: {endpoint: 'http://127.0.0.1:1'}}]}": spool.DefaultCollector,
+	} {
+		directory := t.TempDir()
+		leave(t, directory, localCollector, spooledCall("another's", ""))
+		leave(t, directory, collector, spooledCall("own", ""))
+		r := start(t, fmt.Sprintf("{spool: {directory: '%s'}, %s}", directory, events))
+		r.until(func() bool { return len(segmentsIn(t, directory)) <= 1 })
+		r.stop()
+		assert.Equal(t, "own", r.records(1)[0].ID)
+		assert.Len(t, segmentsIn(t, directory), 1)
+	}
 }
 
 func TestSpoolKeepsWhatThePipelineRefusesAndCountsItsLosses(t *testing.T) {

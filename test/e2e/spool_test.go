@@ -123,11 +123,11 @@ func TestSpooledEventsEqualThoseDeliveredAtOnce(t *testing.T) {
 func TestManyWrappersShareASpoolAndAreKilled(t *testing.T) {
 	t.Parallel()
 	const wrappers = 5
-	server, dir := harness.Build(t, ordersPackage), t.TempDir()
+	server, dir, address := harness.Build(t, ordersPackage), t.TempDir(), harness.FreeAddress(t)
 	var group sync.WaitGroup
 	var processes []*os.Process
 	for range wrappers {
-		wrapper := harness.Stdio(t, "--spool-dir", dir, "--", server)
+		wrapper := harness.Stdio(t, "--collector", "http://"+address, "--spool-dir", dir, "--", server)
 		session := harness.Connect(t, &mcp.CommandTransport{Command: wrapper}, "")
 		processes = append(processes, wrapper.Process)
 		group.Go(func() {
@@ -142,7 +142,7 @@ func TestManyWrappersShareASpoolAndAreKilled(t *testing.T) {
 	}
 
 	api := harness.API(t)
-	spoolCollector(t, api, "localhost:0", fmt.Sprintf("spool: {directory: %q}", dir))
+	spoolCollector(t, api, address, fmt.Sprintf("spool: {directory: %q}", dir))
 	harness.Events(t, api, 3*wrappers)
 	harness.Until(t, "the spool is empty", func() bool { return spooledCalls(t, dir) == 0 })
 	assert.Zero(t, api.Repeats())
@@ -159,7 +159,7 @@ func TestFullDiskGivesOneWarningAndLeavesNoPartOfAnEvent(t *testing.T) {
 	wrapper.Stderr = &stderr
 	require.NoError(t, playThrough(t, wrapper).Close())
 	assert.Regexp(t, `^agentcat-stdio: cannot send .* or write them to the spool .*file too large.*\nagentcat-stdio: events lost to the collector's absence: 3\n$`, stderr.String())
-	assert.Empty(t, allFiles(t, dir))
+	assert.Empty(t, allFiles(t, filepath.Join(dir, "v1")))
 }
 
 func TestSpoolThatIsOffWritesNothing(t *testing.T) {
@@ -186,7 +186,8 @@ func TestTheExplorerKeepsAllOfALongSpool(t *testing.T) {
 		}}
 	}
 	dir := filepath.Join(state, "agentcat", "spool")
-	_, err := spool.NewWriter(spool.WriterOptions{Directory: dir, Collector: "http://localhost:4330", MaxSize: spool.DefaultMaxSize}).Write(records)
+	// The harness gives the collector port 0.
+	_, err := spool.NewWriter(spool.WriterOptions{Directory: dir, Collector: "http://localhost:0", MaxSize: spool.DefaultMaxSize}).Write(records)
 	require.NoError(t, err)
 
 	collector := harness.Start(t, harness.Setup{File: "configs/local.yaml", Env: []string{"XDG_STATE_HOME=" + state}})

@@ -61,25 +61,13 @@ func TestStdioFlushesAtExitAndRecordsUnansweredCalls(t *testing.T) {
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	cmd := harness.Stdio(t, "--collector", collector.EventsURL, "--mode", "observe", "--project-id", "proj_mine", "--identify-user-id", "value:ann", "--",
-		"sh", "-c", `read request; echo starting; echo failing >&2; printf 'no line end'; exit 7`)
+		"sh", "-c", `read request; echo '{"id":0,"result":{}}'; echo failing >&2; printf 'no line end'; exit 7`)
 	var stdout, stderr strings.Builder
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t"}}`+"\n"), &stdout, &stderr
 	require.EqualError(t, cmd.Run(), "exit status 7")
-	assert.Equal(t, []string{"starting\nno line end", "failing\n"}, []string{stdout.String(), stderr.String()})
+	assert.Equal(t, []string{`{"id":0,"result":{}}` + "\nno line end", "failing\n"}, []string{stdout.String(), stderr.String()})
 	e := harness.Events(t, api, 1)[0]
 	assert.Equal(t, []string{"proj_mine", "ann", "sh", "unanswered"}, []string{e.ProjectID, e.IdentifyActorGivenID, e.ServerName, e.ErrorData().Type})
-}
-
-func TestStdioCommandThatCannotRun(t *testing.T) {
-	for command, want := range map[string][2]string{
-		"no-such-server":   {"exit status 127", `cannot find the server's command "no-such-server"`},
-		"./no/such/server": {"exit status 127", "give its full path"},
-		"./stdio_test.go":  {"exit status 126", "permission denied"},
-	} {
-		output, err := harness.Stdio(t, "--", command).CombinedOutput()
-		require.EqualError(t, err, want[0])
-		assert.Contains(t, string(output), want[1])
-	}
 }
 
 func TestStdioFindsACommandAsItsClientWould(t *testing.T) {
@@ -115,7 +103,7 @@ func TestStdioLeavesNoProcess(t *testing.T) {
 			require.NoError(t, err)
 			defer func() { require.NoError(t, witness.Close()) }()
 			cmd := harness.Stdio(t, "--", "sh", "-c", c.script)
-			cmd.Stderr = inherited
+			cmd.ExtraFiles = []*os.File{inherited}
 			stdin, err := cmd.StdinPipe()
 			require.NoError(t, err)
 			stdout, err := cmd.StdoutPipe()

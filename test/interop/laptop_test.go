@@ -53,7 +53,8 @@ func TestLaptopPath(t *testing.T) {
 		require.NoError(t, err, string(output))
 	}
 	// The one flag more keeps the test away from a collector that really runs on the default port.
-	edit("--wrap-config", file, "--collector", "http://"+harness.FreeAddress(t))
+	address := harness.FreeAddress(t)
+	edit("--wrap-config", file, "--collector", "http://"+address)
 
 	client := node(t, "laptop.mjs", file, fmt.Sprintf(`{
 		"everything": [["echo", {"message": "Mail dana@example.com"}], ["get-sum", {"a": 1, "b": 2}]],
@@ -68,7 +69,8 @@ func TestLaptopPath(t *testing.T) {
 	var sessions map[string]string
 	require.NoError(t, json.Unmarshal(output, &sessions))
 
-	collector := harness.Start(t, harness.Setup{File: "configs/local.yaml", Env: user})
+	_, port, _ := strings.Cut(address, ":")
+	collector := harness.Start(t, harness.Setup{File: "configs/local.yaml", Env: append(user, "AGENTCAT_PORT_EVENTS="+port)})
 	var want, got []string
 	for server, tools := range map[string][]string{
 		"everything": {"echo", "get-sum"}, "memory": {"create_entities", "read_graph", "get_more_tools"}, "My files": {"write_file", "read_text_file"},

@@ -21,11 +21,14 @@ func init() {
 	_ = os.Unsetenv("AGENTCAT_DATA_DIR")
 }
 
+// NoCollector is the URL of a collector that is down.
+const NoCollector = "http://127.0.0.1:1"
+
 // Stdio returns agentcat-stdio with a home of its own, and by default with a collector that is down.
 func Stdio(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(Context(t), Binary(t, "agentcat-stdio"), args...)
-	cmd.Env = append(os.Environ(), "AGENTCAT_COLLECTOR_URL=http://127.0.0.1:1")
+	cmd.Env = append(os.Environ(), "AGENTCAT_COLLECTOR_URL="+NoCollector)
 	cmd.Env = append(cmd.Env, launch.Home(t.TempDir())...)
 	return cmd
 }

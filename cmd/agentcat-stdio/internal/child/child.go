@@ -2,12 +2,18 @@
 package child
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -21,60 +27,105 @@ const (
 	drainGrace = 500 * time.Millisecond
 )
 
-// Server is a running server. Its standard error is ours.
+// Server is a running server.
 type Server struct {
 	Stdin io.WriteCloser
 
-	cmd    *exec.Cmd
-	family family
-	stdout *os.File
-	exited atomic.Bool
+	cmd            *exec.Cmd
+	family         family
+	stdout, stderr *os.File
+	// stderrCopied is closed at the end of stderr.
+	stderrCopied chan struct{}
+	// stopped is set once we have sent or passed on a signal.
+	stopped, exited atomic.Bool
 }
 
-// Start runs a command with its arguments.
-func Start(command []string) (*Server, error) {
-	s := &Server{cmd: exec.Command(command[0], command[1:]...)}
-	// Go alone refuses a command that a relative entry of PATH leads to. The client would have started it.
-	if errors.Is(s.cmd.Err, exec.ErrDot) {
-		s.cmd.Err = nil
-	}
-	// Not StdoutPipe, which Wait would close with output unread.
-	stdout, writeEnd, err := os.Pipe()
+// Start runs a command with its arguments, as an MCP client would, and copies its standard error to stderr.
+func Start(command []string, stderr io.Writer) (*Server, error) {
+	path, err := find(command[0])
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = writeEnd.Close() }() // the server has its own
-	s.stdout, s.cmd.Stdout, s.cmd.Stderr = stdout, writeEnd, os.Stderr
-	if s.Stdin, err = s.cmd.StdinPipe(); err != nil {
+	// Not exec's own pipes, which Wait would close with output unread.
+	childIn, stdin, inErr := os.Pipe()
+	stdout, childOut, outErr := os.Pipe()
+	errorOutput, childErr, errErr := os.Pipe()
+	// The server has its own copies.
+	defer func() { _ = errors.Join(childIn.Close(), childOut.Close(), childErr.Close()) }()
+	if err := cmp.Or(inErr, outErr, errErr); err != nil {
 		return nil, err
 	}
+	s := &Server{Stdin: stdin, stdout: stdout, stderr: errorOutput, stderrCopied: make(chan struct{})}
 	signals := make(chan os.Signal, len(relayed))
 	signal.Notify(signals, relayed...)
-	if s.family, err = startFamily(s.cmd); err != nil {
+	s.cmd, s.family, err = startFamily(exec.Cmd{Path: path, Args: command, Stdin: childIn, Stdout: childOut, Stderr: childErr})
+	if errors.Is(err, fs.ErrNotExist) {
+		// The script of a virtual environment whose Python has gone, for one.
+		return nil, fmt.Errorf("%s needs an interpreter that is missing", path)
+	}
+	if err != nil {
 		return nil, err
 	}
+	go s.copyStderr(stderr)
 	go func() {
 		for sig := range signals {
-			s.family.relay(sig)
+			if sig != syscall.SIGPIPE {
+				s.stopped.Store(true)
+				s.family.relay(sig)
+			}
 		}
 	}()
 	return s, nil
 }
 
-// Stdout returns the server's output.
-func (s *Server) Stdout() io.Reader { return output{s} }
+// find returns the program's path.
+func find(name string) (string, error) {
+	// VS Code and Zed expand ~ in a command, which they no longer see as one.
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			name = filepath.Join(home, rest)
+		}
+	}
+	path, err := exec.LookPath(name)
+	// Go alone refuses a command that a relative entry of PATH leads to. The client would have started it.
+	if errors.Is(err, exec.ErrDot) {
+		return path, nil
+	}
+	return path, err
+}
 
-type output struct{ server *Server }
+func (s *Server) copyStderr(to io.Writer) {
+	defer close(s.stderrCopied)
+	from := output{s, s.stderr}
+	// A client may close its end, which must not stop the server at its next log line.
+	for buffer := make([]byte, 8<<10); ; {
+		n, err := from.Read(buffer)
+		if n > 0 {
+			_, _ = to.Write(buffer[:n])
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// Stdout returns the server's output.
+func (s *Server) Stdout() io.Reader { return output{s, s.stdout} }
+
+type output struct {
+	server *Server
+	pipe   *os.File
+}
 
 func (o output) Read(p []byte) (int, error) {
 	if o.server.exited.Load() {
-		o.server.limitSilence()
+		limitSilence(o.pipe)
 	}
-	return o.server.stdout.Read(p)
+	return o.pipe.Read(p)
 }
 
-func (s *Server) limitSilence() {
-	_ = s.stdout.SetReadDeadline(time.Now().Add(drainGrace)) // Windows has no deadlines, but there no process escapes
+func limitSilence(pipe *os.File) {
+	_ = pipe.SetReadDeadline(time.Now().Add(drainGrace)) // Windows has no deadlines, but there no process escapes
 }
 
 // EndInput closes the server's input, and ends a server that does not take the hint. Busy reports open calls.
@@ -84,6 +135,7 @@ func (s *Server) EndInput(busy func() bool) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	time.Sleep(exitGrace)
+	s.stopped.Store(true)
 	s.family.terminate()
 	time.Sleep(killGrace)
 	s.family.kill()
@@ -100,7 +152,8 @@ func (s *Server) Wait(read func()) {
 	}()
 	_ = s.cmd.Wait() // Exit reports it
 	s.exited.Store(true)
-	s.limitSilence()
+	limitSilence(s.stdout)
+	limitSilence(s.stderr)
 	s.family.terminate()
 	select {
 	case <-drained:
@@ -108,6 +161,30 @@ func (s *Server) Wait(read func()) {
 	}
 	s.family.kill()
 	<-drained
+	// The client may never read standard error, and a daemon may never stop writing to it.
+	select {
+	case <-s.stderrCopied:
+	case <-time.After(drainGrace):
+	}
+}
+
+// Ending is how a server ended.
+type Ending struct {
+	// Code is the exit code, or 128 plus the number of Signal.
+	Code int
+	// Signal names the one that ended the server, if any.
+	Signal string
+	// Stopped reports that the client had sent a signal, or we had.
+	Stopped bool
+}
+
+// Ending is for after Wait.
+func (s *Server) Ending() Ending {
+	ending := Ending{Code: s.cmd.ProcessState.ExitCode(), Stopped: s.stopped.Load()}
+	if status := s.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		ending.Code, ending.Signal = 128+int(status.Signal()), status.Signal().String()
+	}
+	return ending
 }
 
 // Exit ends this process the way that the server ended.

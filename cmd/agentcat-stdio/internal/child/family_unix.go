@@ -3,6 +3,7 @@
 package child
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,18 +39,27 @@ type family struct {
 	keeper *exec.Cmd
 }
 
-func startFamily(server *exec.Cmd) (family, error) {
-	keeper, lifeline, err := startKeeper()
+// startFamily takes the command by value, since one can be started only once.
+func startFamily(command exec.Cmd) (*exec.Cmd, family, error) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	keeper, lifeline, keeperErr := startKeeper()
+	server := new(command)
+	err := server.Start()
+	if errors.Is(err, syscall.ENOEXEC) {
+		// A script with no #!. Node.js, shells and execvp(3) give it to sh.
+		command.Path, command.Args = "/bin/sh", append([]string{"sh", command.Path}, command.Args[1:]...)
+		server = new(command)
+		err = server.Start()
+	}
 	if err != nil {
-		// Not wrapped, so that it is not taken for a missing server.
-		return family{}, fmt.Errorf("its keeper did not start: %s", err.Error())
+		return nil, family{}, err
 	}
-	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := server.Start(); err != nil {
-		return family{}, err
+	// Without a keeper the server still works.
+	if keeperErr != nil {
+		return server, family{group: server.Process.Pid}, nil
 	}
-	_, _ = fmt.Fprintln(lifeline, server.Process.Pid) // without a keeper the server still works
-	return family{server.Process.Pid, keeper}, nil
+	_, _ = fmt.Fprintln(lifeline, server.Process.Pid)
+	return server, family{server.Process.Pid, keeper}, nil
 }
 
 func startKeeper() (*exec.Cmd, io.Writer, error) {
@@ -67,17 +77,17 @@ func startKeeper() (*exec.Cmd, io.Writer, error) {
 }
 
 func (f family) relay(sig os.Signal) {
-	if sig != syscall.SIGPIPE {
-		_ = syscall.Kill(-f.group, sig.(syscall.Signal)) // the group may be empty
-	}
+	_ = syscall.Kill(-f.group, sig.(syscall.Signal)) // the group may be empty
 }
 
 func (f family) terminate() { f.relay(syscall.SIGTERM) }
 func (f family) kill()      { f.relay(syscall.SIGKILL) }
 
 func (f family) release() {
-	_ = f.keeper.Process.Kill()
-	_ = f.keeper.Wait()
+	if f.keeper != nil {
+		_ = f.keeper.Process.Kill()
+		_ = f.keeper.Wait()
+	}
 }
 
 func exitLike(state *os.ProcessState) {

@@ -1,9 +1,11 @@
 package child
 
 import (
-	"fmt"
+	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -16,22 +18,29 @@ var relayed = []os.Signal{os.Interrupt}
 func Init() {}
 
 // family is a job object that holds the server and its descendants.
-type family struct{ job windows.Handle }
+type family struct {
+	job    windows.Handle
+	server *os.Process
+}
 
-func startFamily(server *exec.Cmd) (family, error) {
+// startFamily starts the server even where Windows grants no job, as within some clients' own.
+func startFamily(command exec.Cmd) (*exec.Cmd, family, error) {
+	if isBatchFile(command.Path) {
+		line, lineErr := batchCommandLine(command.Path, command.Args[1:])
+		system, systemErr := windows.GetSystemDirectory()
+		if err := cmp.Or(lineErr, systemErr); err != nil {
+			return nil, family{}, err
+		}
+		command.Path, command.SysProcAttr = filepath.Join(system, "cmd.exe"), &syscall.SysProcAttr{CmdLine: line}
+	}
 	// Our children are born into this job, which Windows ends with us, however we end.
-	if _, err := newJob(windows.CurrentProcess()); err != nil {
-		return family{}, err
+	_, _ = newJob(windows.CurrentProcess())
+	if err := command.Start(); err != nil {
+		return nil, family{}, err
 	}
-	if err := server.Start(); err != nil {
-		return family{}, err
-	}
-	var f family
-	var jobErr error
-	if err := server.Process.WithHandle(func(handle uintptr) { f.job, jobErr = newJob(windows.Handle(handle)) }); err != nil {
-		return family{}, err
-	}
-	return f, jobErr
+	f := family{server: command.Process}
+	_ = command.Process.WithHandle(func(handle uintptr) { f.job, _ = newJob(windows.Handle(handle)) })
+	return &command, f, nil
 }
 
 func newJob(process windows.Handle) (windows.Handle, error) {
@@ -45,14 +54,19 @@ func newJob(process windows.Handle) (windows.Handle, error) {
 		err = windows.AssignProcessToJobObject(job, process)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("job object: %w", err)
+		return 0, err
 	}
 	return job, nil
 }
 
 func (family) relay(os.Signal) {}
 func (f family) terminate()    { f.kill() }
-func (f family) kill()         { _ = windows.TerminateJobObject(f.job, 1) }
 func (family) release()        {}
+
+func (f family) kill() {
+	if windows.TerminateJobObject(f.job, 1) != nil {
+		_ = f.server.Kill()
+	}
+}
 
 func exitLike(state *os.ProcessState) { os.Exit(state.ExitCode()) }
