@@ -6,6 +6,8 @@ RUN make _build/otelcol-agentcat \
  && install -D -m 755 _build/otelcol-agentcat /image/otelcol-agentcat \
  && install -D -m 644 configs/gateway.yaml /image/etc/otelcol-agentcat/config.yaml \
  && install -D -m 644 LICENSE /image/LICENSE \
+ && internal/tools/licenses > _build/licenses \
+ && install -m 644 _build/licenses /image/THIRD_PARTY_LICENSES \
  && install -d /image/var/lib /queue
 
 FROM scratch

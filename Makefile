@@ -24,7 +24,7 @@ generate_collector = mkdir -p $(1) && cp internal/distribution/run.go.in $(1)/ru
 	GOOS= GOARCH= .tools/builder --config $(2) --skip-compilation && rm $(1)/main_others.go $(1)/main_windows.go
 build_collector = go -C $(1) build -ldflags "-s -w" -o "$(abspath $(2))" .
 
-.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release apidiff interop screenshot soak bench lint generate dist release clean
+.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release test-packaging apidiff interop screenshot soak bench lint generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -77,6 +77,8 @@ test-chart: $(COLLECTOR) ## Check the chart and the manifest (needs helm, kubect
 test-release: $(COLLECTOR) ## Check the archives of one platform for each system (needs zip and unzip; RELEASE=-all for all six)
 	go test -count=1 -timeout 2h ./test/release $(RELEASE)
 
+test-packaging: apidiff test-kafka test-prometheus test-install test-chart test-image test-release ## Run the suites of all that is packed or deployed (.ci/run packaging installs what they need)
+
 apidiff: .tools/apidiff ## Check that every public package still serves programs written against a release
 	test/release/apidiff
 
@@ -110,6 +112,7 @@ dist: $(COLLECTOR) ## Pack the binaries, configurations and manual into _dist/ (
 	go build -ldflags "-s -w" -o $(DIST)/$(NAME)/ ./cmd/...
 	cp -R configs deploy docs CHANGELOG.md LICENSE README.md $(DIST)/$(NAME)/
 	rm $(DIST)/$(NAME)/configs/*.go
+	internal/tools/licenses > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
 	cd $(DIST) && $(pack.$(FORMAT)) $(NAME).$(FORMAT) $(NAME) && rm -r $(NAME)
 	cd $(DIST) && shopt -s nullglob && shasum -a 256 *.tar.gz *.zip > checksums.txt
 

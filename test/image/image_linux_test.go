@@ -50,6 +50,7 @@ func TestContents(t *testing.T) {
 	assert.Equal(t, map[string]string{
 		"otelcol-agentcat":                  "-rwxr-xr-x 0",
 		"LICENSE":                           "-rw-r--r-- 0",
+		"THIRD_PARTY_LICENSES":              "-rw-r--r-- 0",
 		"etc/otelcol-agentcat/config.yaml":  "-rw-r--r-- 0",
 		"etc/ssl/certs/ca-certificates.crt": "-rw-r--r-- 0",
 		"var/lib/otelcol-agentcat":          "drwxr-xr-x 10001",

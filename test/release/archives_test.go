@@ -107,12 +107,19 @@ func checkArchive(t *testing.T, archive, platform string) {
 	for _, name := range contents {
 		run(t, dir, "diff", "-r", "-x", "configs.go", name, harness.Path(t, name))
 	}
+	contents = append(contents, "THIRD_PARTY_LICENSES")
+	licenses, err := os.ReadFile(filepath.Join(dir, "THIRD_PARTY_LICENSES"))
+	require.NoError(t, err)
 	for _, program := range programs {
 		contents = append(contents, program+extension)
 		file := filepath.Join(dir, program+extension)
 		assert.True(t, isExecutable(t, file, system, architecture), "%s is for another processor", program)
 		info, err := buildinfo.ReadFile(file)
 		require.NoError(t, err)
+		for _, module := range info.Deps {
+			listed := module.Replace != nil || strings.Contains(string(licenses), "======== "+module.Path+"@"+module.Version+": ")
+			assert.True(t, listed, "%s links %s, whose licence is missing", program, module.Path)
+		}
 		assert.Subset(t, info.Settings, []debug.BuildSetting{{Key: "GOOS", Value: system}, {Key: "CGO_ENABLED", Value: "0"}, {Key: "-trimpath", Value: "true"}})
 		if platform == runtime.GOOS+"/"+runtime.GOARCH {
 			assert.Equal(t, program+" version "+version.Version+"\n", run(t, dir, file, "--version"))
