@@ -18,6 +18,8 @@ const (
 	ReportTool = "get_more_tools"
 	// UnnamedServer stands for a server that gives no name, as in a log record's resource.
 	UnnamedServer = "mcp-server"
+	// MaxClockSkew is how long after its arrival an event may be dated. One that claims a later time is dated by its arrival.
+	MaxClockSkew = 5 * time.Minute
 
 	typeToolList = "mcp:tools/list"
 	unknownError = "Unknown error"
@@ -45,7 +47,8 @@ func NewEntry(r *event.Record) *Entry {
 	row.Session, row.User = rowText(r.SessionID), rowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = rowText(r.IdentifyActorName), rowText(r.Tags[event.TagAgentID]), rowText(r.UserIntent)
 	row.CallID, row.Round, row.Task = rowText(r.CallID), rowText(r.Tags[event.TagMRTR]), rowText(r.Tags[event.TagTask])
-	row.Redactions = joinRedactions(r.Redactions)
+	redactions := slices.Concat(r.Redactions, r.Credentials)
+	row.Redactions = joinRedactions(redactions)
 	if row.Class == ClassOther {
 		row.Resource = rowText(r.ResourceName)
 	} else if row.Tool = rowText(r.ResourceName); row.Tool == "" && row.Class == ClassCall {
@@ -69,7 +72,7 @@ func NewEntry(r *event.Record) *Entry {
 	words.addText(r.UserIntent)
 	words.addText(message)
 	words.addJSON(request.searchable)
-	for _, redaction := range r.Redactions {
+	for _, redaction := range redactions {
 		words.words = append(words.words, maskWord(redaction))
 	}
 	entry := &Entry{Row: row, Words: words.sorted(), Tags: r.Tags, Body: body}

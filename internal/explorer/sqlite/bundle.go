@@ -21,7 +21,7 @@ const bundleBytes = 128 << 10
 type bundle struct {
 	firstSeq, endSeq int64
 	text             []byte
-	// stored is kept only for its room.
+	// stored is a buffer, kept so that each bundle need not allocate one.
 	stored []byte
 }
 

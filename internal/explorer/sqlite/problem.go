@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
@@ -20,6 +21,12 @@ type refusal struct{ reason string }
 
 func (r *refusal) Error() string { return r.reason }
 
+// isFull also counts the errors of a failing disk, since SQLite has no code of its own for a quota or a limit on a file's size.
+func isFull(err error) bool {
+	codes := []error{sqlite3.FULL, sqlite3.IOERR_WRITE, sqlite3.IOERR_FSYNC, sqlite3.IOERR_SHMSIZE, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
+	return slices.ContainsFunc(codes, func(code error) bool { return errors.Is(err, code) })
+}
+
 // explain says what an error means for the operator, and what to do about it.
 func explain(path string, err error) error {
 	var refused *refusal
@@ -28,11 +35,8 @@ func explain(path string, err error) error {
 		return err
 	case errors.As(err, &refused):
 		return fmt.Errorf("%s %w", path, err)
-	case errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG):
-		return fmt.Errorf("the disk that holds %s is full: free some room, or lower sqlite::max_size (%w)", path, err)
-	case errors.Is(err, sqlite3.IOERR_WRITE) || errors.Is(err, sqlite3.IOERR_FSYNC) || errors.Is(err, sqlite3.IOERR_SHMSIZE):
-		// SQLite has no code of its own for a quota or a limit on a file's size.
-		return fmt.Errorf("the disk that holds %s is full, over a quota or failing: free some room, or lower sqlite::max_size (%w)", path, err)
+	case isFull(err):
+		return fmt.Errorf("the disk that holds %s is full or failing: free some room, or lower retention or sqlite::max_size (%w)", path, err)
 	case errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) || errors.Is(err, errDamaged):
 		return fmt.Errorf("%s is damaged: restore its directory from a backup, or move the directory away and restart to begin afresh (%w)", path, err)
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, sqlite3.READONLY) || errors.Is(err, syscall.ENOTDIR):

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,7 +14,7 @@ import (
 const removalBatch = 4096
 
 // sweep finishes what a crash cut short, and then removes events as they expire.
-func (s *Store) sweep(ctx context.Context) {
+func (s *Store) sweep(ctx context.Context, lastWrite time.Time) {
 	warn := func(err error) {
 		if ctx.Err() == nil {
 			s.warn(err)
@@ -21,6 +22,7 @@ func (s *Store) sweep(ctx context.Context) {
 	}
 	s.writing.Lock()
 	warn(s.finishErasure(ctx))
+	warn(s.redate(ctx, lastWrite))
 	warn(s.keepSize(ctx))
 	s.writing.Unlock()
 	if s.opts.Retention <= 0 {
@@ -40,25 +42,26 @@ func (s *Store) sweep(ctx context.Context) {
 
 // Expire removes the events from before a time, and the definitions that were not listed since.
 func (s *Store) Expire(ctx context.Context, before time.Time) error {
-	for done, changed := false, false; !done; {
-		s.writing.Lock()
-		err := s.write(ctx, func(w *writer) {
-			removed, _ := w.removeOldest(&explorer.Selection{To: before}, removalBatch)
-			done, changed = removed < removalBatch, changed || removed > 0
-			if done && (w.removeDefinitions(before.UnixMicro()) || changed) {
-				changed = true
-				w.removeUnusedTexts()
-			}
-		})
-		if err == nil && done && changed {
-			err = s.shrink(ctx, math.MaxInt64)
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	defer s.fillReserve()
+	c, changed := cleanup{Store: s}, false
+	err := c.inSteps(ctx, removalBatch, func(w *writer, limit int) bool {
+		removed, _ := w.removeOldest(&explorer.Selection{To: before}, limit)
+		changed = changed || removed > 0
+		if removed == limit {
+			return false
 		}
-		s.writing.Unlock()
-		if err != nil {
-			return err
+		if w.removeDefinitions(before.UnixMicro()) || changed {
+			changed = true
+			w.removeUnusedTexts()
 		}
+		return true
+	})
+	if !changed {
+		return err
 	}
-	return nil
+	return cmp.Or(err, c.shrink(ctx, math.MaxInt64))
 }
 
 // pages returns the bytes of the database, and those of them that hold something.
@@ -78,49 +81,74 @@ func (s *Store) keepSize(ctx context.Context) error {
 	if total, _ := s.writer.pages(); total <= limit {
 		return nil
 	}
-	for done := false; !done; {
-		err := s.write(ctx, func(w *writer) {
-			_, used := w.pages()
-			var events int64
-			for _, h := range w.view().segments() {
-				events += h.events
-			}
-			// Some room to spare keeps the next writes from each having to make their own.
-			excess := used - limit + min(limit/20, 16<<20)
-			if done = excess <= 0 || events == 0; done {
-				if excess > 0 {
-					w.removeDefinitions(math.MaxInt64)
-				}
-				w.removeUnusedTexts()
-				return
-			}
-			_, last := w.removeOldest(&explorer.Selection{}, int(min(max(excess/max(used/events, 1), events/100+1), removalBatch)))
-			w.removeDefinitions(last - (2 * time.Hour).Microseconds()) // a server describes itself about hourly
-		})
-		if err != nil {
-			return err
+	c := cleanup{Store: s}
+	err := c.inSteps(ctx, removalBatch, func(w *writer, most int) bool {
+		_, used := w.pages()
+		var events int64
+		for _, h := range w.view().segments() {
+			events += h.events
 		}
-	}
-	return s.shrink(ctx, limit)
+		// Some room to spare keeps the next writes from each having to make their own.
+		excess := used - limit + min(limit/20, 16<<20)
+		if excess <= 0 || events == 0 {
+			if excess > 0 {
+				w.removeDefinitions(math.MaxInt64)
+			}
+			w.removeUnusedTexts()
+			return true
+		}
+		_, last := w.removeOldest(&explorer.Selection{}, int(min(max(excess/max(used/events, 1), events/100+1), int64(most))))
+		w.removeDefinitions(last - (2 * time.Hour).Microseconds()) // a server describes itself about hourly
+		return false
+	})
+	return cmp.Or(err, c.shrink(ctx, limit))
 }
 
-// shrink gives free pages back to the disk, if the file is over limit or much of it is free. Then it empties the log,
-// which still has what was removed. The caller holds s.writing.
-func (s *Store) shrink(ctx context.Context, limit int64) error {
-	const step = 2048
-	for done := false; !done; {
-		err := s.write(ctx, func(w *writer) {
-			total, used := w.pages()
-			if done = total == used || total <= limit && total-used < total/4; !done {
-				w.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", step))
-			}
-		})
-		if err != nil {
+// cleanup is one removal of old events. Its methods need s.writing.
+type cleanup struct {
+	*Store
+	// diskFull is set once it has had to release the reserve.
+	diskFull bool
+}
+
+// inSteps repeats a transaction that deals with at most limit things, until it reports that it is done. New events
+// can be written between steps. On a full disk they wait, since they would take the reserve's room, and the steps
+// become as small as they must.
+func (c *cleanup) inSteps(ctx context.Context, limit int, step func(w *writer, limit int) (done bool)) error {
+	for {
+		var done bool
+		err := c.write(ctx, func(w *writer) { done = step(w, limit) })
+		switch {
+		case isFull(err) && !c.diskFull:
+			c.diskFull = true
+			c.releaseReserve()
+		case isFull(err) && limit > 1:
+			limit = max(limit/4, 1)
+		case err != nil || done:
 			return err
 		}
+		if c.diskFull {
+			c.emptyLog()
+		} else {
+			c.writing.Unlock()
+			c.writing.Lock() //nolint:staticcheck // a write that waits gets its turn
+		}
 	}
-	s.emptyLog()
-	return nil
+}
+
+// shrink gives free pages back to the disk, if that is full, the file is over maxSize or much of it is free. Then it
+// empties the log, which still has what was removed.
+func (c *cleanup) shrink(ctx context.Context, maxSize int64) error {
+	const pagesInStep = 2048
+	defer c.emptyLog()
+	return c.inSteps(ctx, pagesInStep, func(w *writer, limit int) bool {
+		total, used := w.pages()
+		if total == used || !c.diskFull && total <= maxSize && total-used < total/4 {
+			return true
+		}
+		w.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", limit))
+		return false
+	})
 }
 
 // limitLog empties a log that has grown because some query was always reading it. After a slow query has kept it
@@ -138,6 +166,9 @@ func (s *Store) limitLog() {
 
 // emptyLog waits only briefly for queries, since writes wait meanwhile. If they are slower, a later call succeeds.
 func (s *Store) emptyLog() {
+	if s.writer == nil {
+		return
+	}
 	_ = s.writer.db.Exec("PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
 	_ = s.writer.db.Exec("PRAGMA busy_timeout = 5000")
 }

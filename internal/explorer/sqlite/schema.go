@@ -2,12 +2,15 @@ package sqlite
 
 import "fmt"
 
-// applicationID marks the file as the explorer's: "ACAT".
-const applicationID = 0x41434154
+const (
+	// applicationID marks the file as the explorer's: "ACAT".
+	applicationID = 0x41434154
+	// format is the version of the schema, and the only one that was released. A later one needs a migration
+	// from it: the stores in testdata must open whole.
+	format = 2
+)
 
-// migrations bring a file from the format version that is their index to the next. Released ones never change, and
-// each version has a file in testdata that must open whole.
-var migrations = []string{`
+const schema = `
 CREATE TABLE state (
 	next_seq   INTEGER NOT NULL, -- never goes back, so that a number means one event for ever
 	tail_seq   INTEGER NOT NULL, -- events from this one on are in no segment yet
@@ -87,31 +90,33 @@ CREATE TABLE definitions (
 	PRIMARY KEY (server, tool, server_version, digest, source)
 ) WITHOUT ROWID;
 CREATE TABLE definition_texts (digest TEXT PRIMARY KEY, json BLOB NOT NULL);
-`, `
+
 -- An event's body is either in bodies or in a bundle.
 CREATE TABLE bundles (first_seq INTEGER PRIMARY KEY, end_seq INTEGER NOT NULL, s2 BLOB NOT NULL);
-`}
 
-// migrate brings the file to the latest format. It changes nothing in a file that it refuses.
-func migrate(c *conn, steps []string) error {
+CREATE TABLE ` + datedByArrival + ` (unused);
+`
+
+// prepareFile gives an empty file the schema. It changes nothing in a file that it refuses.
+func prepareFile(c *conn) error {
 	var version, application, tables int64
 	c.query("SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id").
 		scan(&version, &application, &tables)
 	switch {
 	case c.err != nil:
 		return c.err
-	case tables > 0 && application != applicationID:
-		return &refusal{"is a database of some other program: set sqlite::directory to a directory of the explorer's own"}
-	case version > int64(len(steps)):
-		return &refusal{fmt.Sprintf("was written by a newer release, in format %d, and this one reads up to %d: "+
-			"run the newer release, or set sqlite::directory to another directory", version, len(steps))}
-	case version == 0:
+	case tables == 0:
 		// Large pages waste little room between compressed events. Neither setting can change once there is a table.
-		c.script("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL")
-	}
-	c.script("PRAGMA journal_mode = WAL")
-	for ; version < int64(len(steps)); version++ {
-		c.script(fmt.Sprintf("BEGIN IMMEDIATE; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", steps[version], applicationID, version+1))
+		c.script("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+		c.script(fmt.Sprintf("BEGIN IMMEDIATE; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", schema, applicationID, format))
+	case application != applicationID:
+		return &refusal{"is a database of some other program: set sqlite::directory to a directory of the explorer's own"}
+	case version != format:
+		return &refusal{fmt.Sprintf("was written by another release, in format %d, and this one reads format %d: "+
+			"run that release, or set sqlite::directory to another directory", version, format)}
+	default:
+		// The copy that an erasure or a backup makes has no log.
+		c.script("PRAGMA journal_mode = WAL")
 	}
 	return c.err
 }

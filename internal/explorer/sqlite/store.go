@@ -94,11 +94,28 @@ func Open(opts Options) (*Store, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
-	if err := s.openWriter(); err != nil {
+	lastWrite := s.lastWrite()
+	err = s.openWriter()
+	if isFull(err) {
+		// Even reading takes a little room, for the log's index.
+		s.releaseReserve()
+		err = s.openWriter()
+	}
+	if err != nil {
 		return nil, errors.Join(explain(s.path, err), s.Close())
 	}
-	s.sweeping.Go(func() { s.sweep(ctx) })
+	s.sweeping.Go(func() { s.sweep(ctx, lastWrite) })
 	return s, nil
+}
+
+// lastWrite returns when the file or its log last changed.
+func (s *Store) lastWrite() (last time.Time) {
+	for _, path := range []string{s.path, s.path + "-wal"} {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
 }
 
 // Close waits for what is running, and releases the directory.
@@ -142,20 +159,27 @@ func (s *Store) openWriter() error {
 	if err := createPrivate(s.path); err != nil {
 		return err
 	}
-	c, err := openConn(s.path, fmt.Sprintf("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -4096; "+
+	// A commit is acknowledged to senders, so it must outlast a power cut. On macOS only fullfsync does that.
+	c, err := openConn(s.path, fmt.Sprintf("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "+
+		"PRAGMA secure_delete = ON; PRAGMA cache_size = -4096; "+
 		"PRAGMA journal_size_limit = %d; PRAGMA wal_autocheckpoint = %d", s.logLimit(), max(s.logLimit()/2/pageSize, 1)))
 	if err != nil {
 		return err
 	}
-	if err := migrate(c, migrations); err != nil {
+	if err := prepareFile(c); err != nil {
 		_ = c.close() // err says more
 		return err
 	}
+	// The first read makes the log, which has events too.
+	if c.readState(); c.err != nil {
+		_ = c.close() // c.err says more
+		return c.err
+	}
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		_ = os.Chmod(s.path+suffix, 0o600) // not every file system has modes
+	}
 	s.writer = newWriter(c, s.opts.segmentEvents)
-	// The first read makes the log, which has events too. Not every file system has modes.
-	c.readState()
-	_ = os.Chmod(s.path+"-wal", 0o600)
-	return c.err
+	return nil
 }
 
 const pageSize = 16384
@@ -188,6 +212,8 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 		w.finish()
 	})
 	if err != nil {
+		// The connection's next statement may be outside a transaction.
+		w.err = nil
 		w.forgetNames()
 	}
 	if w.broken {

@@ -51,69 +51,93 @@ func alter(t *testing.T, directory, sql string) {
 	require.NoError(t, c.close())
 }
 
-// Every release must open the stores of those before it, so the fixture is never made anew. Each format has one: a
-// store of 120 generated records in segments of 50, with what it exported. Format 2 has single bodies, and bundles
-// from which a user was erased.
-func TestEveryFormatOpensWhole(t *testing.T) {
-	for version := 1; version <= len(migrations); version++ {
-		fixture, err := zip.OpenReader(fmt.Sprintf("testdata/format-%d.zip", version))
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, fixture.Close()) })
-		directory := t.TempDir()
-		require.NoError(t, os.CopyFS(directory, fixture))
-		want, err := fs.ReadFile(fixture, "events.jsonl")
-		require.NoError(t, err)
+// Every release must open the stores of those before it, so a fixture is never made anew. This one is a store of 120
+// generated records in segments of 50, with what it exported. It has single bodies, and bundles from which a user was erased.
+func TestFormat2OpensWhole(t *testing.T) {
+	fixture, err := zip.OpenReader("testdata/format-2.zip")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, fixture.Close()) })
+	directory := t.TempDir()
+	require.NoError(t, os.CopyFS(directory, fixture))
+	want, err := fs.ReadFile(fixture, "events.jsonl")
+	require.NoError(t, err)
 
-		s := open(t, Options{Directory: directory})
-		q := explorer.New(s, explorer.Options{})
-		var got strings.Builder
-		var records []*event.Record
-		for e, err := range q.Export(t.Context(), explorer.Filter{}) {
-			require.NoError(t, err)
-			line, err := e.MarshalJSON()
-			require.NoError(t, err)
-			got.WriteString(string(line) + "\n")
-			records = append(records, e.Record)
-		}
-		assert.Equal(t, string(want), got.String())
-		tool, err := q.Tool(t.Context(), explorer.Filter{}, explorer.ToolName{Server: "orders", Tool: "archive"})
+	s := open(t, Options{Directory: directory})
+	q := explorer.New(s, explorer.Options{})
+	var got strings.Builder
+	var records []*event.Record
+	for e, err := range q.Export(t.Context(), explorer.Filter{}) {
 		require.NoError(t, err)
-		assert.True(t, tool.Listed)
-
-		// Its segments and its index agree with its events, and it takes more.
-		more := storetest.Generate(8, 60)
-		for _, r := range more {
-			r.ID += "_more"
-		}
-		write(t, s, more)
-		storetest.CheckHolds(t, s, append(records, more...))
+		line, err := e.MarshalJSON()
+		require.NoError(t, err)
+		got.WriteString(string(line) + "\n")
+		records = append(records, e.Record)
 	}
+	assert.Equal(t, string(want), got.String())
+	tool, err := q.Tool(t.Context(), explorer.Filter{}, explorer.ToolName{Server: "orders", Tool: "archive"})
+	require.NoError(t, err)
+	assert.True(t, tool.Listed)
+
+	// Its segments and its index agree with its events, and it takes more.
+	more := storetest.Generate(8, 60)
+	for _, r := range more {
+		r.ID += "_more"
+	}
+	write(t, s, more)
+	storetest.CheckHolds(t, s, append(records, more...))
 }
 
-func TestMigrationRunsOnceAndWholly(t *testing.T) {
-	records := storetest.Generate(1, 150)
-	directory := filled(t, records)
-	migrateTo := func(steps ...string) error {
-		c, err := openConn(filepath.Join(directory, FileName), "")
-		require.NoError(t, err)
-		defer func() { require.NoError(t, c.close()) }()
-		return migrate(c, append(slices.Clone(migrations), steps...))
-	}
-	require.Error(t, migrateTo("DELETE FROM events; SELECT no_such_column FROM state"))
-	s := open(t, Options{Directory: directory})
-	storetest.CheckHolds(t, s, records)
-	require.NoError(t, s.Close())
-
-	for range 2 {
-		require.NoError(t, migrateTo("CREATE TABLE added (n)"))
-	}
-	before, err := os.ReadFile(s.path)
+func TestNewerFormatIsLeftAsItIs(t *testing.T) {
+	directory := filled(t, storetest.Generate(1, 5))
+	alter(t, directory, "PRAGMA user_version = 3")
+	before, err := os.ReadFile(filepath.Join(directory, FileName))
 	require.NoError(t, err)
 	_, err = Open(Options{Directory: directory})
-	require.ErrorContains(t, err, fmt.Sprintf("was written by a newer release, in format %d", len(migrations)+1))
-	after, err := os.ReadFile(s.path)
+	require.ErrorContains(t, err, "was written by another release, in format 3")
+	after, err := os.ReadFile(filepath.Join(directory, FileName))
 	require.NoError(t, err)
-	assert.True(t, slices.Equal(before, after), "a newer file is left as it is")
+	assert.True(t, slices.Equal(before, after))
+}
+
+func TestEventsFromTheFutureAreRedatedOnce(t *testing.T) {
+	records := slices.DeleteFunc(storetest.Generate(1, 250), func(r *event.Record) bool { return r.EventType == event.TypeServerInfo })
+	misdated, last := slices.Clone(records), len(records)-1
+	// Two in a sealed segment, and the last to arrive.
+	for _, i := range []int{20, 21, last} {
+		future := *records[i]
+		future.Timestamp, misdated[i] = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC), &future
+	}
+	directory := filled(t, misdated)
+	times := func() map[string]time.Time {
+		s := open(t, Options{Directory: directory})
+		s.sweeping.Wait()
+		rows, err := s.Rows(t.Context(), explorer.RowQuery{Limit: len(records)})
+		require.NoError(t, err)
+		health, err := s.Health(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, rows[0].Time, health.Newest, "the segments agree with the rows")
+		require.NoError(t, s.Close())
+		byID := map[string]time.Time{}
+		for _, row := range rows {
+			byID[row.ID] = row.Time
+		}
+		return byID
+	}
+	want := times()
+	require.Equal(t, 2200, want[records[last].ID].Year(), "in a store that is marked, no time changes")
+
+	alter(t, directory, "DROP TABLE "+datedByArrival)
+	lastWrite := time.Now().Add(-time.Hour).UTC().Truncate(time.Second)
+	require.NoError(t, os.Chtimes(filepath.Join(directory, FileName), lastWrite, lastWrite))
+	want[records[20].ID], want[records[21].ID], want[records[last].ID] = want[records[22].ID], want[records[22].ID], lastWrite
+	assert.Equal(t, want, times())
+}
+
+func TestCommitsAreSynced(t *testing.T) {
+	s := open(t, Options{})
+	s.sweeping.Wait()
+	const full = 2
+	assert.Equal(t, []int64{full}, s.writer.query("PRAGMA synchronous").integers())
 }
 
 func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
@@ -145,7 +169,7 @@ func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
 func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 	s := open(t, Options{Directory: filepath.Join(t.TempDir(), "file:é 100%?mode=ro#", "data")})
 	write(t, s, storetest.Generate(1, 5))
-	for _, path := range []string{s.opts.Directory, s.path, s.path + "-wal"} {
+	for _, path := range []string{s.opts.Directory, s.path, s.path + "-wal", s.path + "-shm", s.reservePath(), s.lock.Path()} {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
 		assert.Zero(t, info.Mode().Perm()&0o077, path)
@@ -197,7 +221,7 @@ func TestFullDiskLosesOnlyWhatDidNotFit(t *testing.T) {
 		require.NoError(t, s.writer.db.Exec(fmt.Sprint("PRAGMA max_page_count = ", n)))
 	}
 	limitPages(1)
-	require.ErrorContains(t, s.Write(t.Context(), entries(records[150:])), "is full: free some room, or lower sqlite::max_size")
+	require.ErrorContains(t, s.Write(t.Context(), entries(records[150:])), "is full or failing: free some room")
 	storetest.CheckHolds(t, s, records[:150])
 
 	limitPages(1 << 20)

@@ -12,7 +12,7 @@ type writer struct {
 	*conn
 	segmentEvents int64
 	numbers       [dictionaries]map[string]uint32
-	// terms is kept only for its room.
+	// terms is a buffer, kept so that each event need not allocate one.
 	terms []byte
 
 	// These last for one transaction.
@@ -62,6 +62,7 @@ func (w *writer) changed(seq int64) {
 func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	s.fillReserve()
 	err := s.write(ctx, func(w *writer) {
 		for _, e := range entries {
 			w.mergeDefinitions(e.Definitions)
