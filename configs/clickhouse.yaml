@@ -17,13 +17,13 @@ processors:
 exporters:
   agentcat_explorer:
     endpoint: localhost:${env:AGENTCAT_PORT_EXPLORER:-4332}
-    retention: ${env:AGENTCAT_RETENTION:-720h}
+    retention: ${env:AGENTCAT_RETENTION:-30d}
     clickhouse:
       endpoint: ${env:CLICKHOUSE_ENDPOINT:-http://localhost:8123}
       database: ${env:CLICKHOUSE_DATABASE:-agentcat}
       username: ${env:CLICKHOUSE_USERNAME:-default}
       password: ${env:CLICKHOUSE_PASSWORD:-}
-    # While the database is down, events wait here, also through a restart.
+    # A post gets its 202 once its events are in this queue on disk. They wait there while the database is down.
     sending_queue:
       storage: file_storage
       queue_size: 200000

@@ -23,10 +23,7 @@ processors:
 exporters:
   agentcat_explorer:
     endpoint: localhost:${env:AGENTCAT_PORT_EXPLORER:-4332}
-    retention: ${env:AGENTCAT_RETENTION:-720h}
-    # A replay or a full spool can come faster than the store writes. They wait for it, and calls never do.
-    sending_queue:
-      block_on_overflow: true
+    retention: ${env:AGENTCAT_RETENTION:-30d}
   agentcat_console:
 
 service:

@@ -28,7 +28,7 @@ func BenchmarkStore(b *testing.B) {
 	}
 	logs := eventlog.ToLogs(records...)
 	directory := b.TempDir()
-	r := start(b, directory, "sending_queue: {queue_size: 2000, block_on_overflow: true}")
+	r := start(b, directory, "{role: side, sending_queue: {queue_size: 2000, block_on_overflow: true}}")
 
 	b.ReportAllocs()
 	b.ResetTimer()

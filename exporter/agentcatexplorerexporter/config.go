@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
@@ -28,7 +31,9 @@ type Config struct {
 	AllowUnauthenticated bool `mapstructure:"allow_unauthenticated"`
 	// ReadOnly refuses the erasure of users. Events are still kept.
 	ReadOnly bool `mapstructure:"read_only"`
-	// Retention is how long events are kept. Zero is for ever.
+	// Role is main or side. If it is empty, the configuration's other exporters decide.
+	Role Role `mapstructure:"role"`
+	// Retention is how long events are kept. Zero is for ever. It can be written in days, as 90d.
 	Retention time.Duration `mapstructure:"retention"`
 	// SQLite is the store for one machine.
 	SQLite SQLiteConfig `mapstructure:"sqlite"`
@@ -51,10 +56,26 @@ type SQLiteConfig struct {
 	_ struct{}
 }
 
+// leadingDays is the part of a duration that time.ParseDuration has no unit for.
+var leadingDays = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
+
+// Unmarshal reads a retention in days as hours.
+func (c *Config) Unmarshal(conf *confmap.Conf) error {
+	retention, _ := conf.Get("retention").(string)
+	if parts := leadingDays.FindStringSubmatch(strings.TrimSpace(retention)); parts != nil {
+		days, _ := strconv.ParseFloat(parts[1], 64) // too large a number fails as a duration
+		hours := strconv.FormatFloat(24*days, 'f', -1, 64) + "h" + parts[2]
+		if err := conf.Merge(confmap.NewFromStringMap(map[string]any{"retention": hours})); err != nil {
+			return err
+		}
+	}
+	return conf.Unmarshal(c)
+}
+
 // Validate checks the settings.
 func (c *Config) Validate() error {
 	if c.Retention < 0 || c.Retention > 0 && c.Retention < time.Second {
-		return errors.New("retention: write a duration with its unit, such as 720h, or 0 to keep events for ever")
+		return errors.New("retention: write a duration with its unit, such as 30d or 12h, or 0 to keep events for ever")
 	}
 	for _, host := range c.AllowedHosts {
 		if host == "" || strings.ContainsAny(host, "/ ") {

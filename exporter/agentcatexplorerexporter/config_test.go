@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/confmap/provider/envprovider"
+	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
 )
 
 func configFrom(t testing.TB, yaml string) *Config {
@@ -28,6 +30,23 @@ func TestDefaults(t *testing.T) {
 	assert.True(t, cfg.QueueConfig.Get().Batch.HasValue())
 }
 
+func TestRetentionInDays(t *testing.T) {
+	t.Setenv("RETENTION", "90d")
+	for written, hours := range map[string]time.Duration{"90d": 2160, "1.5d": 36, "1d12h": 36, "0d": 0, "720h": 720, "${env:RETENTION}": 2160} {
+		resolver, err := confmap.NewResolver(confmap.ResolverSettings{
+			URIs:              []string{"yaml:retention: " + written},
+			ProviderFactories: []confmap.ProviderFactory{yamlprovider.NewFactory(), envprovider.NewFactory()},
+		})
+		require.NoError(t, err)
+		conf, err := resolver.Resolve(t.Context())
+		require.NoError(t, err)
+		cfg := createDefaultConfig().(*Config)
+		require.NoError(t, conf.Unmarshal(cfg))
+		assert.Equal(t, hours*time.Hour, cfg.Retention, written)
+	}
+	assert.ErrorContains(t, confmap.NewFromStringMap(map[string]any{"retension": "9d"}).Unmarshal(createDefaultConfig()), "retension")
+}
+
 func TestValidate(t *testing.T) {
 	for yaml, want := range map[string]string{
 		`{}`:                                    "",
@@ -41,6 +60,7 @@ func TestValidate(t *testing.T) {
 		`endpoint: "explorer.example:4332"`:    "set auth, or set allow_unauthenticated",
 		`endpoint: "http://localhost:4332"`:    "endpoint: write a host and a port",
 		`retention: 30`:                        "retention: write a duration with its unit",
+		`role: first`:                          "role: write main or side",
 		`retention: -1h`:                       "retention: write a duration with its unit",
 		`allowed_hosts: ["https://x.example"]`: "allowed_hosts",
 		`sqlite: {max_size: 500}`:              "max_size: write a number of bytes",

@@ -11,8 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/exporter/exportertest"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/zap"
@@ -37,17 +39,23 @@ type running struct {
 
 func start(t testing.TB, directory, yaml string) *running {
 	t.Helper()
+	return startIn(t, componenttest.NewNopHost(), directory, yaml)
+}
+
+func startIn(t testing.TB, host component.Host, directory, yaml string) *running {
+	t.Helper()
 	cfg := configFrom(t, yaml)
 	cfg.ServerConfig.NetAddr.Endpoint, cfg.SQLite.Directory = "localhost:0", directory
 	r := &running{t: t, metrics: componenttest.NewTelemetry(), client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	set := exportertest.NewNopSettings(metadata.Type)
+	set.ID = component.NewID(metadata.Type)
 	set.TelemetrySettings = r.metrics.NewTelemetrySettings()
 	core, logs := observer.New(zap.InfoLevel)
 	set.Logger, r.logs = zap.New(core), logs
 	var err error
-	r.explorerExporter, err = newExporter(t.Context(), set, cfg)
+	r.explorerExporter, err = newExporter(set, cfg)
 	require.NoError(t, err)
-	require.NoError(t, r.Start(t.Context(), componenttest.NewNopHost()))
+	require.NoError(t, r.Start(t.Context(), host))
 	t.Cleanup(r.stop)
 	return r
 }
@@ -92,16 +100,26 @@ func calls(ids ...string) plog.Logs {
 	return logs
 }
 
-func TestOnlyRedactedEventsAreKeptAndEachOnce(t *testing.T) {
-	directory := t.TempDir()
-	r := start(t, directory, "{}")
+func (r *running) export() (records []*event.Record) {
+	for e, err := range explorer.New(r.store, explorer.Options{}).Export(r.t.Context(), explorer.Filter{}) {
+		require.NoError(r.t, err)
+		records = append(records, e.Record)
+	}
+	return records
+}
+
+func TestEachEventIsKeptOnceAndRedacted(t *testing.T) {
+	r := start(t, t.TempDir(), "{}")
 	logs := calls("kept", "kept", "unredacted", "forged", "expired", "no event")
 	for _, lr := range eventlog.All(logs) {
-		switch eventlog.Read(lr).ID {
-		case "unredacted":
+		switch record := eventlog.Read(lr); record.ID {
+		case "unredacted", "forged":
+			record.UserIntent = "Write to dana@example.com"
+			eventlog.Write(lr, record)
 			lr.Attributes().Remove(eventlog.AttrRedacted)
-		case "forged":
-			lr.Attributes().PutBool(eventlog.AttrRedacted, false)
+			if record.ID == "forged" {
+				lr.Attributes().PutBool(eventlog.AttrRedacted, false)
+			}
 		case "expired":
 			lr.SetTimestamp(1)
 		case "no event":
@@ -110,49 +128,34 @@ func TestOnlyRedactedEventsAreKeptAndEachOnce(t *testing.T) {
 	}
 	logs.MarkReadOnly()
 	require.NoError(t, r.ConsumeLogs(t.Context(), logs))
-	r.stop()
-	assert.Equal(t, map[string]int64{"unredacted": 2, "expired": 1}, r.dropped())
-	assert.Equal(t, 1, r.logs.FilterMessageSnippet("add agentcat_redact").Len())
-	assert.Equal(t, "1", start(t, directory, "{}").status("events"), "shutdown writes what is queued")
-}
-
-// stalled takes no write until it is released.
-type stalled struct {
-	explorer.Store
-	release chan struct{}
-}
-
-func (s stalled) Write(ctx context.Context, entries []*explorer.Entry) error {
-	<-s.release
-	return s.Store.Write(ctx, entries)
-}
-
-func TestSlowStoreNeverHoldsUpThePipeline(t *testing.T) {
-	directory := t.TempDir()
-	r := start(t, directory, "sending_queue: {queue_size: 10, batch: {min_size: 1, max_size: 5}}")
-	store := stalled{r.store, make(chan struct{})}
-	r.store = store
-	for i := range 100 {
-		require.NoError(t, r.ConsumeLogs(t.Context(), calls(fmt.Sprint(i))))
+	intents := map[string]string{}
+	for _, record := range r.export() {
+		intents[record.ID] = record.UserIntent
 	}
-	close(store.release)
-	r.stop()
-	assert.Equal(t, map[string]int64{"queue_full": 90}, r.dropped())
-	assert.Equal(t, "10", start(t, directory, "{}").status("events"))
+	assert.Equal(t, map[string]string{"kept": "", "unredacted": "Write to [redacted:email]", "forged": "Write to [redacted:email]"}, intents)
+	assert.Equal(t, map[string]int64{"expired": 1}, r.dropped())
+	assert.Equal(t, 1, r.logs.FilterMessageSnippet("add agentcat_redact").Len())
 }
 
-func TestSecondExporterTakesOverWhenTheFirstEnds(t *testing.T) {
-	directory := t.TempDir()
-	first, second := start(t, directory, "{}"), start(t, directory, "sending_queue: {enabled: false}")
-	require.NoError(t, second.ConsumeLogs(t.Context(), calls("lost")))
-	assert.Equal(t, map[string]int64{"store_failed": 1}, second.dropped())
-	assert.Contains(t, second.status("problem"), "in use by another collector")
+func TestEventFromTheFutureIsDatedByItsArrival(t *testing.T) {
+	r, arrival := start(t, t.TempDir(), "{}"), time.Now().Add(-time.Hour).UTC().Truncate(time.Second)
+	claimed := map[string]time.Time{"2200": time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC), "skewed": arrival.Add(time.Minute)}
+	logs := calls("2200", "skewed")
+	for _, lr := range eventlog.All(logs) {
+		lr.SetObservedTimestamp(pcommon.NewTimestampFromTime(arrival))
+		lr.SetTimestamp(pcommon.NewTimestampFromTime(claimed[eventlog.Read(lr).ID]))
+	}
+	require.NoError(t, r.ConsumeLogs(t.Context(), logs))
+	got := map[string]time.Time{}
+	for _, record := range r.export() {
+		got[record.ID] = record.Timestamp.UTC()
+	}
+	assert.Equal(t, map[string]time.Time{"2200": arrival, "skewed": claimed["skewed"]}, got)
+}
 
-	first.stop()
-	require.Eventually(t, func() bool {
-		return second.ConsumeLogs(t.Context(), calls("kept")) == nil && second.problem() == nil
-	}, 2*time.Minute, 50*time.Millisecond)
-	assert.Equal(t, []string{"1", ""}, []string{second.status("events"), second.status("problem")})
+func TestLogNamesTheStore(t *testing.T) {
+	directory := t.TempDir()
+	assert.Equal(t, map[string]any{"directory": directory, "role": "main"}, start(t, directory, "{}").logs.All()[0].ContextMap())
 }
 
 func TestBusyPortSaysWhatToDo(t *testing.T) {
@@ -161,7 +164,7 @@ func TestBusyPortSaysWhatToDo(t *testing.T) {
 	defer func() { require.NoError(t, listener.Close()) }()
 	cfg := configFrom(t, "endpoint: "+listener.Addr().String())
 	cfg.SQLite.Directory = t.TempDir()
-	e, err := newExporter(t.Context(), exportertest.NewNopSettings(metadata.Type), cfg)
+	e, err := newExporter(exportertest.NewNopSettings(metadata.Type), cfg)
 	require.NoError(t, err)
 	require.ErrorContains(t, e.Start(t.Context(), componenttest.NewNopHost()), "choose another endpoint")
 	require.NoError(t, e.Shutdown(t.Context()))

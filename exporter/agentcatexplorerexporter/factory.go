@@ -34,6 +34,6 @@ func createDefaultConfig() component.Config {
 	}
 }
 
-func createLogs(ctx context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {
-	return newExporter(ctx, set, config.(*Config))
+func createLogs(_ context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {
+	return newExporter(set, config.(*Config))
 }

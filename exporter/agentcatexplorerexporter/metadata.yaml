@@ -27,6 +27,9 @@ attributes:
   exporter:
     description: The exporter's name in the configuration.
     type: string
+  problem:
+    description: What is wrong with the disk queue.
+    type: string
   reason:
     description: Why the event was not kept. The README lists the values.
     type: string
@@ -57,6 +60,23 @@ telemetry:
       description: Log records that are not for this exporter.
       stability: alpha
       unit: "{record}"
+      attributes: [exporter]
+      sum:
+        value_type: int
+        monotonic: true
+    exporter_agentcat_storage_problem:
+      enabled: true
+      description: 1 while the exporter's disk queue has that problem, and otherwise 0.
+      stability: alpha
+      unit: "{problem}"
+      attributes: [exporter, problem]
+      gauge:
+        value_type: int
+    exporter_agentcat_unredacted_events:
+      enabled: true
+      description: Events that reached the exporter without passing agentcat_redact, and got the default redaction there.
+      stability: alpha
+      unit: "{event}"
       attributes: [exporter]
       sum:
         value_type: int

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -56,7 +59,7 @@ func startStoreStack(t *testing.T, dir, keys string) storeStack {
 
 // startStoreOnly leaves AgentCat out, for tests with many events.
 func startStoreOnly(t *testing.T, dir string) storeStack {
-	setup := storeSetup(t, harness.API(t), dir, "sending_queue: {block_on_overflow: true}")
+	setup := storeSetup(t, harness.API(t), dir, "")
 	setup.Overrides = "service::pipelines::logs::exporters: [agentcat_explorer]"
 	return storeStack{Collector: harness.Start(t, setup), t: t}
 }
@@ -298,8 +301,8 @@ func TestExplorerWithAwkwardData(t *testing.T) {
 	}))
 	s.awaitCalls(15_002)
 
-	assert.Equal(t, []int{10_000, 5001, 1, 1}, []int{
-		s.number("sessions/long", "total"), s.number("tools", "total"), s.number("overview", "sessions"), s.number("series", "future_calls"),
+	assert.Equal(t, []int{10_000, 5001, 1, 15_002}, []int{
+		s.number("sessions/long", "total"), s.number("tools", "total"), s.number("overview", "sessions"), s.number("overview?to="+time.Now().UTC().Add(time.Minute).Format(time.RFC3339), "calls"),
 	})
 	assert.Greater(t, len(s.get("events/large")), 90_000)
 	for path := range strings.FieldsSeq("/ /tools /tools/orders/find /sessions /sessions/long /events /events/large /errors /missing /clients /users /releases /redactions") {
@@ -351,4 +354,48 @@ func TestExplorerBeyondLoopbackNeedsAuth(t *testing.T) {
 	output, err := setup.Command(t, "validate").Exec().CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(output), "set auth, or set allow_unauthenticated")
+}
+
+// unzipped returns a new directory with the files of a fixture.
+func unzipped(t *testing.T, name string) string {
+	fixture, err := zip.OpenReader(filepath.Join("testdata", name))
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, errors.Join(os.CopyFS(dir, fixture), fixture.Close()))
+	return dir
+}
+
+// Every release must open the stores of those before it, so the fixture is never made anew.
+//
+// Release 0.2.0 wrote it under configs/local.yaml. It was sent 8,400 calls, one of them dated 2200, and erased a user.
+// Then it was sent a description and test/testdata/sdk-events, made export.jsonl, and was killed. So the store has a
+// sealed segment, a tail, bundles, single bodies, and a log that is not folded into the file.
+func TestExplorerOpensTheStoreOfRelease020Whole(t *testing.T) {
+	t.Parallel()
+	dir := unzipped(t, "explorer-store-0.2.0.zip")
+	setup := storeSetup(t, harness.API(t), dir, "retention: 0")
+	s := storeStack{Collector: harness.Start(t, setup), t: t}
+	harness.Until(t, "the call of 2200 is dated by its arrival", func() bool { return s.number("overview?from=2100-01-01T00:00:00Z", "calls") == 0 })
+
+	want, got := slices.Sorted(strings.Lines(string(readFile(t, filepath.Join(dir, "export.jsonl"))))), slices.Sorted(strings.Lines(string(s.get("export"))))
+	require.Len(t, got, len(want))
+	for i := range want {
+		require.Equal(t, want[i], got[i])
+	}
+	assert.Equal(t, []int{8222, 823, 84}, []int{s.number("overview", "calls"), s.number("overview", "errors"), s.number("overview?q=overdue", "calls")})
+	assert.Contains(t, string(s.get("tools/depot/archive")), `"listed":true`)
+	s.post(postedCalls(1, func(int) string { return `"session_id":"new"` }))
+	s.awaitCalls(8223)
+}
+
+// Release 0.2.0 wrote this queue under configs/clickhouse.yaml, with the database down. It was sent a description and
+// 61 calls, the last dated 2200, and was killed while some entries were in flight. Any store will do to take them.
+func TestExplorerDeliversTheQueueOfRelease020(t *testing.T) {
+	t.Parallel()
+	setup := storeSetup(t, harness.API(t), unzipped(t, "explorer-queue-0.2.0.zip"), "retention: 0, sending_queue: {storage: file_storage}")
+	setup.Overrides = "{extensions: {file_storage: {directory: agentcat-queue}}, service: {extensions: [file_storage]}}"
+	s := storeStack{Collector: harness.Start(t, setup), t: t}
+	harness.Until(t, "all is stored", func() bool { return s.Metric("otelcol_exporter_agentcat_delivered_events") == 62 })
+	assert.Equal(t, 61, s.number("overview?to=2100-01-01T00:00:00Z", "calls"))
+	assert.Contains(t, string(s.get("tools/depot/archive")), `"listed":true`)
 }

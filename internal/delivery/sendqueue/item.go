@@ -116,12 +116,6 @@ func (b *Builder) Append(item *Item) plog.LogRecord {
 	return lr
 }
 
-// NewLogs returns logs with a single scope. They are for a destination that reads no resource.
-func NewLogs() (plog.Logs, plog.LogRecordSlice) {
-	logs := plog.NewLogs()
-	return logs, logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
-}
-
 // decode reads an entry: the events, and the sender's metadata, which an auth extension may need.
 func decode(data []byte) (context.Context, []*Item, error) {
 	ctx, logs, err := request.UnmarshalLogs(data)

@@ -15,6 +15,8 @@ processors:
 exporters:
   agentcat_explorer:
     endpoint: localhost:${env:AGENTCAT_PORT_EXPLORER}
+    # The history has no other output.
+    role: main
   agentcat:
 
 service:

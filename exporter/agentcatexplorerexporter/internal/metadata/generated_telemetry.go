@@ -23,12 +23,14 @@ func Tracer(settings component.TelemetrySettings) trace.Tracer {
 // TelemetryBuilder provides an interface for components to report telemetry
 // as defined in metadata and user config.
 type TelemetryBuilder struct {
-	meter                           metric.Meter
-	mu                              sync.Mutex
-	registrations                   []metric.Registration
-	ExporterAgentcatDeliveredEvents metric.Int64Counter
-	ExporterAgentcatDroppedEvents   metric.Int64Counter
-	ExporterAgentcatSkippedRecords  metric.Int64Counter
+	meter                            metric.Meter
+	mu                               sync.Mutex
+	registrations                    []metric.Registration
+	ExporterAgentcatDeliveredEvents  metric.Int64Counter
+	ExporterAgentcatDroppedEvents    metric.Int64Counter
+	ExporterAgentcatSkippedRecords   metric.Int64Counter
+	ExporterAgentcatStorageProblem   metric.Int64Gauge
+	ExporterAgentcatUnredactedEvents metric.Int64Counter
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -76,6 +78,18 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_exporter_agentcat_skipped_records",
 		metric.WithDescription("Log records that are not for this exporter. [Alpha]"),
 		metric.WithUnit("{record}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ExporterAgentcatStorageProblem, err = builder.meter.Int64Gauge(
+		"otelcol_exporter_agentcat_storage_problem",
+		metric.WithDescription("1 while the exporter's disk queue has that problem, and otherwise 0. [Alpha]"),
+		metric.WithUnit("{problem}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ExporterAgentcatUnredactedEvents, err = builder.meter.Int64Counter(
+		"otelcol_exporter_agentcat_unredacted_events",
+		metric.WithDescription("Events that reached the exporter without passing agentcat_redact, and got the default redaction there. [Alpha]"),
+		metric.WithUnit("{event}"),
 	)
 	errs = errors.Join(errs, err)
 	return &builder, errs

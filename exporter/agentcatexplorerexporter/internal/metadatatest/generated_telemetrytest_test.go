@@ -22,6 +22,8 @@ func TestSetupTelemetry(t *testing.T) {
 	tb.ExporterAgentcatDeliveredEvents.Add(context.Background(), 1)
 	tb.ExporterAgentcatDroppedEvents.Add(context.Background(), 1)
 	tb.ExporterAgentcatSkippedRecords.Add(context.Background(), 1)
+	tb.ExporterAgentcatStorageProblem.Record(context.Background(), 1)
+	tb.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1)
 	AssertEqualExporterAgentcatDeliveredEvents(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
@@ -29,6 +31,12 @@ func TestSetupTelemetry(t *testing.T) {
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualExporterAgentcatSkippedRecords(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualExporterAgentcatStorageProblem(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualExporterAgentcatUnredactedEvents(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 
