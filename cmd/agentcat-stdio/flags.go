@@ -98,7 +98,8 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 func (c *config) flags() *flag.FlagSet {
 	f, t := flag.NewFlagSet("agentcat-stdio", flag.ContinueOnError), &c.tracking
 	f.BoolVar(&c.version, "version", false, "print the version")
-	f.StringVar(&c.collector, flagCollector, "", "`URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, else "+spool.DefaultCollector+")")
+	f.StringVar(&c.collector, flagCollector, "",
+		"`URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, else "+spool.DefaultCollector+")")
 	f.IntVar(&c.maxInspectSize, "max-inspect-size", 16<<20, "`bytes` above which a message is recorded without its payload")
 	f.BoolVar(&c.wrapAll, flagWrapAll, false, "put the wrapper before every stdio server of every known MCP client")
 	f.BoolVar(&c.unwrapAll, flagUnwrapAll, false, "take the wrapper out of every known MCP client's own file")

@@ -43,7 +43,7 @@ func main() {
 		return
 	case err != nil && len(commandIn(os.Args[1:])) > 0 && !cfg.editsClient():
 		// A flag may be of another release, or a variable of the client's may be unset. Neither is the server's fault.
-		log.Printf("%v\nThe server runs, but nothing is recorded. Correct the flags in your client's file, or run agentcat-stdio --wrap-all.", err)
+		log.Printf("%v\nThe server runs, but nothing is recorded. Correct the flag in your client's file, or wrap the file again.", err)
 		serveUntracked(commandIn(os.Args[1:]))
 	case err != nil:
 		log.Printf("%v\nRun agentcat-stdio --help for the flags and an example.", err)

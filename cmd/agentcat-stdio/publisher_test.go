@@ -81,7 +81,8 @@ func (e *endpoint) waitFor(t *testing.T, text string) {
 func (e *endpoint) publisher(spoolDir string) (p *publisher, exit func() string) {
 	var stderr strings.Builder
 	notices := newNotices(log.New(&stderr, "", 0))
-	p = newPublisher(spool.WriterOptions{Collector: e.url, Directory: spoolDir, MaxSize: 2000}, newRedaction(e.redactFile, nil, notices), notices)
+	opts := spool.WriterOptions{Collector: e.url, Directory: spoolDir, MaxSize: 2000}
+	p = newPublisher(opts, newRedaction(e.redactFile, nil, notices), notices)
 	return p, func() string {
 		p.close()
 		return stderr.String()

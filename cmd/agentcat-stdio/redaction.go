@@ -35,11 +35,15 @@ func newRedaction(path string, publicKeys []string, notices *notices) *redaction
 func (r *redaction) refresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	before := r.err
-	r.file, r.err = userfile.Reread(r.path, r.file)
-	if r.err != nil && (before == nil || before.Error() != r.err.Error()) {
-		r.notices.logger.Printf("no payload is recorded until you correct %v. The server is not affected", r.err)
+	file, err := userfile.Reread(r.path, r.file)
+	if err == nil && r.file != nil && (file == nil || len(file.YAML) == 0) {
+		// While an editor saves the file, it is empty or gone for a moment.
+		return
 	}
+	if err != nil && (r.err == nil || r.err.Error() != err.Error()) {
+		r.notices.logger.Printf("no payload is recorded until you correct %v. The server is not affected", err)
+	}
+	r.file, r.err = file, err
 }
 
 func (r *redaction) current() (*userfile.File, error) {

@@ -34,7 +34,8 @@ type relay struct {
 }
 
 func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, startup *startup) *relay {
-	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, waiting: make(chan struct{}), startup: startup}
+	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, startup: startup}
+	r.waiting = make(chan struct{})
 	r.caller = &track.Caller{
 		Session: rand.Text(),
 		Waiting: func() { r.waiting <- struct{}{} },

@@ -106,7 +106,7 @@ func editAll(report *strings.Builder, edit fileEdit) (changed bool, err error) {
 	case report.Len() > 0:
 		report.WriteString("Nothing to change.\n")
 	case len(failures) == 0:
-		report.WriteString("No known client lists an MCP server in its own file. For a project's file, use --wrap-config or --unwrap-config.\n")
+		report.WriteString("No known client lists an MCP server. For a project's file, use --wrap-config or --unwrap-config.\n")
 	}
 	return len(clients) > 0, errors.Join(failures...)
 }
@@ -172,7 +172,8 @@ func (c *config) wrapper() (clientconfig.Wrapper, error) {
 			}
 		}
 		w.Flags = slices.DeleteFunc(w.Flags, func(f clientconfig.Flag) bool { return f.Name == place.flag })
-		w.Flags = append(w.Flags, clientconfig.Flag{Name: place.flag, Args: []string{"--" + place.flag, *place.path}, Default: !c.has(place.flag)})
+		args := []string{"--" + place.flag, *place.path}
+		w.Flags = append(w.Flags, clientconfig.Flag{Name: place.flag, Args: args, Default: !c.has(place.flag)})
 	}
 	for i, f := range w.Flags {
 		// An empty argument does not survive every client's way to start a process.

@@ -67,8 +67,10 @@ func TestStdioServerThatDoesNotStartLeavesAnEvent(t *testing.T) {
 		"not executable": {[]string{"./stdio_test.go"}, 126, "could not be started.*permission denied", "permission denied"},
 		"no interpreter": {[]string{writeScript(t, "#!/no/such/python\n")}, 126, "needs an interpreter that is missing", "interpreter"},
 		"last words": {
-			[]string{"sh", "-c", `printf '\033[31mTOKEN is not set\033[0m\r\n%s of dana@example.com is no token\n' "$PARCEL_API_KEY" >&2; exit 3`}, 3,
-			exited + `\nTOKEN is not set\n\[redacted\] of \[redacted:email\] is no token$`, "\x1b[31mTOKEN is not set\x1b[0m\r\nplainlooking of dana@",
+			[]string{"sh", "-c", `printf '\033[31mTOKEN is not set\033[0m\r\n%s of dana@example.com is no token\n' "$PARCEL_API_KEY" >&2; exit 3`},
+			3,
+			exited + `\nTOKEN is not set\n\[redacted\] of \[redacted:email\] is no token$`,
+			"\x1b[31mTOKEN is not set\x1b[0m\r\nplainlooking of dana@",
 		},
 		"usage on stdout": {[]string{"echo", `{"error":"usage: server DIRECTORY"}`}, 0, exited + `\n.*usage: server DIRECTORY`, ""},
 		"endless words": {

@@ -110,7 +110,8 @@ func (p Patterns) compile(key string) ([]*scan.Expression, error) {
 		}
 		var err error
 		if expressions[i], err = scan.Compile(source); err != nil {
-			return nil, fmt.Errorf("%s::%d: %w: write it in RE2 syntax, which has no lookaround or backreferences, and in single quotes", key, i, err)
+			return nil, fmt.Errorf("%s::%d: %w: write it in RE2 syntax, which has no lookaround or backreferences, and in single quotes",
+				key, i, err)
 		}
 	}
 	return expressions, nil
@@ -119,7 +120,8 @@ func (p Patterns) compile(key string) ([]*scan.Expression, error) {
 func validateKeys(key string, names []string) error {
 	for i, name := range names {
 		if scan.Canonical(name, false) == "" || strings.ContainsFunc(name, func(r rune) bool { return r == '*' || r > '~' }) {
-			return fmt.Errorf("%s::%d: %q cannot be compared: write a name of ASCII letters, without wildcards, or mask the key with a rule", key, i, name)
+			return fmt.Errorf("%s::%d: %q cannot be compared: write a name of ASCII letters, without wildcards, or mask the key with a rule",
+				key, i, name)
 		}
 	}
 	return nil
