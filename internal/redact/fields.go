@@ -136,6 +136,7 @@ func (p *Pass) redactPayloads(r *event.Record) (cut bool, err error) {
 		if err != nil || f.Class == event.ClassMembers && rawjson.Kind(masked) != '{' {
 			*raw = nil
 			p.dropFields(reasonOf(err), 1)
+			tagOmitted(r, f)
 			continue
 		}
 		short := masked

@@ -82,7 +82,8 @@ func TestCuttingAFormatLeavesNoSecretAndSettles(t *testing.T) {
 func TestBase64OfEachFormatIsMaskedWhole(t *testing.T) {
 	source, redactor := fake.New(2), Default()
 	for i, format := range fake.Formats {
-		if strings.Contains(format.Text, `{"`) || strings.HasPrefix(format.Text, "[[") {
+		if strings.Contains(format.Text, `{"`) || strings.Contains(format.Text, "{'") || strings.HasPrefix(format.Text, "[[") ||
+			strings.Contains(format.Text, "[(") {
 			continue // decoded text is read as text, where only keys label a value
 		}
 		encoded := []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding}[i%2].EncodeToString([]byte(format.With(source.Password())))

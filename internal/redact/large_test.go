@@ -16,6 +16,11 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/testkit/fake"
 )
 
+// Trimming gives the same event as a scan of everything, except for these:
+//   - Once a list in a string has lost items, max_items and max_depth hold for the JSON in every string of that payload.
+//   - An escape in what was dropped does not cause the rest to be decoded.
+//   - Lines of JSON, and a text that is one long list, are read as JSON even if what was dropped is something else.
+
 // comparison has a Redactor, and one that scans large payloads whole.
 type comparison struct{ quick, whole *Redactor }
 

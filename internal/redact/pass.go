@@ -54,7 +54,7 @@ func (p *Pass) Record(r *event.Record, rules []*Rule) error {
 		// that masks the type of a content block would mask the notice that replaces it, for ever.
 		if round >= maxRounds/2 || !p.ApplyRules(rules, r) {
 			err := p.redactDescriptions(r)
-			r.Redactions = p.Redactions(r.Redactions)
+			p.ListMasks(r)
 			return err
 		}
 	}
@@ -103,24 +103,51 @@ func (p *Pass) dropFields(why Reason, n int) {
 // redactionSeparator stands between the kind and the path of an entry of agentcat.redactions.
 const redactionSeparator = " at "
 
-// Redactions returns the sorted entries of agentcat.redactions: those of an earlier pass, and what this one masked.
-func (p *Pass) Redactions(earlier []string) []string {
-	findings := make([]payload.Finding, 0, 8)
-	for _, entry := range earlier {
-		name, path, _ := strings.Cut(entry, redactionSeparator)
-		if kind, known := scan.ParseKind(name); known && path != "" && len(findings) < payload.MaxFindings {
-			findings = append(findings, payload.Finding{Path: path, Kind: kind})
+// ListMasks adds what the pass has masked so far to r.Redactions and r.Credentials. Entries of an earlier pass stay if they are well formed.
+func (p *Pass) ListMasks(r *event.Record) {
+	kinds := earlierEntries(r.Redactions, func(name string) bool {
+		_, known := scan.ParseKind(name)
+		return known
+	})
+	credentials := earlierEntries(r.Credentials, scan.IsCredential)
+	for _, f := range p.payloads.Findings {
+		kinds = append(kinds, maskEntry{f.Kind.String(), f.Path})
+		if name := f.Credential.String(); name != "" {
+			credentials = append(credentials, maskEntry{name, f.Path})
 		}
 	}
-	var entries []string
-	for _, f := range append(findings, p.payloads.Findings...) {
+	r.Redactions, r.Credentials = p.spell(kinds), p.spell(credentials)
+}
+
+// maskEntry is what was masked, and where.
+type maskEntry struct{ name, path string }
+
+func earlierEntries(list []string, known func(name string) bool) (entries []maskEntry) {
+	for _, entry := range list[:min(len(list), payload.MaxFindings)] {
+		if name, path, _ := strings.Cut(entry, redactionSeparator); path != "" && known(name) {
+			entries = append(entries, maskEntry{name, path})
+		}
+	}
+	return entries
+}
+
+// spell returns the sorted entries of a list. Past its bound, each name keeps one entry before any has a second.
+func (p *Pass) spell(entries []maskEntry) []string {
+	var list, others []string
+	for i, e := range entries {
 		// Paths are made of the sender's keys, and earlier ones may be anything.
-		if len(f.Path) > payload.MaxPathLength || !utf8.ValidString(f.Path) || p.payloads.NeedsMask(f.Path) {
-			f.Path = "*"
+		if len(e.path) > payload.MaxPathLength || !utf8.ValidString(e.path) || p.payloads.NeedsMask(e.path) {
+			e.path = "*"
 		}
-		entries = append(entries, f.Kind.String()+redactionSeparator+f.Path)
+		switch text := e.name + redactionSeparator + e.path; {
+		case !slices.ContainsFunc(entries[:i], func(above maskEntry) bool { return above.name == e.name }):
+			list = append(list, text)
+		case !slices.Contains(list, text) && !slices.Contains(others, text):
+			others = append(others, text)
+		}
 	}
-	slices.Sort(entries)
-	entries = slices.Compact(entries)
-	return entries[:min(len(entries), payload.MaxFindings)]
+	list = append(list, others...)
+	list = list[:min(len(list), payload.MaxFindings)]
+	slices.Sort(list)
+	return list
 }

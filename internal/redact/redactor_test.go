@@ -92,7 +92,9 @@ func TestAFaultCostsOneEventAndQuotesNothing(t *testing.T) {
 	assert.Equal(t, dropCounter{Internal: 2}, dropped)
 
 	require.NoError(t, redactor.Run(t.Context(), func(p *Pass) error {
-		assert.Empty(t, p.Redactions(nil))
+		r := new(event.Record)
+		p.ListMasks(r)
+		assert.Empty(t, r.Redactions)
 		return p.Record(new(event.Record), nil)
 	}))
 }

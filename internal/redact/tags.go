@@ -38,5 +38,20 @@ func (p *Pass) redactTags(r *event.Record) {
 	}
 }
 
+// tagOmitted says that the request or the response was left out, so that nobody takes it for an empty one.
+func tagOmitted(r *event.Record, f *event.PayloadField) {
+	omitted := map[string]string{fieldParameters: "request", "response": "response"}[f.Name]
+	if omitted == "" {
+		return
+	}
+	if earlier := r.Tags[event.TagPayloadOmitted]; earlier != "" && earlier != omitted {
+		omitted = "request response"
+	}
+	if r.Tags == nil {
+		r.Tags = map[string]string{}
+	}
+	r.Tags[event.TagPayloadOmitted] = omitted
+}
+
 // tagsPrefix starts the path of a tag.
 const tagsPrefix = "tags."

@@ -129,6 +129,8 @@ func BenchmarkHostile(b *testing.B) {
 		`x{"columns":["token"],"rows":[["a"`, `x["token",`, `{"token" `, "(token) values ", "(token) select ", "default=",
 		"id,token\n1,a\n\n", "(token) values ('\n",
 		`token="""`, "token=${a:", "QUJD", "QUJDQUJDQUJDQUJD/", "dG9rZW49YQ== ", strings.Repeat("QUJD", 19) + "\n", "４", "4\u00a0", "山@", "山", "a@山.",
+		"re_", "pat", "sk.eyJ", "AAAA", "1:AA", "a_key=", "a_key=a1", "kind: Secret\n", "kind: Secret\n---\n", "type: secret ", "- secret: true\n", " set token ",
+		`- columnheader "token" `, "- columnheader \"token\"\n", "- columnheader \"token\"\nx\n", "\x1b[", "\x1b[0m", "&a", "&amp;", "密码：", "['token',", "['token'] ", "[f('token'",
 		"{", `{[`, `{"a":[`, "{\"a\":1}\n", `{"properties":{"token":`, "<token>a,\n", "2026-03-01T09:00:00 ",
 	} {
 		for _, size := range []int{100 << 10, 1000 << 10} {

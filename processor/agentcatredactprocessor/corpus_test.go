@@ -15,7 +15,7 @@ import (
 
 const samplesPerClass = 200
 
-// valueClass is one row of the manual's tables: values of one kind, and the tool results in which they stand, at §.
+// valueClass is one row of testdata/corpus.md: values of one kind, and the tool results in which they stand, at §.
 type valueClass struct {
 	name    string
 	value   func(fake.Source) string
@@ -85,6 +85,7 @@ var sensitiveClasses = []valueClass{
 	{"Passwords under short names and options", fake.Source.Password, formats(fake.Settings)},
 	{"Passwords in browser tools", fake.Source.Password, formats(fake.Browser)},
 	{"Passwords in source code", fake.Source.Password, formats(fake.Code)},
+	{"Values that a document declares secret", fake.Source.Password, formats(fake.Declared)},
 	{"Plain words as passwords, in all of those formats", func(s fake.Source) string { return s.Text(fake.Lower, 15) }, formats("")},
 	{"Plain words as passwords, in a sentence", text(fake.Lower, 8), []string{"Your temporary password is §", "Log in as ann with § and change it."}},
 	{"Cards with other spaces, dots or slashes", func(s fake.Source) string {
@@ -132,8 +133,8 @@ func (c valueClass) survivors(t *testing.T, rig *rig) (kept int) {
 	return kept
 }
 
-func TestTheManualHasTheCountsOfTheCorpus(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/redaction.md")
+func TestTheCountsOfTheCorpus(t *testing.T) {
+	counts, err := os.ReadFile("testdata/corpus.md")
 	require.NoError(t, err)
 	rig := newRig(t, "{}")
 	var misses, falsePositives strings.Builder
@@ -145,6 +146,6 @@ func TestTheManualHasTheCountsOfTheCorpus(t *testing.T) {
 	}
 	for heading, rows := range map[string]string{"Sensitive value | Missed": misses.String(), "Harmless value | Masked": falsePositives.String()} {
 		table := fmt.Sprintf("| %s, of %d |\n|---|---|\n%s\n", heading, samplesPerClass, rows)
-		assert.Containsf(t, string(manual), table, "docs/redaction.md must have this table:\n%s", table)
+		assert.Containsf(t, string(counts), table, "testdata/corpus.md must have this table:\n%s", table)
 	}
 }

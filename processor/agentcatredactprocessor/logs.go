@@ -61,7 +61,7 @@ func (p pass) redactRecord(r *event.Record, resource plog.ResourceLogs, scope pl
 		if err = p.redactAttributes(attrs, eventlog.IsRecordAttr); err != nil {
 			return err
 		}
-		r.Redactions = p.Redactions(r.Redactions)
+		p.ListMasks(r)
 	}
 	eventlog.Write(lr, r)
 	attrs.PutBool(eventlog.AttrRedacted, true)

@@ -30,8 +30,8 @@ func TestPayloads(t *testing.T) {
 			`[{"Value":"[redacted]","NAME":"Cookie"},{"key":"token","values":true},{"name":"size","value":1}]`,
 		},
 		{
-			"schemas", `{"properties":{"password":{"type":"string","secret":{}},"token":"x"}}`,
-			`{"properties":{"password":{"type":"string","secret":"[redacted]"},"token":"[redacted]"}}`,
+			"schemas", `{"properties":{"password":{"type":"string","x-secret":{}},"token":"x"}}`,
+			`{"properties":{"password":{"type":"string","x-secret":"[redacted]"},"token":"[redacted]"}}`,
 		},
 		{"a command's arguments", `["--token","x","--password","--host","a"]`, `["--token","[redacted]","--password","--host","a"]`},
 		{"cards as numbers", `[` + testCard + `,` + testCard + `.0,0.` + testCard + `]`, `["[redacted:payment_card]","[redacted:payment_card]",0.` + testCard + `]`},
@@ -233,7 +233,9 @@ func TestInvalidJSONFailsClosed(t *testing.T) {
 		rig := newRig(t, "rules: [{mask: [result.a, error]}]")
 		r := toolCall(`{"a":1}`, invalid)
 		r.Extra = []byte(`"hunter2"`)
-		assert.Equal(t, toolCall(`{"a":1}`, ""), rig.pass(t, r))
+		want := toolCall(`{"a":1}`, "")
+		want.Tags = map[string]string{event.TagPayloadOmitted: "response"}
+		assert.Equal(t, want, rig.pass(t, r))
 		assert.Equal(t, map[string]int64{"invalid_json": 2}, rig.count(t, "dropped_fields"))
 
 		r.EventType, r.ServerInfo = event.TypeServerInfo, []byte(invalid)

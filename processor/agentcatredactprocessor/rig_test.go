@@ -144,7 +144,7 @@ func firstEvent(logs plog.Logs) *event.Record {
 // readEvent leaves out the list of redactions, which has tests of its own.
 func readEvent(lr plog.LogRecord) *event.Record {
 	r := eventlog.Read(lr)
-	r.Redactions = nil
+	r.Redactions, r.Credentials = nil, nil
 	return r
 }
 

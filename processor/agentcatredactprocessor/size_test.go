@@ -133,7 +133,7 @@ func TestMasksAreBounded(t *testing.T) {
 	r := toolCall(`{"a":1}`, textResult(many))
 	r.Properties, r.UserIntent = []byte(many), many
 	want := toolCall(`{"a":1}`, "")
-	want.UserIntent = "[redacted]"
+	want.UserIntent, want.Tags = "[redacted]", map[string]string{event.TagPayloadOmitted: "response"}
 	assert.Equal(t, want, rig.pass(t, r))
 	assert.Equal(t, map[string]int64{"too_large": 1}, rig.count(t, "dropped_fields"))
 }

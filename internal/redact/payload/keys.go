@@ -37,7 +37,7 @@ func (r *Redactor) verdict(key []byte) *keyVerdict {
 		return v
 	}
 	v := &keyVerdict{sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key)}
-	v.plain = v.clean && !v.sensitive && !v.label.Exists()
+	v.plain = v.clean && !v.sensitive && !v.label.MayHide()
 	if len(key) <= maxKeptKeyLength && v.clean {
 		if len(r.keys) == maxKeptKeys {
 			clear(r.keys)
@@ -51,7 +51,7 @@ func (r *Redactor) verdict(key []byte) *keyVerdict {
 // Sensitive reports whether value must be masked for its key.
 func (r *Redactor) Sensitive(key, value string) bool {
 	v := r.verdict([]byte(key))
-	return v.sensitive || v.label.Exists() && v.label.Hides([]byte(value))
+	return v.sensitive || v.label.Hides([]byte(value))
 }
 
 // maskKey masks what the key itself holds, and reports whether what is left is a sensitive key.

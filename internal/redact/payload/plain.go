@@ -26,13 +26,13 @@ func (r *Redactor) plainMembers(doc *document, at position) int {
 	})
 }
 
-// plainItems is plainMembers for an array. It stops at the option of a command.
+// plainItems is plainMembers for an array. It stops at the words of a command that a secret may follow.
 func (r *Redactor) plainItems(doc *document, at position) int {
 	if r.noShortcut {
 		return 0
 	}
 	return doc.Scalars(func(_ []byte, start, end int) bool {
-		if isOption(doc.raw[start:end]) {
+		if isOption(doc.raw[start:end]) || isSet(doc.raw[start:end]) {
 			return false
 		}
 		if !r.isPlain(doc.raw[start:end], at.set) {

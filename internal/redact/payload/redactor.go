@@ -158,7 +158,7 @@ func (r *Redactor) Mask(text string, kind scan.Kind, path string) string {
 	if text == "" || scan.IsMask([]byte(text)) || kind == scan.Key && r.scanner.Allows([]byte(text)) {
 		return text
 	}
-	r.Add(path, kind)
+	r.note(Finding{path, kind, r.credentialIn([]byte(text), kind)})
 	return r.scanner.Mask(kind, []byte(text))
 }
 
@@ -172,7 +172,7 @@ func (r *Redactor) finish(raw []byte) []byte {
 	r.settle(0, raw)
 	for _, e := range r.edits {
 		if e.Kind != noMask {
-			r.Add(e.Path, e.Kind)
+			r.note(Finding{e.Path, e.Kind, e.Credential})
 		}
 	}
 	return scan.Apply(raw, r.edits)
@@ -207,8 +207,16 @@ func (r *Redactor) settle(mark int, raw []byte) {
 	for i := mark; i < len(r.edits); i++ {
 		if e := &r.edits[i]; e.Text == wholeMask {
 			e.Text = maskOf(r.scanner, raw[e.Start:e.End], e.Kind)
+			e.Credential = r.credentialIn(textOf(raw[e.Start:e.End]), e.Kind)
 		}
 	}
+}
+
+func (r *Redactor) credentialIn(value []byte, kind scan.Kind) scan.Credential {
+	if kind != scan.Key {
+		return 0
+	}
+	return r.scanner.CredentialIn(value)
 }
 
 // shift makes edits of a part of a text, which starts at offset, edits of the whole.

@@ -27,6 +27,9 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 	if has(scan.Statement) && (has(scan.Parameters) || has(scan.PairValue)) {
 		r.maskParameters(doc, members)
 	}
+	if has(scan.FieldType) || has(scan.SecretFlag) {
+		r.maskDeclared(doc, members)
+	}
 	if isTyped := has(scan.FieldName) && has(scan.FieldText); !isTyped && !has(scan.PairValue) {
 		return
 	}
@@ -42,7 +45,7 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 			v := r.verdict(name)
 			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set)))
 			// Browser tools describe a field of a form by its name, its type and its value.
-			if isPair = isPair || has(scan.FieldType) && isTextbox(doc, members) && r.scanner.IsSecretField(name); v.label.Exists() {
+			if isPair = isPair || has(scan.FieldType) && isTextbox(doc, members) && r.scanner.IsSecretField(name); v.label.MayHide() {
 				short = v.label
 			}
 		case scan.FieldName:
@@ -53,7 +56,7 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 	}
 	for _, m := range members {
 		raw := doc.at(m.value)
-		if m.role == scan.PairValue && (isPair || isScalar(raw) && short.Exists() && short.Hides(textOf(raw))) ||
+		if m.role == scan.PairValue && (isPair || isScalar(raw) && short.Hides(textOf(raw))) ||
 			isField && (m.role == scan.PairValue || m.role == scan.FieldText) && isScalar(raw) {
 			step := m.key
 			if m.role == scan.PairValue {
@@ -94,6 +97,8 @@ func textOf(raw []byte) []byte {
 }
 
 func isOption(value []byte) bool { return value[0] == '"' && value[1] == '-' }
+
+func isSet(value []byte) bool { return string(value) == `"set"` || string(value) == `"SET"` }
 
 // option masks the password in an argument such as mysql's -ppassword, and reports whether the next argument is a secret.
 func (r *Redactor) option(doc *document, s span) (nextIsSecret bool) {

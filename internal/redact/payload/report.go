@@ -17,8 +17,9 @@ const (
 
 // Finding is a place and a reason, never a value.
 type Finding struct {
-	Path string
-	Kind scan.Kind
+	Path       string
+	Kind       scan.Kind
+	Credential scan.Credential
 }
 
 // Report is what was masked in one event.
@@ -33,9 +34,15 @@ type Report struct {
 }
 
 // Add notes one mask.
-func (r *Report) Add(path string, kind scan.Kind) {
-	r.Counts[kind]++
-	if f := (Finding{path, kind}); len(r.Findings) < MaxFindings && !slices.Contains(r.Findings, f) {
+func (r *Report) Add(path string, kind scan.Kind) { r.note(Finding{Path: path, Kind: kind}) }
+
+// note keeps the first finding of each kind and credential even past the bound, so that many of one hide no other.
+func (r *Report) note(f Finding) {
+	r.Counts[f.Kind]++
+	isFull := len(r.Findings) >= MaxFindings
+	if !slices.ContainsFunc(r.Findings, func(known Finding) bool {
+		return known.Kind == f.Kind && known.Credential == f.Credential && (isFull || known.Path == f.Path)
+	}) {
 		r.Findings = append(r.Findings, f)
 	}
 }

@@ -28,7 +28,7 @@ func (r *Redactor) text(text []byte, at position, mayHaveQuotes bool) {
 		return
 	}
 	candidate := opensJSON(bytes.TrimPrefix(text, byteOrderMark))
-	if candidate && (r.nestedJSON(text, at) || r.full) {
+	if candidate && !r.isCutShort(text) && (r.nestedJSON(text, at) || r.full) {
 		return
 	}
 	// What the start of a large text shrinks to is not known before it is masked, so it is read in growing steps.
@@ -42,7 +42,7 @@ func (r *Redactor) text(text []byte, at position, mayHaveQuotes bool) {
 			continue
 		}
 		embeds := mayHaveQuotes && at.set.Has(scan.Secrets) && mayEmbedJSON(head)
-		if embeds && r.embeddedJSON(text, len(head)) {
+		if embeds && r.embeddedJSON(text, len(head)) || at.set.Has(scan.Secrets) && r.embeddedPython(text, len(head)) {
 			r.shape.Unsettled = true // the next pass scans it
 			return
 		}
@@ -64,6 +64,15 @@ const (
 	// noMask is the kind of the edit that drops the end of a text, which is not reported.
 	noMask = scan.Kinds
 )
+
+// isCutShort reports whether a large text only starts as JSON. A walk to the fault could use up the bound on masks for nothing.
+func (r *Redactor) isCutShort(text []byte) bool {
+	if !r.limits.IsLarge(len(text)) {
+		return false
+	}
+	_, err := open(bytes.TrimPrefix(text, byteOrderMark)).Next()
+	return err != nil
+}
 
 // withoutEnd returns the edits before end, and one that drops the rest of text. It returns nil if the text that
 // they give would not be cut anyway, so that what is kept is the same as if all of it had been scanned.

@@ -62,10 +62,11 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 	r.path = append(r.path, anyItem)
 	item := position{layout: at.layout.item(), set: at.set, inList: true}
 	var first, last span
+	afterSet := false
 	items, arrays, secret, mark := 0, 0, false, len(r.entries)
 	for ; err == nil && doc.More(); items++ {
 		// The first two items may be a pair.
-		if kind := doc.Peek(); items >= 2 && !secret && (kind == '"' || kind == '0') {
+		if kind := doc.Peek(); items >= 2 && !secret && !afterSet && (kind == '"' || kind == '0') {
 			if items += r.plainItems(doc, item); !doc.More() {
 				break
 			}
@@ -85,7 +86,10 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 		} else if secret {
 			secret = false
 			r.maskValue(doc, last)
+		} else if afterSet && doc.raw[last.start] == '"' {
+			secret = r.scanner.SensitiveSetting(unquote(doc.at(last)))
 		}
+		afterSet = isSet(doc.at(last))
 	}
 	if err == nil && arrays == items {
 		r.maskEntries(doc, r.entries[mark:])
@@ -137,6 +141,9 @@ func (r *Redactor) object(doc *document, at position) (span, error) {
 	if (err == nil || r.siblingsOnly) && len(r.related) > mark+1 {
 		r.maskRelated(doc, r.related[mark:], at.set)
 	}
+	if err == nil && len(r.related) > mark {
+		r.maskSensitivePaths(doc, whole, r.related[mark:])
+	}
 	if r.related = r.related[:mark]; err != nil {
 		return whole, err
 	}
@@ -177,10 +184,15 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 	case sensitive && (!at.schema || doc.Peek() != '{'):
 		s, err = r.sensitiveValue(doc, at, key, verdict.label)
 	case sensitive:
-		if s, err = r.memberValue(doc, at, key, &m.block); err == nil {
-			r.maskSamples(doc, s, verdict.label)
+		if s, err = r.memberValue(doc, at, key, &m.block); err != nil {
+			break
 		}
-	case verdict.label.Exists():
+		if at.layout >= features || r.isSchema(doc, s) {
+			r.maskSamples(doc, s, verdict.label)
+		} else {
+			r.maskValue(doc, s)
+		}
+	case verdict.label.MayHide():
 		// A short name, such as DB_PASS, is no part of AgentCat's rule, and has other meanings.
 		if s, err = r.memberValue(doc, at, key, &m.block); err == nil && isScalar(doc.at(s)) && verdict.label.Hides(textOf(doc.at(s))) {
 			r.maskValue(doc, s)
@@ -200,6 +212,10 @@ func (r *Redactor) sensitiveValue(doc *document, at position, key []byte, label 
 	s, err := doc.next()
 	switch {
 	case err != nil, isOurSession(key, doc.at(s)):
+	case isScalar(doc.at(s)) && s.end-s.start <= maxExplained && label.IsVersionOrMeasure(textOf(doc.at(s))):
+		if doc.raw[s.start] == '"' {
+			r.string(doc, s, unquote(doc.at(s)), position{set: at.set})
+		}
 	case r.nesting > 0 && doc.raw[s.start] == '"' && s.end-s.start <= maxExplained && label.Explains(unquote(doc.at(s))):
 		r.string(doc, s, unquote(doc.at(s)), position{set: at.set})
 	default:
@@ -218,7 +234,9 @@ func isOurSession(key, value []byte) bool {
 
 func (r *Redactor) add(edits []scan.Edit) {
 	for _, e := range edits {
-		r.replace(span{e.Start, e.End}, e.Text, e.Kind)
+		if r.replace(span{e.Start, e.End}, e.Text, e.Kind); !r.full {
+			r.edits[len(r.edits)-1].Credential = e.Credential
+		}
 	}
 }
 

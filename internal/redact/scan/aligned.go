@@ -169,7 +169,7 @@ func (t *tableReader) appendSetting(line span) {
 		!properties.has(word) && !functionWords.has(word) && !sentenceOpeners.has(word) && !isInflected(word) && !bytes.Equal(word, []byte("hash"))
 	// A line of prose may end in "token" and an id.
 	isProse := equalsAnyFold(name.of(text), "token") && !hasVerb && !blank.at(text, name.end+1)
-	if l.namesSecret() && !isProse && l.HidesCell(word) && (isPlain || looksRandom(word)) {
+	if (l.namesSecret() || l.generated) && !isProse && l.HidesCell(word) && (isPlain || looksRandom(word)) {
 		t.found = appendSecret(t.found, value.start, value.end)
 	}
 }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 	"unicode/utf8"
 )
@@ -48,18 +49,33 @@ func anchorsOf(enabled Set) *anchors {
 	}
 	for pair := range a.pairs {
 		first, second := byte(pair), byte(pair>>8)
-		if a.at[first]&a.after[second] != 0 && (a.at[first] != stop || first < utf8.RuneSelf) {
+		if a.at[first]&a.after[second]&^(1<<tokenDetector) != 0 && (a.at[first] != stop || first < utf8.RuneSelf) {
 			a.pairs[pair] |= opens
 		}
-		if a.before[first]&a.at[second] != 0 {
+		if a.before[first]&a.at[second]&^(1<<tokenDetector) != 0 {
 			a.pairs[pair] |= closes
 		}
+	}
+	if enabled.Has(Secrets) {
+		a.addTokens()
 	}
 	// The first byte alone would make an anchor of each Japanese syllable.
 	for _, pair := range foldPairs() {
 		a.pairs[pair] |= opens
 	}
 	return a
+}
+
+// addTokens marks only the pairs that some token has. Any mixture of their bytes would make an anchor of most words.
+func (a *anchors) addTokens() {
+	for pair, formats := range tokens {
+		a.pairs[pair] |= closes
+		for next := range uint16(256) {
+			if slices.ContainsFunc(formats, func(f *tokenFormat) bool { return f.takesAfterAnchor(byte(next)) }) {
+				a.pairs[next<<8|pair>>8] |= opens
+			}
+		}
+	}
 }
 
 // patternBit is shared by several patterns if there are many.

@@ -101,7 +101,7 @@ func FuzzWordSearch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, from uint8) { requireFirstWord(t, w, text, int(from)) })
 }
 
-func TestEveryLabelHasAStem(t *testing.T) {
+func TestEveryLabelHasAKeyword(t *testing.T) {
 	k := newKeys([]string{"client_session", "dateOfBirth"}, nil)
 	for _, word := range slices.Concat(lastWords, innerWords, wholeParts, k.add) {
 		for _, name := range []string{word, strings.ToUpper(strings.ReplaceAll(word, "-", "_"))} {

@@ -38,7 +38,9 @@ var callClosing = classOf(" \t)")
 // setters start the names of functions that take a name and its value, or a secret alone.
 var setters = strings.Fields("set put add define with append insert getenv env")
 
-// findArgument finds the secret in setPassword("…") and in put("password", "…"). The parenthesis is at i.
+var logins = wordsOf("login signin sign_in authenticate httpbasicauth basicauth setbasicauth basic_auth networkcredential")
+
+// findArgument finds the secret in setPassword("…"), put("password", "…") and login("ann", "…"). The parenthesis is at i.
 func findArgument(s *Scanner, text []byte, i int) (start, end int) {
 	callee := text[identifierChar.start(text, i, maxKeyLength):i]
 	isSetter := false
@@ -61,6 +63,9 @@ func findArgument(s *Scanner, text []byte, i int) (start, end int) {
 	}
 	second := blank.end(text, next+1)
 	l := s.CellLabel(first.of(text))
+	if logins.has(callee) {
+		l = password // the first argument is the user
+	}
 	if byteAt(text, next) != ',' || !quote.at(text, second) || !l.namesSecret() || byteAt(text, first.start) == '-' || blank.within(first.of(text)) {
 		return 0, 0
 	}

@@ -39,6 +39,10 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 	if !ok {
 		return found, 0
 	}
+	if !a.Exists() {
+		start, end := a.generatedAt(text, a.from)
+		return appendSecret(found, start, end), end
+	}
 	if lines, ok := a.valueBelow(); ok {
 		return a.appendLines(found, lines)
 	}
@@ -46,11 +50,20 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 		return a.appendLiterals(found, expression), 0
 	}
 	start, end := a.value()
+	if start < end && a.password && a.strength != addedName {
+		return append(found, match{start, end, Secrets, anyPassword}), end
+	}
 	return appendSecret(found, start, end), end
 }
 
 // assignedKey returns the key of the separator at i.
 func assignedKey(text []byte, i int) span {
+	// A key is ASCII without spaces, unless it is a foreign label.
+	if key := keyBefore(text, i); byteAt(text, key.start-1) >= utf8.RuneSelf || hasFoldAt(text, key.start, "passe") {
+		if size := foreignLabelBefore(text, key.end); size > 0 {
+			return span{key.end - size, key.end}
+		}
+	}
 	switch {
 	case text[i] != '=':
 		return keyBefore(text, i)
@@ -61,7 +74,7 @@ func assignedKey(text []byte, i int) span {
 }
 
 // borrowingKeys are no labels, and take one from what stands around them: see the end of assignmentAt.
-var borrowingKeys = []string{"key", "sig", "value", "default"}
+var borrowingKeys = []string{"key", "code", "sig", "value", "default"}
 
 // mayLabel is a quick test that the key of every assignment passes.
 func (s *Scanner) mayLabel(key []byte) bool {
@@ -73,13 +86,13 @@ func (s *Scanner) mayLabel(key []byte) bool {
 			return true
 		}
 	}
-	return s.stems.in(key)
+	return s.keywords.in(key) || namesKey(key)
 }
 
 func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {
 	a := assignment{text: text, key: name}
 	key := a.key.of(text)
-	if !letter.within(key) || hasAt(text, i, "://") || hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
+	if !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") || hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
 		return a, false
 	}
 	a.operator = span{i, separator.end(text[:min(len(text), i+3)], i)}
@@ -103,10 +116,12 @@ func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool)
 	switch a.Label = s.LabelOf(key); {
 	case a.strength == shortName && a.before() == ' ' && equalsAnyFold(key, "pass") && otherPasses.has(wordBefore(text, a.key.start).of(text)):
 		return a, false
-	case a.Exists():
+	case a.MayHide():
 	case equalsAnyFold(key, "key") && a.before() == ' ':
 		// A label for people, as in "API key: …".
 		a.Label = s.LabelOf(text[letter.start(text, a.key.start-1, maxKeyLength):a.key.end])
+	case a.inQuery() && equalsAnyFold(key, "key", "code"):
+		a.Label = Label{generated: true}
 	case a.inQuery() && equalsAnyFold(key, "sig"):
 		a.Label = password
 	case equalsAnyFold(key, "value"):
@@ -116,7 +131,7 @@ func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool)
 	case string(key) == ".value" && text[i] == '=' && s.IsSecretField(text[statementChar.start(text, i, maxKeyLength):i]):
 		a.Label = password // querySelector("#password").value = "…"
 	}
-	return a, a.Exists()
+	return a, a.MayHide()
 }
 
 func (a assignment) before() byte { return byteAt(a.text, a.key.start-1) }

@@ -24,8 +24,8 @@ func readBase64(s *Scanner, text []byte, i int, set Set, found []match) ([]match
 		return s.appendBase64Parts(found, text, run, set), run.end
 	}
 	whole := span{run.start, wrappedEnd(text, run)}
-	if kind, ok := s.kindInBase64(whole.of(text), set); ok {
-		return append(found, match{whole.start, paddingEnd(text, whole.end), kind}), whole.end
+	if inner, ok := s.matchInBase64(whole.of(text), set); ok {
+		return append(found, inner.at(whole.start, paddingEnd(text, whole.end))), whole.end
 	}
 	return s.appendBase64Parts(found, text, run, set), whole.end
 }
@@ -35,8 +35,8 @@ func (s *Scanner) appendBase64Parts(found []match, text []byte, run span, set Se
 	for start := run.start; run.end-start >= minBase64; {
 		end := alnum.end(text, start)
 		if end-start >= minBase64 && end-start < run.end-run.start && startsAsText(text[start:end]) {
-			if kind, ok := s.kindInBase64(text[start:end], set); ok {
-				return append(found, match{start, paddingEnd(text, run.end), kind})
+			if inner, ok := s.matchInBase64(text[start:end], set); ok {
+				return append(found, inner.at(start, paddingEnd(text, run.end)))
 			}
 		}
 		start = end + 1
@@ -105,8 +105,8 @@ func textLength(data []byte) int {
 	return len(data)
 }
 
-// kindInBase64 returns the reason for the first mask that the text in encoded needs.
-func (s *Scanner) kindInBase64(encoded []byte, set Set) (Kind, bool) {
+// matchInBase64 returns the first match in the text that encoded holds.
+func (s *Scanner) matchInBase64(encoded []byte, set Set) (match, bool) {
 	standard := bytes.Map(func(r rune) rune {
 		switch r {
 		case '-':
@@ -121,11 +121,11 @@ func (s *Scanner) kindInBase64(encoded []byte, set Set) (Kind, bool) {
 	// What was cut off still gives the bytes before the cut.
 	decoded, _ := base64.RawStdEncoding.AppendDecode(nil, standard)
 	if decoded = decoded[:textLength(decoded)]; len(decoded) < minBase64/2 {
-		return 0, false
+		return match{}, false
 	}
 	inner := s.matches(decoded, set|inBase64)
 	if len(inner) == 0 {
-		return 0, false
+		return match{}, false
 	}
-	return inner[0].kind, true
+	return merge(inner)[0], true
 }

@@ -80,3 +80,42 @@ func findSnapshotValue(s *Scanner, text []byte, i int) (start, end int) {
 }
 
 var stateChar = classWithout("]\r\n")
+
+// readSnapshotTable finds the secret cells of a table in a snapshot, and their copies in the names of the rows.
+// The quote of the first `columnheader "…"` is at i. Each `row "…"` below has a `cell "…"` for each heading.
+func readSnapshotTable(s *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {
+	if !hasAt(text, i-len("- columnheader "), "- columnheader ") {
+		return found, 0
+	}
+	heading := entryAt(text, lineStart(text, i))
+	var columns Columns
+	var row span
+	var cells []span
+	for at := heading.start; ; {
+		e := entryAt(text, at)
+		name := span{e.key.end, e.key.end}
+		if hasAt(text, name.end, ` "`) {
+			name = quotedAt(text, name.end+1)
+		}
+		if at = e.next; e.indent == heading.indent && !e.blank {
+			cells = append(cells, name)
+		}
+		if e.indent >= heading.indent && !e.blank {
+			continue
+		}
+		if columns.keys == nil {
+			columns, _ = s.ColumnsOf(len(cells), func(n int) []byte { return cells[n].of(text) })
+			cells = nil
+		}
+		for _, m := range columns.appendSecrets(nil, text, cells) {
+			found = append(found, m)
+			if n := bytes.Index(text[row.start:min(row.end, row.start+maxHeader)], text[m.start:m.end]); n >= 0 {
+				found = appendSecret(found, row.start+n, row.start+n+m.end-m.start)
+			}
+		}
+		if !equalsAnyFold(e.key.of(text), "row", "rowgroup") {
+			return found, max(e.start, heading.next)
+		}
+		row, cells = name, cells[:0]
+	}
+}

@@ -59,16 +59,6 @@ func (c *class) end(text []byte, i int) int {
 	return i
 }
 
-// longEnd is end for runs that are mostly long.
-func (c *class) longEnd(text []byte, i int) int {
-	for ; i+8 <= len(text); i += 8 {
-		if b := text[i : i+8 : i+8]; !c[b[0]] || !c[b[1]] || !c[b[2]] || !c[b[3]] || !c[b[4]] || !c[b[5]] || !c[b[6]] || !c[b[7]] {
-			break
-		}
-	}
-	return c.end(text, i)
-}
-
 // start returns where the run of the class that ends at i starts, looking back at most limit bytes.
 func (c *class) start(text []byte, i, limit int) int {
 	for stop := max(0, i-limit); i > stop && c[text[i-1]]; {

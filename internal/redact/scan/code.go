@@ -32,7 +32,7 @@ func (s *Scanner) expressionOf(a assignment) (from int, ok bool) {
 	if hasAt(text, a.from, "$(") {
 		return a.from, lower.at(text, a.from+2) && blank.at(text, keyChar.end(text, a.from+2)) || upper.at(text, a.from+2) && byteAt(text, variableChar.end(text, a.from+2)) == ')'
 	}
-	if a.isGenerated() {
+	if a.isJumble() {
 		return 0, false
 	}
 	if a.is(":") {
@@ -115,8 +115,8 @@ func (a assignment) isIndented() bool {
 	return indent > 1 || a.before() == '\t'
 }
 
-// isGenerated reports whether the value starts with a jumble of letters and punctuation, which may look like a call by chance.
-func (a assignment) isGenerated() bool {
+// isJumble reports whether the value starts with a jumble of letters and punctuation, which may look like a call by chance.
+func (a assignment) isJumble() bool {
 	word := a.text[a.from:unquotedChar.end(a.text[:min(len(a.text), a.from+maxLabelLength)], a.from)]
 	_, dotted := nameChain(word, 0)
 	isMember := dotted && lower.end(word, 0) > 1

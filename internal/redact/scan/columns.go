@@ -36,7 +36,7 @@ func (s *Scanner) ColumnsOf(n int, heading func(int) []byte) (Columns, bool) {
 		case nameColumns[last] && c.value < 0:
 			c.name = i
 		}
-		labelled = labelled || c.labels[i].Exists()
+		labelled = labelled || c.labels[i].MayHide()
 	}
 	return c, labelled || c.value >= 0
 }
@@ -49,7 +49,7 @@ func (c Columns) Hides(i int, cell func(int) []byte) bool {
 	case i == c.value && !c.labels[i].Exists():
 		return c.keys.CellLabel(cell(c.name)).HidesCell(cell(i))
 	}
-	return c.labels[i].Exists() && c.labels[i].HidesCell(cell(i))
+	return c.labels[i].MayHide() && c.labels[i].HidesCell(cell(i))
 }
 
 func (c Columns) appendSecrets(found []match, text []byte, row []span) []match {

@@ -1,6 +1,9 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // passwordOption is a short option that takes a password in some programs, and something else in most.
 type passwordOption struct {
@@ -82,7 +85,11 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 	flagEnd := keyChar.end(text, i)
 	flag, from := text[i:flagEnd], blank.end(text, flagEnd)
 	hasValue := from > flagEnd && byteAt(text, from) != '-'
-	if l := s.flagLabel(flag); l.Exists() && (hasValue || flag[1] == '-' || byteAt(text, flagEnd) == '=') {
+	l := s.flagLabel(flag)
+	if l.generated && hasValue {
+		return l.generatedAt(text, from)
+	}
+	if l.Exists() && (hasValue || flag[1] == '-' || byteAt(text, flagEnd) == '=') {
 		if !hasValue || l.opensSentence(text, from) {
 			return 0, 0
 		}
@@ -147,6 +154,11 @@ func (s *Scanner) SensitiveFlag(text []byte) bool {
 	return hasAt(text, 0, "-") && l.Exists()
 }
 
+// SensitiveSetting reports whether the argument after a command's "set" is followed by a secret.
+func (s *Scanner) SensitiveSetting(name []byte) bool {
+	return !bytes.ContainsAny(name, "= ") && s.LabelOf(name).namesSecret()
+}
+
 // findAfterPassword finds what follows the word "password", whose w is at i, with no separator:
 // SQL's PASSWORD '…', a .netrc file's entry, and "the password is …".
 func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
@@ -181,6 +193,7 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 			return password.quoted(text, next)
 		}
 	}
+	linked := from
 	for _, link := range []string{"is ", "is: ", "was ", "now ", "set ", "reset ", "changed ", "to "} {
 		if hasFoldAt(text, from, link) {
 			from += len(link)
@@ -190,7 +203,50 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0 // an attribute, or the next setting
 	}
 	start, end = password.value(text, from)
-	if !looksRandom(text[start:end]) && (!quote.at(text, from) || isDescription(text[start:end])) {
+	// A plain word counts if it ends a sentence that hands a password out.
+	isGiven := from > linked && passwordOwners.has(wordBefore(text, name.start).of(text)) && isPlainPassword(text[start:end]) &&
+		(!inLine.at(text, end) || text[end] == '.')
+	if !isGiven && !looksRandom(text[start:end]) && (!quote.at(text, from) || isDescription(text[start:end])) {
+		return end, end
+	}
+	return start, end
+}
+
+var (
+	passwordOwners = wordsOf("temporary new initial default admin root wifi wi-fi my your")
+	// judgements are what a sentence says about a password.
+	judgements = wordsOf(`correct weak strong short long secure insecure safe unsafe valid ready active fine ok okay good old private unique
+		simple common similar identical hidden visible unset sent shown below above mandatory known lost stolen forgotten different`)
+)
+
+// isPlainPassword reports whether a word is none that prose has after "password".
+func isPlainPassword(word []byte) bool {
+	return len(word) > 3 && letter.end(word, 0) == len(word) && !isInflected(word) && !bytes.HasSuffix(word, []byte("ly")) &&
+		!slices.ContainsFunc([]wordSet{judgements, plainWords, properties, functionWords, sentenceOpeners}, func(w wordSet) bool { return w.has(word) })
+}
+
+// findAfterSet finds the value in "aws configure set aws_secret_access_key …" and "CONFIG SET requirepass …". The T is at i.
+func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
+	if !hasFoldAt(text, i-len("se"), "set") || !blank.at(text, i-len("set")) {
+		return 0, 0
+	}
+	name := span{blank.end(text, i+1), 0}
+	name.end = bareValue.end(text[:min(len(text), name.start+maxKeyLength)], name.start)
+	from := blank.end(text, name.end)
+	if from == name.end || bytes.IndexByte(name.of(text), '=') >= 0 || !s.keywords.in(name.of(text)) || separator.at(text, from) {
+		return 0, 0
+	}
+	l := s.LabelOf(name.of(text))
+	for _, option := range []string{"--body ", "-b "} {
+		if hasAt(text, from, option) {
+			from += len(option)
+		}
+	}
+	if !l.namesSecret() || byteAt(text, from) == '-' {
+		return l.generatedAt(text, from)
+	}
+	isCommand := equalsAnyFold(wordBefore(text, i-len("se")).of(text), "config", "configure", "secret", "secrets")
+	if start, end = l.value(text, from); !isCommand && !looksRandom(text[start:end]) || isCommand && l.opensSentence(text, from) {
 		return end, end
 	}
 	return start, end

@@ -13,6 +13,7 @@ var (
 	pemBody     = classOf(alnumChars + spaceChars + `+/=\`)
 	urlUser     = classWithout(spaceChars + `:/?#"<>`)
 	urlPassword = classWithout(spaceChars + `"<>`)
+	schemeChar  = classOf(alnumChars + "+")
 	mediaType   = classOf(alnumChars + "/+-.;=_")
 	dataChar    = classOf(alnumChars + "+/=_-%")
 )
@@ -86,8 +87,24 @@ func findPrivateKey(_ *Scanner, text []byte, i int) (start, end int) {
 	return i, end
 }
 
+var databaseSchemes = wordsOf(`postgres postgresql mysql mariadb mongodb redis rediss mssql sqlserver oracle clickhouse snowflake redshift
+	cockroachdb neo4j bolt`)
+
+// readURLPassword names the password by the scheme, which may have a driver after a plus.
+func readURLPassword(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {
+	start, end := findURLPassword(text, i)
+	if start == end {
+		return found, end
+	}
+	credential := passwordInURL
+	if scheme := schemeChar.start(text, i, maxLabelLength); text[i] == '@' || databaseSchemes.has(text[scheme:alnum.end(text, scheme)]) {
+		credential = databasePassword
+	}
+	return append(found, match{start, end, Secrets, credential}), end
+}
+
 // findURLPassword finds the password of scheme://user:password@host, and of user:password@tcp(host).
-func findURLPassword(_ *Scanner, text []byte, i int) (start, end int) {
+func findURLPassword(text []byte, i int) (start, end int) {
 	if hasAt(text, i, "@tcp(") || hasAt(text, i, "@unix(") {
 		from := urlPassword.start(text, i, maxKeyLength)
 		if colon := bytes.IndexByte(text[from:i], ':'); colon >= 0 {
@@ -150,4 +167,25 @@ func findDataURI(_ *Scanner, text []byte, i int) (start, end int) {
 		return 0, len(text)
 	}
 	return 0, 0
+}
+
+// findJWT finds signed and encrypted tokens, and those that lost their end. "eyJ" is `{"` in base64.
+func findJWT(_ *Scanner, text []byte, i int) (start, end int) {
+	const minHeader, minRest, maxParts = 11, 10, 5
+	if start = i - 2; !hasAt(text, start, "eyJ") {
+		return 0, 0
+	}
+	header := base64URL.end(text, start)
+	if header-start < minHeader || byteAt(text, header) != '.' {
+		return header, header
+	}
+	end = header
+	for parts := 1; parts < maxParts && byteAt(text, end) == '.'; parts++ {
+		end = base64URL.end(text, end+1)
+	}
+	// Without claims in JSON it could be a name, such as keyJsonSerializer.write.
+	if !hasAt(text, header, ".eyJ") && (alnum.at(text, start-1) || end-header < minRest) {
+		return header, header
+	}
+	return start, trimDots(text, end)
 }

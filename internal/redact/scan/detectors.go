@@ -6,7 +6,9 @@ import "math/bits"
 // ahead of it and one of after behind it. Nil stands for any byte, and 0 for either end of the text.
 // A text without an anchor is never looked at again, so an anchor should be rare in ordinary text.
 type detector struct {
-	kind              Kind
+	kind Kind
+	// credential is the name of what find finds.
+	credential        Credential
 	before, at, after *class
 	// find returns the range to mask, which may be empty. It is not called again before end,
 	// which keeps the time linear: a detector that read far in vain returns an empty range there.
@@ -20,7 +22,10 @@ const anyKind = Kinds
 
 func (d *detector) in(set Set) bool { return set.Has(d.kind) || d.kind == anyKind }
 
-const detectorCount = 26
+const detectorCount = 27
+
+// tokenDetector is the row whose anchors follow from the table of tokens.
+const tokenDetector = 1
 
 // detectors is filled by init, since readBase64 leads back to it.
 var detectors [detectorCount]detector
@@ -28,32 +33,33 @@ var detectors [detectorCount]detector
 func init() {
 	quotes, parenthesis := classOf(`"'`+"`"), classOf("(")
 	detectors = [...]detector{
-		{Binary, classOf("aA"), classOf(":"), nil, findDataURI, nil},
-		{Secrets, nil, capitalTokenAnchors(), letter, findToken, nil},
-		{Secrets, beforeTokenAnchors("_-"), classOf("_-"), tokenChar, findToken, nil},
-		{Secrets, beforeTokenAnchors("./"), classOf("./"), tokenChar, findToken, nil},
-		{Secrets, classOf("y"), classOf("J"), nil, findJWT, nil},
-		{Secrets, nil, classOf("bB"), classOf("eEaA"), findSchemeCredentials, nil},
-		{Secrets, nil, classOf("-"), classOf("-"), findPrivateKey, nil},
-		{Secrets, nil, classOf(":@"), classOf("/tu"), findURLPassword, nil},
-		{Secrets, nil, classOf(":="), nil, nil, readAssignment},
-		{Secrets, classOf(spaceChars + "\x00"), classOf("-"), classOf("-" + upperChars + lowerChars), findFlag, nil},
-		{Secrets, classOf("sS"), classOf("wW"), classOf("oO"), findAfterPassword, nil},
-		{Secrets, blank, quotes, nil, findQuotedAfterName, nil},
-		{Secrets, identifierChar, parenthesis, classOf(`"' ` + "`"), findArgument, nil},
-		{Secrets, letter, parenthesis, classOf(spaceChars + `"'` + "`"), findTypedText, nil},
-		{Secrets, blank, classOf(`"`), nil, findSnapshotValue, nil},
-		{Secrets, space, classOf("bB"), classOf("yY"), findIdentifiedBy, nil},
-		{Secrets, nil, parenthesis, nil, nil, readInsert},
-		{Secrets, nil, parenthesis, nil, nil, readCreateTable},
-		{Secrets, nil, classOf("<"), letter, nil, readElement},
-		{Secrets, nil, classOf("<"), classOf("tT"), nil, readHTMLTable},
-		{Secrets, classOf("aA"), classOf(";"), nil, findFormPart, nil},
-		{Secrets, nil, classOf("\r\n\t|\x94"), nil, nil, readTables},
-		{Email, nil, classOf("@"), nil, findEmail, nil},
-		{PaymentCard, classWithout(alnumChars), classOf("23456"), digit, findCard, nil},
-		{IBAN, upper, digit, digit, findIBAN, nil},
-		{anyKind, alnum, upper, letter, nil, readBase64},
+		{Binary, unnamed, classOf("aA"), classOf(":"), nil, findDataURI, nil},
+		{Secrets, unnamed, classWithout("\x00"), tokens.anchors(), nil, nil, readToken},
+		{Secrets, jsonWebToken, classOf("y"), classOf("J"), nil, findJWT, nil},
+		{Secrets, httpCredentials, nil, classOf("bB"), classOf("eEaA"), findSchemeCredentials, nil},
+		{Secrets, privateKey, nil, classOf("-"), classOf("-"), findPrivateKey, nil},
+		{Secrets, unnamed, nil, classOf(":@"), classOf("/tu"), nil, readURLPassword},
+		{Secrets, unnamed, nil, classOf(":="), nil, nil, readAssignment},
+		{Secrets, unnamed, classOf("det "), classOf(":="), blank, nil, readDeclaredSecret},
+		{Secrets, unnamed, classOf(spaceChars + "\x00"), classOf("-"), classOf("-" + upperChars + lowerChars), findFlag, nil},
+		{Secrets, unnamed, classOf("eE"), classOf("tT"), blank, findAfterSet, nil},
+		{Secrets, anyPassword, classOf("sS"), classOf("wW"), classOf("oO"), findAfterPassword, nil},
+		{Secrets, unnamed, blank, quotes, nil, findQuotedAfterName, nil},
+		{Secrets, unnamed, identifierChar, parenthesis, classOf(`"' ` + "`"), findArgument, nil},
+		{Secrets, unnamed, letter, parenthesis, classOf(spaceChars + `"'` + "`"), findTypedText, nil},
+		{Secrets, unnamed, blank, classOf(`"`), nil, findSnapshotValue, nil},
+		{Secrets, unnamed, blank, classOf(`"`), nil, nil, readSnapshotTable},
+		{Secrets, databasePassword, space, classOf("bB"), classOf("yY"), findIdentifiedBy, nil},
+		{Secrets, unnamed, nil, parenthesis, nil, nil, readInsert},
+		{Secrets, unnamed, nil, parenthesis, nil, nil, readCreateTable},
+		{Secrets, unnamed, nil, classOf("<"), letter, nil, readElement},
+		{Secrets, unnamed, nil, classOf("<"), classOf("tT"), nil, readHTMLTable},
+		{Secrets, unnamed, classOf("aA"), classOf(";"), nil, findFormPart, nil},
+		{Secrets, unnamed, nil, classOf("\r\n\t|\x94"), nil, nil, readTables},
+		{Email, unnamed, nil, classOf("@"), nil, findEmail, nil},
+		{PaymentCard, unnamed, classWithout(alnumChars), classOf("23456"), digit, findCard, nil},
+		{IBAN, unnamed, upper, digit, digit, findIBAN, nil},
+		{anyKind, unnamed, alnum, upper, letter, nil, readBase64},
 	}
 }
 
@@ -100,7 +106,7 @@ func (d *detector) call(s *Scanner, text []byte, i int, set Set, found []match) 
 	start, end := d.find(s, text, i)
 	// What follows the password of a URL is a host, not the domain of an address.
 	if start < end && (d.kind != Email || len(found) == 0 || found[len(found)-1].end != i) {
-		found = append(found, match{start, end, d.kind})
+		found = append(found, match{start, end, d.kind, d.credential})
 	}
 	return found, end
 }

@@ -2,12 +2,13 @@ package scan
 
 import (
 	"encoding/hex"
+	"html"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// escapeOpeners start the escapes of quoted JSON and of URLs, and the characters that have an ASCII form.
-const escapeOpeners = `\%` + foldLeads
+// escapeOpeners start the escapes of quoted JSON, of URLs and of HTML, a terminal's colours, and the characters that have an ASCII form.
+const escapeOpeners = `\%&` + "\x1b" + foldLeads
 
 var (
 	unescaped    = classWithout(escapeOpeners)
@@ -16,7 +17,7 @@ var (
 
 // opensEscape reports whether a text is worth decoding for what stands at i.
 func opensEscape(text []byte, i int) bool {
-	return text[i] == '\\' || text[i] == '%' || worthFolding(text, i)
+	return text[i] < utf8.RuneSelf && !unescaped[text[i]] || worthFolding(text, i)
 }
 
 func isEscapeAt(text []byte, i int) bool {
@@ -46,7 +47,7 @@ func unescape(text []byte) (decoded []byte) {
 }
 
 // nextOpener returns where the first escape from i on may start, or else the length of text.
-func nextOpener(text []byte, i int) int { return unescaped.longEnd(text, i) }
+func nextOpener(text []byte, i int) int { return unescaped.end(text, i) }
 
 // locator returns a function from offsets in the unescaped text to offsets in text, so that
 // an edit leaves the bytes around it alone. Offsets must not decrease.
@@ -73,12 +74,20 @@ func appendEscape(dst, text []byte) ([]byte, int) {
 		} else if size > 0 {
 			return append(dst, ascii), size
 		}
+	} else if end := colourEnd(text, 0); end > 0 {
+		return dst, end
+	} else if text[0] == '&' {
+		if end := entityChar.end(text[:min(len(text), len("&#x10ffff"))], 1); byteAt(text, end) == ';' {
+			if char := html.UnescapeString(string(text[:end+1])); utf8.RuneCountInString(char) == 1 {
+				return append(dst, char...), end + 1
+			}
+		}
 	} else if text[0] == '%' {
 		var b [1]byte
 		if n, _ := hex.Decode(b[:], text[1:min(3, len(text))]); n == 1 {
 			return append(dst, b[0]), 3
 		}
-	} else if c := shortEscapes[byteAt(text, 1)]; c != 0 {
+	} else if c := shortEscapes[byteAt(text, 1)]; c != 0 && text[0] == '\\' {
 		return append(dst, c), 2
 	} else if r, ok := readUnit(text); ok {
 		low, _ := readUnit(text[6:])
@@ -88,6 +97,23 @@ func appendEscape(dst, text []byte) ([]byte, int) {
 		return utf8.AppendRune(dst, r), 6 // a lone surrogate becomes U+FFFD
 	}
 	return append(dst, text[0]), 1
+}
+
+var (
+	entityChar      = classOf(alnumChars + "#")
+	colourParameter = classOf(digitChars + ";:?")
+)
+
+// colourEnd returns the end of the terminal's control sequence at i, such as a colour, or else i. Logs also spell its first byte out.
+func colourEnd(text []byte, i int) int {
+	for _, opening := range []string{"\x1b[", `\x1b[`, `\033[`, `\e[`} {
+		if hasAt(text, i, opening) {
+			if end := colourParameter.end(text[:min(len(text), i+64)], i+len(opening)); letter.at(text, end) {
+				return end + 1
+			}
+		}
+	}
+	return i
 }
 
 // readUnit reads \uXXXX.

@@ -25,7 +25,7 @@ type literal struct {
 	text []byte
 	// With fold set, text is lower-case ASCII and stands for both cases.
 	fold bool
-	// rare is the index of the byte to search for: the rarest in prose.
+	// rare is the index of the byte that is rarest in prose.
 	rare int
 }
 
@@ -85,7 +85,7 @@ func (e *Expression) appendMatchesIn(found []match, text []byte, run span) []mat
 	}
 	for _, m := range all {
 		if m[0] < m[1] {
-			found = append(found, match{from + m[0], from + m[1], Pattern})
+			found = append(found, match{from + m[0], from + m[1], Pattern, unnamed})
 		}
 	}
 	return found
@@ -114,33 +114,14 @@ func (e *Expression) mayMatchWithin(chars *class) bool {
 }
 
 func anyIn(choices []literal, text []byte) bool {
-	for i := range choices {
-		l := &choices[i]
-		if c := l.text[l.rare]; l.around(c, text) || l.fold && lower[c] && l.around(c&^0x20, text) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(choices, func(l literal) bool {
+		return l.fold && containsFold(text, string(l.text)) || !l.fold && bytes.Contains(text, l.text)
+	})
 }
 
 // takes reports whether c can stand at index i of the literal. Outside it, any byte can.
 func (l *literal) takes(i int, c byte) bool {
 	return i < 0 || i >= len(l.text) || c == l.text[i] || l.fold && upper[c] && c|0x20 == l.text[i]
-}
-
-// around looks for the literal at each place where text has c as its rare byte.
-func (l *literal) around(c byte, text []byte) bool {
-	for rest := text; len(rest) >= len(l.text); rest = rest[1:] {
-		i := bytes.IndexByte(rest[l.rare:], c)
-		if i < 0 || len(rest)-i < len(l.text) {
-			break
-		}
-		rest = rest[i:]
-		if found := rest[:len(l.text)]; found[0]|0x20 == l.text[0]|0x20 && (bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text)) {
-			return true
-		}
-	}
-	return false
 }
 
 func (e *Expression) addToAlphabet(re *syntax.Regexp) {

@@ -35,5 +35,6 @@ func foldAt(text []byte) (ascii byte, size int) {
 func worthFolding(text []byte, i int) bool {
 	ascii, size := foldAt(text[i:])
 	return size > 0 && (alnum[ascii] || ascii == '@' || digit.at(text, i+size) || digit.at(text, i-1) || separator.at(text, i-1) ||
-		(ascii == ':' || ascii == '=') && letter.at(text, i-1) || ascii == 0 && keyChar.at(text, i-1) && keyChar.at(text, i+size))
+		(ascii == ':' || ascii == '=') && (letter.at(text, i-1) || foreignLabelBefore(text, i) > 0) ||
+		ascii == 0 && keyChar.at(text, i-1) && keyChar.at(text, i+size))
 }

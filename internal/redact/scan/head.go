@@ -22,14 +22,14 @@ func (s *Scanner) Decides(head []byte) bool {
 		return false
 	}
 	// A cell or a setting may depend on the end of its line.
-	if bytes.IndexByte(margin, '\n') < 0 && s.stems.in(head[:at]) {
+	if bytes.IndexByte(margin, '\n') < 0 && s.keywords.in(head[:at]) {
 		return false
 	}
 	for _, closer := range closers {
 		if bytes.Contains(margin, []byte(closer)) {
 			continue
 		}
-		if last := lastIndex(head[:at+len(closer)], closer); last >= 0 && s.stems.in(head[max(0, last-maxLookBack):last+maxLookBack]) {
+		if last := lastIndex(head[:at+len(closer)], closer); last >= 0 && s.keywords.in(head[max(0, last-maxLookBack):last+maxLookBack]) {
 			return false
 		}
 	}
@@ -52,7 +52,7 @@ func lastIndex(text []byte, word string) int {
 }
 
 // escapeChar is what the ASCII part of an escape is made of.
-var escapeChar = classOf(alnumChars + `\%"/`)
+var escapeChar = classOf(alnumChars + `\%"/&#;[` + "\x1b")
 
 // endsIn reports whether text has a byte that no match can reach over, however it is spelled.
 func (e *Expression) endsIn(text []byte) bool {

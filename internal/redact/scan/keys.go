@@ -23,13 +23,13 @@ var (
 // harmlessEndings are the rule's known false positives. The rest of such a key is still tested.
 var harmlessEndings = strings.Fields(`page-token pagetoken nextpagetoken paging-token pagination-token next-token nexttoken
 	continuation-token continuationtoken progress-token progresstoken token-count token-counts token-usage token-limit
-	token-type token-type-hint auth-type`)
+	token-type token-type-hint auth-type to-first-token per-output-token`)
 
 // keys tells which keys name a secret.
 type keys struct {
 	add, allow []string
-	// words has every word of the rule without its dashes, and stems a part of each.
-	words, stems *wordSearch
+	// keywords has a part of each word of the rule. A text without one has no label.
+	keywords *wordSearch
 }
 
 // newKeys returns the rule with more words, and with whole keys that it must let pass.
@@ -41,33 +41,21 @@ func newKeys(add, allow []string) keys {
 	for _, key := range allow {
 		k.allow = append(k.allow, Canonical(key, false), Canonical(key, true))
 	}
-	words := slices.Concat(lastWords, innerWords, wholeParts, k.add, []string{"pass", "pw", "psw"})
-	// A table of names and values has no label in its header.
-	k.stems = newWordSearch(append(stemsOf(words), "value"))
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, "-", "")
-	}
-	k.words = newWordSearch(words)
+	words := slices.Concat(lastWords, innerWords, wholeParts, k.add, foreignLabels, []string{"pass", "pw", "psw"})
+	// A table of names and values has no label in its header, and a plan of Terraform has none at all.
+	k.keywords = newWordSearch(append(keywordsOf(words), "value", "sensitive"))
 	return k
 }
 
 // Sensitive reports whether the value of key must be masked.
 func (k *keys) Sensitive(key []byte) bool {
-	return (k.hasWord(key) || bytes.IndexByte(key, '[') >= 0) && k.sensitive(key)
-}
-
-// hasWord is a quick test that every sensitive key without a mask in it passes.
-func (k *keys) hasWord(key []byte) bool {
-	letters := make([]byte, 0, 64)
-	for _, c := range key {
-		if alnum[c] {
-			letters = append(letters, c|0x20)
-		}
-	}
-	return k.words.in(letters)
+	return k.keywords.in(key) && k.sensitive(key)
 }
 
 func (k *keys) sensitive(key []byte) bool {
+	if bytes.Contains(key, []byte("node_modules/")) {
+		return false // a package in a lock file
+	}
 	name := withoutMasks(key)
 	plain, split := Canonical(name, false), Canonical(name, true)
 	return !k.allowed(plain, split) && (k.added(plain, split) || byAgentCat(plain, split))
@@ -171,30 +159,40 @@ const (
 	// Statement and Parameters are as in {"sql":"… SET password = ?","params":["…"]}. A PairValue may hold parameters too.
 	Statement
 	Parameters
+	// SecretFlag is as in {"value":"…","is_secret":true}.
+	SecretFlag
+	// SensitivePaths say which parts of a sibling Terraform keeps secret.
+	SensitivePaths
 )
 
 // RoleOf returns the role of key.
 func RoleOf(key []byte) Role {
 	form := appendCanonical(make([]byte, 0, 64), key, false)
-	switch string(slices.DeleteFunc(form, func(c byte) bool { return c == '-' })) {
+	form = slices.DeleteFunc(form, func(c byte) bool { return c == '-' })
+	switch string(form) {
 	case "name", "key", "header":
 		return PairName
 	case "value", "values":
 		return PairValue
 	case "element", "selector", "locator", "label", "field", "placeholder", "target", "xpath", "fieldname", "arialabel":
 		return FieldName
-	case "type":
+	case "type", "kind":
 		return FieldType
 	case "text", "input", "keys", "typed":
 		return FieldText
 	case "columns", "cols", "columnnames", "fields", "headers", "schema", "metadata", "meta", "columnmetadata", "resultsetmetadata", "rowtype", "manifest":
 		return ColumnNames
-	case "rows", "data", "records", "results", "result", "datarows", "dataarray", "f":
+	case "rows", "data", "records", "results", "result", "datarows", "dataarray", "f", "stringdata":
 		return Rows
 	case "query", "sql", "statement":
 		return Statement
 	case "params", "parameters", "args", "bindings", "binds":
 		return Parameters
+	case "sensitivevalues", "aftersensitive", "beforesensitive", "sensitiveattributes":
+		return SensitivePaths
+	}
+	if secretFlags.has(form) {
+		return SecretFlag
 	}
 	return NoRole
 }

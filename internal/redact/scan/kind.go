@@ -3,6 +3,7 @@
 //
 // One table in detectors.go says at which bytes each detector is called, and a text without such a byte costs one pass.
 // The filters of anchors.go follow from that table, and a test compares them with asking it at every byte.
+// Tokens that can be told by their form are rows of tokentable.go.
 // Most formats put a [Label] beside or above a value: label.go judges the name, and a file for each format finds the value.
 package scan
 
@@ -43,6 +44,35 @@ func ParseKind(name string) (Kind, bool) {
 
 // DetectorNames lists the kinds that a user can switch on.
 func DetectorNames() []string { return slices.Clone(kindNames[:Pattern]) }
+
+// Credential says which secret a mask hides, so that a user knows what to rotate. The zero value is none in particular.
+type Credential uint16
+
+// Where two overlap, the later one says more. The rows of tokentable.go follow.
+const (
+	unnamed Credential = iota
+	anyPassword
+	httpCredentials
+	passwordInURL
+	databasePassword
+	jsonWebToken
+	privateKey
+	firstVendor
+)
+
+var credentialNames = [firstVendor]string{"", "password", "HTTP credentials", "password in a URL", "database password", "JWT", "private key"}
+
+func (c Credential) String() string {
+	if c >= firstVendor {
+		return tokenTable[c-firstVendor].name
+	}
+	return credentialNames[c]
+}
+
+// IsCredential reports whether a Credential has that name.
+func IsCredential(name string) bool {
+	return slices.Contains(credentialNames[1:], name) || slices.ContainsFunc(tokenTable, func(r tokenRow) bool { return r.name == name })
+}
 
 // Set is a set of kinds. One more bit says how the text was reached.
 type Set uint64

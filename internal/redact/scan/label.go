@@ -2,8 +2,10 @@ package scan
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Label is what a name in text says about the value under it. The name may be a variable's, a column's or a form field's.
@@ -14,6 +16,10 @@ type Label struct {
 	password, chosen bool
 	// signature and directory are set for the names that have a harmless meaning too.
 	signature, directory bool
+	// generated is set for a name such as MAILGUN_KEY, which says too little to count as a label. Only a generated value is masked under it.
+	generated bool
+	// foreign is set for a password in another language than English.
+	foreign bool
 }
 
 type strength uint8
@@ -53,12 +59,12 @@ var (
 	// questions, as the first part of a name, make it a switch or a bound.
 	questions = wordsOf("is has have use uses enable disable allow skip show hide need needs should can max min num err")
 	// lookalikes hold a word of AgentCat's rule by accident.
-	lookalikes = wordsOf("secretary secretariat cookiecutter passwordless assertions")
+	lookalikes = wordsOf("secretary secretariat cookiecutter passwordless assertions secretsmanager secretmanager")
 )
 
 // LabelOf returns what name says about its value.
 func (k *keys) LabelOf(name []byte) Label {
-	if !k.hasWord(name) {
+	if !k.keywords.in(name) && !namesKey(name) || bytes.Contains(name, []byte("node_modules/")) {
 		return Label{}
 	}
 	whole := withoutMasks(name)
@@ -68,6 +74,9 @@ func (k *keys) LabelOf(name []byte) Label {
 	}
 	if k.added(plain, split) {
 		return Label{strength: addedName, password: true, chosen: true}
+	}
+	if foreignLabelBefore(name, len(name)) > 0 {
+		return Label{strength: shortName, password: true, chosen: true, foreign: true}
 	}
 	parts := strings.Split(split, "-")
 	last := strings.TrimRight(parts[len(parts)-1], digitChars)
@@ -79,7 +88,7 @@ func (k *keys) LabelOf(name []byte) Label {
 			l.strength, l.directory = shortName, last == "pwd" && (len(parts) == 1 || parts[0] == "old" || parts[0] == "env" || parts[0] == "process")
 			return l
 		}
-		return Label{}
+		return Label{generated: namesKey(name) && !slices.ContainsFunc(parts, func(part string) bool { return otherKeys[part] })}
 	case l.chosen && owners[last], l.password && parts[0] == "use":
 		l.strength = secretName
 	case lookalikes[last], len(parts) > 1 && (properties[last] && (!l.password || !containers[last]) || questions[parts[0]]):
@@ -89,6 +98,9 @@ func (k *keys) LabelOf(name []byte) Label {
 	}
 	return l
 }
+
+// MayHide reports whether any value under the name needs a mask.
+func (l Label) MayHide() bool { return l.Exists() || l.generated }
 
 // Exists reports whether the name has to do with a secret at all.
 func (l Label) Exists() bool { return l.strength != noSecret }
@@ -100,6 +112,8 @@ func (l Label) namesSecret() bool { return l.strength > aboutSecret }
 // under token_url, a function under signature, a directory under PWD.
 func (l Label) Explains(value []byte) bool {
 	switch {
+	case l.IsVersionOrMeasure(value):
+		return true
 	case l.strength == aboutSecret:
 		_, isCredentials := afterScheme(value, 0)
 		hasPairs := bytes.IndexByte(value, '=') >= 0 && !bytes.Contains(value, []byte("://"))
@@ -113,8 +127,30 @@ func (l Label) Explains(value []byte) bool {
 	return false
 }
 
+// IsVersionOrMeasure reports whether value is the version of a package such as next-auth, or a number with a fraction.
+func (l Label) IsVersionOrMeasure(value []byte) bool {
+	const longest = 32
+	if l.strength == addedName || len(value) > longest || bytes.IndexByte(value, '.') < 0 {
+		return false
+	}
+	return versionRange().Match(value) || !l.password && plainVersion().Match(value) || !l.chosen && measure().Match(value)
+}
+
+var (
+	versionRange = lazyRegexp(`^([\^~]|[<>]=? ?)\d+\.\d+\.\d+(-[a-z]+[.\d]*)?$`)
+	plainVersion = lazyRegexp(`^v?\d{1,3}\.\d{1,3}\.\d{1,4}(-[a-z]+[.\d]*)?$`)
+	measure      = lazyRegexp(`^\d{1,5}\.\d+(m?s)?$`)
+)
+
+func lazyRegexp(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
 // Hides reports whether a value that is known to be data, such as a quoted one, needs a mask.
 func (l Label) Hides(value []byte) bool {
+	if !l.Exists() {
+		return l.generated && isGenerated(value)
+	}
 	if from, ok := afterScheme(value, 0); ok && (isStandIn(value[from:]) || IsMask(value[from:])) {
 		return false
 	}
@@ -125,7 +161,7 @@ func (l Label) Hides(value []byte) bool {
 	if l.strength != addedName && hasAt(value, 0, "/") && bytes.Count(value, []byte("/")) > 2 && isWords(value) {
 		return false // the file that holds the secret
 	}
-	return l.Exists() && !l.isStandIn(value) && !l.Explains(value)
+	return !l.isStandIn(value) && !l.Explains(value)
 }
 
 // verdicts are what a test report has under "pass".
@@ -146,7 +182,7 @@ var blanks = wordsOf(`n/a na nan (null) <null> <nil> <none> (none) \n ✓ ✔ �
 // CellLabel is LabelOf for the text of a cell, which is a name only if it is short and no file's.
 func (k *keys) CellLabel(text []byte) Label {
 	const maxWords = 4
-	if len(text) > maxLabelLength || !k.stems.in(text) || bytes.Count(text, []byte(" ")) >= maxWords || !isHeading(text) ||
+	if len(text) > maxLabelLength || !k.keywords.in(text) || bytes.Count(text, []byte(" ")) >= maxWords || !isHeading(text) ||
 		bytes.IndexByte(text, '/') >= 0 || bytes.Contains(text, []byte(": ")) || fileExtensions.has(text[bytes.LastIndexByte(text, '.')+1:]) {
 		return Label{}
 	}
@@ -188,7 +224,7 @@ func (k *keys) IsSecretField(text []byte) bool {
 	if slices.ContainsFunc(formSecrets, func(word string) bool { return hasParts(form, word) }) || k.added(form, form) {
 		return true
 	}
-	if !k.stems.in(text) {
+	if !k.keywords.in(text) {
 		return false
 	}
 	before := ""

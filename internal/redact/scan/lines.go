@@ -17,7 +17,7 @@ func appendSecret(found []match, start, end int) []match {
 	if start >= end {
 		return found
 	}
-	return append(found, match{start, end, Secrets})
+	return append(found, match{start, end, Secrets, unnamed})
 }
 
 // lineStart returns the start of the line that holds i, or the furthest that a reader may look back.

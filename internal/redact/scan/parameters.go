@@ -8,7 +8,7 @@ const maxStatement = 64 << 10
 // SecretParameters returns the indexes, from 0, of the parameters that an SQL statement puts into a secret's
 // column or compares with one, as in INSERT INTO u (password) VALUES ($1) and SET password = ?.
 func (s *Scanner) SecretParameters(sql []byte) (indexes []int) {
-	if sql = sql[:min(len(sql), maxStatement)]; !s.stems.in(sql) {
+	if sql = sql[:min(len(sql), maxStatement)]; !s.keywords.in(sql) {
 		return nil
 	}
 	// secret holds the values of the latest INSERT that are under a secret's column, in order.

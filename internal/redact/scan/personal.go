@@ -163,7 +163,7 @@ var shapes = []shape{
 func (sh shape) appendMatches(found []match, text []byte) []match {
 	for _, m := range sh.expression.appendMatches(nil, text) {
 		if sh.valid(text, m.start, m.end) {
-			found = append(found, match{m.start, m.end, sh.kind})
+			found = append(found, match{m.start, m.end, sh.kind, unnamed})
 		}
 	}
 	return found

@@ -109,7 +109,8 @@ func (l Label) opensSentence(text []byte, i int) bool {
 	case p.words == 0 || functionWords.has(p.first) || plainWords.has(p.first):
 		return true
 	case commonPasswords.has(p.first):
-		return predicates.has(p.second) || namesTopic
+		isRequest := equalsAnyFold(p.first, "open", "access") && equalsAnyFold(p.second, "the", "your", "a", "an")
+		return predicates.has(p.second) || namesTopic || isRequest
 	case sentenceOpeners.has(p.first) || !l.chosen && (len(p.first) <= longestUsualWord || isInflected(p.first)):
 		return true
 	}
@@ -153,7 +154,7 @@ func (a assignment) isProse() bool {
 	if string(key) == "PASS" {
 		return hasAt(text, a.key.start-4, "--- ") || (!looksRandom(first) || hasFoldAt(first, 0, "test")) && !a.followsUser() // a test report
 	}
-	if _, isCredentials := afterScheme(text, a.from); !isCredentials && !a.chosen && wordsFollow(text, a.from) {
+	if _, isCredentials := afterScheme(text, a.from); !isCredentials && (!a.chosen || a.foreign) && wordsFollow(text, a.from) {
 		return true
 	}
 	if a.before() != ' ' || !isWords(bytes.Trim(first, "(<{[")) {

@@ -65,9 +65,12 @@ type Edit struct {
 	Start, End int
 	Text       string
 	Kind       Kind
+	Credential Credential
 	// Path is for callers, to note where in a document the text stands.
 	Path string
 }
+
+func (e Edit) growth() int { return len(e.Text) - (e.End - e.Start) }
 
 // Apply returns text with the edits, which are in order and do not overlap. Without edits it returns text itself.
 func Apply(text []byte, edits []Edit) []byte {
@@ -76,7 +79,7 @@ func Apply(text []byte, edits []Edit) []byte {
 	}
 	size := len(text)
 	for _, e := range edits {
-		size += len(e.Text) - (e.End - e.Start)
+		size += e.growth()
 	}
 	out, done := make([]byte, 0, size), 0
 	for _, e := range edits {
@@ -109,10 +112,34 @@ func (s *Scanner) Edits(text []byte, set Set) []Edit {
 		if more == nil {
 			return edits
 		}
-		masked = Apply(masked, more)
-		edits = []Edit{{End: len(text), Text: string(masked), Kind: edits[0].Kind}}
+		masked, edits = Apply(masked, more), compose(edits, more)
 	}
 	return []Edit{{End: len(text), Text: s.Mask(edits[0].Kind, text), Kind: edits[0].Kind}}
+}
+
+// compose returns the edits of a text that do what first does, and then second to the result. No edit of second ends within one of first.
+func compose(first, second []Edit) (both []Edit) {
+	grown := 0
+	for _, e := range second {
+		for ; len(first) > 0 && first[0].Start+grown < e.Start; first = first[1:] {
+			both, grown = append(both, first[0]), grown+first[0].growth()
+		}
+		e.Start -= grown
+		for ; len(first) > 0 && first[0].Start+grown < e.End; first = first[1:] {
+			e.Credential, grown = max(e.Credential, first[0].Credential), grown+first[0].growth()
+		}
+		e.End -= grown
+		both = append(both, e)
+	}
+	return append(both, first...)
+}
+
+// CredentialIn names the credential in a value that is masked whole, for its key or by a sibling.
+func (s *Scanner) CredentialIn(value []byte) (c Credential) {
+	for _, m := range s.search(value[:min(len(value), maxHeader)], SecretsOnly, 1) {
+		c = max(c, m.credential)
+	}
+	return c
 }
 
 // Allows reports whether all of text is an allowed value.
@@ -138,7 +165,11 @@ func (s *Scanner) IsCard(number []byte, set Set) bool {
 type match struct {
 	start, end int
 	kind       Kind
+	credential Credential
 }
+
+// at returns the match in another place.
+func (m match) at(start, end int) match { return match{start, end, m.kind, m.credential} }
 
 // matches returns what needs a mask and has none yet, in no order.
 func (s *Scanner) matches(text []byte, set Set) []match {
@@ -171,7 +202,7 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 	}
 	edits := make([]Edit, len(found))
 	for i, m := range found {
-		edits[i] = Edit{Start: m.start, End: m.end, Kind: m.kind, Text: s.Mask(m.kind, text[m.start:m.end])}
+		edits[i] = Edit{Start: m.start, End: m.end, Kind: m.kind, Credential: m.credential, Text: s.Mask(m.kind, text[m.start:m.end])}
 	}
 	return edits
 }
@@ -193,7 +224,11 @@ func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 		if decoded := unescape(text); decoded != nil {
 			locate := locator(text)
 			for _, m := range merge(s.search(decoded, set, decodings-1)) {
-				found = append(found, match{locate(m.start), locate(m.end), m.kind})
+				start := locate(m.start)
+				for colourEnd(text, start) > start {
+					start = colourEnd(text, start)
+				}
+				found = append(found, m.at(start, locate(m.end)))
 			}
 		}
 	}
@@ -243,6 +278,7 @@ func merge(found []match) []match {
 	for _, m := range found {
 		if last := len(merged) - 1; last >= 0 && m.start < merged[last].end {
 			merged[last].end = max(merged[last].end, m.end)
+			merged[last].credential = max(merged[last].credential, m.credential)
 		} else {
 			merged = append(merged, m)
 		}

@@ -56,7 +56,7 @@ func caught() map[Kind][]string {
 		"xxxx«" + token + "»", `line\n«` + token + `»\n`, "q=a%20«AKIA" + source.Text(fake.Upper, 16) + "»&b",
 		`«\u0067` + token[1:] + "»", `«\\u0067` + token[1:] + "»", "«%67" + token[1:] + "»",
 		"«" + jwt[:strings.LastIndex(jwt, ".")-4] + "»...",
-		"https://«hooks.slack.com/services/T000/B000/" + body[:24] + "» is down",
+		"https://hooks.slack.com/services/«T000/B000/" + body[:24] + "» is down",
 		"key:\n«" + key + "»\ndone", "«" + strings.ReplaceAll(key, "\n", `\n`) + "»", "«" + opening + "\n" + body + "»...",
 		"«" + strings.ReplaceAll(key, "\n", "\n> ") + "»", "«" + opening + "\nProc-Type: 4,ENCRYPTED\n\n" + body + "»",
 		"sent Bearer «abc.def-123», got 401", "bearer «" + body + "==» x",

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ func joined(source fake.Source, most int, pieces ...string) string {
 func plainMatches(re *regexp.Regexp, text string, kind Kind) (found []match) {
 	for _, m := range re.FindAllStringIndex(text, -1) {
 		if m[0] < m[1] {
-			found = append(found, match{m[0], m[1], kind})
+			found = append(found, match{m[0], m[1], kind, unnamed})
 		}
 	}
 	return found
@@ -97,34 +96,6 @@ func TestExpressionsSkipTextThatCannotMatch(t *testing.T) {
 		`[\w.]+@[\w.]+\.[a-z]{2,}`, `\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, `\bgh[pousr]_\w{36,}`, `\b[sr]k_(?:live|test)_\w+`, `(?i)\bbearer\s+\S+`, `\w{100}`,
 	} {
 		require.False(t, mustCompile(source).mayMatch(prose), source)
-	}
-}
-
-func TestTokenTableFindsWhatItsExpressionsFind(t *testing.T) {
-	source, s := fake.New(3), New(Options{Detectors: []Kind{Secrets}})
-	for _, f := range tokenFormats {
-		var body strings.Builder
-		for c, in := range f.body {
-			if in {
-				fmt.Fprintf(&body, `\x%02x`, c)
-			}
-		}
-		expression := fmt.Sprintf(`%s[%s]{%d,}`, regexp.QuoteMeta(f.prefix), &body, f.length)
-		if f.wordlike {
-			expression = `\b` + expression
-		}
-		re, matched := regexp.MustCompile(expression), 0
-		for range 100 {
-			text := source.Pick("", " ", "x", "7", "(") + f.prefix[source.IntN(4)/3:] + source.Text("QZ79", f.length-2+source.IntN(5)) + source.Pick("", " x", ")")
-			want := plainMatches(re, text, Secrets)
-			found, _, _ := s.detect([]byte(text), All)
-			// A longer prefix may end in a shorter one.
-			if len(want) > 0 || !strings.HasPrefix(f.prefix, "sk-") {
-				require.Equal(t, want, merge(found), text)
-			}
-			matched += len(want)
-		}
-		require.Positive(t, matched, f.prefix)
 	}
 }
 

@@ -21,7 +21,7 @@ type tableReader struct {
 func readTables(s *Scanner, text []byte, _ int, _ Set, found []match) ([]match, int) {
 	t := tableReader{Scanner: s, text: text, found: found}
 	for at := 0; at < len(text); {
-		word := s.stems.index(text, at)
+		word := s.keywords.index(text, at)
 		if word < 0 {
 			break
 		}
@@ -172,7 +172,7 @@ func (t *tableReader) readRows(i int, separator byte, columns Columns, width int
 		if start == len(text) || len(t.row) < min(2, width) || afterGap && (len(t.row) != width || isRule(text, next)) {
 			break
 		}
-		if mayBeAnother && t.stems.in(text[start:next]) {
+		if mayBeAnother && t.keywords.in(text[start:next]) {
 			if t.isHeader(t.row) {
 				break
 			}

@@ -1,126 +1,182 @@
 package scan
 
-import "strings"
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
 
-// tokenFormat is a vendor's credential: a prefix, then at least length bytes of body.
-type tokenFormat struct {
-	prefix string
-	body   *class
-	length int
-	// wordlike is set if ordinary names can have the prefix. Such a token must start a word, and look random.
-	wordlike bool
+// tokenRow is a row of tokentable.go, which says how to write one.
+type tokenRow struct{ name, prefixes, shape string }
+
+var tokenAlphabets = map[string]*class{
+	"digits": digit, "hex": hexDigit, "upper": upperDigit, "alnum": alnum, "base64": base64Std, "url": base64URL, "dotted": keyChar,
+	"uuid": classOf(digitChars + "abcdefABCDEF-"), "word": classOf(alnumChars + "_"), "path": classOf(alnumChars + "_-/"),
+	"encoded": classOf(alnumChars + "_-+/=%"), "percent": classOf(alnumChars + "%"), "azure": classOf(alnumChars + "_-.~"),
 }
 
-var tokenFormats = func() []tokenFormat {
-	var formats []tokenFormat
-	add := func(prefixes string, body *class, length int, wordlike bool) {
-		for prefix := range strings.FieldsSeq(prefixes) {
-			formats = append(formats, tokenFormat{prefix, body, length, wordlike})
+// tokenPart is a literal, and the run of an alphabet that follows it. Either may be empty.
+type tokenPart struct {
+	literal     string
+	alphabet    *class
+	least, most int
+	// open is set if the run may go on past most, which then only bounds what is read before the token is certain.
+	open bool
+}
+
+// tokenFormat is a row with one of its prefixes.
+type tokenFormat struct {
+	credential Credential
+	// lead is the run before the first literal, if there is one.
+	lead  tokenPart
+	parts []tokenPart
+	// anchor is the offset in the first literal at which findToken is called: a byte that is rare in prose, and not the first.
+	anchor   int
+	anywhere bool
+}
+
+func parseToken(pattern string) (f tokenFormat, err error) {
+	rest, anywhere := strings.CutPrefix(pattern, "*")
+	for rest != "" {
+		var part tokenPart
+		var run string
+		part.literal, rest, _ = strings.Cut(rest, "{")
+		if run, rest, _ = strings.Cut(rest, "}"); run != "" {
+			alphabet, lengths, _ := strings.Cut(run, " ")
+			lengths, part.open = strings.CutSuffix(lengths, "+")
+			least, most, _ := strings.Cut(lengths, "-")
+			part.least, _ = strconv.Atoi(least)
+			part.most, _ = strconv.Atoi(most)
+			part.alphabet, part.most = tokenAlphabets[alphabet], max(part.most, part.least)
+			if part.alphabet == nil || part.least < 1 || part.open && rest != "" {
+				return f, fmt.Errorf("%s: {%s} needs an alphabet and a length, and only the last run may have a plus", pattern, run)
+			}
+		}
+		f.parts = append(f.parts, part)
+	}
+	if len(f.parts) > 0 && f.parts[0].literal == "" {
+		f.lead, f.parts = f.parts[0], f.parts[1:]
+	}
+	if len(f.parts) == 0 || len(f.parts[0].literal) < 2 {
+		return f, fmt.Errorf("%s: the first literal needs two characters", pattern)
+	}
+	f.anywhere, f.anchor = anywhere, 1+max(0, strings.IndexAny(f.parts[0].literal[1:], upperChars+"_-./~"))
+	return f, nil
+}
+
+// tokenIndex holds the formats by their anchor and the byte before it, so that the time does not depend on their number.
+type tokenIndex map[uint16][]*tokenFormat
+
+// tokens leaves out the rows that are at fault, which TestEveryRowOfTheTable names.
+var tokens, tokenErrors = indexTokens(tokenTable)
+
+func indexTokens(rows []tokenRow) (index tokenIndex, errs []error) {
+	index = tokenIndex{}
+	for n, row := range rows {
+		for prefix := range strings.SplitSeq(row.prefixes, " ") {
+			f, err := parseToken(prefix + row.shape)
+			if err != nil {
+				errs = append(errs, err)
+				continue
+			}
+			f.credential = firstVendor + Credential(n)
+			pair := pairAt([]byte(f.parts[0].literal), f.anchor-1)
+			index[pair] = append(index[pair], &f)
 		}
 	}
-	word := classOf(alnumChars + "_")
-	// AWS
-	add("AKIA", upperDigit, 16, false)
-	add("ASIA ABIA ACCA", upperDigit, 16, true)
-	add("ABSK", base64Std, 100, true)
-	// GitHub
-	add("ghp_ gho_ ghu_ ghs_ ghr_", alnum, 30, false)
-	add("github_pat_", word, 22, false)
-	// GitLab
-	add("glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent- glffct- GR1348941", keyChar, 20, false)
-	// Slack
-	add("xoxa- xoxb- xoxc- xoxd- xoxe- xoxo- xoxp- xoxr- xoxs-", base64URL, 10, false)
-	add("xapp-", base64URL, 20, true)
-	add("hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", classOf(alnumChars+"/"), 20, false)
-	// Stripe
-	add("sk_live_ rk_live_ sk_test_ rk_test_", alnum, 16, false)
-	add("whsec_", base64Std, 24, false)
-	// Google
-	add("AIza", base64URL, 35, false)
-	add("GOCSPX-", base64URL, 20, false)
-	add("ya29.", keyChar, 20, false)
-	add("1//0", base64URL, 40, true)
-	// OpenAI and Anthropic
-	add("sk-ant- sk-proj- sk-svcacct- sk-admin-", base64URL, 20, false)
-	add("sk-", base64URL, 20, true)
-	// npm, Hugging Face, PyPI and SendGrid
-	add("npm_", alnum, 36, false)
-	add("hf_ api_org_", alnum, 30, false)
-	add("pypi-AgE", base64URL, 50, false)
-	add("SG.", keyChar, 60, true)
-	return formats
-}()
-
-// tokenChar is what any token is made of.
-var tokenChar = classOf(alnumChars + "_-.+/=")
-
-// anchor returns the offset of the first byte of the prefix that is rare in prose.
-func (f *tokenFormat) anchor() int {
-	return strings.IndexAny(f.prefix, upperChars+"_-./")
-}
-
-// anchoredFormat is a format, and how far into its prefix the anchor stands.
-type anchoredFormat struct {
-	*tokenFormat
-	offset int
-}
-
-// neighbour returns the byte after an anchor that is a capital, and the byte before any other.
-func neighbour(text []byte, anchor int) byte {
-	if upper[text[anchor]] {
-		return byteAt(text, anchor+1)
+	// The longer of two prefixes gives the name, as sk-ant- does against sk-.
+	for _, formats := range index {
+		slices.SortStableFunc(formats, func(a, b *tokenFormat) int { return len(b.parts[0].literal) - len(a.parts[0].literal) })
 	}
-	return byteAt(text, anchor-1)
+	return index, errs
 }
 
-// formatsBeside holds the formats by the neighbour of their anchor.
-var formatsBeside = func() (index [256][]anchoredFormat) {
-	for i := range tokenFormats {
-		f := &tokenFormats[i]
-		c := neighbour([]byte(f.prefix), f.anchor())
-		index[c] = append(index[c], anchoredFormat{f, f.anchor()})
-	}
-	return index
-}()
-
-// capitalTokenAnchors returns the anchors that are capitals.
-func capitalTokenAnchors() *class {
+func (index tokenIndex) anchors() *class {
 	var anchors class
-	for _, f := range tokenFormats {
-		c := f.prefix[f.anchor()]
-		anchors[c] = upper[c]
+	for pair := range index {
+		anchors[pair>>8] = true
 	}
 	return &anchors
 }
 
-// beforeTokenAnchors returns what stands before the anchors that are one of these marks.
-func beforeTokenAnchors(marks string) *class {
-	var before class
-	for _, f := range tokenFormats {
-		if i := f.anchor(); strings.IndexByte(marks, f.prefix[i]) >= 0 {
-			before[f.prefix[i-1]] = true
-		}
+// takesAfterAnchor reports whether c can be the byte after the anchor.
+func (f *tokenFormat) takesAfterAnchor(c byte) bool {
+	first := &f.parts[0]
+	if f.anchor+1 < len(first.literal) {
+		return c == first.literal[f.anchor+1]
 	}
-	return &before
+	return first.alphabet == nil || first.alphabet[c]
 }
 
-func findToken(_ *Scanner, text []byte, i int) (start, end int) {
-	for _, f := range formatsBeside[neighbour(text, i)] {
-		start = i - f.offset
-		if byteAt(text, start) != f.prefix[0] || !hasAt(text, start, f.prefix) {
-			continue
+func readToken(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {
+	for _, f := range tokens[pairAt(text, i-1)] {
+		if token, ok := f.matchAt(text, i-f.anchor); ok {
+			return append(found, match{token.start, token.end, Secrets, f.credential}), token.end
 		}
-		body := start + len(f.prefix)
-		if body+f.length > len(text) {
-			continue
-		}
-		head := text[body : body+f.length]
-		if f.body.end(head, 0) < len(head) || f.wordlike && (alnum.at(text, start-1) || !upperDigit.within(head)) {
-			continue
-		}
-		return start, trimDots(text, f.body.end(text, body))
 	}
-	return 0, 0
+	return found, 0
+}
+
+// matchAt returns the range to mask, if the first literal of a token stands at i.
+func (f *tokenFormat) matchAt(text []byte, i int) (token span, ok bool) {
+	first, last := &f.parts[0], &f.parts[len(f.parts)-1]
+	if !hasAt(text, i, first.literal) {
+		return token, false
+	}
+	token = span{i, i}
+	if f.lead.alphabet != nil {
+		if token.start = f.lead.alphabet.start(text, i, f.lead.most+1); i-token.start < f.lead.least || i-token.start > f.lead.most {
+			return token, false
+		}
+	}
+	for _, part := range f.parts {
+		if !hasAt(text, token.end, part.literal) {
+			return token, false
+		}
+		if token.end += len(part.literal); part.alphabet == nil {
+			continue
+		}
+		length := part.alphabet.end(text[:min(len(text), token.end+part.most+maxLookBack)], token.end) - token.end
+		if length < part.least || length > part.most && !part.open {
+			return token, false
+		}
+		token.end += length
+	}
+	if !f.anywhere && f.lead.alphabet == nil && !f.standsOut(text, token) {
+		return token, false
+	}
+	if last.open {
+		token.end = last.alphabet.end(text, token.end)
+	}
+	if strings.HasSuffix(first.literal, "/") {
+		token.start += len(first.literal)
+	}
+	return span{token.start, trimDots(text, token.end)}, true
+}
+
+// standsOut reports whether what has the shape of a token is one, and no name, hash or piece of base64.
+func (f *tokenFormat) standsOut(text []byte, token span) bool {
+	first, last := &f.parts[0], &f.parts[len(f.parts)-1]
+	before, body := byteAt(text, token.start-1), text[token.start+len(first.literal):token.end]
+	switch {
+	case alnum[before], !last.open && alnum.at(text, token.end):
+		return false
+	case (before == '-' || before == '_') && alnum.at(text, token.start-2) && first.alphabet == hexDigit:
+		return false // a hash with a name, as in cache-key-…
+	case alnum.end([]byte(first.literal), 0) == len(first.literal) && inBase64Run(text, token):
+		return false
+	case len(f.parts) == 1 && first.alphabet == alnum && hexDigit.end(text, token.start) >= token.end:
+		return false // a hash that starts as the prefix does
+	}
+	return upperDigit.within(body) && (!lower.within(body) || !isWords(body) || strings.HasSuffix(first.literal, "/"))
+}
+
+// inBase64Run reports whether the signs of base64 join s to more of it. A slash alone may be that of an address.
+func inBase64Run(text []byte, s span) bool {
+	before, after := text[base64Char.start(text, s.start, 64):s.start], text[s.end:base64Char.end(text[:min(len(text), s.end+64)], s.end)]
+	return byteAt(text, s.end) == '=' || byteAt(text, s.end) == '+' || byteAt(text, s.start-1) == '+' ||
+		upper.within(before) && !isWords(before) || upper.within(after) && !isWords(after)
 }
 
 // trimDots leaves a sentence its full stop.
@@ -129,25 +185,4 @@ func trimDots(text []byte, end int) int {
 		end--
 	}
 	return end
-}
-
-// findJWT finds signed and encrypted tokens, and those that lost their end. "eyJ" is `{"` in base64.
-func findJWT(_ *Scanner, text []byte, i int) (start, end int) {
-	const minHeader, minRest, maxParts = 11, 10, 5
-	if start = i - 2; !hasAt(text, start, "eyJ") {
-		return 0, 0
-	}
-	header := base64URL.end(text, start)
-	if header-start < minHeader || byteAt(text, header) != '.' {
-		return header, header
-	}
-	end = header
-	for parts := 1; parts < maxParts && byteAt(text, end) == '.'; parts++ {
-		end = base64URL.end(text, end+1)
-	}
-	// Without claims in JSON it could be a name, such as keyJsonSerializer.write.
-	if !hasAt(text, header, ".eyJ") && (alnum.at(text, start-1) || end-header < minRest) {
-		return header, header
-	}
-	return start, trimDots(text, end)
 }

@@ -94,7 +94,7 @@ var templateText = classWithout("\r\n{}")
 // unquoted returns the word at from, or the list or object that opens there. It is empty, at its end, if that needs no mask.
 func (l Label) unquoted(text []byte, from int) (start, end int) {
 	switch c := byteAt(text, from); {
-	case hasAt(text, from, `\"`), hasAt(text, from, `\\`), hasAt(text, from, `\n`), hasAt(text, from, `\r`):
+	case hasAt(text, from, `\"`), hasAt(text, from, `\\`), hasAt(text, from, `\n`), hasAt(text, from, `\r`), colourEnd(text, from) > from:
 		return 0, 0 // read in the decoded text
 	case (c == '{' || c == '[') && maskEnd(text, from) == from:
 		if l.strength == aboutSecret {

@@ -36,7 +36,7 @@ func (s Source) Text(alphabet string, n int) string {
 // Pick returns one of the choices.
 func (s Source) Pick(choices ...string) string { return choices[s.IntN(len(choices))] }
 
-// Tokens returns one credential in each format that can be told without a key beside it.
+// Tokens returns credentials of well-known vendors, which can be told without a key beside them.
 func (s Source) Tokens() []string {
 	alnum := func(n int) string { return s.Text(Alnum, n) }
 	return []string{
@@ -48,6 +48,9 @@ func (s Source) Tokens() []string {
 		"AIza" + alnum(35), "GOCSPX-" + alnum(28), "ya29." + alnum(80), "1//0" + alnum(100),
 		"sk-" + alnum(48), "sk-proj-" + alnum(60) + "_" + alnum(60), "sk-ant-api03-" + alnum(40) + "-" + alnum(52) + "AA",
 		"npm_" + alnum(36), "hf_" + alnum(34), "pypi-AgE" + alnum(150), "SG." + alnum(22) + "." + alnum(43),
+		"gsk_" + alnum(52), "sbp_" + s.Text(Hex, 40), "sb_secret_" + alnum(22) + "_" + alnum(8), "lin_api_" + alnum(40), "hvs." + alnum(95),
+		"tvly-dev-" + alnum(32), "ntn_" + s.Text(Digits, 11) + alnum(35), "sntryu_" + s.Text(Hex, 64), "shpat_" + s.Text(Hex, 32),
+		"dapi" + s.Text(Hex, 32), "pat" + alnum(14) + "." + s.Text(Hex, 64), s.Text(Digits, 10) + ":AA" + alnum(33),
 		s.JWT(),
 	}
 }

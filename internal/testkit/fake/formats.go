@@ -16,6 +16,7 @@ const (
 	Settings = "settings and commands"
 	Browser  = "browser tools"
 	Code     = "source code"
+	Declared = "documents that declare a secret"
 )
 
 // Formats are model-written, after the output of the programs that they name.
@@ -70,6 +71,11 @@ var Formats = []Format{
 	{Tables, "Databricks", `{"manifest":{"schema":{"columns":[{"name":"password"}]}},"result":{"data_array":[["§"]]}}`},
 	{Tables, "ClickHouse", "┌─id─┬─password─┐\n│  1 │ § │\n└────┴──────────┘"},
 	{Tables, "spreadsheet", `{"range":"A1:C3","values":[["User","Password","Team"],["ann","§","red"],["bob","§"]]}`},
+	{Tables, "Python lists", "[['user', 'password'], ['ann', '§'], [\"O'Neil\", '§']]"},
+	{Tables, "Python tuples", "Result: [('id', 'at', 'api_key'), (1, datetime.datetime(2026, 1, 2, 3, 4), '§'), (2, None, '§')]"},
+	{Tables, "Python dictionary", "{'columns': ['id', 'password'], 'rows': [(1, '§')], 'more': False}"},
+	{Tables, "CSV in German", "Benutzer;Passwort\nann;§"},
+	{Tables, "CSV in Chinese", "用户,密码\nann,§\nbob,§"},
 	{Tables, "JSON entries", `[["accept","text/html"],["x-api-key","§"]]`},
 
 	{SQL, "INSERT", "INSERT INTO u (password) VALUES ('§'), ('§');"},
@@ -134,6 +140,22 @@ var Formats = []Format{
 	{Settings, "keytool", "keytool -list -storepass § -keystore a.jks"},
 	{Settings, "openssl", "openssl pkcs12 -in a.p12 -passin pass:§"},
 	{Settings, "arguments", `{"command":"mysql","args":["-uapp","-p§","shop"]}`},
+	{Settings, "aws configure", "aws configure set aws_secret_access_key § --profile ci"},
+	{Settings, "aws configure, arguments", `{"command":"aws","args":["configure","set","aws_secret_access_key","§"]}`},
+	{Settings, "npm config", "npm config set //registry.example/:_authToken §"},
+	{Settings, "gh secret", `gh secret set DEPLOY_TOKEN --body "§"`},
+	{Settings, "CONFIG SET", "CONFIG SET requirepass §"},
+	{Settings, "coloured by grep", "\x1b[35m\x1b[K.env\x1b[m\x1b[K:DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K=§\nPORT=1"},
+	{Settings, "a coloured value", "\x1b[34mpassword\x1b[0m: \x1b[32m§"},
+	{Settings, "colours spelled out", `\033[1mPASSWORD\033[0m=§`},
+	{Settings, "HTML entities", "<pre>&quot;password&quot;: &quot;§&quot;</pre>"},
+	{Settings, "German", "benutzer: ann\npasswort: §\n"},
+	{Settings, "Spanish", "Contraseña: §"},
+	{Settings, "French", "Mot de passe : §"},
+	{Settings, "Russian", "логин: ann, пароль: §"},
+	{Settings, "Chinese", "数据库密码：§"},
+	{Settings, "JSON in other languages", `{"senha":"§","パスワード":"§","dbKennwort":"§"}`},
+	{Settings, "a sentence that hands one out", "Your temporary password is §"},
 	{Settings, "full-width colon", "Password：§"},
 
 	{Browser, "type", `{"element":"Password field","ref":"e5","text":"§"}`},
@@ -146,6 +168,8 @@ var Formats = []Format{
 	{Browser, "Selenium", `driver.find_element(By.ID, "password").send_keys("§")`},
 	{Browser, "snapshot", "- textbox \"User\" [ref=e4]: ann\n- textbox \"Password\" [active] [ref=e5]: §\n- link \"Forgot password?\" [ref=e6]"},
 	{Browser, "snapshot with a placeholder", "- textbox \"API key\" [ref=e5]:\n  - /placeholder: Paste it here\n  - text: §\n- button \"Save\""},
+	{Browser, "snapshot of a table", "- table:\n  - rowgroup:\n    - row \"User Password\":\n      - columnheader \"User\"\n      - columnheader \"Password\"\n" +
+		"  - rowgroup:\n    - row \"ann §\" [ref=e7]:\n      - cell \"ann\" [ref=e8]\n      - cell \"§\" [ref=e9]\n- button \"Save\""},
 	{Browser, "DevTools snapshot", `uid=1_5 textbox "Password" focusable value="§"`},
 
 	{Code, "JavaScript fallback", "const SECRET = process.env.SECRET || '§';"},
@@ -166,4 +190,21 @@ var Formats = []Format{
 	{Code, "C", "#define WIFI_PASSWORD \"§\"\nchar password[32] = \"§\";"},
 	{Code, "Java", `ds.setPassword("§"); props.put("password", "§");`},
 	{Code, "PHP", "define('DB_PASSWORD', '§');\n$password = getenv('DB_LOGIN') ?: '§';"},
+
+	{Declared, "Kubernetes Secret", "apiVersion: v1\ndata:\n  db-url: §\n  .dockerconfigjson: §\nkind: Secret\nmetadata:\n  name: db\ntype: Opaque\n"},
+	{Declared, "Kubernetes manifests", "kind: Secret\nmetadata:\n  name: db\nstringData:\n  dsn: \"§\"\n  app.ini: |\n    §\n---\nkind: ConfigMap\ndata:\n  mode: live"},
+	{Declared, "Kubernetes list", "items:\n- data:\n    mode: live\n  kind: ConfigMap\n- data:\n    dsn: §\n  kind: Secret\n- data:\n    mode: live\nkind: List"},
+	{Declared, "Kubernetes Secret in JSON", `{"data":{"dsn":"§","tls.crt":"§"},"kind":"Secret","metadata":{"name":"db"}}`},
+	{Declared, "Kubernetes API", `{"kind":"SecretList","items":[{"metadata":{"name":"db"},"data":{"dsn":"§"},"type":"Opaque"}]}`},
+	{Declared, "SecureString", `{"Parameters":[{"Name":"/db","Type":"SecureString","Value":"§"},{"Name":"/mode","Type":"String","Value":"live"}]}`},
+	{Declared, "SecureString in YAML", "Parameter:\n  Name: /db\n  Type: SecureString\n  Value: §\n  Version: 3"},
+	{Declared, "SecureString from boto3", "{'Parameter': {'Name': '/db', 'Type': 'SecureString', 'Value': '§', 'Version': 3}}"},
+	{Declared, "a flag", `[{"key":"DSN","value":"§","is_secret":true},{"key":"MODE","value":"live","is_secret":false}]`},
+	{Declared, "a flag in YAML", "- name: DSN\n  value: §\n  secured: true\n- name: MODE\n  value: live"},
+	{Declared, "1Password", `{"fields":[{"type":"CONCEALED","label":"door","value":"§"}]}`},
+	{Declared, "a browser's cookie", `[{"name":"sid","value":"§","httpOnly":true}]`},
+	{Declared, "Terraform output", `{"dsn":{"sensitive":true,"type":"string","value":"§"},"zone":{"sensitive":false,"value":"a"}}`},
+	{Declared, "Terraform plan", `{"after":{"zone":"a","dsn":"§","env":[{"v":"b"},{"v":"§"}]},"after_sensitive":{"dsn":true,"env":[{},{"v":true}]}}`},
+	{Declared, "Terraform state", `{"attributes":{"length":16,"result":"§"},"sensitive_attributes":[[{"type":"get_attr","value":"result"}]]}`},
+	{Declared, "Terraform variable", "variable \"dsn\" {\n  default   = \"§\"\n  sensitive = true\n}\nvariable \"zone\" {\n  default = \"a\"\n}"},
 }

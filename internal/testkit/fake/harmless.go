@@ -52,6 +52,8 @@ var (
 		"  user: 'ann',\n  password: hashed,",
 		"password = var.db_password\nsecret = local.app_secret",
 		"$password = $input;",
+		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzAlgorithmKey = v4Internal.AmzAlgorithmKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
+		`SharesKey = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares"`,
 		"+@pytest.fixture\n+def client():",
 	}
 	HarmlessOutput = []string{
@@ -75,6 +77,13 @@ var (
 		`{"required":["password","email"],"columns":["id","name"],"rows":[[1,"ann"]]}`,
 		"- textbox \"Password\" [ref=e5]\n- button \"Show password\" [ref=e6]: Show",
 		"SGVsbG8sIHRoaXMgaXMgb25seSBhIGdyZWV0aW5nLg==", "AbstractSingletonProxyFactoryBean",
+		"gsk_render_node_unref", "gsk_gl_renderer_new_for_display_with_a_very_long_name_indeed", "re_compile_pattern_with_some_flags",
+		"cache-key-9fceb02d0ae598e95dc970b74767f193", "SORT_KEY=created_at", "CACHE_KEY=9fceb02d0ae598e95dc970b74767f193", `{"issue_key":"PROJ-1234"}`,
+		"time_to_first_token=0.42", "cost_per_token: 0.000015", `{"dependencies":{"next-auth":"^4.24.5","jsonwebtoken":"9.0.2"}}`,
+		`    "next-auth": "^4.24.5",`, `{"node_modules/cookie":{"version":"0.7.2"}}`,
+		"not authorized to perform: secretsmanager:GetSecretValue on resource", `{"Action":["secretsmanager:GetSecretValue"]}`,
+		"kind: ConfigMap\ndata:\n  mode: live\n", `{"kind":"ConfigMap","data":{"mode":"live"}}`, "[('id', 'name'), (1, 'ann')]",
+		"\x1b[1mpassword\x1b[0m: \x1b[33mnull\x1b[0m",
 		"version 4111.1111.1111, built 2026/11/01",
 	}
 	HarmlessProse = []string{
@@ -83,6 +92,8 @@ var (
 		":param password: Password for the proxy",
 		"failed to read password: inappropriate ioctl for device",
 		"Reset your password: click the link in the message that we sent.",
+		"Reset your password: open the settings page", "Your password is incorrect.", "The new password is weak.", "Passwort: muss mindestens acht Zeichen haben",
+		"You can set password policies here.",
 		"Forgot your password: we can send you a new one.",
 		"About the password: it is stored as a hash.",
 		"Password: Minimum of twelve characters",

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// wordSearch finds any of some words of letters and digits, in any case.
+// wordSearch finds any of some words, whatever the case of their ASCII letters.
 type wordSearch struct {
 	// Each word has one of 32 bits. It is set in first for the word's first two
 	// bytes, and in second for the next two, or for all that can follow a shorter word.
@@ -74,7 +74,7 @@ func (w *wordSearch) index(text []byte, from int) int {
 func (w *wordSearch) startsAt(text []byte, i int) bool {
 	for _, word := range w.words[text[i]&31] {
 		n := 0
-		for n < len(word) && alnum.at(text, i+n) && text[i+n]|0x20 == word[n] {
+		for n < len(word) && i+n < len(text) && (text[i+n] == word[n] || upper[text[i+n]] && text[i+n]|0x20 == word[n]) {
 			n++
 		}
 		if n == len(word) {
@@ -89,9 +89,9 @@ func (w *wordSearch) in(text []byte) bool { return w.index(text, 0) >= 0 }
 // commonParts are in the names of some secrets, and in much ordinary text.
 var commonParts = wordsOf("client context protocol protection registry session system transmission verification")
 
-// stemsOf returns a part of each word, whose parts are joined by dashes. Every label has one of them.
-func stemsOf(words []string) []string {
-	stems := make([]string, len(words))
+// keywordsOf returns a part of each word, whose parts are joined by dashes. Every label has one of them.
+func keywordsOf(words []string) []string {
+	keywords := make([]string, len(words))
 	for i, word := range words {
 		rarity := func(part string) int {
 			if commonParts[part] {
@@ -99,12 +99,12 @@ func stemsOf(words []string) []string {
 			}
 			return len(part)
 		}
-		if stems[i] = slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return rarity(a) - rarity(b) }); strings.HasSuffix(word, "key") {
-			stems[i] = "key"
+		if keywords[i] = slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return rarity(a) - rarity(b) }); strings.HasSuffix(word, "key") {
+			keywords[i] = "key"
 		}
 	}
-	return stems
+	return keywords
 }
 
 // MayHoldLabel is a quick test that every text with a label in it passes.
-func (k *keys) MayHoldLabel(text []byte) bool { return k.stems.in(text) }
+func (k *keys) MayHoldLabel(text []byte) bool { return k.keywords.in(text) }

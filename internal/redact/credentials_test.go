@@ -1,0 +1,111 @@
+package redact
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/testkit/fake"
+)
+
+func redactResponse(t *testing.T, response string) *event.Record {
+	r := new(event.Record)
+	r.Response = []byte(response)
+	require.NoError(t, Default().Event(t.Context(), r))
+	again := *r
+	require.NoError(t, Default().Event(t.Context(), &again))
+	require.Equal(t, *r, again, "a second pass")
+	return r
+}
+
+func TestEachCredentialIsNamed(t *testing.T) {
+	source := fake.New(1)
+	aws, github := "AKIA"+source.Text(fake.Upper, 16), "ghp_"+source.Text(fake.Alnum, 36)
+	r := redactResponse(t, textBlock(fmt.Sprintf("%s\nGITHUB_TOKEN=%s\nAuthorization: Bearer %s\npostgresql+asyncpg://app:hunter2@db/shop\n%s\nSMTP_PASS=hunter2",
+		aws, github, source.JWT(), fake.PrivateKey(source.Text(fake.Alnum, 64)))))
+	const at = " at response.content.*.text"
+	assert.Equal(t, []string{"secrets" + at}, r.Redactions)
+	assert.Equal(t, []string{
+		"AWS access key" + at, "GitHub token" + at, "JWT" + at, "database password" + at, "password" + at, "private key" + at,
+	}, r.Credentials)
+
+	r = redactResponse(t, `{"token":"`+github+`","secret":"words"}`)
+	assert.Equal(t, []string{"key at response.secret", "key at response.token"}, r.Redactions)
+	assert.Equal(t, []string{"GitHub token at response.token"}, r.Credentials)
+}
+
+func TestASenderCannotPutTextIntoTheListOfCredentials(t *testing.T) {
+	r := &event.Record{Credentials: []string{"hunter2 at response", "JWT at dana@example.com", "JWT"}}
+	require.NoError(t, Default().Event(t.Context(), r))
+	assert.Equal(t, []string{"JWT at *"}, r.Credentials)
+}
+
+func TestManyMasksOfOneKindHideNoOther(t *testing.T) {
+	source := fake.New(2)
+	addresses := listOf(80, func(i int) string { return fmt.Sprintf(`"to%d":%q`, i, source.Email()) })
+	r := redactResponse(t, fmt.Sprintf(`{%s,"card":%q,"password":"hunter2","note":%q}`, addresses, source.Card(), source.JWT()))
+	assert.Len(t, r.Redactions, event.MaxRedactions)
+	assert.Subset(t, r.Redactions, []string{"email at response.to0", "payment_card at response.card", "key at response.password"})
+	assert.Equal(t, []string{"JWT at response.note"}, r.Credentials)
+
+	// The card is one only once the address before it is masked.
+	r = redactResponse(t, textBlock("ann@example.com"+source.Card()+" and "+source.JWT()))
+	assert.Len(t, r.Redactions, 3)
+}
+
+func TestAGeneratedValueUnderTheNameOfAKey(t *testing.T) {
+	source, redactor := fake.New(3), Default()
+	for _, text := range []string{
+		"MAILGUN_KEY=§\nPORT=1", "export GITHUB_PAT_WORK='§'", "azure:\n  devops_pat: §", `{"mailgunKey":"§"}`, `[{"name":"MAPS_KEY","value":"§"}]`,
+		"- name: MAPS_KEY\n  value: §", "FROM alpine\nENV MAPS_KEY §", "app --maps-key § run", "user,maps_key\nann,§", "| MAPS_KEY | § |",
+	} {
+		for _, secret := range []string{source.Text(fake.Hex, 32), "7" + source.Text(fake.Alnum, 39), source.UUID()} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", secret, 1)), secret)
+		}
+		for _, value := range []string{"created_at", "settings.profile.title2", "reports/2026/summary-q1.pdf"} {
+			kept := strings.Replace(text, "§", value, 1)
+			assert.Equal(t, kept, redactResult(t, redactor, kept))
+		}
+	}
+	assert.Equal(t, `QUERY_KEY="password=§"`, redactResult(t, redactor, `QUERY_KEY="password=hunter2"`))
+}
+
+func TestTheUserAndPasswordOfALogin(t *testing.T) {
+	assert.Equal(t, `smtp.login("ann", "§")`, redactResult(t, Default(), `smtp.login("ann", "Summertime2026!")`))
+}
+
+func TestOnlyARealSchemaIsTakenForOne(t *testing.T) {
+	for _, value := range []string{
+		`{"type":"rich_text","rich_text":[{"plain_text":"hunter2"}]}`, `{"type":"title","title":[{"plain_text":"hunter2"}]}`,
+		`{"type":"number","number":4711}`, `{"text":"hunter2"}`, `{"type":"string","value":"hunter2"}`,
+	} {
+		assert.Equal(t, `{"properties":{"Password":"§"}}`, redactResult(t, Default(), `{"properties":{"Password":`+value+`}}`))
+	}
+	const schema = `{"properties":{"password":{"anyOf":[{"type":"string"},{"type":"null"}],"title":"Password","writeOnly":true,"x-order":2}}}`
+	assert.Equal(t, schema, redactResult(t, Default(), schema))
+}
+
+func TestVersionsAndMeasuresStayUnderASensitiveKey(t *testing.T) {
+	const kept = `{"next-auth":"^4.24.5","time_to_first_token":0.42,"cost_per_token":0.00002}`
+	assert.Equal(t, kept, string(redactResponse(t, kept).Response))
+	assert.Equal(t, `{"password":"[redacted]","token":"[redacted]"}`, string(redactResponse(t, `{"password":"1.2.3","token":123456}`).Response))
+}
+
+func TestRowsThatTheToolCutShortKeepTheirStart(t *testing.T) {
+	rows := "[" + strings.Repeat(`{"id":7,"to":"dana@example.com"},`, 6<<20/33) + `{"id":7,"to":"da... (truncated)`
+	r := redactResponse(t, textBlock(rows))
+	assert.Contains(t, string(r.Response), `[{\"id\":7,\"to\":\"[redacted:email]\"},`)
+	assert.NotContains(t, string(r.Response), "dana")
+}
+
+func TestAPayloadThatIsLeftOutIsTagged(t *testing.T) {
+	r := redactResponse(t, `{"a":`)
+	assert.Equal(t, map[string]string{event.TagPayloadOmitted: "response"}, r.Tags)
+	r.Parameters = []byte("{")
+	require.NoError(t, Default().Event(t.Context(), r))
+	assert.Equal(t, "request response", r.Tags[event.TagPayloadOmitted])
+}
