@@ -117,6 +117,14 @@ func TestALineThatACrashCutKeepsItsWholeRecords(t *testing.T) {
 	assert.Equal(t, want, out)
 }
 
+func TestCredentialsAreNamed(t *testing.T) {
+	_, out, _ := command(t, "ghp_"+strings.Repeat("Xk9", 12)+" mysql://app:hunter2@db", "-")
+	assert.Contains(t, out, `Credentials, by the number of events:
+      1  GitHub token at response.content.*.text
+      1  database password at response.content.*.text
+`)
+}
+
 func TestDroppedEventsAreNotShown(t *testing.T) {
 	_, out, _ := command(t, result, "--config", write(t, rules), "--tool", "refund", "--show", "-")
 	assert.Contains(t, out, "Dropped events, by reason:\n      1  rule\n")

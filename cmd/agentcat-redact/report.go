@@ -41,8 +41,8 @@ type report struct {
 	events, spans, texts, redactedBefore, otherRecords int
 	// nameless is set if a tool's result came without the tool's name.
 	nameless bool
-	// redactions counts the events with each entry of agentcat.redactions.
-	redactions map[string]int
+	// redactions and credentials count the events with each entry of agentcat.redactions and agentcat.masked_credentials.
+	redactions, credentials map[string]int
 	metrics    counts
 }
 
@@ -93,6 +93,7 @@ func (r *report) String() string {
 		out.WriteString("\nNothing was masked.\n")
 	}
 	section(&out, "Masked, by the number of events", countLines(r.redactions))
+	section(&out, "Credentials, by the number of events", countLines(r.credentials))
 	section(&out, "Masks, by kind", countLines(r.metrics["masks"]))
 	section(&out, "Dropped events, by reason", countLines(r.metrics["dropped_events"]))
 	section(&out, "Payloads and tags left out, by reason", countLines(r.metrics["dropped_fields"]))

@@ -40,7 +40,7 @@ func try(ctx context.Context, o options, stdin io.Reader, stdout io.Writer) (*re
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{report: report{rules: cfg.Rules, redactions: map[string]int{}}}
+	t := &trial{report: report{rules: cfg.Rules, redactions: map[string]int{}, credentials: map[string]int{}}}
 	if o.show {
 		t.shown = stdout
 	}
@@ -99,6 +99,7 @@ func (t *trial) consume(ctx context.Context, b batch) error {
 		}
 		// The report is about this configuration, and not the one that wrote the file.
 		lr.Attributes().Remove(eventlog.AttrRedactions)
+		lr.Attributes().Remove(eventlog.AttrCredentials)
 	}
 	return t.logs.ConsumeLogs(ctx, *b.logs)
 }
@@ -111,6 +112,9 @@ func (t *trial) takeLogs(_ context.Context, logs plog.Logs) error {
 		}
 		for _, entry := range r.Redactions {
 			t.redactions[entry]++
+		}
+		for _, entry := range r.Credentials {
+			t.credentials[entry]++
 		}
 		if t.shown == nil {
 			continue

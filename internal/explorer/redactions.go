@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 )
 
 // Redaction is a place in a tool's events where one kind of value was masked. Tool is empty for other events.
@@ -16,6 +18,48 @@ type Redaction struct {
 	LastSeen time.Time `json:"last_seen"`
 	// Events is the filter that lists them.
 	Events Filter `json:"events_query"`
+	// Credentials are those that were recognised here, the commonest first. Events from before 0.3.0 name none.
+	Credentials []Credential `json:"credentials,omitempty"`
+}
+
+// Credential is a kind of credential, such as a GitHub token, and the events in which it stood at one place.
+type Credential struct {
+	Name     string    `json:"name"`
+	Count    int64     `json:"count"`
+	LastSeen time.Time `json:"last_seen"`
+	Events   Filter    `json:"events_query"`
+}
+
+// addCredential counts the events of g, which had that credential at the place.
+func (r *Redaction) addCredential(name string, g *Group) {
+	i := slices.IndexFunc(r.Credentials, func(c Credential) bool { return c.Name == name })
+	if i < 0 {
+		events := r.Events
+		events.Mask = name + " at " + r.Path
+		i, r.Credentials = len(r.Credentials), append(r.Credentials, Credential{Name: name, Events: events})
+	}
+	c := &r.Credentials[i]
+	if c.Count += g.Events; g.Last.After(c.LastSeen) {
+		c.LastSeen = g.Last
+	}
+}
+
+// splitCredentials takes the entries that name a credential out of an event's masks, and gives each to the mask that hid it.
+// One whose mask did not fit into the event's list stays among the masks.
+func splitCredentials(entries []Mask) (masks []Mask, credentials map[Mask][]string) {
+	credentials = map[Mask][]string{}
+	for _, entry := range entries {
+		hiding := Mask{Kind: scan.Secrets.String(), Path: entry.Path}
+		if !slices.Contains(entries, hiding) {
+			hiding.Kind = scan.Key.String()
+		}
+		if scan.IsCredential(entry.Kind) && slices.Contains(entries, hiding) {
+			credentials[hiding] = append(credentials[hiding], entry.Kind)
+		} else {
+			masks = append(masks, entry)
+		}
+	}
+	return masks, credentials
 }
 
 var redactionSorts = sorts[Redaction]{
@@ -42,7 +86,8 @@ func (q *Queries) Redactions(ctx context.Context, f Filter, p Page) (List[Redact
 		at := map[place]int{}
 		for i := range groups[0] {
 			g := &groups[0][i]
-			for _, mask := range readMasks(g.Key[ByRedactions]) {
+			masks, credentials := splitCredentials(readMasks(g.Key[ByRedactions]))
+			for _, mask := range masks {
 				p := place{g.toolName(), mask}
 				if _, ok := at[p]; !ok {
 					events := f
@@ -53,7 +98,13 @@ func (q *Queries) Redactions(ctx context.Context, f Filter, p Page) (List[Redact
 				if r.Count += g.Events; g.Last.After(r.LastSeen) {
 					r.LastSeen = g.Last
 				}
+				for _, name := range credentials[mask] {
+					r.addCredential(name, g)
+				}
 			}
+		}
+		for _, r := range all {
+			slices.SortFunc(r.Credentials, func(a, b Credential) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
 		}
 		slices.SortFunc(all, func(a, b Redaction) int {
 			return cmp.Or(a.compare(b.ToolName), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))

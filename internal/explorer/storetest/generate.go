@@ -76,6 +76,7 @@ func generateEvent(rng *rand.Rand, s *script) record {
 		r.Duration = nil
 	case n == 15:
 		r.Redactions = []string{"email at response.to", "key at parameters.token"}[:1+rng.IntN(2)]
+		r.Credentials = []string{"JWT at parameters.token"}[:len(r.Redactions)-1]
 	case n == 16 || n == 17:
 		r.creates("call_" + r.ID)
 		for range rng.IntN(3) {

@@ -192,13 +192,16 @@ func (c recounter) checkEvents(q *explorer.Queries, events []*event.Record) {
 
 	want, got := map[string]int64{}, map[string]int64{}
 	for _, r := range events {
-		for _, redaction := range r.Redactions {
+		for _, redaction := range slices.Concat(r.Redactions, r.Credentials) {
 			want[r.ServerName+"/"+r.ResourceName+": "+redaction]++
 		}
 	}
 	for i, r := range answer(q.Redactions(ctx, c.f, wholeList))(t).Items {
 		if got[r.Server+"/"+r.Tool+": "+r.Kind+" at "+r.Path] = r.Count; i == 0 {
 			assert.Len(t, answer(q.Rows(ctx, r.Events, wholeList))(t).Items, int(r.Count))
+		}
+		for _, c := range r.Credentials {
+			got[r.Server+"/"+r.Tool+": "+c.Name+" at "+r.Path] = c.Count
 		}
 	}
 	assert.Equal(t, want, got)
