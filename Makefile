@@ -51,7 +51,7 @@ test-browser: build $(call node_modules,browser) $(call node_modules,interop) ##
 	npm --prefix test/browser run --silent lint
 	go test -count=1 -timeout 30m ./test/browser
 
-test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explorer's ClickHouse store on the real engine (needs Node 22)
+test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explorer's ClickHouse store on ClickHouse itself (needs Node 22 and Python)
 	go test -count=1 -timeout 30m ./test/clickhouse
 
 # Its tests mostly wait for timeouts, so more of them run at once than there are cores.

@@ -2,9 +2,12 @@ package agentcatexplorerexporter
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configcompression"
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
 
@@ -38,7 +41,17 @@ func NewDefaultClickHouseConfig() ClickHouseConfig {
 }
 
 // Validate checks the settings.
-func (c *ClickHouseConfig) Validate() error { return c.options().Validate() }
+func (c *ClickHouseConfig) Validate() error {
+	if compression := c.ClientConfig.Compression; compression.IsCompressed() && !slices.Contains(clickHouseCompressions, compression) {
+		return fmt.Errorf("compression: ClickHouse cannot read %s: write gzip, deflate, zstd, lz4 or none", compression)
+	}
+	return c.options().Validate()
+}
+
+// clickHouseCompressions are those that ClickHouse knows by the collector's name, in the collector's framing.
+var clickHouseCompressions = []configcompression.Type{
+	configcompression.TypeGzip, configcompression.TypeDeflate, configcompression.TypeZstd, configcompression.TypeLz4,
+}
 
 func (c *ClickHouseConfig) options() *clickhouse.Options {
 	return &clickhouse.Options{
@@ -49,12 +62,18 @@ func (c *ClickHouseConfig) options() *clickhouse.Options {
 
 // open makes no request, so that start-up never waits for the database.
 func (c *ClickHouseConfig) open(ctx context.Context, host component.Host, telemetry component.TelemetrySettings, retention time.Duration) (explorer.Store, error) {
-	client, err := c.ClientConfig.ToClient(ctx, host.GetExtensions(), telemetry)
+	inserts, err := c.ClientConfig.ToClient(ctx, host.GetExtensions(), telemetry)
+	if err != nil {
+		return nil, err
+	}
+	uncompressed := c.ClientConfig
+	uncompressed.Compression = ""
+	statements, err := uncompressed.ToClient(ctx, host.GetExtensions(), telemetry)
 	if err != nil {
 		return nil, err
 	}
 	opts := c.options()
-	opts.Client, opts.Retention = client, retention
+	opts.Client, opts.InsertClient, opts.Retention = statements, inserts, retention
 	store, err := clickhouse.New(*opts)
 	if err != nil {
 		return nil, err

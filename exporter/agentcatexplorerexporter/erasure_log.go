@@ -23,7 +23,8 @@ func erasureLog(logger *zap.Logger) func(context.Context, int64, error) {
 		if err != nil {
 			logger.Error(name+" failed", append(fields, zap.Error(err))...)
 		} else {
-			logger.Info(name+" removed a user's events", fields...)
+			// As a warning it has its time and all its fields in every kind of log.
+			logger.Warn(name+" removed a user's events", fields...)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func fill(b *testing.B, e *engine, opts clickhouse.Options) {
 }
 
 func BenchmarkQueries(b *testing.B) {
-	e := startEngine(b, cmp.Or(*benchDir, b.TempDir()), "0")
+	e := startEngine(b, cmp.Or(*benchDir, b.TempDir()))
 	opts := e.options()
 	store := open(b, opts)
 	if count(b, store) == 0 {

@@ -1,12 +1,15 @@
 package clickhouse
 
 import (
-	"bufio"
+	"cmp"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,44 +18,114 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 )
 
-// password is what front.mjs expects.
-const password = "p@ss word"
+const (
+	// password is every user's but the operator's, as whom the library signs in with none.
+	password = "p@ss word"
+	// manualName is the manual's user and database. Each test has a pair of its own, with a number after that name.
+	manualName   = "agentcat"
+	maxDatabases = 80
+	// clusterUser also has the manual's grants for replicated tables.
+	clusterUser = "clustered"
+)
 
-// engine is a running front.mjs.
+// serverConfig asks for every grant that a server can be set to ask for.
+const serverConfig = `<clickhouse>
+	<users_config>%s</users_config>
+	<access_control_improvements>
+		<select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+		<on_cluster_queries_require_cluster_grant>true</on_cluster_queries_require_cluster_grant>
+		<table_engines_require_grant>true</table_engines_require_grant>
+	</access_control_improvements>
+</clickhouse>`
+
+var (
+	sqlBlock  = regexp.MustCompile("(?s)```sql\n(CREATE USER|GRANT).*?```")
+	grantLine = regexp.MustCompile(`(?m)^(GRANT .*) TO ` + manualName + `;`)
+)
+
+// usersConfig has the operator, who is named default, and the users with the manual's grants. This ClickHouse takes users
+// only from a file.
+func usersConfig(t testing.TB) string {
+	manual, err := os.ReadFile(harness.Path(t, "docs/clickhouse.md"))
+	require.NoError(t, err)
+	blocks := sqlBlock.FindAllString(string(manual), -1)
+	require.Len(t, blocks, 2, "the manual has the grants for one server, and then those for a cluster")
+	user := func(name, statements string) string {
+		var grants strings.Builder
+		for _, grant := range grantLine.FindAllStringSubmatch(statements, -1) {
+			grants.WriteString("<query>" + strings.ReplaceAll(grant[1], manualName+".*", "`"+name+"`.*") + "</query>")
+		}
+		require.NotZero(t, grants.Len())
+		return fmt.Sprintf("<%s><password>%s</password><grants>%s</grants></%[1]s>\n", name, password, &grants)
+	}
+	users := []string{
+		"<default><password/></default>", user(manualName, blocks[0]), user(clusterUser, blocks[0]+blocks[1]),
+	}
+	for i := range maxDatabases {
+		users = append(users, user(fmt.Sprint(manualName, "-", i+1), blocks[0]))
+	}
+	return "<clickhouse><profiles><default/></profiles><users>" + strings.Join(users, "") + "</users></clickhouse>"
+}
+
+// engine is a running server.py.
 type engine struct {
-	url, dir string
+	url, dir  string
+	databases atomic.Int64
 	// stop ends it. It can be called twice.
 	stop func()
 }
 
-// startEngine serves the data in dir until the test ends. Port 0 is a free one.
-func startEngine(t testing.TB, dir, port string) *engine {
+func startEngine(t testing.TB, dir string) *engine {
 	t.Helper()
-	cmd := exec.Command("node", "front.mjs", dir, port)
+	return startEngineAt(t, dir, harness.FreeAddress(t))
+}
+
+// startEngineAt serves the data in dir until the test ends.
+func startEngineAt(t testing.TB, dir, address string) *engine {
+	t.Helper()
+	host, port, err := net.SplitHostPort(address)
+	require.NoError(t, err)
+	configs := t.TempDir()
+	config, users := filepath.Join(configs, "config.xml"), filepath.Join(configs, "users.xml")
+	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, serverConfig, users), 0o600))
+	require.NoError(t, os.WriteFile(users, []byte(usersConfig(t)), 0o600))
+
+	cmd := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "server.py",
+		"--config-file="+config, "--path="+dir, "--listen_host="+host, "--http_port="+port)
 	cmd.Stderr = os.Stderr
 	stdin, err := cmd.StdinPipe()
 	require.NoError(t, err)
-	stdout, err := cmd.StdoutPipe()
-	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	e := &engine{dir: dir, stop: sync.OnceFunc(func() {
-		_ = stdin.Close()
-		_ = cmd.Wait() // the test has seen all that it needs of the engine
-	})}
+	var ended atomic.Bool
+	var running sync.WaitGroup
+	running.Go(func() {
+		_ = cmd.Wait() // it says on standard error why it ended
+		ended.Store(true)
+	})
+	e := &engine{url: "http://" + address, dir: dir, stop: func() {
+		_ = stdin.Close() // it may be closed already
+		running.Wait()
+	}}
 	t.Cleanup(e.stop)
-	address, err := bufio.NewReader(stdout).ReadString('\n')
-	require.NoError(t, err, "the engine did not start: run make test-clickhouse")
-	e.url = strings.TrimSpace(address)
+	harness.Until(t, "ClickHouse listens", func() bool {
+		require.False(t, ended.Load(), "ClickHouse did not start")
+		resp, err := http.Get(e.url + "/ping")
+		return err == nil && resp.Body.Close() == nil
+	})
 	return e
 }
 
-var databases atomic.Int64
+// as signs in as a user, whose database has the same name.
+func (e *engine) as(user string) clickhouse.Options {
+	return clickhouse.Options{Endpoint: e.url, Database: user, Username: user, Password: password}
+}
 
 // options names a new database.
 func (e *engine) options() clickhouse.Options {
-	return clickhouse.Options{Endpoint: e.url, Database: fmt.Sprint("test-", databases.Add(1)), Username: "default", Password: password}
+	return e.as(fmt.Sprint(manualName, "-", e.databases.Add(1)))
 }
 
 func open(t testing.TB, opts clickhouse.Options) *clickhouse.Store {
@@ -63,13 +136,12 @@ func open(t testing.TB, opts clickhouse.Options) *clickhouse.Store {
 	return store
 }
 
-// sql runs a statement as an operator would, with DB for the database, and returns its result.
+// sql runs a statement as the operator, with DB for the database, and returns its result.
 func (e *engine) sql(t testing.TB, database, statement string) string {
 	t.Helper()
 	statement = strings.NewReplacer("DB.", "`"+database+"`.", "'DB'", "'"+database+"'").Replace(statement)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.url, strings.NewReader(statement))
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.url+"?wait_end_of_query=1", strings.NewReader(statement))
 	require.NoError(t, err)
-	req.SetBasicAuth("default", password)
 	resp, err := http.DefaultClient.Do(req)
 	require.NoError(t, err)
 	defer resp.Body.Close()

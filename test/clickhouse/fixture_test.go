@@ -2,59 +2,77 @@ package clickhouse
 
 import (
 	"bytes"
-	"flag"
+	"encoding/json"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
-var newFixture = flag.String("new-fixture", "", "write a fixture with this `name`, such as format-2. One that was released is never rewritten")
-
-// A fixture is the engine's directory as a format left it, and the events that were written to it.
-func TestStoredFormatsOpen(t *testing.T) {
-	t.Parallel()
-	if *newFixture != "" {
-		writeFixture(t, "testdata/"+*newFixture)
-	}
-	for _, name := range []string{"testdata/format-1"} {
-		dir := t.TempDir()
-		tar(t, "-xzf", name+".tar.gz", "-C", dir)
-		lines, err := os.ReadFile(name + ".jsonl")
-		require.NoError(t, err)
-		var records []*event.Record
-		for line := range bytes.Lines(lines) {
-			records = append(records, new(event.Record))
-			require.NoError(t, records[len(records)-1].UnmarshalJSON(line))
-		}
-		opts := startEngine(t, dir, "0").options()
-		opts.Database = "agentcat"
-		storetest.CheckHolds(t, open(t, opts), records)
-	}
-}
-
-func writeFixture(t *testing.T, name string) {
-	e := startEngine(t, t.TempDir(), "0")
-	opts := e.options()
-	opts.Database = "agentcat"
-	records := storetest.Generate(5, 60)
-	write(t, open(t, opts), records...)
-	e.stop()
-	tar(t, "-czf", name+".tar.gz", "--owner=0", "--group=0", "-C", e.dir, ".")
-	var lines []byte
-	for _, r := range records {
-		line, err := r.MarshalJSON()
-		require.NoError(t, err)
-		lines = append(append(lines, line...), '\n')
-	}
-	require.NoError(t, os.WriteFile(name+".jsonl", lines, 0o600))
-}
-
-func tar(t *testing.T, args ...string) {
-	output, err := exec.Command("tar", args...).CombinedOutput()
+// A fixture is ClickHouse's directory, with the database agentcat in it. It is never written anew.
+func startOnFixture(t *testing.T, name string) *engine {
+	dir := t.TempDir()
+	output, err := exec.Command("tar", "-xzf", "testdata/"+name+".tar.gz", "-C", dir).CombinedOutput()
 	require.NoError(t, err, string(output))
+	return startEngine(t, dir)
+}
+
+func testdata(t *testing.T, name string) []byte {
+	content, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	return content
+}
+
+// The store itself wrote this fixture, from the generated records beside it.
+func TestFormat1AnswersAsTheReferenceDoes(t *testing.T) {
+	t.Parallel()
+	var records []*event.Record
+	for line := range bytes.Lines(testdata(t, "format-1.jsonl")) {
+		records = append(records, new(event.Record))
+		require.NoError(t, records[len(records)-1].UnmarshalJSON(line))
+	}
+	storetest.CheckHolds(t, openAskingOnce(t, startOnFixture(t, "format-1").as(manualName)), records)
+}
+
+// The binary of release 0.2.0 wrote this fixture, in format 1. Beside it are that binary's export and overview.
+func TestTheStoreOfRelease020OpensWhole(t *testing.T) {
+	t.Parallel()
+	e, ctx := startOnFixture(t, "release-0.2.0"), t.Context()
+	store := open(t, e.as(manualName))
+	q := queries(store)
+	var export strings.Builder
+	for stored, err := range q.Export(ctx, explorer.Filter{}) {
+		require.NoError(t, err)
+		line, err := stored.MarshalJSON()
+		require.NoError(t, err)
+		export.WriteString(string(line) + "\n")
+	}
+	assert.Equal(t, string(testdata(t, "release-0.2.0.jsonl")), export.String())
+
+	var want explorer.Figures
+	require.NoError(t, json.Unmarshal(testdata(t, "release-0.2.0.overview.json"), &want))
+	overview, err := q.Overview(ctx, explorer.Filter{})
+	require.NoError(t, err)
+	assert.Equal(t, want, overview.Figures)
+	tool, err := q.Tool(ctx, explorer.Filter{}, explorer.ToolName{Server: "orders", Tool: "archive"})
+	require.NoError(t, err)
+	assert.True(t, tool.Listed)
+
+	// The tables now have the settings for a quick clean-up. A restart ends the long wait that began before they did.
+	e.stop()
+	e = startEngine(t, e.dir)
+	store = open(t, e.as(manualName))
+	before := count(t, store)
+	write(t, store, zeldasSessions(2)...)
+	deleted, err := queries(store).DeleteUser(ctx, "zelda")
+	require.NoError(t, err)
+	assert.EqualValues(t, 4, deleted)
+	e.awaitFiles(t, manualName, before)
 }

@@ -3,7 +3,6 @@ package clickhouse
 import (
 	"encoding/json"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -22,7 +21,7 @@ import (
 
 func member(endpoint string, env ...string) harness.Setup {
 	return harness.Setup{
-		File: "configs/clickhouse.yaml", Env: append(env, "CLICKHOUSE_ENDPOINT="+endpoint, "CLICKHOUSE_PASSWORD="+password),
+		File: "configs/clickhouse.yaml", Env: append(env, "CLICKHOUSE_ENDPOINT="+endpoint, "CLICKHOUSE_USERNAME="+manualName, "CLICKHOUSE_PASSWORD="+password),
 		Overrides: "exporters: {agentcat_explorer: {retry_on_failure: {initial_interval: 100ms, max_interval: 1s}}}",
 	}
 }
@@ -57,7 +56,7 @@ func awaitDelivery(t *testing.T, c *harness.Collector, events int) {
 
 func TestTwoCollectorsAnswerAsSQLiteDoes(t *testing.T) {
 	t.Parallel()
-	e := startEngine(t, t.TempDir(), "0")
+	e := startEngine(t, t.TempDir())
 	one, other := harness.Start(t, member(e.url)), harness.Start(t, member(e.url))
 	local := harness.Start(t, harness.Setup{File: "configs/local.yaml", Overrides: "service: {telemetry: {metrics: {level: normal}}}"})
 	// A third of the events reach both collectors.
@@ -89,6 +88,33 @@ func TestTwoCollectorsAnswerAsSQLiteDoes(t *testing.T) {
 	assert.Regexp(t, `"deleted": ?[1-9]`, got)
 	assert.JSONEq(t, want, got)
 	compare("overview", "users", "sessions", "tools")
+
+	code, refusal := request(t, http.MethodGet, one.ExplorerURL+"/api/v1/backup")
+	assert.Equal(t, http.StatusNotImplemented, code)
+	assert.Contains(t, refusal, "BACKUP DATABASE agentcat")
+}
+
+func TestEachCompression(t *testing.T) {
+	t.Parallel()
+	e := startEngine(t, t.TempDir())
+	for _, compression := range []string{"gzip", "deflate", "zstd", "lz4"} {
+		database := e.options().Database
+		setup := member(e.url)
+		setup.Env = append(setup.Env, "CLICKHOUSE_DATABASE="+database, "CLICKHOUSE_USERNAME="+database)
+		setup.YAML = "exporters::agentcat_explorer::clickhouse::compression: " + compression
+		c := harness.Start(t, setup)
+		require.NoError(t, traffic.Post(t.Context(), c.EventsURL, []*event.Record{call("evt_1", time.Now())}))
+		harness.Until(t, "the call is in the store", func() bool {
+			s := status(t, c)
+			require.Empty(t, s.Problem, compression)
+			return s.Events == 1
+		})
+	}
+	output, err := harness.Setup{
+		File: "configs/clickhouse.yaml", YAML: "exporters::agentcat_explorer::clickhouse::compression: snappy",
+	}.Command(t, "validate").Exec().CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "ClickHouse cannot read snappy")
 }
 
 func TestEventsWaitWhileTheDatabaseIsDown(t *testing.T) {
@@ -110,8 +136,7 @@ func TestEventsWaitWhileTheDatabaseIsDown(t *testing.T) {
 	assert.NotContains(t, c.Output(), password)
 
 	c = harness.Start(t, setup)
-	_, port, _ := net.SplitHostPort(address)
-	startEngine(t, t.TempDir(), port)
+	startEngineAt(t, t.TempDir(), address)
 	harness.Until(t, "the calls are in the store", func() bool { s := status(t, c); return s.Events == 5 && s.Problem == "" })
 }
 

@@ -1,9 +1,11 @@
 package clickhouse
 
 import (
+	"encoding/json"
 	"fmt"
-	"strconv"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,12 +19,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
-
-func TestContract(t *testing.T) {
-	t.Parallel()
-	e := startEngine(t, t.TempDir(), "0")
-	storetest.Run(t, func(t *testing.T) explorer.Store { return open(t, e.options()) })
-}
 
 func call(id string, at time.Time) *event.Record {
 	return &event.Record{Event: agentcat.Event{ID: id, EventType: agentcat.EventTypeToolCall, ResourceName: "get", ServerName: "orders", Timestamp: at}}
@@ -46,14 +42,22 @@ func count(t testing.TB, store explorer.Store) int64 {
 
 func TestStore(t *testing.T) {
 	t.Parallel()
-	e := startEngine(t, t.TempDir(), "0")
+	e := startEngine(t, t.TempDir())
 	for name, test := range map[string]func(*testing.T, *engine, clickhouse.Options){
 		"duplicates and the rollup": testDuplicates, "an ID with two times": testTwoTimes, "retention": testRetention, "erasure": testErasure,
-		"long lists": testLongLists, "refusals": testRefusals, "replicated tables": testReplicated,
+		"erasure that broke off": testBrokenErasure, "long lists": testLongLists, "refusals": testRefusals, "replicated tables": testReplicated,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, e, e.options()) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, e, e.options())
+		})
 	}
 }
+
+// transport lets a test see or fail the store's requests.
+type transport func(*http.Request) (*http.Response, error)
+
+func (f transport) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 func testDuplicates(t *testing.T, e *engine, opts clickhouse.Options) {
 	store, records := open(t, opts), storetest.Generate(3, 300)
@@ -63,23 +67,30 @@ func testDuplicates(t *testing.T, e *engine, opts clickhouse.Options) {
 	// As if two collectors had written the first day at the same moment. The other days are answered from the projection.
 	e.sql(t, opts.Database, "INSERT INTO DB.events SELECT * FROM DB.events WHERE day = (SELECT min(day) FROM DB.events)")
 	require.NotEqual(t, "0", e.sql(t, opts.Database, "SELECT count() - uniqExact(id) FROM DB.events"))
-	storetest.CheckHolds(t, store, records)
+	storetest.CheckHolds(t, openAskingOnce(t, opts), records)
 
-	// The engine runs one statement at a time, so its counter tells how many rows a figure took.
-	rowsRead := func() int {
-		n, err := strconv.Atoi(e.sql(t, "", "SELECT value FROM system.events WHERE event = 'SelectedRows'"))
-		require.NoError(t, err)
-		return n
-	}
 	var busyHour []*event.Record
 	for i := range 20_000 {
 		busyHour = append(busyHour, call(fmt.Sprint("evt_busy", i), storetest.Start.AddDate(0, 1, 0)))
 	}
 	before := count(t, store)
 	write(t, store, busyHour...)
-	start := rowsRead()
-	assert.Equal(t, before+20_000, count(t, store))
-	assert.Less(t, rowsRead()-start, 10_000)
+
+	var rowsRead atomic.Int64
+	opts.Client = &http.Client{Transport: transport(func(req *http.Request) (*http.Response, error) {
+		resp, err := http.DefaultTransport.RoundTrip(req)
+		if err == nil {
+			var summary struct {
+				Rows int64 `json:"read_rows,string"`
+			}
+			assert.NoError(t, json.Unmarshal([]byte(resp.Header.Get("X-ClickHouse-Summary")), &summary))
+			rowsRead.Add(summary.Rows)
+		}
+		return resp, err
+	})}
+	assert.Equal(t, before+20_000, count(t, open(t, opts)))
+	assert.Positive(t, rowsRead.Load())
+	assert.Less(t, rowsRead.Load(), int64(10_000), "the busy hour is counted from the projection")
 }
 
 func testTwoTimes(t *testing.T, e *engine, opts clickhouse.Options) {
@@ -121,29 +132,6 @@ func testRetention(t *testing.T, e *engine, opts clickhouse.Options) {
 	assert.NoError(t, err)
 }
 
-func testErasure(t *testing.T, e *engine, opts clickhouse.Options) {
-	// More sessions than one mutation names, each with an event that is the user's only through its session.
-	var records []*event.Record
-	for i := range 2 * 4100 {
-		r := call(fmt.Sprint("evt_", i), storetest.Start)
-		if r.SessionID = fmt.Sprint("ses_zelda", i/2); i%2 == 0 {
-			r.IdentifyActorGivenID = "zelda"
-		}
-		records = append(records, r)
-	}
-	store := open(t, opts)
-	write(t, store, append(records, call("evt_other", storetest.Start))...)
-	deleted, err := explorer.New(store, explorer.Options{}).DeleteUser(t.Context(), "zelda")
-	require.NoError(t, err)
-	assert.EqualValues(t, len(records), deleted)
-	assert.EqualValues(t, 1, count(t, store))
-	// Parts that were replaced count too, and so do rows that are only hidden.
-	harness.Until(t, "no part holds more than the other event", func() bool {
-		return e.sql(t, opts.Database, "SELECT table, sum(rows) FROM system.parts WHERE database = 'DB' GROUP BY table ORDER BY table") == "bodies\t1\nevents\t1"
-	})
-	assert.NotContains(t, e.sql(t, opts.Database, "SELECT command FROM system.mutations WHERE database = 'DB'"), "zelda")
-}
-
 func testLongLists(t *testing.T, _ *engine, opts clickhouse.Options) {
 	var records []*event.Record
 	var sessions []string
@@ -157,37 +145,4 @@ func testLongLists(t *testing.T, _ *engine, opts clickhouse.Options) {
 	groups, err := store.Aggregate(t.Context(), explorer.Aggregation{Selection: explorer.Selection{Where: map[explorer.Dimension][]string{explorer.BySession: sessions[1:]}}})
 	require.NoError(t, err)
 	assert.EqualValues(t, 999, groups[0][0].Events)
-}
-
-func testRefusals(t *testing.T, e *engine, opts clickhouse.Options) {
-	problem := func(opts clickhouse.Options) string {
-		return explorer.New(open(t, opts), explorer.Options{}).Status(t.Context()).Problem
-	}
-	wrong := opts
-	wrong.Password = "wrong"
-	assert.Contains(t, problem(wrong), "check clickhouse::username and password")
-
-	store := open(t, opts)
-	write(t, store, call("evt_1", storetest.Start))
-	e.sql(t, opts.Database, `ALTER TABLE DB.events MODIFY COMMENT '{"agentcat_format":2}'`)
-	assert.Contains(t, problem(opts), "from a newer release")
-	e.sql(t, opts.Database, `ALTER TABLE DB.events MODIFY COMMENT 'Page views'`)
-	assert.Contains(t, problem(opts), "is not the explorer's")
-	assert.Equal(t, "1", e.sql(t, opts.Database, "SELECT count() FROM DB.events"))
-
-	e.sql(t, opts.Database, "DROP DATABASE `"+opts.Database+"` SYNC")
-	require.Error(t, store.Write(t.Context(), []*explorer.Entry{explorer.NewEntry(call("evt_2", storetest.Start))}))
-	write(t, store, call("evt_2", storetest.Start))
-	assert.EqualValues(t, 1, count(t, store), "the next try makes the tables again")
-}
-
-// The engine has no Keeper, so it can only read these statements.
-func testReplicated(t *testing.T, e *engine, opts clickhouse.Options) {
-	opts.Replicated, opts.Cluster, opts.Retention = true, "{cluster}", time.Hour
-	statements := open(t, opts).Schema()
-	require.Len(t, statements, 3)
-	for _, statement := range statements {
-		assert.Contains(t, statement, "ON CLUSTER '{cluster}'")
-		assert.Regexp(t, `Function Replicated\w+MergeTree`, e.sql(t, "", "EXPLAIN AST "+statement))
-	}
 }

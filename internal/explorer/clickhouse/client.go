@@ -10,8 +10,8 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -22,8 +22,8 @@ import (
 
 // client speaks https://clickhouse.com/docs/interfaces/http.
 type client struct {
-	http     *http.Client
-	endpoint *url.URL
+	statements, inserts *http.Client
+	endpoint            *url.URL
 	// origin names the server in messages. It has no credential.
 	origin             string
 	username, password string
@@ -31,15 +31,21 @@ type client struct {
 
 func newClient(opts *Options) client {
 	endpoint, _ := url.Parse(opts.Endpoint) // it was validated
-	c := client{http: new(*cmp.Or(opts.Client, http.DefaultClient)), endpoint: endpoint, username: opts.Username, password: opts.Password}
-	c.origin = endpoint.Scheme + "://" + endpoint.Host
-	// A redirect turns a POST into a GET, whose 200 would pass for a write.
-	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return c
+	statements := cmp.Or(opts.Client, http.DefaultClient)
+	return client{
+		statements: withoutRedirects(*statements), inserts: withoutRedirects(*cmp.Or(opts.InsertClient, statements)),
+		endpoint: endpoint, origin: endpoint.Scheme + "://" + endpoint.Host, username: opts.Username, password: opts.Password,
+	}
+}
+
+// withoutRedirects follows none, since a redirect turns a POST into a GET, whose 200 would pass for a write.
+func withoutRedirects(c http.Client) *http.Client {
+	c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &c
 }
 
 // post makes one request. The caller closes what it returns.
-func (c *client) post(ctx context.Context, settings url.Values, contentType string, body *bytes.Buffer) (io.ReadCloser, error) {
+func (c *client) post(ctx context.Context, via *http.Client, settings url.Values, contentType string, body io.Reader) (io.ReadCloser, error) {
 	// Otherwise a query that fails after its first rows has the status 200.
 	settings.Set("wait_end_of_query", "1")
 	// ClickHouse's own log of queries would keep users' IDs and search terms beyond an erasure.
@@ -60,7 +66,7 @@ func (c *client) post(ctx context.Context, settings url.Values, contentType stri
 	if c.username != "" && target.User == nil {
 		req.SetBasicAuth(c.username, c.password)
 	}
-	resp, err := c.http.Do(req)
+	resp, err := via.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot reach ClickHouse at %s: %w", c.origin, failure.Err)
 	}
@@ -69,6 +75,23 @@ func (c *client) post(ctx context.Context, settings url.Values, contentType stri
 		return nil, c.refusal(resp)
 	}
 	return resp.Body, nil
+}
+
+// version asks in a way that every ClickHouse understands. An old one refuses the settings of our other requests.
+func (c *client) version(ctx context.Context) (major, minor int, err error) {
+	reply, err := c.post(ctx, c.statements, url.Values{}, "text/plain", strings.NewReader("SELECT version() FORMAT TabSeparated"))
+	if err != nil {
+		return 0, 0, err
+	}
+	defer reply.Close()
+	if _, err := fmt.Fscanf(reply, "%d.%d", &major, &minor); err != nil {
+		return 0, 0, c.strangeReply()
+	}
+	return major, minor, nil
+}
+
+func (c *client) strangeReply() error {
+	return fmt.Errorf("the reply of %s broke off, or is not ClickHouse's: check clickhouse::endpoint", c.origin)
 }
 
 // send runs a statement. Its parameters travel as a form, which keeps them out of URLs and proxies' logs.
@@ -81,7 +104,7 @@ func (c *client) send(ctx context.Context, sql string, p parameters, settings ur
 		_ = form.WriteField("param_"+parameterName(i), value)
 	}
 	_ = form.Close()
-	return c.post(ctx, settings, form.FormDataContentType(), &body)
+	return c.post(ctx, c.statements, settings, form.FormDataContentType(), &body)
 }
 
 // exec runs a statement that has no result.
@@ -114,7 +137,7 @@ func read[T any](ctx context.Context, c *client, sql string, p parameters) ([]T,
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err != nil:
-			return nil, fmt.Errorf("the reply of %s broke off, or is not ClickHouse's: check clickhouse::endpoint", c.origin)
+			return nil, c.strangeReply()
 		}
 		values = append(values, row)
 	}
@@ -132,7 +155,7 @@ func insert[T any](ctx context.Context, c *client, table string, rows []T) error
 			return err
 		}
 	}
-	reply, err := c.post(ctx, url.Values{
+	reply, err := c.post(ctx, c.inserts, url.Values{
 		"query": {"INSERT INTO " + table + " FORMAT JSONEachRow"},
 		// A replayed file may span more than the 100 days that one insert is allowed by default.
 		"max_partitions_per_insert_block": {"0"},
@@ -143,42 +166,4 @@ func insert[T any](ctx context.Context, c *client, table string, rows []T) error
 		return err
 	}
 	return reply.Close()
-}
-
-// serverError is an exception of ClickHouse. It leaves out the exception's text, which may quote an event.
-type serverError struct {
-	origin string
-	status int
-	// name is ClickHouse's name for the exception, or empty if something else answered.
-	name string
-}
-
-var exceptionName = regexp.MustCompile(`\(([A-Z][A-Z0-9_]+)\)`)
-
-func (c *client) refusal(resp *http.Response) error {
-	failure := &serverError{origin: c.origin, status: resp.StatusCode}
-	text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-	if names := exceptionName.FindAllSubmatch(text, -1); len(names) > 0 && bytes.Contains(text, []byte("Code: ")) {
-		failure.name = string(names[len(names)-1][1])
-	}
-	return failure
-}
-
-var advice = map[string]string{
-	"AUTHENTICATION_FAILED": "check clickhouse::username and password",
-	"REQUIRED_PASSWORD":     "set clickhouse::password",
-	"ACCESS_DENIED":         "grant the user CREATE, SELECT, INSERT and ALTER on the database",
-	"READONLY":              "give the user a profile that may write and change settings",
-	"NO_ZOOKEEPER":          "replicated tables need ClickHouse Keeper: configure it, or set clickhouse::replicated to false",
-	"CLUSTER_DOESNT_EXIST":  "check clickhouse::cluster against system.clusters",
-	"NOT_ENOUGH_SPACE":      "its disk is full",
-	"MEMORY_LIMIT_EXCEEDED": "try a shorter time range, or give the server more memory",
-	"TOO_MANY_PARTS":        "write less often, with a longer sending_queue::batch::flush_timeout",
-}
-
-func (e *serverError) Error() string {
-	if e.name == "" {
-		return fmt.Sprintf("%s answered %d %s in place of ClickHouse", e.origin, e.status, http.StatusText(e.status))
-	}
-	return fmt.Sprintf("ClickHouse at %s answered %s: %s", e.origin, e.name, cmp.Or(advice[e.name], "its log has the details"))
 }

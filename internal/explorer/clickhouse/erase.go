@@ -10,8 +10,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// maxHashes keeps a mutation's text under the 256 KiB that ClickHouse parses by default.
-const maxHashes = 8000
+// maxHashes keeps a mutation's text under the 128 KiB that ClickHouse allows a field of a form by default.
+const maxHashes = 5000
 
 // Erase implements explorer.Store.
 func (s *Store) Erase(ctx context.Context, events explorer.UserEvents) (erased int64, err error) {
@@ -40,32 +40,32 @@ func (s *Store) Erase(ctx context.Context, events explorer.UserEvents) (erased i
 // mutation, so that names only hashes. It has no subquery, which replicas could answer differently.
 func (s *Store) erase(ctx context.Context, user string, ids []string) (int64, error) {
 	var p parameters
-	hashes, err := query[struct {
+	hashes, err := queryOne[struct {
 		User uint64   `json:"user"`
 		IDs  []uint64 `json:"ids"`
 	}](ctx, s, "SELECT sipHash64("+p.text(user)+") AS user, arrayMap(id -> sipHash64(id), "+p.texts(ids)+") AS ids", p)
-	if err != nil || len(hashes) == 0 {
+	if err != nil {
 		return 0, err
 	}
 	// An event without a user has the hash 0, not that of the empty text.
-	condition := fmt.Sprint("user_hash = ", hashes[0].User)
+	condition := fmt.Sprint("user_hash = ", hashes.User)
 	if len(ids) > 0 {
-		condition += " OR sipHash64(id) IN " + numbers(hashes[0].IDs)
+		condition += " OR sipHash64(id) IN " + numbers(hashes.IDs)
 	}
 
 	var shown int64
 	// Bodies go first, since a second try searches the rows.
-	for _, table := range []string{"bodies", "events"} {
-		counts, err := query[struct {
+	for _, table := range eventTables {
+		counts, err := queryOne[struct {
 			Stored int64 `json:"stored"`
 			Shown  int64 `json:"shown"`
 		}](ctx, s, fmt.Sprintf("SELECT count() AS stored, uniqExactIf(id, %s) AS shown FROM %s WHERE %s",
 			between(s.oldest(), time.Time{}), s.table(table), condition), nil)
-		if err != nil || len(counts) == 0 {
+		if err != nil {
 			return 0, err
 		}
-		shown = counts[0].Shown
-		if counts[0].Stored == 0 {
+		shown = counts.Shown
+		if counts.Stored == 0 {
 			continue
 		}
 		sql := "ALTER TABLE " + s.table(table) + " DELETE WHERE " + condition

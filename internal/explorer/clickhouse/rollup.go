@@ -41,11 +41,13 @@ func (a *aggregation) fromRollup(ctx context.Context) ([]explorer.Group, error) 
 		uncovered = append(uncovered, between(end, time.Time{}))
 	}
 	rolledUp := "FROM " + a.store.table("events") + " WHERE NOT about_task AND " + allOf(slices.Concat(covered, a.fixed, a.settled))
+	// ClickHouse counts the rows of each part without reading them. Its own list of parts would need a further grant.
 	parts, err := run[storedGroup](ctx, a.selection, fmt.Sprintf(`WITH (
 		SELECT groupArray(toInt32(partition)) FROM (
-			SELECT partition FROM system.parts WHERE database = %s AND table = 'events' AND active GROUP BY partition HAVING count() = 1
+			SELECT partition FROM (SELECT _partition_id AS partition, _part, count() AS rows FROM %s GROUP BY partition, _part)
+			GROUP BY partition HAVING countIf(rows > 0) = 1
 		)
-	) AS merged_days SELECT * FROM (%s UNION ALL %s UNION ALL %s) WHERE events > 0`, a.p.text(a.store.opts.Database),
+	) AS merged_days SELECT * FROM (%s UNION ALL %s UNION ALL %s) WHERE events > 0`, a.store.table("events"),
 		a.grouped(a.sums(), rolledUp, fmt.Sprint("toInt64(hour) * ", time.Hour.Microseconds())),
 		a.grouped(a.sums(), a.plainRows(true, "("+strings.Join(uncovered, " OR ")+")"), "time_us"),
 		a.grouped(a.sums(), a.taskRows(), "time_us")))

@@ -1,10 +1,7 @@
 package clickhouse
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -26,9 +23,15 @@ const hashColumns = `
 	user_hash UInt64 MATERIALIZED if(user = '', 0, sipHash64(user)),
 	call_hash UInt64 MATERIALIZED if(call_id = '', 0, sipHash64(call_id))`
 
-// Days are merged into one part once writes to them have paused, which removes their duplicates. The parts that a
-// merge or an erasure replaces are deleted at once, which is safe because the new ones are synced.
-const tableSettings = `ttl_only_drop_parts = 1, materialize_ttl_recalculate_only = 1, old_parts_lifetime = 1, min_rows_to_fsync_after_merge = 1`
+// The parts that a merge or an erasure replaces are deleted at once, which is safe because the new ones are synced.
+const tableSettings = "ttl_only_drop_parts = 1, materialize_ttl_recalculate_only = 1, old_parts_lifetime = 1, " +
+	"min_rows_to_fsync_after_merge = 1, " + cleanupSettings
+
+// cleanupSettings have ClickHouse look for replaced parts every few seconds. By default it may wait over five minutes.
+const cleanupSettings = "cleanup_delay_period = 1, max_cleanup_delay_period = 3, cleanup_delay_period_random_add = 1"
+
+// eventTables hold something of each event, in the order in which it is written.
+var eventTables = []string{"bodies", "events"}
 
 type tableDefinition struct {
 	name string
@@ -71,6 +74,7 @@ var tables = []tableDefinition{
 			PROJECTION hourly (SELECT about_task, day, hour, ` + rollupKeys + `, ` + totals + `, ` + latencies + `
 				GROUP BY about_task, day, hour, ` + rollupKeys + `)`,
 		keys: "PARTITION BY day ORDER BY (about_task, day, time_us, id)",
+		// A day is merged into one part once writes to it have paused, which removes its duplicates.
 		settings: tableSettings + ", deduplicate_merge_projection_mode = 'rebuild', " +
 			"min_age_to_force_merge_seconds = 300, min_age_to_force_merge_on_partition_only = 1",
 	},
@@ -113,89 +117,4 @@ func (s *Store) comment() string {
 // ttl is kept within what a DateTime can hold, so that a wrong clock cannot make it wrap around.
 func (s *Store) ttl(t *tableDefinition) string {
 	return fmt.Sprintf("toDateTime(least(greatest((toInt64(%s) + 1) * 86400 + %d, 1), 4294967295), 'UTC')", t.lastDay, s.stamp().RetentionSeconds)
-}
-
-// prepare makes the tables if they are missing, and refuses those of another format.
-func (s *Store) prepare(ctx context.Context) error {
-	if s.prepared.Load() {
-		return nil
-	}
-	select {
-	case s.preparing <- struct{}{}:
-		defer func() { <-s.preparing }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if s.prepared.Load() {
-		return nil
-	}
-	statements, err := s.missingStatements(ctx)
-	for i := 0; err == nil && i < len(statements); i++ {
-		err = s.client.exec(ctx, statements[i], nil, url.Values{})
-	}
-	s.prepared.Store(err == nil)
-	return err
-}
-
-// missingStatements returns what brings the database to our format and retention.
-func (s *Store) missingStatements(ctx context.Context) ([]string, error) {
-	var p parameters
-	database := p.text(s.opts.Database)
-	type commented struct {
-		Comment string `json:"comment"`
-	}
-	comments, err := read[commented](ctx, &s.client, "SELECT comment FROM system.tables WHERE name = 'events' AND database = "+database, p)
-	if err != nil {
-		return nil, err
-	}
-	if len(comments) == 0 {
-		// A user who was given a database need not be allowed to make one.
-		found, err := read[commented](ctx, &s.client, "SELECT comment FROM system.databases WHERE name = "+database, p)
-		if len(found) > 0 {
-			return s.Schema(), err
-		}
-		return append([]string{"CREATE DATABASE IF NOT EXISTS `" + s.opts.Database + "`" + s.onCluster()}, s.Schema()...), err
-	}
-
-	var stored stamp
-	switch {
-	case json.Unmarshal([]byte(comments[0].Comment), &stored) != nil || stored.Format < 1:
-		return nil, fmt.Errorf("the table %s.events is not the explorer's: set clickhouse::database to a database of its own", s.opts.Database)
-	case stored.Format > formatVersion:
-		return nil, fmt.Errorf("the database %s has format %d, from a newer release, and this one reads up to %d: upgrade this collector",
-			s.opts.Database, stored.Format, formatVersion)
-	case stored == s.stamp():
-		return nil, nil
-	}
-	var statements []string
-	alter := func(table, change string) {
-		statements = append(statements, "ALTER TABLE "+s.table(table)+s.onCluster()+" "+change)
-	}
-	for _, t := range tables {
-		// Without a retention the TTL is the end of time. Unlike REMOVE TTL, that can be said twice.
-		ttl := "toDateTime(greatest(toInt64(" + t.lastDay + "), 4294967295), 'UTC')"
-		if s.opts.Retention > 0 {
-			ttl = s.ttl(&t)
-		}
-		alter(t.name, "MODIFY TTL "+ttl)
-	}
-	alter("events", "MODIFY COMMENT "+s.comment())
-	return statements, nil
-}
-
-// checked passes an error on. If it says that somebody dropped our tables, the next use makes them again.
-func (s *Store) checked(err error) error {
-	if failure, ok := errors.AsType[*serverError](err); ok && (failure.name == "UNKNOWN_TABLE" || failure.name == "UNKNOWN_DATABASE") {
-		s.prepared.Store(false)
-	}
-	return err
-}
-
-// query is read on tables that are prepared.
-func query[T any](ctx context.Context, s *Store, sql string, p parameters) ([]T, error) {
-	if err := s.prepare(ctx); err != nil {
-		return nil, err
-	}
-	values, err := read[T](ctx, &s.client, sql, p)
-	return values, s.checked(err)
 }

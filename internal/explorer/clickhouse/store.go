@@ -34,6 +34,8 @@ type Options struct {
 	Retention time.Duration
 	// Client makes the requests. Nil means http.DefaultClient.
 	Client *http.Client
+	// InsertClient sends rows, which it may compress. Client must not: ClickHouse cannot read a compressed form. Nil means Client.
+	InsertClient *http.Client
 }
 
 // Names stand in statements that ClickHouse takes no parameters in, so they are kept plain.
@@ -98,12 +100,10 @@ func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
 		health.Events, health.Oldest, health.Newest = g.Events, g.First, g.Last
 	}
 	var p parameters
-	sizes, err := query[struct {
+	size, err := queryOne[struct {
 		Bytes int64 `json:"bytes"`
-	}](ctx, s, "SELECT sum(bytes_on_disk) AS bytes FROM system.parts WHERE database = "+p.text(s.opts.Database), p)
-	for _, size := range sizes {
-		health.Bytes = size.Bytes
-	}
+	}](ctx, s, "SELECT sum(total_bytes) AS bytes FROM system.tables WHERE database = "+p.text(s.opts.Database), p)
+	health.Bytes = size.Bytes
 	return health, err
 }
 
@@ -114,6 +114,7 @@ func (s *Store) Backup(context.Context) (fs.File, error) {
 
 // Close implements explorer.Store.
 func (s *Store) Close() error {
-	s.client.http.CloseIdleConnections()
+	s.client.statements.CloseIdleConnections()
+	s.client.inserts.CloseIdleConnections()
 	return nil
 }
