@@ -22,6 +22,8 @@ const (
 	apiTakesAll  apiState = "takes even the poison"
 	apiDown      apiState = "answers 503"
 	apiForbids   apiState = "answers 401"
+	apiNotFound  apiState = "answers 404"
+	apiRejects   apiState = "answers 400"
 	apiLimits    apiState = "answers 429"
 	apiHangsUp   apiState = "hangs up"
 	apiFlaps     apiState = "fails a third of the posts"
@@ -29,7 +31,14 @@ const (
 )
 
 var apiStates = []apiState{
-	apiWorks, apiWorks, apiWorks, apiWorks, apiWorks, apiWorks, apiDown, apiForbids, apiLimits, apiHangsUp, apiFlaps, apiLosesAcks,
+	apiWorks, apiWorks, apiWorks, apiWorks, apiWorks, apiWorks, apiWorks,
+	apiDown, apiForbids, apiNotFound, apiRejects, apiLimits, apiHangsUp, apiFlaps, apiLosesAcks,
+}
+
+// outages have the status that every post gets.
+var outages = map[apiState]int{
+	apiDown: http.StatusServiceUnavailable, apiForbids: http.StatusUnauthorized, apiNotFound: http.StatusNotFound,
+	apiRejects: http.StatusBadRequest, apiLimits: http.StatusTooManyRequests,
 }
 
 // api notes arrivals in the ledger, and keeps no event.
@@ -45,8 +54,7 @@ func newAPI(t *testing.T, ledger *ledger) *api {
 	a.Intercept(func(w http.ResponseWriter, post *standin.Post) bool {
 		n, _ := strconv.Atoi(strings.TrimPrefix(post.ResourceName, toolPrefix))
 		state, third := a.state.Load().(apiState), a.posts.Add(1)%3 == 0
-		status := map[apiState]int{apiDown: http.StatusServiceUnavailable, apiForbids: http.StatusUnauthorized, apiLimits: http.StatusTooManyRequests}[state]
-		switch {
+		switch status := outages[state]; {
 		case status != 0:
 			w.Header().Set("Retry-After", "1")
 			w.WriteHeader(status)

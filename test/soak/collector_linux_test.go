@@ -24,22 +24,29 @@ var (
 	gatewayLine = regexp.MustCompile(`Point MCP clients .*"url": ?"([^"]+)`)
 )
 
-// collector is configs/gateway.yaml in one process after another.
+// collector is one configuration in one process after another.
 type collector struct {
 	*launch.Collector
 	t        *testing.T
 	command  launch.Command
 	disk     *disk
 	capacity int
+	// path follows the origin of the events endpoint.
+	path string
 	// urls has those of the events endpoint and the gateway, for the senders' goroutines.
 	urls atomic.Pointer[[2]string]
 }
 
-func newCollector(t *testing.T, apiURL string, disk *disk, capacity int) *collector {
-	upstream := harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+func newUpstream(t *testing.T) string {
+	return harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`)
 	}))
+}
+
+// newCollector starts configs/gateway.yaml.
+func newCollector(t *testing.T, apiURL string, disk *disk, capacity int) *collector {
+	upstream := newUpstream(t)
 	// The thresholds are low, so that kills and a full disk also meet compactions.
 	command := harness.Setup{
 		File: "configs/gateway.yaml",
@@ -55,7 +62,33 @@ extensions:
   health_check: {endpoint: "localhost:0"}
   file_storage: {compaction: {rebound_needed_threshold_mib: 4, rebound_trigger_threshold_mib: 3, check_interval: 500ms}}`, upstream, apiURL, capacity),
 	}.Command(t)
-	c := &collector{t: t, command: command, disk: disk, capacity: capacity}
+	c := &collector{t: t, command: command, disk: disk, capacity: capacity, path: "/" + pathToken}
+	c.run()
+	return c
+}
+
+// newLocalCollector starts configs/local.yaml, with its store and its spool on the disk.
+func newLocalCollector(t *testing.T, disk *disk) *collector {
+	upstream := newUpstream(t)
+	// The port outlasts each process, since spooled events are for one address.
+	command := harness.Setup{
+		File: "configs/local.yaml", Dir: disk.dir,
+		YAML: fmt.Sprintf(`
+receivers:
+  agentcat:
+    events: {endpoint: %q}
+    spool: {directory: %q}
+    gateway: {servers: [{upstream: {endpoint: %q}, mode: observe, send_server_info: false}]}
+service: {telemetry: {metrics: {level: normal}}}`, harness.FreeAddress(t), disk.spoolDir(), upstream),
+	}.Command(t)
+	c := &collector{t: t, command: command, disk: disk}
+	c.run()
+	return c
+}
+
+// run starts the first process, and sees to it that the last ends with the test.
+func (c *collector) run() {
+	t := c.t
 	c.start()
 	t.Cleanup(func() {
 		c.Kill()
@@ -63,7 +96,6 @@ extensions:
 			t.Logf("The collector's output ends:\n%s", output[max(0, len(output)-8000):])
 		}
 	})
-	return c
 }
 
 func (c *collector) start() {
@@ -79,7 +111,7 @@ func (c *collector) findURLs() {
 		matches := line.FindAllStringSubmatch(c.Output(), -1)
 		return matches[len(matches)-1][1]
 	}
-	c.urls.Store(&[2]string{last(eventsLine) + "/" + pathToken, last(gatewayLine)})
+	c.urls.Store(&[2]string{last(eventsLine) + c.path, last(gatewayLine)})
 }
 
 func (c *collector) kill() {

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var diskMiB = flag.Int("disk", 256, "size of the queue's file system, in MiB of memory")
+var diskMiB = flag.Int("disk", 256, "size of the collector's file system, in MiB of memory")
 
 // inNamespace is set in the environment of a test process that has mounts of its own.
 const inNamespace = "SOAK_IN_NAMESPACE"
@@ -49,7 +49,7 @@ const (
 
 var diskStates = []diskState{diskWorks, diskWorks, diskWorks, diskWorks, diskFull, diskFull, diskLimited}
 
-// disk holds the queue. Without a file system of its own it cannot be filled, and a limit on files stands in for that.
+// disk holds what the collector stores. Without a file system of its own it cannot be filled, and a limit on files stands in for that.
 type disk struct {
 	t       *testing.T
 	dir     string
@@ -65,6 +65,16 @@ func newDisk(t *testing.T) *disk {
 	return d
 }
 
+func (d *disk) spoolDir() string { return filepath.Join(d.dir, "spool") }
+
+func (d *disk) free() int64 {
+	var stat unix.Statfs_t
+	require.NoError(d.t, unix.Statfs(d.dir, &stat))
+	return int64(stat.Bavail) * stat.Bsize
+}
+
+func (d *disk) ballast() string { return filepath.Join(d.dir, "ballast") }
+
 func (d *disk) String() string {
 	if d.mounted {
 		return fmt.Sprintf("a tmpfs of %d MiB that was really filled", *diskMiB)
@@ -73,11 +83,11 @@ func (d *disk) String() string {
 }
 
 func (d *disk) set(state diskState, pid int, random *rand.Rand) {
-	ballast, slack := filepath.Join(d.dir, "ballast"), random.Int64N(3)*random.Int64N(512<<10)
-	require.NoError(d.t, os.RemoveAll(ballast))
+	slack := random.Int64N(3) * random.Int64N(512<<10)
+	require.NoError(d.t, os.RemoveAll(d.ballast()))
 	switch d.limit = unix.RLIM_INFINITY; {
 	case state == diskFull && d.mounted:
-		d.fill(ballast, slack)
+		d.fill(slack)
 	case state != diskWorks:
 		// This may be less than the file has, so that only some of its pages can be written.
 		d.limit = uint64(64<<10 + 4*slack)
@@ -86,8 +96,8 @@ func (d *disk) set(state diskState, pid int, random *rand.Rand) {
 }
 
 // fill leaves about so many bytes free.
-func (d *disk) fill(path string, free int64) {
-	file, err := os.Create(path)
+func (d *disk) fill(free int64) {
+	file, err := os.Create(d.ballast())
 	require.NoError(d.t, err)
 	size := int64(0)
 	for step := int64(16 << 20); step >= 4096; {

@@ -19,9 +19,10 @@ const (
 	refused
 	called
 	failedCall
+	spooled
 )
 
-var answerNames = [...]string{"posted, no answer", "posted, 202", "posted, 503", "called", "called, no answer"}
+var answerNames = [...]string{"posted, no answer", "posted, 202", "posted, 503", "called", "called, no answer", "spooled"}
 
 type line struct {
 	answer   answer
@@ -120,7 +121,9 @@ func (l *ledger) String() string {
 	var table strings.Builder
 	for a, name := range answerNames {
 		all, missing := l.count(0, l.issue(0), answer(a))
-		fmt.Fprintf(&table, "%-18s %8d, of which %7d never arrived\n", name, all, missing)
+		if all > 0 {
+			fmt.Fprintf(&table, "%-18s %8d, of which %7d never arrived\n", name, all, missing)
+		}
 	}
 	repeats := 0
 	for _, line := range l.lines {

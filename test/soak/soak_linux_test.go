@@ -22,11 +22,18 @@ var (
 // stagesPerLife is how often the API and the disk change between two interruptions. The last stage is interrupted.
 const stagesPerLife = 3
 
-func TestSoak(t *testing.T) {
-	random, began := rand.New(rand.NewPCG(*seed, 0)), time.Now()
+// drawLives returns for each life of the collector whether a kill ends it, or else a reload.
+func drawLives(t *testing.T, random *rand.Rand) []bool {
 	lives := append(slices.Repeat([]bool{true}, *kills), slices.Repeat([]bool{false}, *reloads)...)
 	require.NotEmpty(t, lives, "ask for a kill or a reload")
 	random.Shuffle(len(lives), func(i, j int) { lives[i], lives[j] = lives[j], lives[i] })
+	return lives
+}
+
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	random, began := rand.New(rand.NewPCG(*seed, 0)), time.Now()
+	lives := drawLives(t, random)
 	perStage := *events/(len(lives)*stagesPerLife) + 1
 
 	ledger := new(ledger)

@@ -9,9 +9,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/spool"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -33,9 +36,11 @@ type traffic struct {
 	ledger    *ledger
 	collector *collector
 	random    *rand.Rand
+	// spool is nil if the collector takes none in.
+	spool *spool.Writer
 }
 
-// play posts so many events, with some calls through the gateway among them. If interrupt
+// play posts or spools so many events, with some calls through the gateway among them. If interrupt
 // is not nil, it is called at some point while requests are in flight. Each must get an answer unless mayFail.
 func (tr *traffic) play(events int, interrupt func(), mayFail bool) {
 	jobs := make(chan func())
@@ -62,7 +67,11 @@ func (tr *traffic) play(events int, interrupt func(), mayFail bool) {
 		}
 		n = min(n, events-sent)
 		first := tr.ledger.issue(n)
-		jobs <- func() { tr.post(first, n, size, mayFail) }
+		if tr.spool != nil && tr.random.IntN(3) == 0 {
+			jobs <- func() { tr.write(first, n, size) }
+		} else {
+			jobs <- func() { tr.post(first, n, size, mayFail) }
+		}
 		if sent += n; interrupt != nil && sent > at {
 			interrupt()
 			interrupt = nil
@@ -85,6 +94,21 @@ func (tr *traffic) post(first, n, size int, mayFail bool) {
 		assert.Equal(tr.t, http.StatusServiceUnavailable, status)
 		tr.ledger.answered(first, n, refused)
 	}
+}
+
+// write leaves events in the spool, as agentcat-stdio does.
+func (tr *traffic) write(first, n, size int) {
+	var records []*event.Record
+	for i := first; i < first+n; i++ {
+		records = append(records, &event.Record{Event: agentcat.Event{
+			ID: fmt.Sprintf("evt_%027d", i), EventType: agentcat.EventTypeToolCall, Timestamp: time.Now(),
+			ResourceName: fmt.Sprint(toolPrefix, i), Response: fmt.Appendf(nil, `{"text":"%s"}`, text[:size]),
+		}})
+	}
+	// On a full disk the last of them are not written, and nobody is told otherwise.
+	written, _ := tr.spool.Write(records)
+	assert.Zero(tr.t, written.Dropped+written.Unredactable)
+	tr.ledger.answered(first, n-len(written.Rest), spooled)
 }
 
 func (tr *traffic) call(number int, mayFail bool) {
