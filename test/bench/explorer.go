@@ -101,7 +101,10 @@ func waitUntilStored(c *launch.Collector, events int) {
 
 func diskUse(dir string) (bytes int64) {
 	for _, file := range must(os.ReadDir(dir)) {
-		bytes += must(file.Info()).Size()
+		// The reserve holds no events, and does not grow past 32 MiB.
+		if file.Name() != "explorer.reserve" {
+			bytes += must(file.Info()).Size()
+		}
 	}
 	return bytes
 }
@@ -117,7 +120,7 @@ func (s *store) start() {
 	s.Collector = must(launch.Command{Binary: *binary, Args: []string{`--config=yaml:
 receivers: {agentcat: {project_id: p, events: {endpoint: "localhost:0"}}}
 processors: {agentcat_redact: }
-exporters: {agentcat_explorer: {endpoint: "localhost:0", retention: 0, sending_queue: {queue_size: 4000, block_on_overflow: true}, sqlite: {directory: "` + s.dir + `"}}}
+exporters: {agentcat_explorer: {endpoint: "localhost:0", retention: 0, sqlite: {directory: "` + s.dir + `"}}}
 service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [agentcat_explorer]}}}`}}.Start())
 }
 

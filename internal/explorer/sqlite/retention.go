@@ -10,8 +10,12 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// removalBatch is how many old events go in one transaction, between which new ones can be written.
-const removalBatch = 4096
+const (
+	// removalBatch is how many old events go in one transaction, between which new ones can be written.
+	removalBatch = 4096
+	// sweepRetry is short, because on a full disk new events may be waiting for the old ones to go.
+	sweepRetry = 10 * time.Second
+)
 
 // sweep finishes what a crash cut short, and then removes events as they expire.
 func (s *Store) sweep(ctx context.Context, lastWrite time.Time) {
@@ -23,21 +27,32 @@ func (s *Store) sweep(ctx context.Context, lastWrite time.Time) {
 	s.writing.Lock()
 	warn(s.finishErasure(ctx))
 	warn(s.redate(ctx, lastWrite))
-	warn(s.keepSize(ctx))
 	s.writing.Unlock()
-	if s.opts.Retention <= 0 {
-		return
-	}
-	ticker := time.NewTicker(min(max(s.opts.Retention/20, time.Second), 10*time.Minute))
-	defer ticker.Stop()
 	for {
-		warn(s.Expire(ctx, time.Now().Add(-s.opts.Retention)))
+		pause := min(max(s.opts.Retention/20, time.Second), 10*time.Minute)
+		if err := s.removeOld(ctx); err != nil {
+			warn(err)
+			pause = sweepRetry
+		} else if s.opts.Retention <= 0 {
+			return
+		}
 		select {
-		case <-ticker.C:
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+// removeOld applies MaxSize and Retention.
+func (s *Store) removeOld(ctx context.Context) error {
+	s.writing.Lock()
+	err := s.keepSize(ctx)
+	s.writing.Unlock()
+	if s.opts.Retention <= 0 {
+		return err
+	}
+	return cmp.Or(err, s.Expire(ctx, time.Now().Add(-s.opts.Retention)))
 }
 
 // Expire removes the events from before a time, and the definitions that were not listed since.
