@@ -95,7 +95,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ExporterAgentcatUnredactedEvents, err = builder.meter.Int64Counter(
 		"otelcol_exporter_agentcat_unredacted_events",
-		metric.WithDescription("Events that reached the exporter without passing agentcat_redact. [Alpha]"),
+		metric.WithDescription("Events that reached the exporter without passing agentcat_redact, and got the default redaction there. [Alpha]"),
 		metric.WithUnit("{event}"),
 	)
 	errs = errors.Join(errs, err)

@@ -92,7 +92,7 @@ func AssertEqualExporterAgentcatStorageProblem(t *testing.T, tt *componenttest.T
 func AssertEqualExporterAgentcatUnredactedEvents(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_exporter_agentcat_unredacted_events",
-		Description: "Events that reached the exporter without passing agentcat_redact. [Alpha]",
+		Description: "Events that reached the exporter without passing agentcat_redact, and got the default redaction there. [Alpha]",
 		Unit:        "{event}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
