@@ -95,7 +95,7 @@ bench: $(COLLECTOR) $(call node_modules,interop) ## Measure speed and memory bes
 	@go -C test/bench run . $(BENCH)
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
-	for module in . test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
+	for module in . deploy/kafka/kafkaexporter test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
 	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... ./internal/distribution || exit 1; done
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
@@ -137,7 +137,7 @@ $(COLLECTOR): builder-config.yaml $(SOURCES) .tools/builder
 	GOOS= GOARCH= $(call build_collector,_build/src,$@)
 	@touch $@
 
-$(COLLECTOR)-kafka: deploy/kafka/builder-config.yaml $(SOURCES) .tools/builder
+$(COLLECTOR)-kafka: deploy/kafka/builder-config.yaml $(wildcard deploy/kafka/kafkaexporter/*) $(SOURCES) .tools/builder
 	$(call generate_collector,_build/kafka,$<)
 	GOOS= GOARCH= $(call build_collector,_build/kafka,$@)
 	@touch $@

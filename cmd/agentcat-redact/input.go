@@ -63,8 +63,11 @@ var marks = []string{"resourceLogs", "resourceSpans", "event_type", "eventType",
 func batchesOf(data []byte, tool string) iter.Seq2[batch, error] {
 	return func(yield func(batch, error) bool) {
 		first := true
-		// Reading from memory cannot fail.
-		for object := range eventfile.Objects(bytes.NewReader(data)) {
+		for object, err := range eventfile.Objects(bytes.NewReader(data)) {
+			if err != nil {
+				yield(batch{}, err)
+				return
+			}
 			batches, err := readBatches(object, tool)
 			if first && isText(object, err, data) {
 				break

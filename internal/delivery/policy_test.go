@@ -95,7 +95,9 @@ func TestTimeoutMeansDownAtOnceUnlessOthersSucceeded(t *testing.T) {
 func TestRetryWait(t *testing.T) {
 	cfg := DefaultRetryConfig()
 	cfg.RandomizationFactor = 0
-	for failures, want := range map[int]time.Duration{0: time.Second, 2: 2250 * time.Millisecond, 9: 30 * time.Second, 1 << 30: 30 * time.Second} {
+	for failures, want := range map[int]time.Duration{
+		0: time.Second, 2: 2250 * time.Millisecond, 9: 30 * time.Second, 1 << 30: 30 * time.Second,
+	} {
 		assert.Equal(t, want, retryWait(cfg, failures), failures)
 	}
 	assert.Zero(t, retryWait(configretry.BackOffConfig{Multiplier: 2}, 1<<30))

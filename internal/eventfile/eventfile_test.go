@@ -100,7 +100,8 @@ func TestArrayOnOneLineIsNotHeldWhole(t *testing.T) {
 		parts = append(parts, strings.NewReader(element))
 	}
 	n := 0
-	for e := range Events(io.MultiReader(parts...)) {
+	for e, err := range Events(io.MultiReader(parts...)) {
+		require.NoError(t, err)
 		require.Empty(t, e.Skipped)
 		if n++; n == events {
 			var memory runtime.MemStats

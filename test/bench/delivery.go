@@ -39,7 +39,7 @@ func delivering(n int, send func(n int, api, dir string) (stop func())) func() f
 
 func benchDelivery() {
 	m := inTurn(3, delivering(4000, sendThroughCollector), delivering(300, sendThroughSDK))
-	compare("Events to an API that takes 50 ms; npm agentcat 1.0.1", "a sec", m[0], m[1])
+	compare("Events to an API that takes 50 ms, through the synced queue; npm agentcat 1.0.1", "a sec", m[0], m[1])
 }
 
 func sendThroughCollector(n int, api, dir string) (stop func()) {

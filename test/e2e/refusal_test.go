@@ -94,7 +94,8 @@ func TestPipelineWithoutTheProcessorSendsNothingRaw(t *testing.T) {
 	setup := s.setup(t, "")
 	setup.Overrides = "service::pipelines::logs::processors: []"
 	collector := harness.Start(t, setup)
-	harness.Post(t, collector.EventsURL+agentcat.EventsPath, []byte(`{"event_type":"mcp:tools/call","user_intent":"Write to dana@example.com"}`))
+	body := `{"event_type":"mcp:tools/call","user_intent":"Write to dana@example.com"}`
+	harness.Post(t, collector.EventsURL+agentcat.EventsPath, []byte(body))
 	assert.Equal(t, "Write to [redacted:email]", harness.Events(t, s.api, 1)[0].UserIntent)
 	for exporter, intake := range s.intakes() {
 		s.awaitDelivery(t, collector, exporter, 1)

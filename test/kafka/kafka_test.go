@@ -180,7 +180,9 @@ func TestCentralCollectorsShareTheTopic(t *testing.T) {
 
 func TestRefusalThatEveryWriteGetsLosesNothing(t *testing.T) {
 	t.Parallel()
-	for _, refusal := range []*kerr.Error{kerr.NotEnoughReplicas, kerr.UnknownTopicOrPartition, kerr.TopicAuthorizationFailed, kerr.MessageTooLarge} {
+	for _, refusal := range []*kerr.Error{
+		kerr.NotEnoughReplicas, kerr.UnknownTopicOrPartition, kerr.TopicAuthorizationFailed, kerr.MessageTooLarge,
+	} {
 		t.Run(refusal.Message, func(t *testing.T) {
 			s := newTiers(t)
 			s.startEdge()
@@ -240,7 +242,9 @@ func TestLargeEventsFitTheMessageLimit(t *testing.T) {
 	status, _ := harness.Post(t, s.edge.EventsURL+"/"+s.token+agentcat.ServerInfoPath, []byte(`{"project_id":"`+projectID+`","features":`+rows(110)+`}`))
 	require.Equal(t, http.StatusAccepted, status)
 	s.underLoad(func() {
-		harness.Until(t, "it is given up", func() bool { return s.edge.Metric("otelcol_exporter_agentcat_dropped_events", `reason="rejected"`) == 1 })
+		harness.Until(t, "it is given up", func() bool {
+			return s.edge.Metric("otelcol_exporter_agentcat_dropped_events", `reason="rejected"`) == 1
+		})
 	})
 	s.awaitAll()
 	assert.Empty(t, s.api.ServerInfo())
