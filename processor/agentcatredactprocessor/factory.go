@@ -4,13 +4,11 @@ import (
 	"context"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
 	"github.com/otelcol-agentcat/collector/internal/redact"
-	"github.com/otelcol-agentcat/collector/internal/redact/settings"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor/internal/metadata"
 )
@@ -51,7 +49,9 @@ func NewFactory(options ...FactoryOption) processor.Factory {
 }
 
 func createDefaultConfig() component.Config {
-	return new(Config(settings.Default[configopaque.String]()))
+	var defaults keys
+	defaults.SetDefaults()
+	return (*Config)(&defaults)
 }
 
 func (h hooks) createLogs(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {

@@ -8,13 +8,11 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/contexts/ottllog"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/ottlfuncs"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/redact"
-	"github.com/otelcol-agentcat/collector/internal/redact/settings"
 )
 
 type rule struct {
@@ -28,7 +26,7 @@ type rule struct {
 
 // compile adds to the shared settings what only a collector has: the rules' conditions.
 func (c *Config) compile(set component.TelemetrySettings) (redact.Options, []rule, error) {
-	options, edits, err := (*settings.Keys[configopaque.String])(c).Compile()
+	options, edits, err := (*keys)(c).Compile()
 	rules := make([]rule, len(c.Rules))
 	for i, config := range c.Rules {
 		when, whenErr := parseCondition(config.When, set)

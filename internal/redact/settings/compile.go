@@ -13,32 +13,33 @@ import (
 
 // Compile returns a redactor's options and a rule for each of c.Rules, or every setting that cannot work.
 // A rule's When and Drop are left to the caller.
-func (c *Keys[Secret]) Compile() (redact.Options, []*redact.Rule, error) {
+func (c *KeysOf[_, _, _, _, _, _]) Compile() (redact.Options, []*redact.Rule, error) {
 	scanOptions, scanErr := c.scanOptions()
-	errs := []error{scanErr, c.Limits.validate()}
+	limits := Limits(c.Limits)
+	errs := []error{scanErr, validateLimits(limits)}
 	rules := make([]*redact.Rule, len(c.Rules))
 	for i, rule := range c.Rules {
 		var err error
-		if rules[i], err = rule.compile(); err != nil {
+		if rules[i], err = compileRule(Rule(rule)); err != nil {
 			errs = append(errs, fmt.Errorf("rules::%d%w", i, err))
 		}
 	}
 	if c.HashIdentity && c.HashKey == "" {
 		errs = append(errs, errors.New("hash_identity needs hash_key: set it to a long random secret, the same on every collector"))
 	}
-	if i := slices.Index(c.Session.FromAttributes, ""); i >= 0 {
+	if i := slices.Index(Session(c.Session).FromAttributes, ""); i >= 0 {
 		errs = append(errs, fmt.Errorf("session::from_attributes::%d is empty: name an attribute, or remove the entry", i))
 	}
 	return redact.Options{
 		Scan:         scanOptions,
 		HashIdentity: c.HashIdentity,
-		Limits:       payload.Limits{String: c.Limits.MaxStringSize, Depth: c.Limits.MaxDepth, Items: c.Limits.MaxItems},
-		MaxEventSize: c.Limits.MaxEventSize,
+		Limits:       payload.Limits{String: limits.MaxStringSize, Depth: limits.MaxDepth, Items: limits.MaxItems},
+		MaxEventSize: limits.MaxEventSize,
 	}, rules, errors.Join(errs...)
 }
 
-// compile's errors go on from the key of the rule.
-func (c RuleConfig) compile() (*redact.Rule, error) {
+// compileRule's errors go on from the key of the rule.
+func compileRule(c Rule) (*redact.Rule, error) {
 	switch edits := len(c.Remove)+len(c.Mask) > 0; {
 	case !c.Drop && !edits:
 		return nil, errors.New(" does nothing: give it drop, remove or mask")
@@ -56,7 +57,7 @@ func (c RuleConfig) compile() (*redact.Rule, error) {
 	return rule, nil
 }
 
-func (l LimitsConfig) validate() error {
+func validateLimits(l Limits) error {
 	var errs []error
 	for _, limit := range []struct {
 		key          string
@@ -74,18 +75,19 @@ func (l LimitsConfig) validate() error {
 	return errors.Join(errs...)
 }
 
-func (c *Keys[Secret]) scanOptions() (scan.Options, error) {
+func (c *KeysOf[_, _, _, _, _, _]) scanOptions() (scan.Options, error) {
+	keys := SensitiveKeys(c.SensitiveKeys)
 	detectors, detectorsErr := parseDetectors(c.Detectors)
-	patterns, patternsErr := c.Patterns.compile("patterns")
-	allowed, allowedErr := c.AllowedValues.compile("allowed_values")
+	patterns, patternsErr := Patterns(c.Patterns).compile("patterns")
+	allowed, allowedErr := Patterns(c.AllowedValues).compile("allowed_values")
 	err := errors.Join(detectorsErr, patternsErr, allowedErr,
-		validateKeys("sensitive_keys::add", c.SensitiveKeys.Add), validateKeys("sensitive_keys::allow", c.SensitiveKeys.Allow))
+		validateKeys("sensitive_keys::add", keys.Add), validateKeys("sensitive_keys::allow", keys.Allow))
 	return scan.Options{
 		Detectors: detectors,
 		Patterns:  patterns,
 		Allowed:   allowed,
-		AddKeys:   c.SensitiveKeys.Add,
-		AllowKeys: c.SensitiveKeys.Allow,
+		AddKeys:   keys.Add,
+		AllowKeys: keys.Allow,
 		HashKey:   []byte(c.HashKey),
 	}, err
 }

@@ -46,14 +46,18 @@ type File struct {
 	// YAML is the file's content, which can stand as the processor's configuration.
 	YAML []byte
 
-	keys     settings.Keys[string]
+	keys     settings.Keys
 	redactor *redact.Redactor
 	// rules are those of keys, compiled.
 	rules []*redact.Rule
 }
 
 // Default returns what an empty file says.
-func Default() *File { return &File{keys: settings.Default[string](), redactor: redact.Default()} }
+func Default() *File {
+	file := &File{redactor: redact.Default()}
+	file.keys.SetDefaults()
+	return file
+}
 
 // Read returns the file at path, or nil if there is none. An error names the file, and the line or the key.
 func Read(path string) (*File, error) { return Reread(path, nil) }
@@ -85,7 +89,8 @@ func parse(content []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &File{YAML: content, keys: settings.Default[string]()}
+	file := &File{YAML: content}
+	file.keys.SetDefaults()
 	// A list replaces the default one. The decoder would write over its first items, and keep the others.
 	defaults := file.keys
 	file.keys.Detectors, file.keys.Session.FromAttributes = nil, nil
