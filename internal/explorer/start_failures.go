@@ -19,7 +19,7 @@ type StartFailure struct {
 	Type  string `json:"type"`
 	Cause string `json:"cause"`
 	// ExitCode and LastWords, the end of its standard error, are those of a process.
-	ExitCode  *int   `json:"exit_code,omitempty"`
+	ExitCode  int    `json:"exit_code,omitzero"`
 	LastWords string `json:"last_words,omitempty"`
 	// Upstream is the address that a gateway could not reach.
 	Upstream string `json:"upstream,omitempty"`
@@ -108,7 +108,7 @@ func (q *Queries) startFailure(ctx context.Context, events Filter, latest Select
 	cause, lastWords, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 	start := &StartFailure{Type: failure.Type, Cause: rowText(cause), LastWords: lastWords}
 	if failure.Type == event.ErrorStartFailed {
-		start.ExitCode = &failure.Code
+		start.ExitCode = failure.Code
 		finding.Summary = fmt.Sprintf("%s does not start. %s", e.Server, start.Cause)
 		finding.Advice = "Check its command, arguments and environment in the client's configuration. Clients pass on few of your shell's variables."
 	} else {

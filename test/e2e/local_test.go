@@ -59,8 +59,7 @@ func (l *laptop) start(args ...string) (console *os.File, stop func()) {
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), console.Close() })
 	harness.Until(t, "the collector listens", func() bool {
 		require.Empty(t, ended, "the collector ended")
-		reply, err := http.Get(l.events)
-		return err == nil && reply.Body.Close() == nil
+		return listens(l.events) && listens(l.gateway)
 	})
 	return console, func() {
 		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
@@ -74,6 +73,11 @@ func (l *laptop) start(args ...string) (console *os.File, stop func()) {
 		require.NoError(t, err)
 		assert.Empty(t, left, "the working directory")
 	}
+}
+
+func listens(url string) bool {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+	return err == nil && conn.Close() == nil
 }
 
 func (l *laptop) post(events string) {
@@ -107,7 +111,8 @@ func TestNoArgumentKeepsOnePrivateStoreWhereverItStarts(t *testing.T) {
 	for scanner := bufio.NewScanner(console); scanner.Scan(); {
 		lines = append(lines, scanner.Text())
 	}
-	assert.Contains(t, lines, "Open the explorer here: "+l.explorer)
+	require.Greater(t, len(lines), 2)
+	assert.Equal(t, []string{"Keeping events here: " + store, "Open the explorer here: " + l.explorer}, lines[:2])
 	assert.LessOrEqual(t, len(lines), 6, lines)
 
 	_, stop = l.start("--config", harness.Path(t, "configs/local.yaml"))

@@ -37,7 +37,7 @@ type finding struct {
 }
 
 type startFailure struct {
-	ExitCode *int `json:"exit_code,omitempty"`
+	ExitCode int `json:"exit_code,omitzero"`
 	// LastWords are lines, since the budget would cut one long text before its end, where the cause usually is.
 	LastWords []string `json:"last_words,omitempty"`
 	Upstream  string   `json:"upstream,omitempty"`

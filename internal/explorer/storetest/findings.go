@@ -238,7 +238,7 @@ func checkFindings(t *testing.T, open Opener) {
 	down := slices.IndexFunc(all, func(f explorer.Finding) bool { return f.Kind != explorer.FailedStart })
 	require.Equal(t, 3, down, "servers that do not start come first")
 	assert.Equal(t, int64(2), all[0].Calls, "only the attempts since it last ran count")
-	assert.Equal(t, &explorer.StartFailure{Type: event.ErrorStartFailed, Cause: exited, ExitCode: new(1), LastWords: "TOKEN is not set"}, all[0].Start)
+	assert.Equal(t, &explorer.StartFailure{Type: event.ErrorStartFailed, Cause: exited, ExitCode: 1, LastWords: "TOKEN is not set"}, all[0].Start)
 	for i := down + 1; i < len(all); i++ {
 		assert.GreaterOrEqual(t, all[i-1].Sessions, all[i].Sessions, "findings are ranked by the sessions that they hurt")
 	}
