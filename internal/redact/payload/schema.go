@@ -17,7 +17,7 @@ var schemaKeywords = strings.Fields(`type title description default const exampl
 	maxContains minItems maxItems uniqueItems properties patternProperties additionalProperties unevaluatedProperties propertyNames
 	required minProperties maxProperties dependencies dependentRequired dependentSchemas allOf anyOf oneOf not if then else definitions
 	contentEncoding contentMediaType contentSchema discriminator externalDocs xml enumNames enumDescriptions markdownDescription
-	errorMessage placeholder ` + ellipsis)
+	errorMessage placeholder annotations ` + ellipsis)
 
 var schemaTypes = strings.Fields("string number integer boolean object array null")
 

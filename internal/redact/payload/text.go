@@ -38,7 +38,7 @@ func (r *Redactor) text(text []byte, at position, mayHaveQuotes bool) {
 	}
 	for ; !r.full; size *= 4 {
 		head := text[:scan.CutPoint(text, size)]
-		if len(head) < len(text) && !r.scanner.Decides(head) {
+		if len(head) < len(text) && !r.scanner.CanStopAfter(head) {
 			continue
 		}
 		embeds := mayHaveQuotes && at.set.Has(scan.Secrets) && mayEmbedJSON(head)

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync"
 	"unicode/utf8"
 )
@@ -26,8 +25,8 @@ const (
 	closes = 1 << blockSize
 )
 
-// stop is the bit of the bytes that detect deals with itself: those that open an escape or a mask.
-const stop = 1 << len(detectors)
+// escapeOrMask is the bit of the bytes that detect deals with itself: those that open an escape or a mask.
+const escapeOrMask = 1 << len(detectors)
 
 func anchorsOf(enabled Set) *anchors {
 	a := new(anchors)
@@ -39,17 +38,17 @@ func anchorsOf(enabled Set) *anchors {
 				}
 				return 0
 			}
-			a.before[c] |= bit(d.before) | stop
+			a.before[c] |= bit(d.before) | escapeOrMask
 			a.at[c] |= bit(d.at)
-			a.after[c] |= bit(d.after) | stop
+			a.after[c] |= bit(d.after) | escapeOrMask
 		}
 	}
 	for _, c := range []byte(escapeOpeners + "[") {
-		a.at[c] = stop
+		a.at[c] = escapeOrMask
 	}
 	for pair := range a.pairs {
 		first, second := byte(pair), byte(pair>>8)
-		if a.at[first]&a.after[second]&^(1<<tokenDetector) != 0 && (a.at[first] != stop || first < utf8.RuneSelf) {
+		if a.at[first]&a.after[second]&^(1<<tokenDetector) != 0 && (a.at[first] != escapeOrMask || first < utf8.RuneSelf) {
 			a.pairs[pair] |= opens
 		}
 		if a.before[first]&a.at[second]&^(1<<tokenDetector) != 0 {
@@ -68,11 +67,11 @@ func anchorsOf(enabled Set) *anchors {
 
 // addTokens marks only the pairs that some token has. Any mixture of their bytes would make an anchor of most words.
 func (a *anchors) addTokens() {
-	for pair, formats := range tokens {
-		a.pairs[pair] |= closes
-		for next := range uint16(256) {
-			if slices.ContainsFunc(formats, func(f *tokenFormat) bool { return f.takesAfterAnchor(byte(next)) }) {
-				a.pairs[next<<8|pair>>8] |= opens
+	for _, f := range tokens.formats() {
+		a.pairs[pairAt([]byte(f.prefix), f.anchor-1)] |= closes
+		for next := range 256 {
+			if f.takesAfterAnchor(byte(next)) {
+				a.pairs[next<<8|int(f.prefix[f.anchor])] |= opens
 			}
 		}
 	}
@@ -127,7 +126,11 @@ func pairAt(text []byte, i int) uint16 { return binary.LittleEndian.Uint16(text[
 
 // wanted returns a bit for each detector that has an anchor at i.
 func (a *anchors) wanted(text []byte, i int) uint32 {
-	return a.at[text[i]] & a.before[byteAt(text, i-1)] & a.after[byteAt(text, i+1)]
+	wanted := a.at[text[i]] & a.before[byteAt(text, i-1)] & a.after[byteAt(text, i+1)]
+	if wanted&(1<<tokenDetector) != 0 && !tokens.hasPrefixAt(text, i) {
+		wanted &^= 1 << tokenDetector
+	}
+	return wanted
 }
 
 // blockSize is how many bytes are tested with one branch.

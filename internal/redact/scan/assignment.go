@@ -58,30 +58,31 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 
 // assignedKey returns the key of the separator at i.
 func assignedKey(text []byte, i int) span {
+	key := keyBefore(text, i)
 	// A key is ASCII without spaces, unless it is a foreign label.
-	if key := keyBefore(text, i); byteAt(text, key.start-1) >= utf8.RuneSelf || hasFoldAt(text, key.start, "passe") {
+	if byteAt(text, key.start-1) >= utf8.RuneSelf || key.end-key.start == len("passe") && hasAt(text, key.start, "passe") {
 		if size := foreignLabelBefore(text, key.end); size > 0 {
 			return span{key.end - size, key.end}
 		}
 	}
 	switch {
 	case text[i] != '=':
-		return keyBefore(text, i)
+		return key
 	case hasAt(text, i-2, " !="):
 		return keyBefore(text, i-1)
 	}
-	return declaredName(text, keyBefore(text, i))
+	return declaredName(text, key)
 }
 
-// borrowingKeys are no labels, and take one from what stands around them: see the end of assignmentAt.
-var borrowingKeys = []string{"key", "code", "sig", "value", "default"}
+// contextKeys are no labels, and take one from what stands around them: see the end of assignmentAt.
+var contextKeys = []string{"key", "code", "sig", "value", "default"}
 
 // mayLabel is a quick test that the key of every assignment passes.
 func (s *Scanner) mayLabel(key []byte) bool {
 	if len(key) < 2 {
 		return false
 	}
-	for _, name := range borrowingKeys {
+	for _, name := range contextKeys {
 		if hasFoldAt(key, len(key)-len(name), name) {
 			return true
 		}

@@ -225,12 +225,13 @@ func isPlainPassword(word []byte) bool {
 		!slices.ContainsFunc([]wordSet{judgements, plainWords, properties, functionWords, sentenceOpeners}, func(w wordSet) bool { return w.has(word) })
 }
 
-// findAfterSet finds the value in "aws configure set aws_secret_access_key …" and "CONFIG SET requirepass …". The T is at i.
+// findAfterSet finds the value in "aws configure set aws_secret_access_key …" and "CONFIG SET requirepass …". The E is at i.
 func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
-	if !hasFoldAt(text, i-len("se"), "set") || !blank.at(text, i-len("set")) {
+	verb := span{i - len("s"), i + len("et")}
+	if !blank.at(text, verb.start-1) || !blank.at(text, verb.end) {
 		return 0, 0
 	}
-	name := span{blank.end(text, i+1), 0}
+	name := span{blank.end(text, verb.end), 0}
 	name.end = bareValue.end(text[:min(len(text), name.start+maxKeyLength)], name.start)
 	from := blank.end(text, name.end)
 	if from == name.end || bytes.IndexByte(name.of(text), '=') >= 0 || !s.keywords.in(name.of(text)) || separator.at(text, from) {
@@ -245,7 +246,7 @@ func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
 	if !l.namesSecret() || byteAt(text, from) == '-' {
 		return l.generatedAt(text, from)
 	}
-	isCommand := equalsAnyFold(wordBefore(text, i-len("se")).of(text), "config", "configure", "secret", "secrets")
+	isCommand := equalsAnyFold(wordBefore(text, verb.start).of(text), "config", "configure", "secret", "secrets")
 	if start, end = l.value(text, from); !isCommand && !looksRandom(text[start:end]) || isCommand && l.opensSentence(text, from) {
 		return end, end
 	}

@@ -134,7 +134,7 @@ func findURLPassword(text []byte, i int) (start, end int) {
 		}
 		atHost = c != '@' && (atHost || c == '.' || c == ':')
 	}
-	if end == 0 || isStandIn(text[start:end]) {
+	if end == 0 || isPlaceholder(text[start:end]) {
 		return 0, 0
 	}
 	return start, end

@@ -42,7 +42,7 @@ func init() {
 		{Secrets, unnamed, nil, classOf(":="), nil, nil, readAssignment},
 		{Secrets, unnamed, classOf("det "), classOf(":="), blank, nil, readDeclaredSecret},
 		{Secrets, unnamed, classOf(spaceChars + "\x00"), classOf("-"), classOf("-" + upperChars + lowerChars), findFlag, nil},
-		{Secrets, unnamed, classOf("eE"), classOf("tT"), blank, findAfterSet, nil},
+		{Secrets, unnamed, classOf("sS"), classOf("eE"), classOf("tT"), findAfterSet, nil},
 		{Secrets, anyPassword, classOf("sS"), classOf("wW"), classOf("oO"), findAfterPassword, nil},
 		{Secrets, unnamed, blank, quotes, nil, findQuotedAfterName, nil},
 		{Secrets, unnamed, identifierChar, parenthesis, classOf(`"' ` + "`"), findArgument, nil},
@@ -78,7 +78,7 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 			if wanted == 0 || i < afterMask {
 				continue
 			}
-			if wanted == stop {
+			if wanted == escapeOrMask {
 				if text[i] == '[' {
 					afterMask = maskEnd(text, i)
 				} else {

@@ -15,8 +15,8 @@ func namesKey(name []byte) bool {
 		before := name[end-1]
 		return before == '_' || before == '-' || before == '.' && lower[name[end]] || alnum[before] && !upper[before] && upper[name[end]]
 	}
-	for i := range name {
-		if hasFoldAt(name, i, "pat") && !letter.at(name, i-1) && !letter.at(name, i+len("pat")) {
+	for i, c := range name {
+		if c|0x20 == 'p' && !letter.at(name, i-1) && !letter.at(name, i+len("pat")) && hasFoldAt(name, i, "pat") {
 			return true
 		}
 	}
@@ -42,6 +42,9 @@ func isGenerated(value []byte) bool {
 			run = 0
 		}
 		longestRun = max(longestRun, run)
+	}
+	if longestRun < shortest && bytes.IndexByte(value, '.') >= 0 {
+		return false // a member of an object
 	}
 	if upper.within(value) && lower.within(value) {
 		return 8*turns > len(value) && !isIdentifiers(value) && !isWords(value)

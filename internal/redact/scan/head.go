@@ -3,7 +3,7 @@ package scan
 import "bytes"
 
 // Margin is how far a text must be read past a place, for the masks before that place to be known. It is the
-// furthest that a detector looks ahead, apart from the values of any length that [Scanner.Decides] deals with.
+// furthest that a detector looks ahead, apart from the values of any length that [Scanner.CanStopAfter] deals with.
 // TestLongSecretsAtACut tries each format of the corpus with such a value.
 const Margin = 4 * maxHeader
 
@@ -14,8 +14,8 @@ var (
 	closers = []string{"<", "-----", `"""`, "'''"}
 )
 
-// Decides reports whether the masks that start before the last Margin bytes of head are the same for any text that starts with head.
-func (s *Scanner) Decides(head []byte) bool {
+// CanStopAfter reports whether the masks that start before the last Margin bytes of head are the same for any text that starts with head.
+func (s *Scanner) CanStopAfter(head []byte) bool {
 	at := len(head) - Margin
 	margin := head[at:]
 	if encodedChar.end(margin, 0) == len(margin) || urlPassword.end(margin, 0) == len(margin) {

@@ -5,6 +5,14 @@
 // The filters of anchors.go follow from that table, and a test compares them with asking it at every byte.
 // Tokens that can be told by their form are rows of tokentable.go.
 // Most formats put a [Label] beside or above a value: label.go judges the name, and a file for each format finds the value.
+//
+// Each shortcut stays for its share of the whole collector's CPU, measured through the gateway with it switched on and off in turn:
+//
+//	the filter of anchors.go      42% on 30 KB of source code
+//	the tables of wordsearch.go   42% on the same
+//	timestampEnd                  19% on 70 KB of JSON rows
+//	the literals of an Expression 72% on 4 KB of JSON rows, with 8 patterns
+//	the anchors of patterns       18% on the same
 package scan
 
 import "slices"

@@ -151,7 +151,7 @@ func (l Label) Hides(value []byte) bool {
 	if !l.Exists() {
 		return l.generated && isGenerated(value)
 	}
-	if from, ok := afterScheme(value, 0); ok && (isStandIn(value[from:]) || IsMask(value[from:])) {
+	if from, ok := afterScheme(value, 0); ok && (isPlaceholder(value[from:]) || IsMask(value[from:])) {
 		return false
 	}
 	if l.strength == shortName && (isSmallNumber(value) || plainWords.has(value) || verdicts.has(value)) ||
@@ -161,7 +161,7 @@ func (l Label) Hides(value []byte) bool {
 	if l.strength != addedName && hasAt(value, 0, "/") && bytes.Count(value, []byte("/")) > 2 && isWords(value) {
 		return false // the file that holds the secret
 	}
-	return !l.isStandIn(value) && !l.Explains(value)
+	return !l.isPlaceholder(value) && !l.Explains(value)
 }
 
 // verdicts are what a test report has under "pass".

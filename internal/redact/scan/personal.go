@@ -145,14 +145,14 @@ func findIBAN(_ *Scanner, text []byte, i int) (start, end int) {
 	return start, end
 }
 
-// shape is a detector that is an expression of bounded length, and a check of what it matched.
-type shape struct {
+// regexDetector is an expression of bounded length, and a check of what it matched.
+type regexDetector struct {
 	kind       Kind
 	expression *Expression
 	valid      func(text []byte, start, end int) bool
 }
 
-var shapes = []shape{
+var regexDetectors = []regexDetector{
 	{USSSN, mustCompile(`\b\d{3}-\d{2}-\d{4}\b|\b\d{3} \d{2} \d{4}\b`), validSSN},
 	{Phone, mustCompile(`\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,14}\b`), validInternationalPhone},
 	{Phone, mustCompile(`(?:\([2-9]\d\d\) ?|\b(?:1[.-])?[2-9]\d\d[ .-])\d{3}[.-]\d{4}\b`), notInSeries},
@@ -160,10 +160,10 @@ var shapes = []shape{
 	{IPAddress, mustCompile(`(?i)(?:\b[0-9a-f]{1,4}|:)(?::{1,2}[0-9a-f]{1,4}){1,7}(?:::|(?:\.\d{1,3}){3})?`), validIP},
 }
 
-func (sh shape) appendMatches(found []match, text []byte) []match {
-	for _, m := range sh.expression.appendMatches(nil, text) {
-		if sh.valid(text, m.start, m.end) {
-			found = append(found, match{m.start, m.end, sh.kind, unnamed})
+func (d regexDetector) appendMatches(found []match, text []byte) []match {
+	for _, m := range d.expression.appendMatches(nil, text) {
+		if d.valid(text, m.start, m.end) {
+			found = append(found, match{m.start, m.end, d.kind, unnamed})
 		}
 	}
 	return found

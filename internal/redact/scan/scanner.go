@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -35,7 +36,7 @@ type Scanner struct {
 	patterns, allowed []*Expression
 	hashKey           []byte
 	anchors           *anchors
-	shapes            []shape
+	regexDetectors    []regexDetector
 	// These are set if a pattern can match in a JSON number, and with a literal in a date or a time.
 	inNumbers, inTimestamps bool
 }
@@ -56,7 +57,7 @@ func New(o Options) *Scanner {
 	for _, c := range []byte(digitChars + "-:T ") {
 		s.inTimestamps = s.inTimestamps || s.anchors.patternsAt[c] != 0
 	}
-	s.shapes = slices.DeleteFunc(slices.Clone(shapes), func(sh shape) bool { return !s.enabled.Has(sh.kind) })
+	s.regexDetectors = slices.DeleteFunc(slices.Clone(regexDetectors), func(d regexDetector) bool { return !s.enabled.Has(d.kind) })
 	return s
 }
 
@@ -95,8 +96,15 @@ func (s *Scanner) IsPlain(text []byte) bool {
 	if !s.inTimestamps {
 		from = timestampEnd(text)
 	}
-	_, candidates := s.anchors.candidates(text, from)
-	return candidates == 0 && len(s.shapes) == 0 && s.anchors.patternsAnywhere == 0
+	a := s.anchors
+	for block, candidates := a.candidates(text, from); candidates != 0; block, candidates = a.candidates(text, block+blockSize) {
+		for ; candidates != 0; candidates &= candidates - 1 {
+			if i := block + bits.TrailingZeros(candidates); a.wanted(text, i) != 0 || a.patternsAt[text[i]] != 0 {
+				return false
+			}
+		}
+	}
+	return len(s.regexDetectors) == 0 && s.anchors.patternsAnywhere == 0
 }
 
 // Edits returns the masks that text needs. The text that they give needs none.
@@ -210,9 +218,9 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 // search returns the matches in text and in its decoded forms, less the allowed ones, in no order.
 func (s *Scanner) search(text []byte, set Set, decodings int) []match {
 	found, escaped, patterns := s.detect(text, set)
-	for _, sh := range s.shapes {
-		if set.Has(sh.kind) {
-			found = sh.appendMatches(found, text)
+	for _, d := range s.regexDetectors {
+		if set.Has(d.kind) {
+			found = d.appendMatches(found, text)
 		}
 	}
 	for i := 0; i < len(s.patterns) && patterns != 0 && set.Has(Pattern); i++ {

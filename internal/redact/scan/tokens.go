@@ -31,7 +31,8 @@ type tokenFormat struct {
 	// lead is the run before the first literal, if there is one.
 	lead  tokenPart
 	parts []tokenPart
-	// anchor is the offset in the first literal at which findToken is called: a byte that is rare in prose, and not the first.
+	// prefix is the first literal. readToken is called at its anchor: a byte that is rare in prose, and not the first.
+	prefix   string
 	anchor   int
 	anywhere bool
 }
@@ -61,18 +62,25 @@ func parseToken(pattern string) (f tokenFormat, err error) {
 	if len(f.parts) == 0 || len(f.parts[0].literal) < 2 {
 		return f, fmt.Errorf("%s: the first literal needs two characters", pattern)
 	}
-	f.anywhere, f.anchor = anywhere, 1+max(0, strings.IndexAny(f.parts[0].literal[1:], upperChars+"_-./~"))
+	f.prefix, f.anywhere = f.parts[0].literal, anywhere
+	if f.anchor = 1 + strings.IndexAny(f.prefix[1:], upperChars+"_-./~"); f.anchor == 0 {
+		f.anchor = 1 + rarestByte([]byte(f.prefix[1:]))
+	}
 	return f, nil
 }
 
-// tokenIndex holds the formats by their anchor and the byte before it, so that the time does not depend on their number.
-type tokenIndex map[uint16][]*tokenFormat
+// tokenIndex holds the formats by a hash of their anchor and the byte before it, so that the time hardly depends on their number.
+type tokenIndex [1 << 10][]*tokenFormat
+
+func (index *tokenIndex) bucket(text []byte, anchor int) *[]*tokenFormat {
+	return &index[(uint(text[anchor-1])<<3^uint(text[anchor])*37)%uint(len(index))]
+}
 
 // tokens leaves out the rows that are at fault, which TestEveryRowOfTheTable names.
 var tokens, tokenErrors = indexTokens(tokenTable)
 
-func indexTokens(rows []tokenRow) (index tokenIndex, errs []error) {
-	index = tokenIndex{}
+func indexTokens(rows []tokenRow) (index *tokenIndex, errs []error) {
+	index = new(tokenIndex)
 	for n, row := range rows {
 		for prefix := range strings.SplitSeq(row.prefixes, " ") {
 			f, err := parseToken(prefix + row.shape)
@@ -81,36 +89,46 @@ func indexTokens(rows []tokenRow) (index tokenIndex, errs []error) {
 				continue
 			}
 			f.credential = firstVendor + Credential(n)
-			pair := pairAt([]byte(f.parts[0].literal), f.anchor-1)
-			index[pair] = append(index[pair], &f)
+			bucket := index.bucket([]byte(f.prefix), f.anchor)
+			*bucket = append(*bucket, &f)
+			// The longer of two prefixes gives the name, as sk-ant- does against sk-.
+			slices.SortStableFunc(*bucket, func(a, b *tokenFormat) int { return len(b.prefix) - len(a.prefix) })
 		}
-	}
-	// The longer of two prefixes gives the name, as sk-ant- does against sk-.
-	for _, formats := range index {
-		slices.SortStableFunc(formats, func(a, b *tokenFormat) int { return len(b.parts[0].literal) - len(a.parts[0].literal) })
 	}
 	return index, errs
 }
 
-func (index tokenIndex) anchors() *class {
+func (index *tokenIndex) formats() []*tokenFormat { return slices.Concat(index[:]...) }
+
+func (index *tokenIndex) anchors() *class {
 	var anchors class
-	for pair := range index {
-		anchors[pair>>8] = true
+	for _, f := range index.formats() {
+		anchors[f.prefix[f.anchor]] = true
 	}
 	return &anchors
+}
+
+// hasPrefixAt reports whether a token's prefix has its anchor at i.
+func (index *tokenIndex) hasPrefixAt(text []byte, i int) bool {
+	for _, f := range *index.bucket(text, i) {
+		if byteAt(text, i-f.anchor) == f.prefix[0] && hasAt(text, i-f.anchor, f.prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // takesAfterAnchor reports whether c can be the byte after the anchor.
 func (f *tokenFormat) takesAfterAnchor(c byte) bool {
 	first := &f.parts[0]
-	if f.anchor+1 < len(first.literal) {
-		return c == first.literal[f.anchor+1]
+	if f.anchor+1 < len(f.prefix) {
+		return c == f.prefix[f.anchor+1]
 	}
 	return first.alphabet == nil || first.alphabet[c]
 }
 
 func readToken(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {
-	for _, f := range tokens[pairAt(text, i-1)] {
+	for _, f := range *tokens.bucket(text, i) {
 		if token, ok := f.matchAt(text, i-f.anchor); ok {
 			return append(found, match{token.start, token.end, Secrets, f.credential}), token.end
 		}
@@ -120,8 +138,8 @@ func readToken(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, i
 
 // matchAt returns the range to mask, if the first literal of a token stands at i.
 func (f *tokenFormat) matchAt(text []byte, i int) (token span, ok bool) {
-	first, last := &f.parts[0], &f.parts[len(f.parts)-1]
-	if !hasAt(text, i, first.literal) {
+	last := &f.parts[len(f.parts)-1]
+	if !hasAt(text, i, f.prefix) {
 		return token, false
 	}
 	token = span{i, i}
@@ -149,8 +167,8 @@ func (f *tokenFormat) matchAt(text []byte, i int) (token span, ok bool) {
 	if last.open {
 		token.end = last.alphabet.end(text, token.end)
 	}
-	if strings.HasSuffix(first.literal, "/") {
-		token.start += len(first.literal)
+	if strings.HasSuffix(f.prefix, "/") {
+		token.start += len(f.prefix)
 	}
 	return span{token.start, trimDots(text, token.end)}, true
 }
@@ -158,18 +176,18 @@ func (f *tokenFormat) matchAt(text []byte, i int) (token span, ok bool) {
 // standsOut reports whether what has the shape of a token is one, and no name, hash or piece of base64.
 func (f *tokenFormat) standsOut(text []byte, token span) bool {
 	first, last := &f.parts[0], &f.parts[len(f.parts)-1]
-	before, body := byteAt(text, token.start-1), text[token.start+len(first.literal):token.end]
+	before, body := byteAt(text, token.start-1), text[token.start+len(f.prefix):token.end]
 	switch {
 	case alnum[before], !last.open && alnum.at(text, token.end):
 		return false
 	case (before == '-' || before == '_') && alnum.at(text, token.start-2) && first.alphabet == hexDigit:
 		return false // a hash with a name, as in cache-key-…
-	case alnum.end([]byte(first.literal), 0) == len(first.literal) && inBase64Run(text, token):
+	case alnum.end([]byte(f.prefix), 0) == len(f.prefix) && inBase64Run(text, token):
 		return false
 	case len(f.parts) == 1 && first.alphabet == alnum && hexDigit.end(text, token.start) >= token.end:
 		return false // a hash that starts as the prefix does
 	}
-	return upperDigit.within(body) && (!lower.within(body) || !isWords(body) || strings.HasSuffix(first.literal, "/"))
+	return upperDigit.within(body) && (!lower.within(body) || !isWords(body) || strings.HasSuffix(f.prefix, "/"))
 }
 
 // inBase64Run reports whether the signs of base64 join s to more of it. A slash alone may be that of an address.

@@ -69,7 +69,7 @@ func TestARowAtFaultIsNamedAndCostsNoOther(t *testing.T) {
 	} {
 		index, errs := indexTokens([]tokenRow{row, {"good", "ab_", "{hex 9}"}})
 		assert.Len(t, errs, 1, row)
-		assert.Len(t, index, 1, row)
+		assert.Len(t, index.formats(), 1, row)
 	}
 }
 

@@ -147,7 +147,7 @@ func isTypeName(text []byte) bool {
 // looksRandom reports whether one word is a secret by its form, where its place says little.
 func looksRandom(word []byte) bool {
 	const shortest = 6
-	if len(word) < shortest || blank.within(word) || !alnum.within(word) || isStandIn(word) || isDate(word) {
+	if len(word) < shortest || blank.within(word) || !alnum.within(word) || isPlaceholder(word) || isDate(word) {
 		return false
 	}
 	if digit.end(word, 0) == len(word) {

@@ -52,7 +52,7 @@ var (
 		"  user: 'ann',\n  password: hashed,",
 		"password = var.db_password\nsecret = local.app_secret",
 		"$password = $input;",
-		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzAlgorithmKey = v4Internal.AmzAlgorithmKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
+		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzDateKey = v4Internal.AmzDateKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
 		`SharesKey = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares"`,
 		"+@pytest.fixture\n+def client():",
 	}

@@ -2,8 +2,8 @@ package scan
 
 import "bytes"
 
-// isStandIn reports whether value only stands for a secret, as ***, ${TOKEN}, %s and <your key> do.
-func isStandIn(value []byte) bool {
+// isPlaceholder reports whether value only stands for a secret, as ***, ${TOKEN}, %s and <your key> do.
+func isPlaceholder(value []byte) bool {
 	for _, opening := range []string{"${", "#{", "{{", "<"} {
 		if name, ok := bytes.CutPrefix(value, []byte(opening)); ok {
 			name = bytes.TrimRight(name, "}>")
@@ -31,13 +31,13 @@ func isStandIn(value []byte) bool {
 // lackingS are what is left of the words with which people start a password, when they write its S as $.
 var lackingS = wordsOf("uper ecret ecure ecurity trong imple afe ummer pring unshine hadow tar ample ome pecial")
 
-// isStandIn is the function of that name for a value under l. A statement's parameter or an object's
+// isPlaceholder is the function of that name for a value under l. A statement's parameter or an object's
 // field is named for what it holds, so under a password, @secret is the password itself.
-func (l Label) isStandIn(value []byte) bool {
+func (l Label) isPlaceholder(value []byte) bool {
 	if l.password && byteAt(value, 0) == '@' && letter.end(value, 1) == len(value) && len(value) > 1 && !containsFold(value, "pass") {
 		return false
 	}
-	return isStandIn(value)
+	return isPlaceholder(value)
 }
 
 // isFormat reports whether value is nothing but the verbs of a format and punctuation, as in %s:%s, %#v or %q\n.

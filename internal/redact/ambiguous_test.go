@@ -33,14 +33,14 @@ func TestPasswordsThatReadAsCodeOrProseAreMasked(t *testing.T) {
 	}
 }
 
-func TestPasswordsThatReadAsStandInsAreMasked(t *testing.T) {
+func TestPasswordsThatReadAsPlaceholdersAreMasked(t *testing.T) {
 	redactor := Default()
 	for _, text := range []string{"DB_PASSWORD=§", "password: §", `password = "§"`, "app --password §"} {
 		for _, password := range []string{"$UPER_SECRET", "$ECRET_KEY", "@secret", "@token"} {
 			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", password, 1)), password)
 		}
-		for _, standIn := range []string{"$SUPER_SECRET", "$DB_PASSWORD", "@password", "@newPassword", "@1"} {
-			kept := strings.Replace(text, "§", standIn, 1)
+		for _, placeholder := range []string{"$SUPER_SECRET", "$DB_PASSWORD", "@password", "@newPassword", "@1"} {
+			kept := strings.Replace(text, "§", placeholder, 1)
 			assert.Equal(t, kept, redactResult(t, redactor, kept))
 		}
 	}
