@@ -61,7 +61,8 @@ func TestAGeneratedValueUnderTheNameOfAKey(t *testing.T) {
 	source, redactor := fake.New(3), Default()
 	for _, text := range []string{
 		"MAILGUN_KEY=§\nPORT=1", "export GITHUB_PAT_WORK='§'", "azure:\n  devops_pat: §", `{"mailgunKey":"§"}`, `[{"name":"MAPS_KEY","value":"§"}]`,
-		"- name: MAPS_KEY\n  value: §", "FROM alpine\nENV MAPS_KEY §", "app --maps-key § run", "user,maps_key\nann,§", "| MAPS_KEY | § |",
+		"- name: MAPS_KEY\n  value: §", "FROM alpine\nENV MAPS_KEY §", "app --maps-key § run", "user,maps_key\nann,§", "User,Maps Key\nann,§",
+		"| MAPS_KEY | § |",
 	} {
 		for _, secret := range []string{source.Text(fake.Hex, 32), "7" + source.Text(fake.Alnum, 39), source.UUID()} {
 			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", secret, 1)), secret)

@@ -121,6 +121,7 @@ func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool)
 	case equalsAnyFold(key, "key") && a.before() == ' ':
 		// A label for people, as in "API key: …".
 		a.Label = s.LabelOf(text[letter.start(text, a.key.start-1, maxKeyLength):a.key.end])
+		a.generated = false // messages say "duplicate key: …" of any id
 	case a.inQuery() && equalsAnyFold(key, "key", "code"):
 		a.Label = Label{generated: true}
 	case a.inQuery() && equalsAnyFold(key, "sig"):

@@ -13,7 +13,7 @@ func IsSecretType(name []byte) bool { return secretTypes.has(name) }
 
 // IsKubernetesSecret reports whether a kind or type is that of a Secret. The items of a list have only the type.
 func IsKubernetesSecret(name []byte) bool {
-	return string(name) == "Secret" || string(name) == "Opaque" || hasAt(name, 0, "kubernetes.io/") || hasAt(name, 0, "helm.sh/release")
+	return equalsAnyFold(name, "secret", "opaque") || hasAt(name, 0, "kubernetes.io/") || hasAt(name, 0, "helm.sh/release")
 }
 
 // maxIndent bounds how often a line is read for the mappings around it.
@@ -59,7 +59,9 @@ func readDeclaredSecret(_ *Scanner, text []byte, i int, _ Set, found []match) ([
 				e.value.start, isBlock = below.line.start, false
 			}
 		}
-		if secret := withoutQuotes(text, e.value); password.Hides(secret.of(text)) && !plainWords.has(e.value.of(text)) {
+		secret := withoutQuotes(text, e.value)
+		isTemplate := hasAt(text, secret.start, "{{") && hasAt(text, secret.end-2, "}}")
+		if password.Hides(secret.of(text)) && !isTemplate && !plainWords.has(e.value.of(text)) {
 			found = appendSecret(found, secret.start, secret.end)
 		}
 	}

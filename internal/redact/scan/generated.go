@@ -13,7 +13,8 @@ var otherKeys = wordsOf(`public pub publishable verifier site host cache idempot
 func namesKey(name []byte) bool {
 	if end := len(name) - len("key"); end > 1 && hasFoldAt(name, end, "key") {
 		before := name[end-1]
-		return before == '_' || before == '-' || before == '.' && lower[name[end]] || alnum[before] && !upper[before] && upper[name[end]]
+		isHump := alnum[before] && !upper[before] && upper[name[end]]
+		return before == '_' || before == '-' || before == ' ' || before == '.' && lower[name[end]] || isHump
 	}
 	for i, c := range name {
 		if c|0x20 == 'p' && !letter.at(name, i-1) && !letter.at(name, i+len("pat")) && hasFoldAt(name, i, "pat") {

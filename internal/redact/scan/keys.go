@@ -42,8 +42,8 @@ func newKeys(add, allow []string) keys {
 		k.allow = append(k.allow, Canonical(key, false), Canonical(key, true))
 	}
 	words := slices.Concat(lastWords, innerWords, wholeParts, k.add, foreignLabels, []string{"pass", "pw", "psw"})
-	// A table of names and values has no label in its header, and a plan of Terraform has none at all.
-	k.keywords = newWordSearch(append(keywordsOf(words), "value", "sensitive"))
+	// A table of names and values has no label in its header, and a document that declares a secret may have none at all.
+	k.keywords = newWordSearch(append(keywordsOf(words), "value", "sensitive", "securestring"))
 	return k
 }
 

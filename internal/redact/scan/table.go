@@ -115,7 +115,9 @@ func isComment(line []byte) bool {
 func (t *tableReader) appendPairs(row []span, isPair bool) (added bool) {
 	for i := 1; i < len(row); i++ {
 		l, value := t.CellLabel(row[i-1].of(t.text)), row[i].of(t.text)
-		if l.HidesCell(value) && (isPair && (l.strength == addedName || !bytes.ContainsAny(value, "({=") || !blank.within(value)) || l.namesSecret() && looksRandom(value) && !IsHeading(value)) {
+		// The AWS command line prints a parameter's type just before its value.
+		isDeclared := string(row[i-1].of(t.text)) == "SecureString" && password.HidesCell(value)
+		if isDeclared || l.HidesCell(value) && (isPair && (l.strength == addedName || !bytes.ContainsAny(value, "({=") || !blank.within(value)) || l.namesSecret() && looksRandom(value) && !IsHeading(value)) {
 			t.found, added = appendSecret(t.found, row[i].start, row[i].end), true
 		}
 	}

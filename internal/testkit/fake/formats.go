@@ -199,6 +199,7 @@ var Formats = []Format{
 	{Declared, "SecureString", `{"Parameters":[{"Name":"/db","Type":"SecureString","Value":"§"},{"Name":"/mode","Type":"String","Value":"live"}]}`},
 	{Declared, "SecureString in YAML", "Parameter:\n  Name: /db\n  Type: SecureString\n  Value: §\n  Version: 3"},
 	{Declared, "SecureString from boto3", "{'Parameter': {'Name': '/db', 'Type': 'SecureString', 'Value': '§', 'Version': 3}}"},
+	{Declared, "SecureString as text", "PARAMETERS\t/db\tSecureString\t§\t3\nPARAMETERS\t/mode\tString\tlive\t1"},
 	{Declared, "a flag", `[{"key":"DSN","value":"§","is_secret":true},{"key":"MODE","value":"live","is_secret":false}]`},
 	{Declared, "a flag in YAML", "- name: DSN\n  value: §\n  secured: true\n- name: MODE\n  value: live"},
 	{Declared, "1Password", `{"fields":[{"type":"CONCEALED","label":"door","value":"§"}]}`},
