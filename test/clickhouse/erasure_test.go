@@ -42,8 +42,8 @@ func (e *engine) awaitFiles(t *testing.T, database string, rows int64) {
 	assert.Equal(t, "2", e.sql(t, database,
 		"SELECT count() FROM system.tables WHERE database = 'DB' AND match(engine_full, 'max_cleanup_delay_period = [1-5](,|$)')"))
 	harness.Until(t, "no part holds an erased event", func() bool {
-		return e.sql(t, database, "SELECT sumIf(rows, table = 'bodies'), sumIf(rows, table = 'events') FROM system.parts WHERE database = 'DB'") ==
-			fmt.Sprint(rows, "\t", rows)
+		const sql = "SELECT sumIf(rows, table = 'bodies'), sumIf(rows, table = 'events') FROM system.parts WHERE database = 'DB'"
+		return e.sql(t, database, sql) == fmt.Sprint(rows, "\t", rows)
 	})
 }
 

@@ -21,7 +21,8 @@ import (
 
 func member(endpoint string, env ...string) harness.Setup {
 	return harness.Setup{
-		File: "configs/clickhouse.yaml", Env: append(env, "CLICKHOUSE_ENDPOINT="+endpoint, "CLICKHOUSE_USERNAME="+manualName, "CLICKHOUSE_PASSWORD="+password),
+		File:      "configs/clickhouse.yaml",
+		Env:       append(env, "CLICKHOUSE_ENDPOINT="+endpoint, "CLICKHOUSE_USERNAME="+manualName, "CLICKHOUSE_PASSWORD="+password),
 		Overrides: "exporters: {agentcat_explorer: {retry_on_failure: {initial_interval: 100ms, max_interval: 1s}}}",
 	}
 }

@@ -45,7 +45,8 @@ func TestStore(t *testing.T) {
 	e := startEngine(t, t.TempDir())
 	for name, test := range map[string]func(*testing.T, *engine, clickhouse.Options){
 		"duplicates and the rollup": testDuplicates, "an ID with two times": testTwoTimes, "retention": testRetention, "erasure": testErasure,
-		"erasure that broke off": testBrokenErasure, "long lists": testLongLists, "refusals": testRefusals, "replicated tables": testReplicated,
+		"erasure that broke off": testBrokenErasure, "long lists": testLongLists, "refusals": testRefusals,
+		"replicated tables": testReplicated,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -83,7 +84,7 @@ func testDuplicates(t *testing.T, e *engine, opts clickhouse.Options) {
 			var summary struct {
 				Rows int64 `json:"read_rows,string"`
 			}
-			assert.NoError(t, json.Unmarshal([]byte(resp.Header.Get("X-ClickHouse-Summary")), &summary))
+			err = json.Unmarshal([]byte(resp.Header.Get("X-ClickHouse-Summary")), &summary)
 			rowsRead.Add(summary.Rows)
 		}
 		return resp, err

@@ -20,7 +20,7 @@ func backup(q *explorer.Queries) handler {
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		defer file.Close() //nolint:errcheck // a copy that cannot be removed now is removed at the next start
 		info, err := file.Stat()
 		if err != nil {
 			return err

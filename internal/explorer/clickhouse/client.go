@@ -45,7 +45,9 @@ func withoutRedirects(c http.Client) *http.Client {
 }
 
 // post makes one request. The caller closes what it returns.
-func (c *client) post(ctx context.Context, via *http.Client, settings url.Values, contentType string, body io.Reader) (io.ReadCloser, error) {
+func (c *client) post(ctx context.Context, via *http.Client, settings url.Values, contentType string,
+	body io.Reader,
+) (io.ReadCloser, error) {
 	// Otherwise a query that fails after its first rows has the status 200.
 	settings.Set("wait_end_of_query", "1")
 	// ClickHouse's own log of queries would keep users' IDs and search terms beyond an erasure.

@@ -67,7 +67,8 @@ type storedTable struct {
 // missingStatements returns what brings the database to our format, settings and retention.
 func (s *Store) missingStatements(ctx context.Context) ([]string, error) {
 	var p parameters
-	found, err := read[storedTable](ctx, &s.client, "SELECT name, comment, engine_full FROM system.tables WHERE database = "+p.text(s.opts.Database), p)
+	sql := "SELECT name, comment, engine_full FROM system.tables WHERE database = " + p.text(s.opts.Database)
+	found, err := read[storedTable](ctx, &s.client, sql, p)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,8 @@ func (s *Store) missingStatements(ctx context.Context) ([]string, error) {
 	var old stamp
 	switch {
 	case json.Unmarshal([]byte(events.Comment), &old) != nil || old.Format < 1:
-		return nil, fmt.Errorf("the table %s.events is not the explorer's: set clickhouse::database to a database of its own", s.opts.Database)
+		return nil, fmt.Errorf("the table %s.events is not the explorer's: set clickhouse::database to a database of its own",
+			s.opts.Database)
 	case old.Format > formatVersion:
 		return nil, fmt.Errorf("the database %s has format %d, from a newer release, and this one reads up to %d: upgrade this collector",
 			s.opts.Database, old.Format, formatVersion)

@@ -109,7 +109,8 @@ func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
 
 // Backup implements explorer.Store.
 func (s *Store) Backup(context.Context) (fs.File, error) {
-	return nil, fmt.Errorf("%w: the events are in ClickHouse, so back them up there, with BACKUP DATABASE %s", errors.ErrUnsupported, s.opts.Database)
+	return nil, fmt.Errorf("%w: the events are in ClickHouse, so back them up there, with BACKUP DATABASE %s",
+		errors.ErrUnsupported, s.opts.Database)
 }
 
 // Close implements explorer.Store.

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -36,12 +37,11 @@ func TestBackupsAmidWritesAndErasuresHoldWholeBatches(t *testing.T) {
 	var writing sync.WaitGroup
 	writing.Go(func() {
 		for batch := range slices.Chunk(records[batchSize:], batchSize) {
-			assert.NoError(t, s.Write(t.Context(), entries(batch)))
 			passing := entries(storetest.Generate(2, 2))[1]
 			passing.Row.ID, passing.Row.User = "evt_passing", "passing"
-			assert.NoError(t, s.Write(t.Context(), []*explorer.Entry{passing}))
-			_, err := s.Erase(t.Context(), explorer.UserEvents{User: "passing"})
-			assert.NoError(t, err)
+			written := errors.Join(s.Write(t.Context(), entries(batch)), s.Write(t.Context(), []*explorer.Entry{passing}))
+			_, erased := s.Erase(t.Context(), explorer.UserEvents{User: "passing"})
+			assert.NoError(t, errors.Join(written, erased))
 		}
 	})
 	directories := []string{backUp(t, s), backUp(t, s), backUp(t, s)}
