@@ -19,7 +19,8 @@ type retryPacer struct {
 
 func newRetryPacer(cfg configretry.BackOffConfig) *retryPacer {
 	return &retryPacer{cfg: cfg, backoff: backoff.ExponentialBackOff{
-		InitialInterval: cfg.InitialInterval, RandomizationFactor: cfg.RandomizationFactor, Multiplier: cfg.Multiplier, MaxInterval: cfg.MaxInterval,
+		InitialInterval: cfg.InitialInterval, MaxInterval: cfg.MaxInterval,
+		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
 	}}
 }
 

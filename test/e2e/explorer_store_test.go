@@ -377,7 +377,8 @@ func TestExplorerOpensTheStoreOfRelease020Whole(t *testing.T) {
 	s := storeStack{Collector: harness.Start(t, setup), t: t}
 	harness.Until(t, "the call of 2200 is dated by its arrival", func() bool { return s.number("overview?from=2100-01-01T00:00:00Z", "calls") == 0 })
 
-	want, got := slices.Sorted(strings.Lines(string(readFile(t, filepath.Join(dir, "export.jsonl"))))), slices.Sorted(strings.Lines(string(s.get("export"))))
+	want := slices.Sorted(strings.Lines(string(readFile(t, filepath.Join(dir, "export.jsonl")))))
+	got := slices.Sorted(strings.Lines(string(s.get("export"))))
 	require.Len(t, got, len(want))
 	for i := range want {
 		require.Equal(t, want[i], got[i])

@@ -123,7 +123,7 @@ func TestShorterRetentionMakesRoomOnAFullDisk(t *testing.T) {
 }
 
 func (c *collector) ask(route string) io.ReadCloser {
-	resp, err := client.Get(c.ExplorerURL + "/api/v1/" + route) //nolint:bodyclose // the caller closes it
+	resp, err := client.Get(c.ExplorerURL + "/api/v1/" + route)
 	require.NoError(c.t, err)
 	require.Equal(c.t, http.StatusOK, resp.StatusCode)
 	return resp.Body
@@ -131,7 +131,7 @@ func (c *collector) ask(route string) io.ReadCloser {
 
 func (c *collector) status() []byte {
 	body := c.ask("status")
-	defer body.Close() //nolint:errcheck // it was read
+	defer body.Close()
 	status, err := io.ReadAll(body)
 	require.NoError(c.t, err)
 	return status
@@ -140,7 +140,7 @@ func (c *collector) status() []byte {
 // export notes each event of the explorer as arrived.
 func (c *collector) export(ledger *ledger) {
 	body := c.ask("export?format=jsonl")
-	defer body.Close() //nolint:errcheck // it was read
+	defer body.Close()
 	lines := bufio.NewScanner(body)
 	for lines.Scan() {
 		number, err := strconv.Atoi(strings.TrimPrefix(rawjson.String(rawjson.Get(lines.Bytes(), "resource_name")), toolPrefix))

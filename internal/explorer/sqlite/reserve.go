@@ -10,14 +10,14 @@ import (
 // SQLite needs room to delete, since each change goes to the log first. So a file beside the store holds some
 // room back, and gives it up when old events must go from a full disk.
 const (
-	// ReserveName is that file's name in the directory. It holds no data.
-	ReserveName = "explorer.reserve"
+	// reserveName is that file's name in the directory. It holds no data.
+	reserveName = "explorer.reserve"
 	// The reserve grows with the store in steps, up to what it takes to fold a full log into the file and write another.
 	reserveStep = 1 << 20
 	maxReserve  = 32 << 20
 )
 
-func (s *Store) reservePath() string { return filepath.Join(filepath.Dir(s.path), ReserveName) }
+func (s *Store) reservePath() string { return filepath.Join(filepath.Dir(s.path), reserveName) }
 
 // fillReserve takes as much as the disk has of the room that is due. The caller holds s.writing.
 func (s *Store) fillReserve() {

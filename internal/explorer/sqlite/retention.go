@@ -146,7 +146,7 @@ func (c *cleanup) inSteps(ctx context.Context, limit int, step func(w *writer, l
 			c.emptyLog()
 		} else {
 			c.writing.Unlock()
-			c.writing.Lock() //nolint:staticcheck // a write that waits gets its turn
+			c.writing.Lock() // a write that waited has had its turn
 		}
 	}
 }
