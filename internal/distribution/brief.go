@@ -45,16 +45,16 @@ func (e briefEncoder) EncodeEntry(entry zapcore.Entry, fields []zapcore.Field) (
 	line := buffers.Get()
 	switch {
 	case entry.Level != zapcore.InfoLevel:
-		fmt.Fprintf(line, "%s  %s  %s", entry.Time.Format(time.TimeOnly), entry.Level.CapitalString(), printable(entry.Message))
+		line.AppendString(entry.Time.Format(time.TimeOnly) + "  " + entry.Level.CapitalString() + "  " + printable(entry.Message))
 		for _, field := range fields {
-			fmt.Fprintf(line, "  %s=%s", field.Key, valueOf(field))
+			line.AppendString("  " + field.Key + "=" + valueOf(field))
 		}
 	case e.Fields[componentField] == nil && entry.LoggerName != localKey:
 		return line, nil
 	case len(fields) == 0:
 		line.AppendString(printable(entry.Message))
 	default:
-		fmt.Fprintf(line, "%s: %s", printable(entry.Message), valueOf(fields[0]))
+		line.AppendString(printable(entry.Message) + ": " + valueOf(fields[0]))
 	}
 	line.AppendByte('\n')
 	return line, nil

@@ -110,7 +110,7 @@ func (q *Queries) startFailure(ctx context.Context, events Filter, latest Select
 	if failure.Type == event.ErrorStartFailed {
 		start.ExitCode = failure.Code
 		finding.Summary = fmt.Sprintf("%s does not start. %s", e.Server, start.Cause)
-		finding.Advice = "Check its command, arguments and environment in the client's configuration. Clients pass on few of your shell's variables."
+		finding.Advice = "Check its command and environment in the client's configuration. Clients pass on few of your shell's variables."
 	} else {
 		start.Upstream = e.Resource
 		finding.Summary = fmt.Sprintf("%s does not answer the handshake. %s", e.Server, start.Cause)

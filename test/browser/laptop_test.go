@@ -122,7 +122,8 @@ func TestANewcomerWithTheArchive(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, archives, 1)
 	for name, follow := range map[string]func(*testing.T, *newcomer){
-		"two commands": runTwoCommands, "first page": followTheFirstPage, "no start": mendAServerThatDoesNotStart, "no upstream": startTheUpstreamLate,
+		"two commands": runTwoCommands, "first page": followTheFirstPage,
+		"no start": mendAServerThatDoesNotStart, "no upstream": startTheUpstreamLate,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

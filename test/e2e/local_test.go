@@ -145,7 +145,8 @@ func TestTheUsersRulesHoldBesideThoseOfTheConfiguration(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t)
 	l.writeRules("\ufeffrules:\r\n  - {tools: [read_diary], drop: true}\r\npatterns: 'cost \\$$\\d{1,3}'\r\n")
-	l.start("--set", "processors.agentcat_redact.rules=[{tools: [read_mail], drop: true}]", "--set", "processors.agentcat_redact.patterns=[Ada]")
+	l.start("--set", "processors.agentcat_redact.rules=[{tools: [read_mail], drop: true}]",
+		"--set", "processors.agentcat_redact.patterns=[Ada]")
 	for _, tool := range []string{"read_diary", "read_mail", "read_news"} {
 		l.post(`{"event_type":"mcp:tools/call","user_intent":"For Ada, at cost $12","resource_name":"` + tool + `"}`)
 	}
