@@ -19,7 +19,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/child"
+	"github.com/otelcol-agentcat/collector/internal/child"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )

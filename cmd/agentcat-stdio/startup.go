@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/child"
+	"github.com/otelcol-agentcat/collector/internal/child"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )

@@ -135,6 +135,11 @@ func (s *Server) EndInput(busy func() bool) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	time.Sleep(exitGrace)
+	s.Stop()
+}
+
+// Stop asks the server to end, and after killGrace makes it.
+func (s *Server) Stop() {
 	s.stopped.Store(true)
 	s.family.terminate()
 	time.Sleep(killGrace)
@@ -187,8 +192,11 @@ func (s *Server) Ending() Ending {
 	return ending
 }
 
+// Release is for after Wait, in a program that goes on without the server.
+func (s *Server) Release() { s.family.release() }
+
 // Exit ends this process the way that the server ended.
 func (s *Server) Exit() {
-	s.family.release()
+	s.Release()
 	exitLike(s.cmd.ProcessState)
 }
