@@ -43,7 +43,7 @@ type report struct {
 	nameless bool
 	// redactions and credentials count the events with each entry of agentcat.redactions and agentcat.masked_credentials.
 	redactions, credentials map[string]int
-	metrics    counts
+	metrics                 counts
 }
 
 func (r *report) applied(rule int) int { return r.metrics["rule_matches"][strconv.Itoa(rule)] }

@@ -101,9 +101,10 @@ func respellName(out, text []byte, i int) int {
 		return end
 	}
 	for depth := 0; end < len(text) && text[end] != '\n'; {
-		if text[end] == '(' {
+		switch text[end] {
+		case '(':
 			depth++
-		} else if text[end] == ')' {
+		case ')':
 			depth--
 		}
 		if end++; depth == 0 {

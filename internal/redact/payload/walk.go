@@ -80,13 +80,14 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 		if doc.raw[last.start] == '[' {
 			arrays++
 		}
-		// A command's arguments: ["--password", "…"].
-		if isOption(doc.at(last)) {
+		// A command's arguments: ["--password", "…"] and ["set", "password", "…"].
+		switch {
+		case isOption(doc.at(last)):
 			secret = r.option(doc, last)
-		} else if secret {
+		case secret:
 			secret = false
 			r.maskValue(doc, last)
-		} else if afterSet && doc.raw[last.start] == '"' {
+		case afterSet && doc.raw[last.start] == '"':
 			secret = r.scanner.SensitiveSetting(unquote(doc.at(last)))
 		}
 		afterSet = isSet(doc.at(last))

@@ -28,7 +28,8 @@ func readDeclaredSecret(_ *Scanner, text []byte, i int, _ Set, found []match) ([
 	value := withoutQuotes(text, word).of(text)
 	isType := equalsAnyFold(key.of(text), "type", "kind")
 	hasData := isType && IsKubernetesSecret(value)
-	if !hasData && !(isType && IsSecretType(value)) && !(equalsAnyFold(value, "true") && secretFlags.has(key.of(text))) {
+	hasValue := isType && IsSecretType(value) || equalsAnyFold(value, "true") && secretFlags.has(key.of(text))
+	if !hasData && !hasValue {
 		return found, 0
 	}
 	own := entryAt(text, lineStart(text, key.start))

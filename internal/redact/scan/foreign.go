@@ -12,7 +12,9 @@ func foreignLabelBefore(text []byte, i int) int {
 		return len("mot de passe")
 	}
 	for _, word := range foreignLabels {
-		if start := i - len(word); hasFoldAt(text, start, word) && !(letter[word[0]] && lower.at(text, start-1) && lower.at(text, start)) {
+		start := i - len(word)
+		inWord := lower.at(text, start-1) && lower.at(text, start)
+		if !inWord && hasFoldAt(text, start, word) {
 			return len(word)
 		}
 	}
