@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configcompression"
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
+	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
@@ -74,6 +75,9 @@ func (c *ClickHouseConfig) open(ctx context.Context, host component.Host, teleme
 	}
 	opts := c.options()
 	opts.Client, opts.InsertClient, opts.Retention = statements, inserts, retention
+	opts.Warn = func(err error) {
+		telemetry.Logger.Warn("Could not update the events of an earlier release. Trying again later", zap.Error(err))
+	}
 	store, err := clickhouse.New(*opts)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
+	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	Role Role `mapstructure:"role"`
 	// Retention is how long events are kept. Zero is for ever. It can be written in days, as 90d.
 	Retention time.Duration `mapstructure:"retention"`
+	// FailurePatterns are regular expressions for the results that are failures, although the server calls them successes.
+	FailurePatterns []string `mapstructure:"failure_patterns"`
 	// SQLite is the store for one machine.
 	SQLite SQLiteConfig `mapstructure:"sqlite"`
 	// ClickHouse is the store for a fleet. If it is set, it replaces SQLite.
@@ -77,6 +80,9 @@ func (c *Config) Validate() error {
 	if c.Retention < 0 || c.Retention > 0 && c.Retention < time.Second {
 		return errors.New("retention: write a duration with its unit, such as 30d or 12h, or 0 to keep events for ever")
 	}
+	if _, err := c.failurePatterns(); err != nil {
+		return err
+	}
 	for _, host := range c.AllowedHosts {
 		if host == "" || strings.ContainsAny(host, "/ ") {
 			return fmt.Errorf("allowed_hosts: %q is not a host: write a name, such as explorer.example.com, with no scheme or path", host)
@@ -94,6 +100,17 @@ func (c *Config) Validate() error {
 			"or set allow_unauthenticated to true if a proxy or the network keeps strangers out", c.ServerConfig.NetAddr.Endpoint)
 	}
 	return nil
+}
+
+func (c *Config) failurePatterns() ([]*regexp.Regexp, error) {
+	patterns := make([]*regexp.Regexp, len(c.FailurePatterns))
+	for i, pattern := range c.FailurePatterns {
+		var err error
+		if patterns[i], err = findings.CompilePattern(pattern); err != nil {
+			return nil, fmt.Errorf("failure_patterns::%d: %#q: %w", i, pattern, err)
+		}
+	}
+	return patterns, nil
 }
 
 func (c *Config) authenticates() bool {

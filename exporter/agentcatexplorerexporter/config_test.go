@@ -60,6 +60,8 @@ func TestValidate(t *testing.T) {
 		`endpoint: "explorer.example:4332"`:    "set auth, or set allow_unauthenticated",
 		`endpoint: "http://localhost:4332"`:    "endpoint: write a host and a port",
 		`retention: 30`:                        "retention: write a duration with its unit",
+		`failure_patterns: ['^No', '(']`:       "failure_patterns::1: `(`: error parsing regexp",
+		`failure_patterns: ['.*']`:             "failure_patterns::0: `.*`: it matches every result",
 		`role: first`:                          "role: write main or side",
 		`retention: -1h`:                       "retention: write a duration with its unit",
 		`allowed_hosts: ["https://x.example"]`: "allowed_hosts",

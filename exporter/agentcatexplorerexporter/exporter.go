@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ type explorerExporter struct {
 	report    *report
 	queue     *sendqueue.Queue
 
+	failurePatterns []*regexp.Regexp
+
 	// These are set by Start.
 	role   Role
 	store  explorer.Store
@@ -51,6 +54,9 @@ func newExporter(set exporter.Settings, cfg *Config) (*explorerExporter, error) 
 		return nil, err
 	}
 	e := &explorerExporter{cfg: cfg, telemetry: set.TelemetrySettings, report: report, retries: newRetryPacer(cfg.RetryConfig)}
+	if e.failurePatterns, err = cfg.failurePatterns(); err != nil {
+		return nil, err
+	}
 	e.running, e.stopRunning = context.WithCancel(context.Background())
 	e.writing, e.stopWriting = context.WithCancel(context.Background())
 	e.queue = sendqueue.New(sendqueue.Options{

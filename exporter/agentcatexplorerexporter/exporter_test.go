@@ -169,3 +169,19 @@ func TestBusyPortSaysWhatToDo(t *testing.T) {
 	require.ErrorContains(t, e.Start(t.Context(), componenttest.NewNopHost()), "choose another endpoint")
 	require.NoError(t, e.Shutdown(t.Context()))
 }
+
+func TestFailurePatternsHoldForCallsFromThenOn(t *testing.T) {
+	directory := t.TempDir()
+	for i, yaml := range []string{`{role: main}`, `{role: main, failure_patterns: ['^Ticket \d+ not found']}`, `{role: main}`} {
+		r := start(t, directory, yaml)
+		require.NoError(t, r.ConsumeLogs(t.Context(), eventlog.ToLogs(&event.Record{Event: agentcat.Event{
+			ID: fmt.Sprint("evt_", i), EventType: agentcat.EventTypeToolCall, Timestamp: time.Now(),
+			Response: []byte(`{"content":[{"type":"text","text":"Ticket 7 not found"}]}`),
+		}})))
+		r.stop()
+	}
+	rows, err := start(t, directory, `{}`).store.Rows(t.Context(), explorer.RowQuery{OldestFirst: true, Limit: 3})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"", "Ticket <n> not found", ""}, []string{rows[0].ErrorGroup, rows[1].ErrorGroup, rows[2].ErrorGroup})
+	assert.Equal(t, explorer.OutcomeHiddenFailure, rows[1].Outcome)
+}

@@ -59,7 +59,7 @@ func (e *explorerExporter) attempt(ctx context.Context, items []*sendqueue.Item,
 	defer e.report.helper.InFlight(-1)
 
 	for len(items) > 0 {
-		entries := firstEntries(items)
+		entries := e.firstEntries(items)
 		err := e.store.Write(ctx, entries)
 		e.retries.record(err)
 		e.report.written(len(entries), err)
@@ -97,16 +97,16 @@ func (e *explorerExporter) fail(items []*sendqueue.Item, stored bool, err error)
 }
 
 // firstEntries returns the entries of as many items as make one write.
-func firstEntries(items []*sendqueue.Item) (entries []*explorer.Entry) {
+func (e *explorerExporter) firstEntries(items []*sendqueue.Item) (entries []*explorer.Entry) {
 	for size := 0; len(entries) < len(items) && size < maxWriteBytes; {
-		entry := newEntry(items[len(entries)].Log)
+		entry := e.newEntry(items[len(entries)].Log)
 		entries, size = append(entries, entry), size+entry.Body.Len()
 	}
 	return entries
 }
 
 // newEntry dates an event from the future by its arrival. It would otherwise be the newest in every list, and never expire.
-func newEntry(lr plog.LogRecord) *explorer.Entry {
+func (e *explorerExporter) newEntry(lr plog.LogRecord) *explorer.Entry {
 	r, arrival := eventlog.Read(lr), time.Now()
 	if observed := lr.ObservedTimestamp(); observed != 0 && observed.AsTime().Before(arrival) {
 		arrival = observed.AsTime()
@@ -114,5 +114,5 @@ func newEntry(lr plog.LogRecord) *explorer.Entry {
 	if r.Timestamp.After(arrival.Add(explorer.MaxClockSkew)) {
 		r.Timestamp = arrival
 	}
-	return explorer.NewEntry(r)
+	return explorer.NewEntry(r, e.failurePatterns...)
 }

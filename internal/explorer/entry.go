@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -22,12 +24,11 @@ const (
 	MaxClockSkew = 5 * time.Minute
 
 	typeToolList = "mcp:tools/list"
-	unknownError = "Unknown error"
 )
 
 // NewEntry works out all that can be known from one redacted record. It does not change the record, and
-// shares its payloads.
-func NewEntry(r *event.Record) *Entry {
+// shares its payloads. A result that matches one of the failure patterns is a hidden failure.
+func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 	start, _ := r.Interval()
 	row := Row{
 		Time:          start.UTC().Truncate(time.Microsecond),
@@ -38,11 +39,11 @@ func NewEntry(r *event.Record) *Entry {
 		return &Entry{Definitions: describedTools(r, &row)}
 	}
 	row.ID, row.Type, row.Class = runes.Mend(r.ID), rowText(r.EventType), classOf(r)
-	var result result
+	var result findings.Result
 	if row.Class == ClassCall {
-		result = readResult(r.Response)
+		result = findings.ReadResult(r.Response)
 	}
-	r, body := newBody(r, result.object.Raw != nil)
+	r, body := newBody(r, result.IsObject())
 	row.Client, row.ClientVersion = rowText(r.ClientName), rowText(r.ClientVersion)
 	row.Session, row.User = rowText(r.SessionID), rowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = rowText(r.IdentifyActorName), rowText(r.Tags[event.TagAgentID]), rowText(r.UserIntent)
@@ -64,9 +65,13 @@ func NewEntry(r *event.Record) *Entry {
 	}
 	row.InputTokens, row.OutputTokens = tokensOr(r.InputTokens, len(request.arguments)), tokensOr(r.OutputTokens, 0)
 	if r.OutputTokens == nil {
-		row.OutputTokens = tokens(int64(result.size()))
+		row.OutputTokens = tokens(int64(result.Size()))
 	}
-	message := setOutcome(&row, r, result)
+	message := setOutcome(&row, r, result, failurePatterns)
+	// A task's outcome without a message has no group, so that another replica's, which has one, is the greater.
+	if message != "" {
+		row.Message, row.ErrorGroup = rowText(message), findings.ErrorGroup(runes.Mend(message), request.arguments)
+	}
 
 	words := wordSet{words: make([]string, 0, usualWords)}
 	words.addText(r.UserIntent)
@@ -80,6 +85,20 @@ func NewEntry(r *event.Record) *Entry {
 		entry.Definitions = listedTools(r, &row)
 	}
 	return entry
+}
+
+// Reread makes an entry of a body that an earlier release stored, by today's rules.
+func Reread(body []byte) (*Entry, error) {
+	r := new(event.Record)
+	if err := r.UnmarshalJSON(body); err != nil {
+		return nil, err
+	}
+	return NewEntry(r), nil
+}
+
+// Revise takes the fields whose rules have changed from the row that Reread made.
+func (r *Row) Revise(reread *Row) {
+	r.Outcome, r.Message, r.ErrorGroup, r.ArgumentsKey = reread.Outcome, reread.Message, reread.ErrorGroup, reread.ArgumentsKey
 }
 
 func rowText(s string) string { return runes.Cut(runes.Mend(s), MaxRowText) }
@@ -103,22 +122,18 @@ func classOf(r *event.Record) Class {
 }
 
 // setOutcome says how the event ended, and returns its whole message.
-func setOutcome(row *Row, r *event.Record, result result) (message string) {
+func setOutcome(row *Row, r *event.Record, result findings.Result, failurePatterns []*regexp.Regexp) (message string) {
 	row.Outcome = OutcomeOK
 	if r.Failed() {
 		row.Outcome = OutcomeError
 	}
 	if r.Failed() || row.Class == ClassTaskOutcome && row.Task == TaskFailed {
-		message = cmp.Or(strings.TrimSpace(cmp.Or(r.ErrorData(), &agentcat.ErrorData{}).Message), result.text())
-	} else if message = result.hiddenFailure(); message != "" {
+		message = cmp.Or(strings.TrimSpace(cmp.Or(r.ErrorData(), &agentcat.ErrorData{}).Message), result.Text())
+	} else if message = result.HiddenFailure(failurePatterns...); message != "" {
 		row.Outcome = OutcomeHiddenFailure
 	}
 	if message == "" && row.Outcome == OutcomeError && row.Class != ClassTaskOutcome {
-		message = unknownError
-	}
-	// A task's outcome without a message has no group, so that another replica's, which has one, is the greater.
-	if message != "" {
-		row.Message, row.ErrorGroup = rowText(message), groupMessage(runes.Mend(message))
+		message = findings.UnknownError
 	}
 	return message
 }

@@ -32,7 +32,7 @@ func sample(t *testing.T, name string) *Entry {
 func TestEventsOfTheTypeScriptSDK(t *testing.T) {
 	for name, want := range map[string]string{
 		"tool-call":      `call ok "find_order" ""`,
-		"tool-error":     `call error "refund" "no such order <id> for <value>"`,
+		"tool-error":     `call error "refund" "no such order <value> for <value>"`,
 		"get-more-tools": `report ok "get_more_tools" ""`,
 		"tools-list":     `other ok "" ""`,
 		"custom":         `other ok "" ""`,
@@ -115,54 +115,6 @@ func TestEverySendersArgumentsGiveOneKey(t *testing.T) {
 	assert.Equal(t, key(`{"name":"t"}`), key(`{"arguments":{"context":"why"}}`), "none of its own")
 	for _, unknown := range []string{`{"extra":{}}`, `{"arguments":{"a":"[REDACTED]"}}`, `{"arguments":{"a":"x [redacted] y"}}`, `{"arguments":{"a":"[Object]"}}`} {
 		assert.Zero(t, key(unknown), unknown)
-	}
-}
-
-func TestHiddenFailures(t *testing.T) {
-	text := func(s string) string { return `{"content":[{"type":"text","text":` + string(rawjson.Quote(s)) + `}]}` }
-	for response, want := range map[string]string{
-		text(`{"error":"no such user"}`):                                "no such user",
-		text("\n  {\n \"error\": {\"message\": \"denied\"}}"):           "denied",
-		text(`{"error":{"code":7}}`):                                    `{"code":7}`,
-		text(`{"status":"ERROR","message":"quota"}`):                    "quota",
-		text(`{"success":false}`):                                       "success is false",
-		text(`{"ok":false,"error":"not_authed"}`):                       "not_authed",
-		text("Error: no route"):                                         "Error: no route",
-		text(" Failed to connect"):                                      "Failed to connect",
-		text("error: bad flag"):                                         "error: bad flag",
-		`{"content":[],"structuredContent":{"error":true}}`:             "error is true",
-		`{"structuredContent":null,"structured_content":{"error":"x"}}`: "x",
-		`{"content":[{"type":"text","text":"no"}],"is_error":true}`:     "no",
-
-		text(`{"error":null}`): "", text(`{"error":""}`): "", text(`{"error":false}`): "", text(`{"error":{}}`): "", text(`{"error":0.02}`): "",
-		text(`{"error":"none"}`): "", text(`{"success":true,"error":"one row skipped"}`): "", text(`{"status":"failed","id":7}`): "",
-		text(`{"rows":[{"error":"x"}]}`): "", text(`[{"error":"x"}]`): "", text(`{"error":"cut off`): "",
-		text("ERROR: first\nINFO: second"): "", text("Error handling in Go"): "", text("Failed tokens: 0"): "", text("No Error: fine"): "",
-		`{"content":[{"type":"image"}]}`: "", `"text"`: "", ``: "",
-	} {
-		assert.Equal(t, want, readResult([]byte(response)).hiddenFailure(), response)
-	}
-}
-
-func TestGroupMessage(t *testing.T) {
-	for message, want := range map[string]string{
-		"Order 1234 not found":                                      "Order <n> not found",
-		"MCP error -32602: took 1.5s of 2,000 ms":                   "MCP error <n>: took <n> of <n> ms",
-		"no row 550e8400-e29b-41d4-a716-446655440000":               "no row <id>",
-		"no row abcdefab-abcd-abcd-abcd-abcdefabcdef":               "no row <id>",
-		"no commit 3f2a9c1, 9ab12ef, A-17 or cus_N4x2":              "no commit <id>, <id>, <id> or <id>",
-		"expired at 2026-03-02T10:00:00.5Z on 10.0.0.1:80":          "expired at <n> on <n>",
-		"ENOENT: open '/tmp/a b.txt'":                               "ENOENT: open <value>",
-		`can't read /var/log/app.log, C:\x\y.txt, ./a or src/b.go.`: "can't read <path>, <path>, <path> or <path>.",
-		"GET https://api.example/v1/x?id=3 failed: read/write":      "GET <path> failed: read/write",
-		"the user's key isn't `abc` or “def”":                       "the user's key isn't <value> or <value>",
-		"no user [redacted:email:0123456789abcdef] or a@b.example":  "no user <value> or <value>",
-		`{"error":{"message":"limit 5 reached"}}`:                   "limit <n> reached",
-		"Error: boom\n    at run (file:///x.js:1:2)":                "Error: boom",
-		"Traceback (most recent call last):\n  File\nKeyError: 'x'": "KeyError: <value>",
-		"注文12345が見つかりません":                                           "注文<n>が見つかりません",
-	} {
-		assert.Equal(t, want, groupMessage(message), message)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -30,36 +29,34 @@ type ErrorGroup struct {
 	// DetailedGroups groups of a page have them. For another, ask Errors again with its Events.
 	Examples []Row     `json:"examples,omitempty"`
 	Recovery *Recovery `json:"recovery,omitempty"`
+	// Variants is set if the filter names the group.
+	Variants *Variants `json:"variants,omitempty"`
 }
 
 // DetailedGroups is the number of items in a page of errors or findings that get the details that cost most.
 const DetailedGroups = 10
 
-// Recovery tells what happened after a group's latest failures in a session.
-type Recovery struct {
-	// Sampled counts the failures that were looked at. After Recovered of them the same session succeeded with the
-	// tool, and after Unchanged of those it did so with the same arguments.
-	Sampled   int `json:"sampled"`
-	Recovered int `json:"recovered"`
-	Unchanged int `json:"unchanged"`
-	// Fixes are the changes of arguments that worked, the most frequent first, at most three.
-	Fixes []Fix `json:"fixes"`
+// Variant is one of the messages of a group, as it was recorded.
+type Variant struct {
+	Message string `json:"message"`
+	Count   int    `json:"count"`
+	// EventID is its latest event.
+	EventID string `json:"event_id"`
 }
 
-// Fix is a set of arguments whose change made a failed call work, with the latest example.
-type Fix struct {
-	Count    int      `json:"count"`
-	Changes  []Change `json:"changes"`
-	Session  string   `json:"session_id"`
-	FailedID string   `json:"failed_event_id"`
-	WorkedID string   `json:"worked_event_id"`
+// Variants are the messages of a group's latest failures.
+type Variants struct {
+	// Sampled counts the failures that were looked at, and Distinct their messages.
+	Sampled  int `json:"sampled"`
+	Distinct int `json:"distinct"`
+	// Items are the most frequent, at most ten.
+	Items []Variant `json:"items"`
 }
 
 const (
-	// recoverySample is how many of a group's latest failures are followed to see what worked next.
-	recoverySample = 20
-	maxFixes       = 3
-	maxHitClients  = 5
+	variantSample = 200
+	maxVariants   = 10
+	maxHitClients = 5
 	// taskFailed is the message of a failed task whose outcomes give none.
 	taskFailed = "The task failed"
 )
@@ -107,6 +104,9 @@ func (q *Queries) Errors(ctx context.Context, f Filter, p Page) (List[ErrorGroup
 			parts = append(parts, func(ctx context.Context) (err error) {
 				g := &list.Items[i]
 				g.Examples, g.Recovery, err = q.recovery(ctx, g.ToolName, g.selection())
+				if err == nil && f.ErrorGroup != "" {
+					g.Variants, err = q.variants(ctx, g.selection())
+				}
 				return err
 			})
 		}
@@ -146,58 +146,16 @@ func (g *ErrorGroup) selection() Selection {
 	return g.Events.selection().between(g.FirstSeen, g.LastSeen)
 }
 
-// recovery returns the latest of a tool's failures, and what their sessions did next that worked.
-func (q *Queries) recovery(ctx context.Context, tool ToolName, failures Selection) ([]Row, *Recovery, error) {
-	latest, err := q.store.Rows(ctx, RowQuery{Selection: failures, Limit: recoverySample})
-	if err != nil {
-		return nil, nil, err
-	}
-	examples := slices.Clone(latest[:min(len(latest), maxExamples)])
-	failed := slices.DeleteFunc(latest, func(r Row) bool { return r.Session == "" })
-	if len(failed) == 0 {
-		return examples, nil, nil
-	}
-	successes := Filter{From: failed[len(failed)-1].Time}.forTool(tool).calls().
-		with(ByOutcome, string(OutcomeOK)).with(BySession, distinct(failed, func(r *Row) string { return r.Session })...)
-	later, err := q.store.Rows(ctx, RowQuery{Selection: successes, OldestFirst: true, Limit: MaxLimit})
-	if err != nil {
-		return nil, nil, err
-	}
-	// pairs has each failure that was overcome, followed by the call that overcame it.
-	var pairs []Row
-	for i := range failed {
-		at, _ := find(later, &failed[i])
-		// A round that asks for input has not worked yet.
-		if next := slices.IndexFunc(later[at:], func(r Row) bool { return r.Session == failed[i].Session && r.Round != "input_required" }); next >= 0 {
-			pairs = append(pairs, failed[i], later[at+next])
+func (q *Queries) variants(ctx context.Context, failures Selection) (*Variants, error) {
+	rows, err := q.store.Rows(ctx, RowQuery{Selection: failures, Limit: variantSample})
+	items := []Variant{}
+	for i := range rows {
+		at := slices.IndexFunc(items, func(v Variant) bool { return v.Message == rows[i].Message })
+		if at < 0 {
+			at, items = len(items), append(items, Variant{Message: rows[i].Message, EventID: rows[i].ID})
 		}
+		items[at].Count++
 	}
-	events, err := q.wholeByID(ctx, pairs)
-	if err != nil {
-		return nil, nil, err
-	}
-	recovery := &Recovery{Sampled: len(failed), Recovered: len(pairs) / 2, Fixes: []Fix{}}
-	for pair := range slices.Chunk(pairs, 2) {
-		if changes, known := argumentChanges(events[pair[0].ID], events[pair[1].ID]); known {
-			recovery.add(Fix{Count: 1, Changes: changes, Session: pair[0].Session, FailedID: pair[0].ID, WorkedID: pair[1].ID})
-		}
-	}
-	slices.SortStableFunc(recovery.Fixes, func(a, b Fix) int { return cmp.Compare(b.Count, a.Count) })
-	recovery.Fixes = recovery.Fixes[:min(len(recovery.Fixes), maxFixes)]
-	return examples, recovery, nil
-}
-
-func (r *Recovery) add(fix Fix) {
-	switch i := slices.IndexFunc(r.Fixes, func(other Fix) bool { return other.paths() == fix.paths() }); {
-	case len(fix.Changes) == 0:
-		r.Unchanged++
-	case i >= 0:
-		r.Fixes[i].Count++
-	default:
-		r.Fixes = append(r.Fixes, fix)
-	}
-}
-
-func (f Fix) paths() string {
-	return strings.Join(distinct(f.Changes, func(c *Change) string { return c.Path }), ", ")
+	slices.SortStableFunc(items, func(a, b Variant) int { return cmp.Compare(b.Count, a.Count) })
+	return &Variants{Sampled: len(rows), Distinct: len(items), Items: items[:min(len(items), maxVariants)]}, err
 }

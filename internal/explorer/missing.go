@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 // Report is an agent's call of get_more_tools. Its Intent says what was missing.
@@ -89,7 +91,7 @@ func (q *Queries) withCallsBefore(ctx context.Context, rows []Row) ([]Report, er
 // lacksTool reports whether a group of errors says that its tool does not exist, and no listing says otherwise.
 func (c *catalogue) lacksTool(g *Group) bool {
 	_, listed := c.listed[g.toolName()]
-	return !listed && g.Key[ByOutcome] == string(OutcomeError) && noSuchTool.MatchString(g.Key[ByErrorGroup])
+	return !listed && g.Key[ByOutcome] == string(OutcomeError) && findings.NamesMissingTool(g.Key[ByErrorGroup], g.Key[ByTool])
 }
 
 // unknownTools picks the names that do not exist from groups of errors.

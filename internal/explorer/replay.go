@@ -24,9 +24,11 @@ type Step struct {
 	// Repeat is 2 for the second call with equal arguments, and so on, and Repeats is how many the session has.
 	// Both are 0 for a call that is not repeated. From LoopCalls on, they are a loop.
 	Repeat, Repeats int
-	// RetryOf is the ID of the same agent's last call of this tool, if that failed. Changes are how the arguments differ.
+	// RetryOf is the ID of the failure that this call plausibly tries again. Changes are how the arguments differ.
 	RetryOf string
 	Changes []Change
+	// RetryWorked is set if it has ended well. One that asked for input, or whose task goes on, has not yet.
+	RetryWorked bool
 	// RoundNumber counts from 1 to Rounds in a call of several rounds. Both are 0 in any other.
 	RoundNumber, Rounds int
 	// TaskOutcome is how the task that this call created ended. It is nil while that is not known.
@@ -65,7 +67,9 @@ func (q *Queries) Replay(ctx context.Context, id, at string, p Page) (Replay, er
 
 // step is a Step before its payloads are read.
 type step struct {
-	row, retryOf                           *Row
+	row *Row
+	// mayRetry are the failures that the call comes just after.
+	mayRetry                               []*Row
 	number, repeat, repeats, round, rounds int
 }
 
@@ -77,11 +81,7 @@ func markSteps(rows []Row) (steps []step, agents []string) {
 			created[rows[i].CallID] = true
 		}
 	}
-	type caller struct {
-		ToolName
-		agent string
-	}
-	repeats, rounds, last, seen := map[int64]int{}, map[string]int{}, map[caller]*Row{}, map[string]bool{"": true}
+	repeats, rounds, seen, candidates := map[int64]int{}, map[string]int{}, map[string]bool{"": true}, retryCandidates(rows)
 	for i := range rows {
 		r := &rows[i]
 		if r.Class == ClassTaskOutcome && created[r.CallID] {
@@ -90,16 +90,11 @@ func markSteps(rows []Row) (steps []step, agents []string) {
 		if !seen[r.Agent] {
 			seen[r.Agent], agents = true, append(agents, r.Agent)
 		}
-		s := step{row: r, number: len(steps) + 1}
+		s := step{row: r, mayRetry: candidates[r.ID], number: len(steps) + 1}
 		if r.Class == ClassCall {
 			repeats[r.ArgumentsKey]++
 			rounds[r.CallID]++
 			s.repeat, s.round = repeats[r.ArgumentsKey], rounds[r.CallID]
-			who := caller{r.toolName(), r.Agent}
-			if previous := last[who]; previous != nil && previous.Failed() {
-				s.retryOf = previous
-			}
-			last[who] = r
 		}
 		steps = append(steps, s)
 	}
@@ -119,8 +114,9 @@ func (q *Queries) wholeSteps(ctx context.Context, steps []step) ([]Step, error) 
 	var rows []Row
 	var tasks []string
 	for _, s := range steps {
-		if rows = append(rows, *s.row); s.retryOf != nil {
-			rows = append(rows, *s.retryOf)
+		rows = append(rows, *s.row)
+		for _, failure := range s.mayRetry {
+			rows = append(rows, *failure)
 		}
 		if s.row.Task == TaskCreated && s.row.CallID != "" {
 			tasks = append(tasks, s.row.CallID)
@@ -141,12 +137,11 @@ func (q *Queries) wholeSteps(ctx context.Context, steps []step) ([]Step, error) 
 			continue
 		}
 		next := Step{Event: *e, Number: s.number, Repeat: s.repeat, Repeats: s.repeats, RoundNumber: s.round, Rounds: s.rounds}
-		if s.retryOf != nil {
-			next.RetryOf = s.retryOf.ID
-			next.Changes, _ = argumentChanges(events[s.retryOf.ID], e)
-		}
 		if s.row.Task == TaskCreated {
 			next.TaskOutcome = outcomes[s.row.CallID]
+		}
+		if failure, changes := retried(e, s.mayRetry, events); failure != nil {
+			next.RetryOf, next.Changes, next.RetryWorked = failure.ID, changes, s.row.worked(next.TaskOutcome)
 		}
 		whole = append(whole, next)
 	}
@@ -160,14 +155,6 @@ func (q *Queries) wholeByID(ctx context.Context, rows []Row) (map[string]*Event,
 		byID[events[i].ID] = &events[i]
 	}
 	return byID, err
-}
-
-// argumentChanges returns how the arguments of two calls differ, if both are known.
-func argumentChanges(before, after *Event) (changes []Change, known bool) {
-	if before == nil || after == nil || before.Arguments == nil || after.Arguments == nil {
-		return nil, false
-	}
-	return diff(before.Arguments, after.Arguments), true
 }
 
 // taskOutcomes returns how each task ended. Of the outcomes that several replicas sent, it takes the one that knew most.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -64,8 +65,8 @@ var (
 const cutStringLength = 1024
 
 // key returns the Row.ArgumentsKey of a call.
-func (req request) key(row *Row, result result) int64 {
-	if row.Session == "" || req.arguments == nil || req.continues || result.unfinished() && pollingTool.MatchString(row.Tool) {
+func (req request) key(row *Row, result findings.Result) int64 {
+	if row.Session == "" || req.arguments == nil || req.continues || result.Unfinished() && pollingTool.MatchString(row.Tool) {
 		return 0
 	}
 	arguments := canonical(req.arguments)

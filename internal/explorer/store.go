@@ -163,4 +163,6 @@ type Health struct {
 	// Bytes is the disk that it takes, and MaxBytes its limit, or 0.
 	Bytes    int64 `json:"bytes"`
 	MaxBytes int64 `json:"max_bytes,omitempty"`
+	// Migrating is about how many events of an earlier release have yet to be read by today's rules.
+	Migrating int64 `json:"migrating_events,omitempty"`
 }

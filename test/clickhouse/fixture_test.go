@@ -30,15 +30,18 @@ func testdata(t *testing.T, name string) []byte {
 	return content
 }
 
-// The store itself wrote this fixture, from the generated records beside it.
-func TestFormat1AnswersAsTheReferenceDoes(t *testing.T) {
-	t.Parallel()
-	var records []*event.Record
-	for line := range bytes.Lines(testdata(t, "format-1.jsonl")) {
+func recordsOf(t *testing.T, name string) (records []*event.Record) {
+	for line := range bytes.Lines(testdata(t, name)) {
 		records = append(records, new(event.Record))
 		require.NoError(t, records[len(records)-1].UnmarshalJSON(line))
 	}
-	storetest.CheckHolds(t, openAskingOnce(t, startOnFixture(t, "format-1").as(manualName)), records)
+	return records
+}
+
+// The store itself wrote this fixture, from the generated records beside it.
+func TestFormat1AnswersAsTheReferenceDoes(t *testing.T) {
+	t.Parallel()
+	storetest.CheckHolds(t, openAskingOnce(t, startOnFixture(t, "format-1").as(manualName)), recordsOf(t, "format-1.jsonl"))
 }
 
 // The binary of release 0.2.0 wrote this fixture, in format 1. Beside it are that binary's export and overview.
@@ -47,6 +50,7 @@ func TestTheStoreOfRelease020OpensWhole(t *testing.T) {
 	e, ctx := startOnFixture(t, "release-0.2.0"), t.Context()
 	store := open(t, e.as(manualName))
 	q := queries(store)
+	storetest.AwaitMigration(t, store)
 	var export strings.Builder
 	for stored, err := range q.Export(ctx, explorer.Filter{}) {
 		require.NoError(t, err)

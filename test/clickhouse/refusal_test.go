@@ -27,7 +27,7 @@ func testRefusals(t *testing.T, e *engine, opts clickhouse.Options) {
 
 	store := open(t, opts)
 	write(t, store, call("evt_1", storetest.Start))
-	e.sql(t, opts.Database, `ALTER TABLE DB.events MODIFY COMMENT '{"agentcat_format":2}'`)
+	e.sql(t, opts.Database, `ALTER TABLE DB.events MODIFY COMMENT '{"agentcat_format":3}'`)
 	assert.Contains(t, problem(t, opts), "from a newer release")
 	e.sql(t, opts.Database, `ALTER TABLE DB.events MODIFY COMMENT 'Page views'`)
 	assert.Contains(t, problem(t, opts), "is not the explorer's")

@@ -126,6 +126,7 @@ type step struct {
 	Repeat      int               `json:"repeat,omitempty"`
 	Repeats     int               `json:"repeats,omitempty"`
 	RetryOf     string            `json:"retry_of,omitempty"`
+	RetryWorked bool              `json:"retry_worked,omitempty"`
 	Changes     []explorer.Change `json:"changes,omitempty"`
 	Round       int               `json:"round,omitempty"`
 	Rounds      int               `json:"rounds,omitempty"`
@@ -137,7 +138,8 @@ func newReplay(r *explorer.Replay) replay {
 	for s := range slices.Values(r.Steps.Items) {
 		steps.Items = append(steps.Items, step{
 			Number: s.Number, Event: event(s.Event), Arguments: s.Arguments, Repeat: s.Repeat, Repeats: s.Repeats,
-			RetryOf: s.RetryOf, Changes: s.Changes, Round: s.RoundNumber, Rounds: s.Rounds, TaskOutcome: s.TaskOutcome,
+			RetryOf: s.RetryOf, RetryWorked: s.RetryWorked, Changes: s.Changes,
+			Round: s.RoundNumber, Rounds: s.Rounds, TaskOutcome: s.TaskOutcome,
 		})
 	}
 	return replay{Session: r.Session, Agents: append([]string{}, r.Agents...), Cut: r.Cut, List: steps}

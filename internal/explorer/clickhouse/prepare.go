@@ -41,7 +41,12 @@ func (s *Store) prepare(ctx context.Context) error {
 	if exceptionOf(err) == "BAD_ARGUMENTS" && s.replicatesByDatabase() {
 		return errReplicatedDatabase
 	}
-	s.prepared.Store(err == nil)
+	if err == nil {
+		_, err = s.legacyDays(ctx)
+	}
+	if s.prepared.Store(err == nil); err == nil {
+		s.startMigration()
+	}
 	return err
 }
 
@@ -97,8 +102,14 @@ func (s *Store) missingStatements(ctx context.Context) ([]string, error) {
 			statements = append(statements, s.alter(table, "MODIFY SETTING "+cleanupSettings))
 		}
 	}
-	if old != s.stamp() {
+	if old.Format == 1 {
+		statements = append(statements, s.fromFormat1()...)
+	}
+	if old.RetentionSeconds != s.stamp().RetentionSeconds {
 		statements = append(statements, s.retentionChange()...)
+	}
+	if old != s.stamp() {
+		statements = append(statements, s.alter("events", "MODIFY COMMENT "+s.comment()))
 	}
 	return statements, nil
 }
@@ -131,7 +142,7 @@ func (s *Store) retentionChange() (statements []string) {
 		}
 		statements = append(statements, s.alter(t.name, "MODIFY TTL "+ttl))
 	}
-	return append(statements, s.alter("events", "MODIFY COMMENT "+s.comment()))
+	return statements
 }
 
 func (s *Store) alter(table, change string) string {

@@ -7,9 +7,9 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// formatVersion is the version of the tables below. A change to them needs a new version, a migration in prepare,
+// formatVersion is the version of the tables below. A change to them needs a new version, a migration,
 // and a fixture in test/clickhouse/testdata.
-const formatVersion = 1
+const formatVersion = 2
 
 // stamp is the comment of the events table. That table is made last, so a stamp means that all of them exist.
 type stamp struct {
@@ -66,9 +66,10 @@ var tables = []tableDefinition{
 			session String CODEC(ZSTD), user String CODEC(ZSTD), user_name String CODEC(ZSTD), agent String CODEC(ZSTD), call_id String CODEC(ZSTD),
 			resource String CODEC(ZSTD), intent String CODEC(ZSTD), message String CODEC(ZSTD),
 			duration_ns Int64, latency_bucket Int16, input_tokens Int64 CODEC(T64, LZ4), output_tokens Int64 CODEC(T64, LZ4), arguments_key Int64,
-			words Array(String) CODEC(ZSTD), tags Array(LowCardinality(String)),` + hashColumns + `,
+			words Array(String) CODEC(ZSTD), tags Array(LowCardinality(String)), ` + legacyColumn + `,` + hashColumns + `,
 			loop_hash UInt64 MATERIALIZED if(arguments_key = 0, 0, sipHash64(session, arguments_key)),
 			INDEX by_word words TYPE bloom_filter GRANULARITY 1,
+			INDEX ` + legacyIndex + `,
 			INDEX by_session session TYPE bloom_filter(0.001) GRANULARITY 1,
 			INDEX by_user user TYPE bloom_filter GRANULARITY 1,
 			PROJECTION hourly (SELECT about_task, day, hour, ` + rollupKeys + `, ` + totals + `, ` + latencies + `

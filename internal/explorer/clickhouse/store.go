@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,8 @@ type Options struct {
 	Client *http.Client
 	// InsertClient sends rows, which it may compress. Client must not: ClickHouse cannot read a compressed form. Nil means Client.
 	InsertClient *http.Client
+	// Warn is told when the migration of an earlier release's events fails. It is tried again. Warn may be nil.
+	Warn func(error)
 }
 
 // Names stand in statements that ClickHouse takes no parameters in, so they are kept plain.
@@ -67,6 +70,11 @@ type Store struct {
 	prepared atomic.Bool
 	// preparing is a lock that a caller can stop waiting for.
 	preparing chan struct{}
+
+	// unmigrated is the number of rows of an earlier format, as last counted.
+	unmigrated atomic.Int64
+	// startMigration acts once. stopMigration returns when it has stopped.
+	startMigration, stopMigration func()
 }
 
 // New returns a store without a request to the database, which may be down. The first use makes the tables.
@@ -74,7 +82,17 @@ func New(opts Options) (*Store, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	return &Store{opts: opts, client: newClient(&opts), preparing: make(chan struct{}, 1)}, nil
+	s := &Store{opts: opts, client: newClient(&opts), preparing: make(chan struct{}, 1)}
+	ctx, cancel := context.WithCancel(context.Background())
+	var once sync.Once
+	var migrating sync.WaitGroup
+	s.startMigration = func() { once.Do(func() { migrating.Go(func() { s.keepMigrating(ctx) }) }) }
+	s.stopMigration = func() {
+		cancel()
+		once.Do(func() {}) // it must not start later
+		migrating.Wait()
+	}
+	return s, nil
 }
 
 // table returns a table's name for a statement.
@@ -103,7 +121,7 @@ func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
 	size, err := queryOne[struct {
 		Bytes int64 `json:"bytes"`
 	}](ctx, s, "SELECT sum(total_bytes) AS bytes FROM system.tables WHERE database = "+p.text(s.opts.Database), p)
-	health.Bytes = size.Bytes
+	health.Bytes, health.Migrating = size.Bytes, s.unmigrated.Load()
 	return health, err
 }
 
@@ -115,6 +133,7 @@ func (s *Store) Backup(context.Context) (fs.File, error) {
 
 // Close implements explorer.Store.
 func (s *Store) Close() error {
+	s.stopMigration()
 	s.client.statements.CloseIdleConnections()
 	s.client.inserts.CloseIdleConnections()
 	return nil

@@ -16,6 +16,8 @@ const writeTimeout = time.Minute
 // insertedEvent is a row with the columns that only selections and figures use.
 type insertedEvent struct {
 	storedRow
+	// Legacy is always 0. See migrate.go.
+	Legacy int `json:"legacy"`
 	// AboutTask marks the few rows that need a join: a task's creation, and the failure that it takes on.
 	AboutTask     bool     `json:"about_task"`
 	Day           int64    `json:"day"`

@@ -33,7 +33,7 @@ func connect(t *testing.T, protocolVersion string, records []*event.Record) agen
 	store, err := sqlite.Open(sqlite.Options{Directory: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
-	require.NoError(t, store.Write(t.Context(), each(records, len(records), explorer.NewEntry)))
+	require.NoError(t, store.Write(t.Context(), each(records, len(records), func(r *event.Record) *explorer.Entry { return explorer.NewEntry(r) })))
 	server := httptest.NewServer(New(explorer.New(store, explorer.Options{})))
 	t.Cleanup(server.Close)
 	session, err := orders.Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: server.URL}, protocolVersion)
@@ -192,7 +192,7 @@ func TestBudgetHoldsWhateverWasRecorded(t *testing.T) {
 			for i := range 12 {
 				r := callTo(tool, tool, i)
 				r.UserIntent, r.ClientName, r.IdentifyActorGivenID, r.ServerVersion, r.Tags = long, long, long, tool+strconv.Itoa(i/4), tags
-				r.Parameters = fmt.Appendf(nil, `{"arguments":%s}`, rawjson.Append(arguments.Bytes(), rawjson.Entry("n", rawjson.Quote(long[:len(unit)*i]))))
+				r.Parameters = fmt.Appendf(nil, `{"arguments":%s}`, rawjson.Append(arguments.Bytes(), rawjson.Entry("n", rawjson.Quote(long[:len(unit)*i]+"!"))))
 				r.Response = fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(long))
 				if i%4 > 0 {
 					r.SetError(agentcat.ErrorData{Message: string(rune('a'+i%4)) + long, Frames: []agentcat.StackFrame{{Function: long, InApp: true}}})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 )
@@ -22,30 +23,43 @@ func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, er
 				wanted[seq] = id
 			}
 		}
-		// In order, each bundle is read once.
-		var b bundle
-		for _, seq := range slices.Sorted(maps.Keys(wanted)) {
-			var body []byte
-			var err error
-			if b.holds(seq) || v.findBundle(seq, &b) && v.loadBundle(&b) {
-				body = bytes.Clone(b.body(seq))
-			}
+		for seq, body := range s.bodies(v.conn, slices.Sorted(maps.Keys(wanted))) {
 			if len(body) == 0 {
-				body, err = s.singleBody(v, seq)
-			}
-			if bodies[wanted[seq]] = body; err != nil || len(body) == 0 {
 				v.fail(fmt.Errorf("%w: the body of event %d", errDamaged, seq))
 				return
 			}
+			bodies[wanted[seq]] = bytes.Clone(body)
 		}
 	})
 	return bodies, err
 }
 
-// singleBody returns nothing for an event whose body was not stored by itself.
-func (s *Store) singleBody(v *view, seq int64) (body []byte, err error) {
-	for row := range v.query("SELECT zstd FROM bodies WHERE seq = ?", seq).rows() {
-		body, err = s.decoder.DecodeAll(row.ColumnRawBlob(0), nil)
+// bodies yields the body of each event, which is valid until the next, and empty if it is damaged. The seqs are
+// sorted, so that each bundle is read once.
+func (s *Store) bodies(c *conn, seqs []int64) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		var b bundle
+		for _, seq := range seqs {
+			var body []byte
+			if b.holds(seq) || c.findBundle(seq, &b) && c.loadBundle(&b) {
+				body = b.body(seq)
+			}
+			if len(body) == 0 {
+				body = s.singleBody(c, seq)
+			}
+			if !yield(seq, body) {
+				return
+			}
+		}
 	}
-	return body, err
+}
+
+// singleBody returns nothing for an event whose body is damaged, or was not stored by itself.
+func (s *Store) singleBody(c *conn, seq int64) []byte {
+	for row := range c.query("SELECT zstd FROM bodies WHERE seq = ?", seq).rows() {
+		if body, err := s.decoder.DecodeAll(row.ColumnRawBlob(0), nil); err == nil {
+			return body
+		}
+	}
+	return nil
 }

@@ -48,12 +48,17 @@ func (w *writer) remove(seqs []int64) {
 	}
 	w.removeBundled(seqs)
 	for l := range loops {
-		if left := w.equalCalls(uint32(l.session), l.key); len(left) < explorer.LoopCalls {
-			w.setLooping(left, false)
-		}
+		w.leaveLoop(uint32(l.session), l.key)
 	}
 	for callID := range tasks {
 		w.settleTask(callID)
+	}
+}
+
+// leaveLoop follows the loss of some equal calls, since the rest may be too few for a loop.
+func (w *writer) leaveLoop(session uint32, key int64) {
+	if left := w.equalCalls(session, key); len(left) < explorer.LoopCalls {
+		w.setLooping(left, false)
 	}
 }
 

@@ -17,7 +17,7 @@ const (
 	sweepRetry = 10 * time.Second
 )
 
-// sweep finishes what a crash cut short, and then removes events as they expire.
+// sweep finishes what a crash cut short, migrates an older store, and removes events as they expire.
 func (s *Store) sweep(ctx context.Context, lastWrite time.Time) {
 	warn := func(err error) {
 		if ctx.Err() == nil {
@@ -30,7 +30,7 @@ func (s *Store) sweep(ctx context.Context, lastWrite time.Time) {
 	s.writing.Unlock()
 	for {
 		pause := min(max(s.opts.Retention/20, time.Second), 10*time.Minute)
-		if err := s.removeOld(ctx); err != nil {
+		if err := cmp.Or(s.removeOld(ctx), s.migrate(ctx)); err != nil {
 			warn(err)
 			pause = sweepRetry
 		} else if s.opts.Retention <= 0 {

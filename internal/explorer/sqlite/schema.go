@@ -5,9 +5,11 @@ import "fmt"
 const (
 	// applicationID marks the file as the explorer's: "ACAT".
 	applicationID = 0x41434154
-	// format is the version of the schema, and the only one that was released. A later one needs a migration
-	// from it: the stores in testdata must open whole.
-	format = 2
+	// format is the version of the schema and of the rules that its rows were made by. A later one needs a migration:
+	// the stores in testdata must open whole.
+	format = 3
+	// oldestFormat is the first that was released. See migrate.go.
+	oldestFormat = 2
 )
 
 const schema = `
@@ -111,7 +113,7 @@ func prepareFile(c *conn) error {
 		c.script(fmt.Sprintf("BEGIN IMMEDIATE; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", schema, applicationID, format))
 	case application != applicationID:
 		return &refusal{"is a database of some other program: set sqlite::directory to a directory of the explorer's own"}
-	case version != format:
+	case version < oldestFormat || version > format:
 		return &refusal{fmt.Sprintf("was written by another release, in format %d, and this one reads format %d: "+
 			"run that release, or set sqlite::directory to another directory", version, format)}
 	default:

@@ -34,12 +34,13 @@ type Options struct {
 	Retention time.Duration
 	// MaxSize bounds the files' bytes: the oldest events go first. Zero is no bound.
 	MaxSize int64
-	// Warn is told when the removal of old events fails. It may be nil.
+	// Warn is told when the removal or the migration of old events fails. It may be nil.
 	Warn func(error)
 
-	// These let tests seal small segments, and bundle few events.
+	// These let tests seal small segments, and bundle and migrate few events.
 	segmentEvents   int64
 	minBundledWrite int
+	migrationBatch  int
 }
 
 // Store is an explorer.Store.
@@ -75,6 +76,7 @@ var _ explorer.Store = (*Store)(nil)
 // Open opens the store in a directory, which no other collector may be using. Its errors are fit to show.
 func Open(opts Options) (*Store, error) {
 	opts.segmentEvents, opts.minBundledWrite = cmp.Or(opts.segmentEvents, segmentEvents), cmp.Or(opts.minBundledWrite, minBundledWrite)
+	opts.migrationBatch = cmp.Or(opts.migrationBatch, migrationBatch)
 	directory, err := filepath.Abs(opts.Directory)
 	if err != nil {
 		return nil, err
@@ -252,6 +254,7 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
 	h := explorer.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize}
 	err := s.read(ctx, func(v *view) {
+		h.Migrating = v.unmigrated()
 		for i, seg := range v.segments() {
 			h.Events += seg.events
 			if i == 0 || seg.minTime < h.Oldest.UnixMicro() {

@@ -89,11 +89,11 @@ func TestFormat2OpensWhole(t *testing.T) {
 
 func TestNewerFormatIsLeftAsItIs(t *testing.T) {
 	directory := filled(t, storetest.Generate(1, 5))
-	alter(t, directory, "PRAGMA user_version = 3")
+	alter(t, directory, "PRAGMA user_version = 4")
 	before, err := os.ReadFile(filepath.Join(directory, FileName))
 	require.NoError(t, err)
 	_, err = Open(Options{Directory: directory})
-	require.ErrorContains(t, err, "was written by another release, in format 3")
+	require.ErrorContains(t, err, "was written by another release, in format 4")
 	after, err := os.ReadFile(filepath.Join(directory, FileName))
 	require.NoError(t, err)
 	assert.True(t, slices.Equal(before, after))

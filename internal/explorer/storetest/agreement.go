@@ -17,6 +17,7 @@ import (
 // CheckHolds checks that a store answers as one would that was given just these records, which Generate made.
 func CheckHolds(t *testing.T, store explorer.Store, records []*event.Record) {
 	t.Helper()
+	AwaitMigration(t, store)
 	reference := NewReference()
 	write(t, reference, records)
 	checkStore(t, store, reference, 40)

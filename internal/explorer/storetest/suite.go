@@ -58,6 +58,8 @@ func RunCases(t *testing.T, open Opener) {
 	}{
 		{"empty", checkEmpty},
 		{"replay", checkReplay},
+		{"retries", checkRetries},
+		{"variants", checkVariants},
 		{"tasks", checkTasks},
 		{"tool", checkTool},
 		{"missing", checkMissing},
