@@ -172,7 +172,8 @@ func TestSecondExporterTakesOverWhenTheFirstEnds(t *testing.T) {
 func TestDiskQueueAcknowledgesWhileTheStoreIsDown(t *testing.T) {
 	const onDisk = "sending_queue: {storage: file_storage}"
 	directory := t.TempDir()
-	h := &host{extensions: map[component.ID]component.Component{component.MustNewID("file_storage"): deliverytest.FileStorage(t, t.TempDir())}}
+	storage := deliverytest.FileStorage(t, t.TempDir())
+	h := &host{extensions: map[component.ID]component.Component{component.MustNewID("file_storage"): storage}}
 	holder, r := start(t, directory, "{}"), startIn(t, h, directory, onDisk)
 	require.NoError(t, r.ConsumeLogs(t.Context(), calls("queued")))
 	eventually(t, func() bool { return r.report.problem() != nil })

@@ -29,9 +29,11 @@ func spooledSetup(t *testing.T, store string, n int) (setup harness.Setup, spool
 	address, spoolDir := harness.FreeAddress(t), t.TempDir()
 	records := make([]*event.Record, n)
 	for i := range records {
-		records[i] = &event.Record{Event: agentcat.Event{ID: fmt.Sprint("evt_", i), EventType: agentcat.EventTypeToolCall, Timestamp: time.Now()}}
+		call := agentcat.Event{ID: fmt.Sprint("evt_", i), EventType: agentcat.EventTypeToolCall, Timestamp: time.Now()}
+		records[i] = &event.Record{Event: call}
 	}
-	_, err := spool.NewWriter(spool.WriterOptions{Directory: spoolDir, MaxSize: spool.DefaultMaxSize, Collector: "http://" + address}).Write(records)
+	writer := spool.NewWriter(spool.WriterOptions{Directory: spoolDir, MaxSize: spool.DefaultMaxSize, Collector: "http://" + address})
+	_, err := writer.Write(records)
 	require.NoError(t, err)
 	return harness.Setup{File: "configs/local.yaml", YAML: fmt.Sprintf(`
 receivers: {agentcat: {events: {endpoint: %q}, spool: {directory: %q}}}
@@ -92,7 +94,7 @@ func TestExplorerBesideAgentCatIsASideOutput(t *testing.T) {
 
 var (
 	floodRounds = flag.Int("flood-rounds", 1, "how often each sender of the flood posts")
-	floodOrders = flag.Int("flood-orders", 1000, "distinct orders in the flood's CSV; each is a word for the index, so more are slower to store")
+	floodOrders = flag.Int("flood-orders", 1000, "distinct orders in the flood's CSV; more are slower to store")
 )
 
 // csvCall returns the arguments of a call with 30 KB of CSV.

@@ -23,7 +23,10 @@ func (r *refusal) Error() string { return r.reason }
 
 // isFull also counts the errors of a failing disk, since SQLite has no code of its own for a quota or a limit on a file's size.
 func isFull(err error) bool {
-	codes := []error{sqlite3.FULL, sqlite3.IOERR_WRITE, sqlite3.IOERR_FSYNC, sqlite3.IOERR_SHMSIZE, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
+	codes := []error{
+		sqlite3.FULL, sqlite3.IOERR_WRITE, sqlite3.IOERR_FSYNC, sqlite3.IOERR_SHMSIZE,
+		syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG,
+	}
 	return slices.ContainsFunc(codes, func(code error) bool { return errors.Is(err, code) })
 }
 
