@@ -14,9 +14,9 @@ import (
 	"go.opentelemetry.io/collector/client"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/sse"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/sse"
 )
 
 // newCaller describes the request's sender to the tracker, whose own requests go to target.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/sse"
+	"github.com/otelcol-agentcat/collector/internal/sse"
 )
 
 // pollInterval paces the wait for a stream to become idle.
