@@ -31,6 +31,7 @@ func Run(set otelcol.CollectorSettings) error {
 	flushLog := func() {}
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		local.starting = true
+		stopWithTerminal()
 		flushLog, err = detachLog()
 		return err
 	}

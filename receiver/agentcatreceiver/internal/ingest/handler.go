@@ -112,7 +112,7 @@ func (h *Handler) take(r *http.Request) *body.Refusal {
 	}
 	if err := h.opts.Consume(r.Context(), logs); err != nil {
 		h.opts.Logger.Warn("The pipeline did not take events", zap.Error(err))
-		return body.Refuse(http.StatusServiceUnavailable, "pipeline", "The collector's pipeline is full or short of memory, and did not take the events: try again")
+		return body.Refuse(http.StatusServiceUnavailable, "pipeline", "The collector cannot keep the events now, and its log says why: try again")
 	}
 	return nil
 }
