@@ -34,19 +34,34 @@ func showFindings(ctx context.Context, demo *traffic.Demo) error {
 	var findings struct {
 		Items []struct {
 			traffic.Fault
-			Summary string
+			Summary, Status string
+			Regressed       bool
+			FixedIn         string `json:"fixed_in"`
 		}
 	}
-	if err := demo.Get(ctx, "findings", &findings); err != nil {
+	if err := demo.Get(ctx, "findings?status=all", &findings); err != nil {
 		return err
 	}
-	fmt.Printf("\nWhat to fix first, of %d findings:\n", len(findings.Items))
+	fmt.Println("\nWhat to fix first:")
 	var found []traffic.Fault
-	for i, f := range findings.Items {
-		if found = append(found, f.Fault); i < shownFindings {
-			fmt.Printf("  %d. %s\n", i+1, f.Summary)
+	var fixed, regressed string
+	for _, f := range findings.Items {
+		if f.Status == "fixed" && f.Fault == traffic.Fixed {
+			fixed = fmt.Sprintf("Fixed in %s: %s", f.FixedIn, f.Summary)
+		} else if f.Regressed && f.Fault == traffic.Regressed {
+			regressed = "Came back: " + f.Summary
+		}
+		if f.Status != "open" {
+			continue
+		}
+		if found = append(found, f.Fault); len(found) <= shownFindings {
+			fmt.Printf("  %d. %s\n", len(found), f.Summary)
 		}
 	}
+	if fixed == "" || regressed == "" {
+		return fmt.Errorf("the explorer does not show that %s was fixed and that %s broke again", traffic.Fixed.Tool, traffic.Regressed.Tool)
+	}
+	fmt.Printf("\nFindings close when the calls show a fix, and open again if it does not hold:\n  %s\n  %s\n", fixed, regressed)
 	for _, fault := range traffic.Faults {
 		if !slices.Contains(found, fault) {
 			return fmt.Errorf("the explorer has no %s finding for %s", fault.Kind, fault.Tool)

@@ -73,6 +73,15 @@ func (r *reopening) Definitions(ctx context.Context, server, tool string) ([]exp
 	return use(r, func(s explorer.Store) ([]explorer.Definition, error) { return s.Definitions(ctx, server, tool) })
 }
 
+func (r *reopening) States(ctx context.Context, prefix string) ([]explorer.State, error) {
+	return use(r, func(s explorer.Store) ([]explorer.State, error) { return s.States(ctx, prefix) })
+}
+
+func (r *reopening) PutStates(ctx context.Context, states ...explorer.State) error {
+	_, err := use(r, func(s explorer.Store) (struct{}, error) { return struct{}{}, s.PutStates(ctx, states...) })
+	return err
+}
+
 func (r *reopening) Erase(ctx context.Context, events explorer.UserEvents) (int64, error) {
 	return use(r, func(s explorer.Store) (int64, error) { return s.Erase(ctx, events) })
 }

@@ -3,213 +3,165 @@ package explorer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// Below these, a sample is too small to tell.
-const (
-	// minFindingCalls is the fewest failures, or large results, that make a finding.
-	minFindingCalls = 3
-	// minUnusedCalls is how often a server's other tools must have been called, for one to count as unused.
-	minUnusedCalls = 20
+// AnyStatus asks for findings whatever their status.
+const AnyStatus findings.Status = "all"
+
+// sources each give the findings of some kinds that the survey's filter shows, open or not.
+var sources = []func(*Queries, context.Context, *survey) ([]Finding, error){
+	(*Queries).failingTools,
+	(*Queries).slowTools,
+	(*Queries).wastefulTools,
+	(*Queries).toolRequests,
+	(*Queries).startFailures,
+	(*Queries).unusedTools,
+}
+
+// Board is the findings as a person or an agent reads them: a server's unused tools are one entry.
+type Board struct {
+	List[Finding]
+	// Counts has the number of entries with each status.
+	Counts map[findings.Status]int
+	// FixedLately are the last few that the calls showed to be fixed. Only the first page of open findings has them.
+	FixedLately []Finding
+}
+
+const fixedLately = 3
+
+var (
+	statusOrder = []findings.Status{findings.Open, findings.Fixed, findings.Resolved, findings.Ignored}
+	// kindOrder breaks ties: what fails comes before what only costs.
+	kindOrder    = []FindingKind{Regression, FailingTool, HiddenFailure, MissingTool, SlowCalls, Loop, LargeResult, UnusedTool}
+	findingSorts = sorts[Finding]{"sessions": compareFindings}
 )
 
-// kindOrder breaks ties: what fails comes before what only costs.
-var kindOrder = []FindingKind{Regression, FailingTool, HiddenFailure, MissingTool, Loop, LargeResult, UnusedTool}
-
-var findingSorts = sorts[Finding]{"sessions": func(a, b *Finding) int {
+// compareFindings ranks open findings by whom they hurt lately, and the others by when they were closed.
+func compareFindings(a, b *Finding) int {
+	byStatus := cmp.Compare(slices.Index(statusOrder, a.Status), slices.Index(statusOrder, b.Status))
+	if byStatus == 0 && a.Status != findings.Open {
+		byStatus = b.Changed().Compare(a.Changed())
+	}
 	return cmp.Or(
-		cmp.Compare(a.tier(), b.tier()),
-		cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(b.Calls, a.Calls), cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
-		cmp.Compare(b.Tokens, a.Tokens), a.compare(b.ToolName), cmp.Compare(a.Summary, b.Summary),
+		byStatus, cmp.Compare(a.tier(), b.tier()), cmp.Compare(b.hurt, a.hurt),
+		cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
+		cmp.Compare(b.Tokens, a.Tokens), a.compare(b.ToolName), cmp.Compare(a.Message, b.Message), cmp.Compare(a.ID, b.ID),
 	)
-}}
+}
 
 // tier puts a server that does not start before all else. It has no sessions to be ranked by, since it prevents them.
 func (f *Finding) tier() int {
-	if f.Kind == FailedStart {
+	switch f.Kind {
+	case FailedStart:
 		return 0
+	case UnusedTool:
+		return 2
 	}
 	return 1
 }
 
-// Findings returns what to fix: the servers that do not start, and then the rest by the sessions that it hurt.
+// Findings returns the open findings: the servers that do not start, and then the rest by whom they hurt lately.
 func (q *Queries) Findings(ctx context.Context, f Filter, p Page) (List[Finding], error) {
+	return q.FindingsWith(ctx, f, findings.Open, p)
+}
+
+// FindingsWith returns the findings of one status, or of AnyStatus. The empty status is open.
+func (q *Queries) FindingsWith(ctx context.Context, f Filter, status findings.Status, p Page) (List[Finding], error) {
 	return ask(ctx, q, f, func(ctx context.Context) (List[Finding], error) {
-		all, err := q.findings(ctx, f)
+		all, _, err := q.judged(ctx, f)
 		if err != nil {
 			return List[Finding]{}, err
 		}
-		list, err := sortedPage(all, p, "sessions", findingSorts)
-		if err != nil {
-			return list, err
-		}
-		ofKind := map[FindingKind]int{}
-		var parts []func(context.Context) error
-		for i := range list.Items {
-			finding := &list.Items[i]
-			ofKind[finding.Kind]++
-			detailed := ofKind[finding.Kind] <= DetailedGroups
-			parts = append(parts, func(ctx context.Context) error { return q.addEvidence(ctx, finding, detailed) })
-		}
-		return list, inParallel(ctx, parts...)
+		return q.findingPage(ctx, slices.DeleteFunc(all, func(f Finding) bool { return f.Unused != nil }), status, p)
 	})
 }
 
-func sessionsBy(s Selection, by ...Dimension) Aggregation {
-	a := countsBy(s, by...)
-	a.Sessions = true
-	return a
+// Board is FindingsWith for the first page and for agents.
+func (q *Queries) Board(ctx context.Context, f Filter, status findings.Status, p Page) (Board, error) {
+	return ask(ctx, q, f, func(ctx context.Context) (Board, error) {
+		all, _, err := q.judged(ctx, f)
+		if err != nil {
+			return Board{}, err
+		}
+		if f.Tool == "" {
+			all = withoutFolded(all)
+		}
+		b := Board{Counts: map[findings.Status]int{}}
+		for i := range all {
+			b.Counts[all[i].Status]++
+		}
+		if b.List, err = q.findingPage(ctx, all, status, p); err != nil || cmp.Or(status, findings.Open) != findings.Open || p.Cursor != "" {
+			return b, err
+		}
+		fixed, err := q.findingPage(ctx, all, findings.Fixed, Page{Limit: fixedLately})
+		b.FixedLately = fixed.Items
+		return b, err
+	})
 }
 
-func (q *Queries) findings(ctx context.Context, f Filter) ([]Finding, error) {
-	c, err := q.catalogue(ctx, f.Server, "")
+// Finding returns one finding, whatever its status, or ErrNotFound.
+func (q *Queries) Finding(ctx context.Context, id string) (Finding, error) {
+	return ask(ctx, q, Filter{}, func(ctx context.Context) (Finding, error) {
+		finding, _, err := q.find(ctx, id)
+		if err != nil {
+			return Finding{}, err
+		}
+		err = q.describe(ctx, finding, true)
+		return *finding, err
+	})
+}
+
+func (q *Queries) find(ctx context.Context, id string) (*Finding, *survey, error) {
+	all, s, err := q.judged(ctx, Filter{})
+	i := slices.IndexFunc(all, func(f Finding) bool { return f.ID == id })
+	if err != nil || i < 0 {
+		return nil, nil, cmp.Or(err, ErrNotFound)
+	}
+	return &all[i], s, nil
+}
+
+// judged returns all findings that a filter shows, each with its state, and without figures or sentences.
+func (q *Queries) judged(ctx context.Context, f Filter) ([]Finding, *survey, error) {
+	s, err := q.survey(ctx, f)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var starts, fromCounts, regressions []Finding
-	err = inParallel(ctx,
-		func(ctx context.Context) (err error) { starts, err = q.startFailures(ctx, f, c); return err },
-		func(ctx context.Context) (err error) { fromCounts, err = q.countedFindings(ctx, f, c); return err },
-		func(ctx context.Context) (err error) { regressions, err = q.regressions(ctx, f, c); return err },
-	)
-	return slices.Concat(starts, fromCounts, regressions), err
+	found := make([][]Finding, len(sources))
+	parts := make([]func(context.Context) error, len(sources))
+	for i, source := range sources {
+		parts[i] = func(ctx context.Context) (err error) { found[i], err = source(q, ctx, s); return err }
+	}
+	if err := inParallel(ctx, parts...); err != nil {
+		return nil, nil, err
+	}
+	all := slices.Concat(found...)
+	for i := range all {
+		if all[i].Status == "" {
+			s.settle(&all[i])
+		}
+	}
+	return all, s, nil
 }
 
-// countedFindings returns the findings of every kind but failed starts and regressions.
-func (q *Queries) countedFindings(ctx context.Context, f Filter, c *catalogue) ([]Finding, error) {
-	loops, large := f.calls(), f.calls()
-	loops.Looping, large.Large = true, true
-	groups, err := q.store.Aggregate(ctx,
-		countsBy(f.anyOutcome().calls(), ByServer, ByTool),
-		errorGroupsOf(f.calls().ending(filterOutcomes[AnyFailure]...)),
-		sessionsBy(loops, ByServer, ByTool),
-		sessionsBy(large, ByServer, ByTool),
-		sessionsBy(f.selection().with(ByClass, string(ClassReport)), ByServer),
-	)
+func (q *Queries) findingPage(ctx context.Context, all []Finding, status findings.Status, p Page) (List[Finding], error) {
+	status = cmp.Or(status, findings.Open)
+	if status != AnyStatus && !slices.Contains(statusOrder, status) {
+		return List[Finding]{}, &ParameterError{"status", "must be one of open, fixed, resolved, ignored, all"}
+	}
+	all = slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return status != AnyStatus && f.Status != status })
+	list, err := sortedPage(all, p, "sessions", findingSorts)
 	if err != nil {
-		return nil, err
+		return list, err
 	}
-	tools, failures, looping, oversized, reports := byTool(groups[0]), groups[1], groups[2], groups[3], groups[4]
-	var unknown []UnknownTool
-	var unused []Finding
-	err = inParallel(ctx,
-		func(ctx context.Context) (err error) { unknown, err = q.unknownTools(ctx, f, failures, c); return err },
-		func(ctx context.Context) (err error) { unused, err = q.unusedTools(ctx, f, tools, c); return err },
-	)
-	failures = slices.DeleteFunc(failures, func(g Group) bool { return g.Events < minFindingCalls || c.lacksTool(&g) })
-	return slices.Concat(
-		failingTools(f, failures, tools), loopingTools(f, looping), largeResults(f, oversized, tools),
-		missingTools(f, reports, unknown), unused,
-	), err
-}
-
-func newFinding(kind FindingKind, name ToolName, g *Group, events Filter) Finding {
-	return Finding{
-		Kind: kind, ToolName: name, Sessions: g.Sessions, Calls: g.Events, LastSeen: g.Last, Events: events,
-		evidence: new(events.selection().between(g.First, g.Last)),
-	}
-}
-
-func (q *Queries) addEvidence(ctx context.Context, finding *Finding, detailed bool) (err error) {
-	switch {
-	case finding.evidence == nil:
-	case detailed && (finding.Kind == FailingTool || finding.Kind == HiddenFailure):
-		finding.Examples, finding.Recovery, err = q.recovery(ctx, finding.ToolName, *finding.evidence)
-	default:
-		finding.Examples, err = q.examples(ctx, *finding.evidence)
-	}
-	finding.EventIDs, finding.evidence = []string{}, nil
-	for i := range finding.Examples {
-		finding.EventIDs = append(finding.EventIDs, finding.Examples[i].ID)
-	}
-	switch r := finding.Recovery; {
-	case r == nil || finding.Kind != FailingTool:
-	case len(r.Fixes) > 0 && r.Fixes[0].Count >= r.Unchanged:
-		paths := cmp.Or(r.Fixes[0].paths(), "the arguments")
-		finding.Summary += "; it worked after a change to " + paths
-		finding.Advice = fmt.Sprintf("Agents got past this by changing %s. Say in the tool's description or schema what is valid there, or accept what they send.", paths)
-	case r.Unchanged > 0:
-		finding.Advice = "The same call worked when it was tried again, so the cause is passing. Retry inside the server, or say in the error when to try again."
-	}
-	return err
-}
-
-func failingTools(f Filter, failures []Group, tools map[ToolName]*Group) []Finding {
-	var findings []Finding
-	for i, g := range readErrorGroups(f, failures, tools) {
-		finding := newFinding(FailingTool, g.ToolName, &failures[i], g.Events)
-		finding.Message, finding.evidence = g.Message, new(g.selection())
-		share := fmt.Sprintf("%s of %s (%s)%s", grouped(g.Count), counted(g.ToolCalls, "call"), percent(float64(g.Count)/float64(g.ToolCalls)), inSessions(g.Sessions))
-		switch g.Outcome {
-		case OutcomeHiddenFailure:
-			finding.Kind, finding.Summary = HiddenFailure, fmt.Sprintf("%s reported an error as a success in %s: %s", g.Tool, share, g.Message)
-			finding.Advice = "Set isError on these results, so that agents and monitoring see that the call failed."
-		case OutcomeFailedTask:
-			finding.Summary = fmt.Sprintf("%s started a task that failed in %s: %s", g.Tool, share, g.Message)
-			finding.Advice = "Check what you can before the task starts, so that the agent learns of the failure at once."
-		default:
-			finding.Summary = fmt.Sprintf("%s failed %s: %s", g.Tool, share, g.Message)
-			finding.Advice = "Read the failed calls. Fix the cause, or make the error say what the agent should do instead."
-		}
-		findings = append(findings, finding)
-	}
-	return findings
-}
-
-func loopingTools(f Filter, groups []Group) []Finding {
-	var findings []Finding
-	for i := range groups {
-		// Fewer are the end of a loop that the filter cuts.
-		if g := &groups[i]; g.Events >= LoopCalls {
-			events := f.forTool(g.toolName())
-			events.Only = OnlyLoops
-			finding := newFinding(Loop, g.toolName(), g, events)
-			finding.Summary = fmt.Sprintf("%s was called again and again with the same arguments: %s%s", finding.Tool, counted(g.Events, "call"), inSessions(g.Sessions))
-			finding.Advice = "Agents repeat a call when its result does not tell them what to do next. Say so in the result, also when it is empty."
-			findings = append(findings, finding)
+	parts := make([]func(context.Context) error, len(list.Items))
+	for i := range list.Items {
+		finding := &list.Items[i]
+		parts[i] = func(ctx context.Context) error {
+			return q.describe(ctx, finding, i < DetailedGroups && finding.Status == findings.Open)
 		}
 	}
-	return findings
-}
-
-func largeResults(f Filter, groups []Group, tools map[ToolName]*Group) []Finding {
-	var findings []Finding
-	for i := range groups {
-		if g := &groups[i]; g.Events >= minFindingCalls {
-			events := f.forTool(g.toolName())
-			events.Only = OnlyLarge
-			finding := newFinding(LargeResult, g.toolName(), g, events)
-			finding.Tokens = g.figures().MeanOutputTokens()
-			finding.Summary = fmt.Sprintf("%s returned %s on average, and up to %s, in %s of %s%s", finding.Tool, counted(finding.Tokens, "token"),
-				grouped(g.MaxOutputTokens), grouped(g.Events), counted(cmp.Or(tools[g.toolName()], g).Events, "call"), inSessions(g.Sessions))
-			finding.Advice = "Results this large crowd out the agent's task. Page them, or let the caller pick fields and a limit."
-			findings = append(findings, finding)
-		}
-	}
-	return findings
-}
-
-func missingTools(f Filter, reports []Group, unknown []UnknownTool) []Finding {
-	var findings []Finding
-	for i := range reports {
-		g, events := &reports[i], f
-		events.Server, events.Class = g.Key[ByServer], string(ClassReport)
-		finding := newFinding(MissingTool, ToolName{g.Key[ByServer], ReportTool}, g, events)
-		finding.Summary = fmt.Sprintf("Agents asked %s for a tool that it lacks %s%s", finding.Server, counted(g.Events, "time"), inSessions(g.Sessions))
-		finding.Advice = "Read what they asked for, and the calls that led there. Build the tool, or describe the one that does it better."
-		findings = append(findings, finding)
-	}
-	for _, u := range unknown {
-		finding := newFinding(MissingTool, u.ToolName, &Group{Events: u.Calls, Sessions: u.Sessions, First: u.FirstSeen, Last: u.LastSeen}, u.Events)
-		finding.Summary = fmt.Sprintf("%s does not exist, and was called %s%s", u.Tool, counted(u.Calls, "time"), inSessions(u.Sessions))
-		finding.Advice = "Agents expect this tool. Their intents say what for."
-		if finding.Nearest = u.Nearest; u.Nearest != "" {
-			finding.Summary += "; the nearest name is " + u.Nearest
-			finding.Advice = fmt.Sprintf("If they mean %s, accept this name too, or name it in the error. If not, their intents say what to build.", u.Nearest)
-		}
-		findings = append(findings, finding)
-	}
-	return findings
+	return list, inParallel(ctx, parts...)
 }

@@ -17,7 +17,7 @@ func (q *Queries) Prepare(ctx context.Context) error {
 		return err
 	}
 	err = errors.Join(
-		errorOf(q.Choices(ctx, all)), errorOf(q.Series(ctx, all)), errorOf(q.Findings(ctx, all, one)), errorOf(q.Tools(ctx, all, one)),
+		errorOf(q.Choices(ctx, all)), errorOf(q.Series(ctx, all)), errorOf(q.Findings(ctx, all, Page{})), errorOf(q.Tools(ctx, all, one)),
 		errorOf(q.Errors(ctx, Filter{Outcome: AnyFailure}, one)), errorOf(q.Errors(ctx, all, one)), errorOf(q.Missing(ctx, all, one)),
 		errorOf(q.Releases(ctx, all, one)), errorOf(q.Clients(ctx, all, one)), errorOf(q.Redactions(ctx, all, one)),
 	)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 // Status is the state of the explorer, for a banner and a footer.
@@ -29,7 +31,7 @@ type Choices struct {
 // its text is fit to show.
 var (
 	ErrNotFound = errors.New("not found")
-	ErrReadOnly = errors.New("this explorer is read-only: set read_only to false to delete")
+	ErrReadOnly = errors.New("this explorer is read-only: set read_only to false to erase users or to close findings")
 )
 
 // Options are the settings of Queries.
@@ -45,6 +47,8 @@ type Options struct {
 	Problem func() error
 	// Erased is told of each erasure, with the context of the request that asked for it. It may be nil.
 	Erased func(ctx context.Context, events int64, err error)
+	// Marked is told in the same way of each status that a person sets. It may be nil.
+	Marked func(ctx context.Context, id string, status findings.Status, err error)
 }
 
 // Queries answers every question of the explorer from a store. It is safe for concurrent use.
@@ -88,7 +92,7 @@ func (q *Queries) Status(ctx context.Context) Status {
 	return status
 }
 
-// ReadOnly reports whether deletion is refused.
+// ReadOnly reports whether erasure and changes of status are refused.
 func (q *Queries) ReadOnly() bool { return q.opts.ReadOnly }
 
 // maxChoices is as many as a menu can usefully have.

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// Release is a version of a server, against the one that was first seen before it.
+// Release is a version of a server, against the one before it.
 type Release struct {
 	Server  string `json:"server"`
 	Version string `json:"version"`
@@ -18,47 +20,52 @@ type Release struct {
 	// Previous is nil for a server's first version. It counts that version's calls also before the filter's From.
 	PreviousVersion string   `json:"previous_version,omitempty"`
 	Previous        *Figures `json:"previous,omitempty"`
+	// Trend is worse if any tool is. It is same only if each tool that was called could have shown otherwise.
+	Trend findings.Trend `json:"trend"`
 	// Tools has those that got worse first, and then the most called, at most DefaultLimit.
 	Tools []ToolComparison `json:"tools"`
+
+	// place is ReleasedAt, but never later than that of a later version.
+	place time.Time
 }
 
-// version is a named version of a server, with the one that was first seen before it.
+// version is a named version of a server, with the one before it.
 type version struct {
 	server, name, previous string
 	first                  time.Time
 }
 
-// versionsOf asks when each version of a server, or of all, was first called.
-func versionsOf(server string) Aggregation {
-	return countsBy(Filter{Server: server}.calls(), ByServer, ByServerVersion)
-}
+// versionsOf asks when each version of a server, or of all, was called.
+func versionsOf(server string) Aggregation { return dailyBy(Filter{Server: server}.calls()) }
 
-// readVersions returns the versions of all servers, oldest first.
-func readVersions(groups []Group) []version {
-	var versions []version
-	for i := range groups {
-		if g := &groups[i]; g.Key[ByServerVersion] != "" {
-			versions = append(versions, version{server: g.Key[ByServer], name: g.Key[ByServerVersion], first: g.First})
+func readVersions(groups []Group) []version { return listVersions(orderVersions(talliesOf(groups))) }
+
+// listVersions returns the versions of all servers, each server's oldest first.
+func listVersions(byServer map[string]*findings.Versions) (versions []version) {
+	for _, server := range slices.Sorted(maps.Keys(byServer)) {
+		previous := ""
+		for _, name := range byServer[server].Names() {
+			versions, previous = append(versions, version{server, name, previous, byServer[server].Released(name)}), name
 		}
-	}
-	slices.SortFunc(versions, func(a, b version) int {
-		return cmp.Or(a.first.Compare(b.first), cmp.Compare(a.server, b.server), cmp.Compare(a.name, b.name))
-	})
-	last := map[string]string{}
-	for i := range versions {
-		v := &versions[i]
-		v.previous, last[v.server] = last[v.server], v.name
 	}
 	return versions
 }
 
-// baseline returns the filter for the calls that a release is set against, which may be older than the time range.
-func (f Filter) baseline() Filter {
-	f.From, f.ServerVersion = time.Time{}, ""
-	return f
+// releaseFigures has the groups of some calls by version and tool. The empty tool has a version's totals.
+type releaseFigures struct {
+	all, successes map[serverVersion]map[string]*Group
 }
 
-// byVersion files groups by their server version and tool.
+func (q *Queries) releaseFigures(ctx context.Context, f Filter) (releaseFigures, error) {
+	groups, err := q.store.Aggregate(ctx,
+		figuresBy(f.calls(), ByServer, ByServerVersion), figuresBy(f.calls(), ByServer, ByServerVersion, ByTool),
+		latencyBy(f.calls(), ByServer, ByServerVersion, ByTool))
+	if err != nil {
+		return releaseFigures{}, err
+	}
+	return releaseFigures{byVersion(slices.Concat(groups[0], groups[1])), byVersion(groups[2])}, nil
+}
+
 func byVersion(groups []Group) map[serverVersion]map[string]*Group {
 	versions := map[serverVersion]map[string]*Group{}
 	for i := range groups {
@@ -72,82 +79,51 @@ func byVersion(groups []Group) map[serverVersion]map[string]*Group {
 	return versions
 }
 
-// withBaseline aggregates the filter's calls, and those of its baseline, each by every list of dimensions.
-func (q *Queries) withBaseline(ctx context.Context, f Filter, by ...[]Dimension) (versions []version, selected, baseline [][]Group, err error) {
-	aggregations := []Aggregation{versionsOf(f.Server)}
-	filters := []Filter{f}
-	if !f.From.IsZero() || f.ServerVersion != "" {
-		filters = append(filters, f.baseline())
-	}
-	for _, filter := range filters {
-		for _, dimensions := range by {
-			aggregations = append(aggregations, figuresBy(filter.calls(), dimensions...))
-		}
-	}
-	groups, err := q.store.Aggregate(ctx, aggregations...)
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	return readVersions(groups[0]), groups[1 : 1+len(by)], groups[len(groups)-len(by):], nil
+func (r releaseFigures) side(v serverVersion, tool string) Figures {
+	return sideOf(r.all[v][tool], r.successes[v][tool])
 }
 
-var releaseSorts = sorts[Release]{"released_at": descending(func(r *Release) int64 { return r.ReleasedAt.UnixMicro() })}
+func (r releaseFigures) sample(v serverVersion, tool string) (s findings.Sample) {
+	if g := r.all[v][tool]; g != nil {
+		s.Count = findings.Count{Hits: g.figures().Failures(), Calls: g.Events}
+	}
+	if g := r.successes[v][tool]; g != nil {
+		s.Durations = tallyOf(g).Durations
+	}
+	return s
+}
+
+var releaseSorts = sorts[Release]{"released_at": descending(func(r *Release) int64 { return r.place.UnixMicro() })}
 
 // Releases lists the server versions that have a selected call, newest first.
 func (q *Queries) Releases(ctx context.Context, f Filter, p Page) (List[Release], error) {
 	return ask(ctx, q, f, func(ctx context.Context) (List[Release], error) {
-		versions, selected, baseline, err := q.withBaseline(ctx, f, []Dimension{ByServer, ByServerVersion}, []Dimension{ByServer, ByServerVersion, ByTool})
+		c, err := q.newComparer(ctx, f)
 		if err != nil {
 			return List[Release]{}, err
 		}
-		c, err := q.catalogue(ctx, f.Server, "")
-		if err != nil {
-			return List[Release]{}, err
-		}
-		totals, earlierTotals := byVersion(selected[0]), byVersion(baseline[0])
 		var releases []Release
-		for _, v := range slices.Backward(versions) {
-			if total := totals[serverVersion{v.server, v.name}][""]; total != nil {
-				r := Release{Server: v.server, Version: v.name, ReleasedAt: v.first, Figures: total.figures(), PreviousVersion: v.previous}
-				if v.previous != "" {
-					r.Previous = new(cmp.Or(earlierTotals[serverVersion{v.server, v.previous}][""], &Group{}).figures())
-				}
-				releases = append(releases, r)
+		places := map[string]time.Time{}
+		for _, v := range slices.Backward(listVersions(c.survey.versions)) {
+			if place, ok := places[v.server]; !ok || v.first.Before(place) {
+				places[v.server] = v.first
 			}
+			total := c.selected.all[serverVersion{v.server, v.name}][""]
+			if total == nil {
+				continue
+			}
+			r := Release{
+				Server: v.server, Version: v.name, ReleasedAt: v.first, Figures: total.figures(), PreviousVersion: v.previous, place: places[v.server],
+			}
+			if v.previous != "" {
+				r.Previous = new(cmp.Or(c.baseline.all[serverVersion{v.server, v.previous}][""], &Group{}).figures())
+			}
+			releases = append(releases, r)
 		}
 		list, err := sortedPage(releases, p, "released_at", releaseSorts)
-		tools, earlierTools := byVersion(selected[1]), byVersion(baseline[1])
 		for i := range list.Items {
-			r := &list.Items[i]
-			var before map[string]*Group
-			if r.PreviousVersion != "" {
-				before = earlierTools[serverVersion{r.Server, r.PreviousVersion}]
-			}
-			r.Tools = r.compareTools(before, tools[serverVersion{r.Server, r.Version}], c)
+			c.compareTools(&list.Items[i])
 		}
 		return list, err
 	})
-}
-
-func (r *Release) compareTools(before, after map[string]*Group, c *catalogue) []ToolComparison {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	tools := []ToolComparison{}
-	for _, name := range slices.Compact(names) {
-		comparison := compareTool(name, before[name], after[name])
-		if r.PreviousVersion != "" {
-			comparison.Definition = c.difference(ToolName{r.Server, name}, r.PreviousVersion, r.Version)
-		}
-		tools = append(tools, comparison)
-	}
-	slices.SortStableFunc(tools, func(a, b ToolComparison) int {
-		switch {
-		case a.worse() == b.worse():
-			return cmp.Compare(b.After.Calls, a.After.Calls)
-		case a.worse():
-			return -1
-		}
-		return 1
-	})
-	return tools[:min(len(tools), DefaultLimit)]
 }

@@ -2,13 +2,13 @@ package explorer
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 var handshakeTypes = []string{"mcp:initialize", "mcp:server/discover"}
@@ -25,43 +25,31 @@ type StartFailure struct {
 	Upstream string `json:"upstream,omitempty"`
 }
 
-// startFailures finds the servers that did not answer their latest handshake, and have shown no sign of life since.
-func (q *Queries) startFailures(ctx context.Context, f Filter, c *catalogue) ([]Finding, error) {
-	if f.Type != "" && !slices.Contains(handshakeTypes, f.Type) {
+// startFailures finds the servers that did not answer a handshake. Any sign of life since fixes that.
+func (q *Queries) startFailures(ctx context.Context, s *survey) (found []Finding, _ error) {
+	if t := s.filter.Type; t != "" && !slices.Contains(handshakeTypes, t) {
 		return nil, nil
 	}
-	failures := f.selection().ending(string(OutcomeError))
-	if f.Type == "" {
-		failures = failures.with(ByType, handshakeTypes...)
-	}
+	failures := s.scope.selection().ending(string(OutcomeError)).with(ByType, handshakeTypes...)
 	failed, err := q.store.Aggregate(ctx, countsBy(failures, ByServer))
 	if err != nil || len(failed[0]) == 0 {
 		return nil, err
 	}
-	alive, err := q.lastAlive(ctx, distinct(failed[0], func(g *Group) string { return g.Key[ByServer] }), c)
+	alive, err := q.lastAlive(ctx, distinct(failed[0], func(g *Group) string { return g.Key[ByServer] }), s.catalogue)
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
 	for _, g := range failed[0] {
 		server := g.Key[ByServer]
-		if !g.Last.After(alive[server]) {
-			continue
-		}
-		events := f
-		events.Server, events.Outcome = server, string(OutcomeError)
-		if alive[server].After(g.First) {
-			events.From = alive[server].Add(time.Microsecond)
-		}
-		finding, err := q.startFailure(ctx, events, failures.with(ByServer, server).between(g.Last, g.Last))
+		f, err := q.startFailure(ctx, s, failures.with(ByServer, server).between(g.First, g.Last), alive[server])
 		if err != nil {
 			return nil, err
 		}
-		if finding != nil {
-			findings = append(findings, *finding)
+		if f != nil {
+			found = append(found, *f)
 		}
 	}
-	return findings, nil
+	return found, nil
 }
 
 // lastAlive returns when each server last listed its tools, or answered without an error. No filter hides that.
@@ -83,8 +71,8 @@ func (q *Queries) lastAlive(ctx context.Context, servers []string, c *catalogue)
 }
 
 // startFailure returns the finding for a server's latest failed handshake. There is none if the server refused it itself.
-func (q *Queries) startFailure(ctx context.Context, events Filter, latest Selection) (*Finding, error) {
-	e, err := q.latestEvent(ctx, latest)
+func (q *Queries) startFailure(ctx context.Context, s *survey, failures Selection, alive time.Time) (*Finding, error) {
+	e, err := q.latestEvent(ctx, failures)
 	if e == nil {
 		return nil, err
 	}
@@ -92,32 +80,69 @@ func (q *Queries) startFailure(ctx context.Context, events Filter, latest Select
 	if failure == nil || failure.Type != event.ErrorStartFailed && failure.Type != event.ErrorUnreachable {
 		return nil, nil
 	}
-	if answered, err := q.answeredUnderAnotherName(ctx, &e.Row); answered || err != nil {
+	pick := func(f Filter) Filter {
+		f.Server, f.Outcome, f.Type, f.ErrorGroup = e.Server, string(OutcomeError), e.Type, e.ErrorGroup
+		return f
+	}
+	verdict, err := q.judgeStart(ctx, &e.Row, pick(Filter{}).selection(), alive)
+	if err != nil {
 		return nil, err
 	}
-	if replaced, err := q.mayBeReplaced(ctx, &e.Row); replaced || err != nil {
-		return nil, err
-	}
-	events.Type, events.ErrorGroup = e.Type, e.ErrorGroup
-	attempts, err := q.store.Aggregate(ctx, sessionsBy(events.selection(), ByServer))
-	if err != nil || len(attempts[0]) == 0 {
-		return nil, err
-	}
-
-	finding := newFinding(FailedStart, ToolName{Server: e.Server}, &attempts[0][0], events)
+	f := newFinding(findings.Identity{Subject: findings.NoStart, Server: e.Server}, FailedStart, verdict)
 	cause, lastWords, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
-	start := &StartFailure{Type: failure.Type, Cause: rowText(cause), LastWords: lastWords}
+	f.Start = &StartFailure{Type: failure.Type, Cause: rowText(cause), LastWords: lastWords, Upstream: e.Resource}
 	if failure.Type == event.ErrorStartFailed {
-		start.ExitCode = failure.Code
-		finding.Summary = fmt.Sprintf("%s does not start. %s", e.Server, start.Cause)
-		finding.Advice = "Check its command and environment in the client's configuration. Clients pass on few of your shell's variables."
-	} else {
-		start.Upstream = e.Resource
-		finding.Summary = fmt.Sprintf("%s does not answer the handshake. %s", e.Server, start.Cause)
-		finding.Advice = "Start the server, or correct the gateway's upstream: MCP_UPSTREAM in the ready configurations."
+		f.Start.ExitCode, f.Start.Upstream = failure.Code, ""
 	}
-	finding.Start = start
-	return &finding, nil
+	attempts := pick(s.filter).selection()
+	attempts.From = laterOf(attempts.From, verdict.From)
+	groups, err := q.store.Aggregate(ctx, dailyBy(attempts))
+	if err != nil || s.filter.Type != "" && s.filter.Type != e.Type || s.filter.Outcome == string(OutcomeOK) {
+		return nil, err
+	}
+	seen := cellsByTool(talliesOf(groups[0]))[f.ToolName]
+	for i := range seen {
+		seen[i].Hurt = seen[i].Calls
+	}
+	if !s.show(&f, pick, seen) {
+		return nil, nil
+	}
+	f.among = nil
+	return &f, nil
+}
+
+// judgeStart follows the attempts like the latest. alive is the server's last sign of life under its own name.
+func (q *Queries) judgeStart(ctx context.Context, latest *Row, attempts Selection, alive time.Time) (v findings.Verdict, err error) {
+	// Its last answer before the latest failure parts this outage from earlier ones.
+	answered := Filter{Server: latest.Server, Outcome: string(OutcomeOK), To: latest.Time}.selection()
+	groups, err := q.store.Aggregate(ctx, countsBy(attempts), countsBy(answered))
+	if err != nil {
+		return v, err
+	}
+	first, between := only(groups[0]).First, only(groups[1]).Last
+	if alive.Before(latest.Time) {
+		between = laterOf(between, alive)
+	}
+	v.LastSeen, v.LastHits = latest.Time, map[string]time.Time{"": latest.Time}
+	if v.Begin(first, findings.Stage{}); between.After(first) {
+		v.From = between.Add(time.Microsecond)
+		attempts.From = v.From
+		if groups, err = q.store.Aggregate(ctx, countsBy(attempts)); err != nil {
+			return v, err
+		}
+		v.Close(&findings.Fix{Reason: findings.Answers, At: between})
+		v.Begin(only(groups[0]).First, findings.Stage{})
+	}
+	answers := !alive.Before(latest.Time)
+	for _, elsewhere := range []func(context.Context, *Row) (bool, error){q.answeredUnderAnotherName, q.mayBeReplaced} {
+		if !answers && err == nil {
+			answers, err = elsewhere(ctx, latest)
+		}
+	}
+	if answers {
+		v.Close(&findings.Fix{Reason: findings.Answers, At: latest.Time.Add(time.Microsecond)})
+	}
+	return v, err
 }
 
 // answeredUnderAnotherName looks for a later handshake with the same address that worked. Until a server has answered

@@ -12,6 +12,7 @@ import (
 // What a store answers depends only on the set of entries that it holds: never on their order, or on how often one
 // was written. It gives each Row back as it was written, but for what Settle changes. Selections and groups see it so, too.
 type Store interface {
+	StateStore
 	// Write keeps entries. Of several with one ID it keeps one. It merges definitions by their key.
 	Write(ctx context.Context, entries []*Entry) error
 	// Rows returns the selected rows in order.

@@ -3,19 +3,39 @@ package explorer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// maxListingTimes bounds the separate counts that unused tools need: one for each time at which some were first listed.
-const maxListingTimes = 20
+const (
+	// minUnusedCalls is how often a server's other tools must have been called, for one to count as unused.
+	minUnusedCalls = 20
+	// maxListingTimes bounds the separate counts that unused tools need: one for each time at which some were first listed.
+	maxListingTimes = 20
+)
 
-func (q *Queries) unusedTools(ctx context.Context, f Filter, called map[ToolName]*Group, c *catalogue) ([]Finding, error) {
-	if f.narrowsCalls() {
+// ToolCost is what a tool's definition costs in every listing.
+type ToolCost struct {
+	Tool   string `json:"tool"`
+	Tokens int64  `json:"tokens"`
+	// ID is that of the tool's own finding.
+	ID string `json:"id"`
+}
+
+// unusedTools returns a finding for each tool that is listed and was not called, and an entry for all of each server's.
+func (q *Queries) unusedTools(ctx context.Context, s *survey) ([]Finding, error) {
+	f, c := s.filter, s.catalogue
+	if f.narrowsCalls() || len(c.listed) == 0 {
 		return nil, nil
 	}
+	calls, err := q.store.Aggregate(ctx, countsBy(f.calls(), ByServer, ByTool))
+	if err != nil {
+		return nil, err
+	}
+	called := byTool(calls[0])
 	// A tool could not be called before it was listed, unless it was there from the server's first listing.
 	type period struct {
 		server string
@@ -48,24 +68,66 @@ func (q *Queries) unusedTools(ctx context.Context, f Filter, called map[ToolName
 		return nil, nil
 	}
 	groups, err := q.store.Aggregate(ctx, aggregations...)
-	var findings []Finding
+	var found []Finding
 	for i := range groups {
 		for _, server := range groups[i] {
 			for _, d := range uncalled[period{server.Key[ByServer], times[i]}] {
 				if server.Events >= minUnusedCalls {
-					findings = append(findings, unusedTool(f, d, server.Events))
+					found = append(found, s.unusedTool(d, server.Events))
 				}
 			}
 		}
 	}
-	return findings, err
+	if f.Tool != "" {
+		return found, err
+	}
+	return append(found, s.foldUnused(found)...), err
 }
 
-func unusedTool(f Filter, d Definition, serverCalls int64) Finding {
-	name := ToolName{d.Server, d.Tool}
-	return Finding{
-		Kind: UnusedTool, ToolName: name, Tokens: tokens(d.Bytes), Events: f.forTool(name),
-		Summary: fmt.Sprintf("%s was in none of %s to %s, and costs %s in every listing", d.Tool, counted(serverCalls, "call"), d.Server, counted(tokens(d.Bytes), "token")),
-		Advice:  "Remove it, or rewrite its name and description so that agents see when to use it.",
+func allUnused(server string) findings.Identity {
+	return findings.Identity{Subject: findings.Unused, Server: server}
+}
+
+func (s *survey) unusedTool(d Definition, serverCalls int64) Finding {
+	f := newFinding(findings.Identity{Subject: findings.Unused, Server: d.Server, Tool: d.Tool}, UnusedTool, findings.Verdict{})
+	f.Tokens, f.ServerCalls, f.Events = tokens(d.Bytes), serverCalls, s.filter.forTool(f.ToolName)
+	if s.settle(&f); len(s.memories[f.ID].Marks) == 0 {
+		// What was said of all the server's unused tools holds for this one.
+		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], nil)
 	}
+	return f
+}
+
+// foldUnused makes one entry of each server's unused tools, but for those that a person has closed one by one.
+func (s *survey) foldUnused(tools []Finding) (entries []Finding) {
+	slices.SortFunc(tools, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Server, b.Server), compareFindings(&a, &b)) })
+	for i := range tools {
+		t := &tools[i]
+		if t.Status != findings.Open && len(t.History) > 0 {
+			continue
+		}
+		if len(entries) == 0 || entries[len(entries)-1].Server != t.Server {
+			entry := newFinding(allUnused(t.Server), UnusedTool, findings.Verdict{})
+			entry.Tool, entry.ServerCalls, entry.Events = t.Tool, t.ServerCalls, s.filter
+			entry.Events.Server = t.Server
+			entries = append(entries, entry)
+		}
+		entry := &entries[len(entries)-1]
+		entry.Unused = append(entry.Unused, ToolCost{t.Tool, t.Tokens, t.ID})
+		if entry.Tokens, entry.ServerCalls = entry.Tokens+t.Tokens, min(entry.ServerCalls, t.ServerCalls); len(entry.Unused) > 1 {
+			entry.Tool = ""
+		}
+	}
+	return entries
+}
+
+// withoutFolded drops the unused tools that their server's entry has.
+func withoutFolded(all []Finding) []Finding {
+	folded := map[string]bool{}
+	for i := range all {
+		for _, tool := range all[i].Unused {
+			folded[tool.ID] = true
+		}
+	}
+	return slices.DeleteFunc(all, func(f Finding) bool { return folded[f.ID] })
 }

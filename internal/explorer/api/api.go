@@ -21,7 +21,9 @@ const Prefix = "/api/v1/"
 // New returns the handler of all paths under Prefix.
 func New(q *explorer.Queries) http.Handler {
 	mux := http.NewServeMux()
-	for pattern, handle := range routes(q) {
+	all := routes(q)
+	maps.Copy(all, findingRoutes(q))
+	for pattern, handle := range all {
 		method, path, _ := strings.Cut(pattern, " ")
 		mux.HandleFunc(Prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != method && (r.Method != http.MethodHead || method != http.MethodGet) {
@@ -91,7 +93,7 @@ type request struct {
 }
 
 // otherParameters are known besides the filter's. Scripts add "_" to get past caches.
-var otherParameters = []string{"limit", "cursor", "sort", "reverse", "format", "at", "_"}
+var otherParameters = []string{"limit", "cursor", "sort", "reverse", "format", "at", "status", "_"}
 
 func parse(r *http.Request) (req request, err error) {
 	req.Request = r

@@ -57,7 +57,7 @@ var listMembers = map[string]string{
 	"sessions":   "id calls errors started_at client user_id",
 	"events":     "id session_id event_type timestamp trace_id outcome",
 	"errors":     "server tool message count",
-	"findings":   "kind server tool summary event_ids",
+	"findings":   "id status regressed kind server tool summary event_ids history",
 	"missing":    "id intent before",
 	"clients":    "client calls versions",
 	"users":      "user_id calls",
@@ -86,7 +86,7 @@ func TestEachListHasItsMembersAndPages(t *testing.T) {
 		assert.Len(t, table, 1+len(items), route)
 		for i, column := range table[0] {
 			used := slices.ContainsFunc(table[1:], func(row []string) bool { return row[i] != "" })
-			assert.True(t, used || column == "properties", "%s never has its column %s", route, column)
+			assert.True(t, used || column == "properties" || column == "fixed_in", "%s never has its column %s", route, column)
 		}
 	}
 	for route, members := range map[string]string{

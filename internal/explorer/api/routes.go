@@ -35,7 +35,6 @@ func routes(q *explorer.Queries) map[string]handler {
 		"GET status":   object(func(r request) (explorer.Status, error) { return q.Status(r.Context()), nil }),
 		"GET overview": object(func(r request) (explorer.Overview, error) { return q.Overview(r.Context(), r.filter) }),
 		"GET series":   object(func(r request) (explorer.Series, error) { return q.Series(r.Context(), r.filter) }),
-		"GET findings": list("findings", "kind server tool summary advice sessions calls last_seen event_ids", q.Findings),
 
 		"GET tools": list("tools", "server tool"+figureColumns+" listed definition_bytes definition_tokens", q.Tools),
 		"GET tools/{server}/{tool}": object(func(r request) (explorer.ToolDetail, error) {

@@ -34,6 +34,7 @@ var schemas = map[string]string{
 	"to":      `{"type":"string"}`,
 	"q":       `{"type":"string","description":"Words in the intent, error or arguments"}`,
 	"outcome": `{"type":"string","enum":["ok","failure","error","hidden_failure","failed_task"],"description":"failure is any of the three after it"}`,
+	"status":  `{"type":"string","enum":["open","fixed","resolved","ignored","all"]}`,
 	"filter":  `{"type":"string","description":"The filter of a finding or an error"}`,
 	"at":      `{"type":"string","description":"An event's ID, to get the page that has it"}`,
 	"part":    `{"type":"string","enum":["arguments","result","error"]}`,

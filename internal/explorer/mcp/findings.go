@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -19,11 +20,17 @@ const (
 )
 
 type finding struct {
+	ID        string          `json:"id"`
+	Status    findings.Status `json:"status"`
+	Regressed bool            `json:"regressed,omitzero"`
+	FixedIn   string          `json:"fixed_in,omitempty"`
+	Evidence  string          `json:"evidence,omitempty"`
+
 	Kind     explorer.FindingKind `json:"kind"`
 	Server   string               `json:"server"`
 	Tool     string               `json:"tool,omitempty"`
 	Summary  string               `json:"summary"`
-	Advice   string               `json:"advice"`
+	Advice   string               `json:"advice,omitempty"`
 	Sessions int64                `json:"sessions,omitzero"`
 	LastSeen time.Time            `json:"last_seen,omitzero"`
 	Source   []string             `json:"thrown_at,omitempty"`
@@ -31,9 +38,13 @@ type finding struct {
 	// Start is why a server does not start.
 	Start *startFailure `json:"start,omitempty"`
 	// Asked is what agents said that they lacked.
-	Asked    []string         `json:"agents_asked_for,omitempty"`
-	EventIDs []string         `json:"event_ids,omitempty"`
-	Filter   *explorer.Filter `json:"filter,omitempty"`
+	Asked []string `json:"agents_asked_for,omitempty"`
+	// Unused are a server's unused tools, the costliest first.
+	Unused []string `json:"unused_tools,omitempty"`
+	// History is given only for a finding that was asked for by its ID.
+	History  []findings.Moment `json:"history,omitempty"`
+	EventIDs []string          `json:"event_ids,omitempty"`
+	Filter   *explorer.Filter  `json:"filter,omitempty"`
 }
 
 type startFailure struct {
@@ -84,17 +95,27 @@ func recoveryOf(r *explorer.Recovery) *recovery {
 }
 
 func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
+	if id := req.values.Get("id"); id != "" {
+		f, err := q.Finding(ctx, id)
+		view := findingOf(f)
+		view.Source, view.History = thrownAt(ctx, q, f.Examples), f.History[max(0, len(f.History)-shownChanges):]
+		return reply{Result: view}, err
+	}
 	// Further down a page, findings come without what worked next.
 	req.page.Limit = min(req.page.Limit, explorer.DetailedGroups)
-	list, err := q.Findings(ctx, req.filter, req.page)
-	r := page(list, func(f explorer.Finding) finding {
+	list, err := q.Board(ctx, req.filter, findings.Status(req.values.Get("status")), req.page)
+	r := page(list.List, func(f explorer.Finding) finding {
 		view := findingOf(f)
-		if f.Kind == explorer.FailingTool {
+		if f.Kind == explorer.FailingTool || f.Kind == explorer.Regression {
 			view.Source = thrownAt(ctx, q, f.Examples)
 		}
 		return view
 	}, "get_event shows one of the event_ids whole, get_tool a tool's definition and its changes, and search_events every call of a filter.")
-	if len(list.Items) == 0 {
+	switch {
+	case len(list.Items) > 0:
+	case len(list.Counts) > 0:
+		r.Hint = "No finding has this status. With the status all, the others are listed."
+	default:
 		r.Hint = "There is nothing to fix in these calls, or they are too few to tell. get_overview has their number, and the servers' names."
 	}
 	return r, err
@@ -122,8 +143,18 @@ func thrownAt(ctx context.Context, q *explorer.Queries, examples []explorer.Row)
 
 func findingOf(f explorer.Finding) finding {
 	view := finding{
+		ID: f.ID, Status: f.Status, Regressed: f.Regressed, FixedIn: f.FixedIn,
 		Kind: f.Kind, Server: f.Server, Tool: f.Tool, Summary: f.Summary, Advice: f.Advice, Sessions: f.Sessions, LastSeen: f.LastSeen,
 		Recovery: recoveryOf(f.Recovery), Start: startFailureOf(f.Start), EventIDs: first(f.EventIDs, shownEvents),
+	}
+	if f.Fix != nil {
+		view.Advice, view.Evidence = "", explorer.Evidence(f.Fix)
+	}
+	if len(f.Unused) > 1 {
+		view.Unused = each(f.Unused, shownNames, func(t explorer.ToolCost) string { return t.Tool })
+		if left := len(f.Unused) - shownNames; left > 0 {
+			view.Unused = append(view.Unused, fmt.Sprintf("… (%d more, which list_tools has)", left))
+		}
 	}
 	if len(f.EventIDs) > 0 {
 		view.Filter = &f.Events

@@ -80,10 +80,14 @@ func TestRepliesLeadToTheFix(t *testing.T) {
 	assert.Equal(t, `["orders","helpdesk","shipping","billing"]`, string(overview.Get("servers")))
 	assert.Contains(t, string(overview.Get("period_before")), `"calls":1`)
 
-	finding := a.ask("list_findings", `{"server":"orders"}`).Objects("result")[1]
-	assert.Equal(t, []string{"failing_tool", "search_orders"}, []string{finding.String("kind"), finding.String("tool")})
+	finding := a.ask("list_findings", `{"server":"orders"}`).Objects("result")[0]
+	assert.Equal(t, []string{"regression", "search_orders"}, []string{finding.String("kind"), finding.String("tool")})
 	assert.Equal(t, `["parseTimestamp (src/dates.ts:18)","searchOrders (src/tools/search-orders.ts:42)"]`, string(finding.Get("thrown_at")))
 	assert.Regexp(t, `\{"path":"since","before":"[\d-]+"`, string(finding.Get("what_worked_next")))
+
+	fixed := a.ask("list_findings", `{"server":"orders","status":"fixed"}`).Objects("result")[0]
+	assert.Equal(t, []string{"fixed", "2.4.0"}, []string{fixed.String("status"), fixed.String("fixed_in")})
+	assert.Contains(t, string(a.ask("list_findings", `{"id":%s}`, fixed.String("id")).Object("result").Get("history")), `"change":"fixed"`)
 
 	tool := a.ask("get_tool", `{"tool":"search_orders"}`).Object("result")
 	assert.Contains(t, string(tool.Get("definition_changes")), `{"path":"inputSchema.properties.since.format","before":"date","after":"date-time"}`)
@@ -144,7 +148,7 @@ func TestListingIsSmallValidAndReadOnly(t *testing.T) {
 func TestMistakesNameTheMend(t *testing.T) {
 	a := connect(t, "", []*event.Record{callTo("a", "echo", 1), callTo("b", "echo", 2)})
 	for _, c := range [][3]string{
-		{"list_findings", `{"since":"7d"}`, `"since" is no argument of list_findings, which takes server, tool, from`},
+		{"list_findings", `{"since":"7d"}`, `"since" is no argument of list_findings, which takes server, tool, status`},
 		{"list_findings", `{"from":"yesterday"}`, "from must be an RFC 3339 time, such as 2026-01-31T09:00:00Z, or an age"},
 		{"list_findings", `{"from":"999999d"}`, "from must be"},
 		{"list_findings", `{"server":["a"]}`, "server must be a single value"},

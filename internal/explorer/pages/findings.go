@@ -3,52 +3,86 @@ package pages
 import (
 	"cmp"
 	"html/template"
-	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// findings are a page of what to fix.
-type findings struct {
-	explorer.List[explorer.Finding]
+// findingList is a page of what to fix.
+type findingList struct {
+	explorer.Board
+	// Status is that of all its findings, or "all".
+	Status findings.Status
 	// Most is the greatest number of sessions that one of them hurt.
 	Most int64
 	// Changed is how the first one's tool was redefined, if that is a regression which came with a new definition.
 	Changed []explorer.Change
 }
 
-// loadChange puts the likely cause of the first finding on the first screen.
-func (f *findings) loadChange(v *view) error {
-	if len(f.Items) == 0 || f.Items[0].Comparison == nil || f.Items[0].Comparison.Definition != "changed" {
-		return nil
+// definitionChange returns how a regression's tool was redefined, which is its likely cause.
+func definitionChange(v *view, f *explorer.Finding) ([]explorer.Change, error) {
+	if f.Comparison == nil || f.Comparison.Definition != "changed" {
+		return nil, nil
 	}
-	first := &f.Items[0]
 	// Definitions do not depend on the filter, and a narrow one spares the work for the tool's figures.
-	tool, err := v.queries.Tool(v.ctx, explorer.Filter{From: first.LastSeen, To: first.LastSeen}, first.ToolName)
+	tool, err := v.queries.Tool(v.ctx, explorer.Filter{From: f.LastSeen, To: f.LastSeen}, f.ToolName)
 	for _, form := range tool.Definitions {
-		if f.Changed == nil && (form.ServerVersion == first.Version || first.Version == "" && !form.First.After(first.LastSeen)) {
-			f.Changed = form.Changes
+		if form.ServerVersion == f.Version || f.Version == "" && !form.First.After(f.LastSeen) {
+			return form.Changes, err
 		}
 	}
-	return err
+	return nil, err
 }
 
-// RecoveryOf returns what worked after a finding's failures. A regression borrows that of its latest failure's group.
-func (f *findings) RecoveryOf(finding explorer.Finding) *explorer.Recovery {
-	if finding.Kind == explorer.Regression && len(finding.Examples) > 0 && finding.Examples[0].Failed() {
-		for i := range f.Items {
-			if other := &f.Items[i]; other.Recovery != nil && other.ToolName == finding.ToolName && other.Message == finding.Examples[0].ErrorGroup {
-				return other.Recovery
-			}
-		}
-	}
-	return finding.Recovery
-}
-
-func (f *findings) load(v *view, p explorer.Page) (err error) {
-	f.List, err = v.queries.Findings(v.ctx, v.Filter, p)
+func (f *findingList) load(v *view, p explorer.Page) (err error) {
+	f.Status = cmp.Or(findings.Status(v.Here.Get("status")), findings.Open)
+	f.Board, err = v.queries.Board(v.ctx, v.Filter, f.Status, p)
 	f.Most = most(f.Items, func(f *explorer.Finding) int64 { return f.Sessions })
 	return err
+}
+
+// statusTab leads to the findings of one status.
+type statusTab struct {
+	Label     string
+	Parameter string
+	Count     int64
+	Current   bool
+}
+
+// Tabs returns nothing while all findings are open.
+func (f *findingList) Tabs() (tabs []statusTab) {
+	for _, status := range []findings.Status{findings.Open, findings.Fixed, findings.Resolved, findings.Ignored} {
+		tab := statusTab{statusLabels[status], string(status), int64(f.Counts[status]), status == f.Status}
+		if status == findings.Open {
+			tab.Parameter = ""
+		}
+		if tab.Count > 0 || tab.Current || status == findings.Open {
+			tabs = append(tabs, tab)
+		}
+	}
+	if len(tabs) == 1 {
+		return nil
+	}
+	return tabs
+}
+
+var statusLabels = map[findings.Status]string{
+	findings.Open: "Open", findings.Fixed: "Fixed", findings.Resolved: "Resolved", findings.Ignored: "Ignored",
+}
+
+// stateOf returns the badge of a finding's state. One that is plainly open has none.
+func stateOf(f explorer.Finding) kind {
+	switch {
+	case f.Regressed:
+		return kind{"Came back", "error"}
+	case f.Status == findings.Open:
+		return kind{}
+	case f.Status != findings.Fixed:
+		return kind{statusLabels[f.Status], "plain"}
+	case f.Fix.Reason == findings.LaterVersion:
+		return kind{"Fixed in " + cut(24, f.FixedIn), "ok"}
+	}
+	return kind{"Fixed", "ok"}
 }
 
 // kind is how a kind of finding is shown.
@@ -60,6 +94,7 @@ func kindOf(k explorer.FindingKind) kind {
 		explorer.FailingTool:   {"Failing tool", "error"},
 		explorer.HiddenFailure: {"Hidden failure", "hidden_failure"},
 		explorer.Regression:    {"Regression", "error"},
+		explorer.SlowCalls:     {"Slow calls", "hidden_failure"},
 		explorer.Loop:          {"Loop", "hidden_failure"},
 		explorer.MissingTool:   {"Missing tool", "report"},
 		explorer.LargeResult:   {"Large result", "plain"},
@@ -68,19 +103,18 @@ func kindOf(k explorer.FindingKind) kind {
 }
 
 // statementHTML sets the tool's name and the error's message apart from the words of a finding's summary.
-func statementHTML(f explorer.Finding) template.HTML {
-	var html template.HTML
-	subject := cmp.Or(f.Tool, f.Server)
-	rest, named := strings.CutPrefix(f.Summary, subject+" ")
-	if named {
-		html = `<b>` + textHTML(cut(100, subject)) + `</b> `
-	}
-	if before, after, quoted := strings.Cut(rest, ": "+f.Message); quoted && f.Message != "" {
-		html += textHTML(before) + `: <q>` + patternHTML(cut(200, f.Message)) + `</q>`
-		if words, paths, found := strings.Cut(after, " a change to "); found {
-			return html + textHTML(words) + ` a change to <span class="code">` + textHTML(paths) + `</span>`
+func statementHTML(f explorer.Finding) (html template.HTML) {
+	for _, p := range f.Sentence() {
+		switch p.Role {
+		case explorer.RoleName:
+			html += `<b>` + textHTML(cut(100, p.Text)) + `</b>`
+		case explorer.RoleMessage:
+			html += `<q>` + patternHTML(cut(200, p.Text)) + `</q>`
+		case explorer.RoleCode:
+			html += `<span class="code">` + textHTML(p.Text) + `</span>`
+		default:
+			html += textHTML(p.Text)
 		}
-		return html + textHTML(after)
 	}
-	return html + textHTML(rest)
+	return html
 }

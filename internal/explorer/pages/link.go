@@ -104,6 +104,9 @@ func (l link) Erase(id string) link {
 	return user.To(user.path + "/erase")
 }
 
+// Finding leads to a finding's page.
+func (l link) Finding(id string) link { return l.Bare().To("findings").child("id", id) }
+
 // Session leads to a replay.
 func (l link) Session(id string) link { return l.Bare().To("sessions").child("session", id) }
 

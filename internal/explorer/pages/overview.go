@@ -7,7 +7,7 @@ const fewFindings = 3
 
 type overviewPage struct {
 	Trends   trends
-	Findings *findings
+	Findings *findingList
 	// Latest are calls to look at while there is little to fix, as in a server's first minutes.
 	Latest explorer.List[explorer.Row]
 }
@@ -17,15 +17,17 @@ func showOverview(v *view) error {
 		return showWelcome(v)
 	}
 	v.Title = "What to fix next"
-	p := overviewPage{Findings: &findings{}}
+	p := overviewPage{Findings: &findingList{}}
 	err := gather(v.loadChoices, func() error { return p.Trends.load(v) }, func() error { return p.Findings.load(v, v.pageOf(explorer.DetailedGroups)) })
 	if err != nil {
 		return err
 	}
-	if err := p.Findings.loadChange(v); err != nil {
-		return err
+	if len(p.Findings.Items) > 0 {
+		if p.Findings.Changed, err = definitionChange(v, &p.Findings.Items[0]); err != nil {
+			return err
+		}
 	}
-	if p.Findings.Total < fewFindings {
+	if p.Findings.Total < fewFindings && v.Here.Get("status") == "" {
 		calls := v.Filter
 		calls.Class = string(explorer.ClassCall)
 		if p.Latest, err = v.queries.Rows(v.ctx, calls, explorer.Page{Limit: 10, Reverse: calls.Session != ""}); err != nil {

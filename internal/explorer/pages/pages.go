@@ -38,6 +38,9 @@ func New(queries *explorer.Queries) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, show := range map[string]func(*view) error{
 		"GET /{$}":                   showOverview,
+		"GET /findings":              showFindings,
+		"GET /findings/{id}":         showFinding,
+		"POST /findings/{id}":        setStatus,
 		"GET /tools":                 showTools,
 		"GET /tools/{server}/{tool}": showTool,
 		"GET /sessions":              showSessions,

@@ -55,7 +55,7 @@ func TestEveryKindOfLinkLeadsToAPageWithoutRecordedMarkup(t *testing.T) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, strings.Fields("1 assets2 tools1 tools3 sessions1 sessions2 events1 events2 errors1 missing1 clients1 users1 users2 users3 releases1 redactions1"),
+	assert.ElementsMatch(t, strings.Fields("1 assets2 findings2 tools1 tools3 sessions1 sessions2 events1 events2 errors1 missing1 clients1 users1 users2 users3 releases1 redactions1"),
 		slices.Collect(maps.Keys(routes)))
 }
 

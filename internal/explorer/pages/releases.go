@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 type releasesPage struct {
@@ -15,8 +16,8 @@ type releasesPage struct {
 // release is a version with its verdict.
 type release struct {
 	explorer.Release
-	// Worse and Better count its tools, and Judged those that have enough calls to tell.
-	Worse, Better, Judged int64
+	// Worse and Better count its tools, and Judged those of the Called that have enough calls to tell.
+	Worse, Better, Judged, Called int64
 	// After lists its calls, and Before those of the version before it.
 	After, Before link
 }
@@ -54,13 +55,16 @@ func showReleases(v *view) error {
 		}
 		for _, t := range r.Tools {
 			switch {
-			case t.Failures == explorer.TrendWorse || t.Latency == explorer.TrendWorse:
+			case t.Worse():
 				r.Worse++
-			case t.Failures == explorer.TrendBetter || t.Latency == explorer.TrendBetter:
+			case t.Failures == findings.Better || t.Latency == findings.Better:
 				r.Better++
 			}
-			if t.Failures != explorer.TrendUnknown || t.Latency != explorer.TrendUnknown {
+			if t.Failures != findings.Unknown {
 				r.Judged++
+			}
+			if t.After.Calls > 0 {
+				r.Called++
 			}
 		}
 		p.Releases = append(p.Releases, r)
@@ -68,11 +72,14 @@ func showReleases(v *view) error {
 	return v.render("releases.html", &p)
 }
 
+// Unsure counts the tools that were called too seldom to tell.
+func (r release) Unsure() int64 { return max(r.Called-r.Judged, 1) }
+
 // pair is a figure in the version before and in this one.
 type pair struct {
 	Name          string
 	Before, After menuItem
-	Trend         explorer.Trend
+	Trend         findings.Trend
 }
 
 // Pairs returns the cells of a tool's row: calls, failure rate, p50 and p95.
@@ -85,24 +92,28 @@ func (r release) Pairs(t explorer.ToolComparison) []pair {
 			cells[1] = menuItem{Label: percent(f.FailureRate()), Link: calls.With("outcome", explorer.AnyFailure)}
 		}
 		if f.P95MS > 0 {
+			if t.Tool != "" {
+				calls = calls.With("outcome", string(explorer.OutcomeOK))
+			}
 			cells[2] = menuItem{Label: milliseconds(f.P50MS), Link: calls.Slower(f.P50MS)}
 			cells[3] = menuItem{Label: milliseconds(f.P95MS), Link: calls.Slower(f.P95MS)}
 		}
 		return cells
 	}
-	before, after := side(t.Before, r.Before), side(t.After, r.After)
+	earlier := r.Before.With("version", cmp.Or(t.Against, r.PreviousVersion))
+	before, after := side(t.Before, earlier), side(t.After, r.After)
 	pairs, names := make([]pair, len(after)), [4]string{"Calls", "Failure rate", "p50", "p95"}
-	for i, trend := range []explorer.Trend{"", t.Failures, latencyTrend(t, t.Before.P50MS, t.After.P50MS), latencyTrend(t, t.Before.P95MS, t.After.P95MS)} {
+	for i, trend := range []findings.Trend{"", t.Failures, latencyTrend(t, t.Before.P50MS, t.After.P50MS), latencyTrend(t, t.Before.P95MS, t.After.P95MS)} {
 		pairs[i] = pair{names[i], before[i], after[i], trend}
 	}
 	return pairs
 }
 
-// latencyTrend gives the verdict to a percentile that clearly moved its way. To fail quickly is no gain.
-func latencyTrend(t explorer.ToolComparison, before, after float64) explorer.Trend {
+// latencyTrend gives the verdict to a percentile that clearly moved its way.
+func latencyTrend(t explorer.ToolComparison, before, after float64) findings.Trend {
 	const clearly = 1.2
-	worse := t.Latency == explorer.TrendWorse && after > clearly*before
-	if worse || t.Latency == explorer.TrendBetter && before > clearly*after && t.Failures != explorer.TrendWorse {
+	worse := t.Latency == findings.Worse && after > clearly*before
+	if worse || t.Latency == findings.Better && before > clearly*after {
 		return t.Latency
 	}
 	return ""

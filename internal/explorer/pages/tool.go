@@ -11,7 +11,7 @@ import (
 type toolPage struct {
 	explorer.ToolDetail
 	Trends       trends
-	Findings     *findings
+	Findings     *findingList
 	Errors       errorTable
 	Clients      clientTable
 	Distribution *chart
@@ -22,7 +22,7 @@ type toolPage struct {
 func showTool(v *view) error {
 	name := explorer.ToolName{Server: v.named("server"), Tool: v.named("tool")}
 	v.Title, v.Filter.Server, v.Filter.Tool = name.Tool, name.Server, name.Tool
-	p := toolPage{Findings: &findings{}}
+	p := toolPage{Findings: &findingList{}}
 	few := explorer.Page{Limit: explorer.DetailedGroups}
 	err := gather(
 		func() (err error) { p.ToolDetail, err = v.queries.Tool(v.ctx, v.Filter, name); return err },

@@ -200,26 +200,27 @@ var findingCases = []findingCase{
 
 	{
 		explorer.Regression, "more failures", releases(nil, failing(3, "no")),
-		[]string{"get got worse from 1.9 to 1.10: failures rose from 0% to 33%, over 60 calls"},
+		[]string{"get got worse from 1.9 to 1.10, and failed 20 of 60 calls (33%), in 20 sessions: no"},
 	},
 	{
 		explorer.Regression, "slower", releases(taking(20), taking(400), taking(400)),
-		[]string{"get got worse from 1.9 to 1.10: p50 rose from 24 ms to 410 ms, over 60 calls"},
+		[]string{"get got slower from 1.9 to 1.10: p50 rose from 24 ms to 410 ms. " +
+			"It took 49 ms or more in 120 of 120 successful calls (100%), in 120 sessions"},
 	},
 	{explorer.Regression, "a changed definition", func(s *script) {
 		s.describe("get:Takes a day")
 		s.calls(60, "get", nil)
 		s.describe("get:Takes a time")
 		s.calls(60, "get", failing(2, "no"))
-	}, []string{"get got worse when its definition changed: failures rose from 0% to 50%, over 60 calls"}},
+	}, []string{"get got worse when its definition changed, and failed 30 of 60 calls (50%), in 30 sessions: no"}},
 	{explorer.Regression, "as bad as before", releases(failing(4, "no"), failing(3, "no")), nil},
 	{explorer.Regression, "better", releases(failing(2, "no"), nil), nil},
 	{explorer.Regression, "mended since", releases(nil, failing(2, "no"), nil), nil},
 	{explorer.Regression, "slower by a trifle", releases(taking(2), taking(12)), nil},
-	{explorer.Regression, "too few calls", func(s *script) {
+	{explorer.Regression, "too few failures", func(s *script) {
 		s.calls(60, "get", nil)
 		s.version = "2.0"
-		s.calls(5, "get", failing(1, "no"))
+		s.calls(2, "get", failing(1, "no"))
 	}, nil},
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,13 +19,14 @@ type Reference struct {
 	mu          sync.Mutex
 	entries     map[string]*explorer.Entry
 	definitions map[[5]string]explorer.Definition
+	states      map[string]explorer.State
 	// settled is nil after a change.
 	settled []*settled
 }
 
 // NewReference returns an empty store.
 func NewReference() *Reference {
-	return &Reference{entries: map[string]*explorer.Entry{}, definitions: map[[5]string]explorer.Definition{}}
+	return &Reference{entries: map[string]*explorer.Entry{}, definitions: map[[5]string]explorer.Definition{}, states: map[string]explorer.State{}}
 }
 
 // Write implements explorer.Store.
@@ -43,6 +45,30 @@ func (s *Reference) Write(_ context.Context, entries []*explorer.Entry) error {
 				d.First, d.Last = earlier(d.First, old.First), later(d.Last, old.Last)
 			}
 			s.definitions[key] = d
+		}
+	}
+	return nil
+}
+
+// States implements explorer.Store.
+func (s *Reference) States(_ context.Context, prefix string) (states []explorer.State, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, state := range s.states {
+		if strings.HasPrefix(key, prefix) && (state.Expires.IsZero() || state.Expires.After(time.Now())) {
+			states = append(states, state)
+		}
+	}
+	return states, nil
+}
+
+// PutStates implements explorer.Store.
+func (s *Reference) PutStates(_ context.Context, states ...explorer.State) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, state := range states {
+		if !state.Time.Before(s.states[state.Key].Time) {
+			s.states[state.Key] = state
 		}
 	}
 	return nil

@@ -14,16 +14,22 @@ type Fault struct {
 	Tool   string `json:"tool"`
 }
 
-// Faults are what the explorer must find in the traffic. The tool of the first hurts the most sessions.
+// Faults are what the explorer must find open in the traffic. The tool of the first hurts the most sessions.
 var Faults = []Fault{
 	{"regression", "orders", "search_orders"},
-	{"failing_tool", "orders", "search_orders"},
 	{"regression", "orders", "get_customer"},
 	{"missing_tool", "orders", "get_orders"},
 	{"unused_tool", "orders", "sync_legacy_inventory"},
 	{"failing_tool", "shipping", "track_parcel"},
+	Regressed,
 	{"hidden_failure", "shipping", "create_label"},
 	{"loop", "shipping", "get_label"},
 	{"large_result", "helpdesk", "list_tickets"},
 	{"failing_tool", "billing", "export_statement"},
 }
+
+// A release has mended Fixed. One mended Regressed too, and the next brought it back.
+var (
+	Fixed     = Fault{"failing_tool", "orders", "check_stock"}
+	Regressed = Fault{"regression", "shipping", "get_rates"}
+)

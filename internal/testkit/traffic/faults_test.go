@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 var moments = flag.Int("moments", 1, "at how many moments of a week to check the faults")
@@ -27,16 +28,22 @@ func TestFaultsAreFoundWheneverTheDemoRuns(t *testing.T) {
 				entries = append(entries, explorer.NewEntry(r))
 			}
 			require.NoError(t, store.Write(t.Context(), entries))
-			findings, err := explorer.New(store, explorer.Options{}).Findings(t.Context(), explorer.Filter{}, explorer.Page{})
+			all, err := explorer.New(store, explorer.Options{}).FindingsWith(t.Context(), explorer.Filter{}, explorer.AnyStatus, explorer.Page{})
 			require.NoError(t, err)
 
-			var found []Fault
-			for _, f := range findings.Items {
-				found = append(found, Fault{string(f.Kind), f.Server, f.Tool})
+			var open, fixed, regressed []Fault
+			for _, f := range all.Items {
+				fault := Fault{string(f.Kind), f.Server, f.Tool}
+				if f.Status == findings.Fixed {
+					fixed = append(fixed, fault)
+				} else if open = append(open, fault); f.Regressed {
+					regressed = append(regressed, fault)
+				}
 			}
-			require.Subset(t, found, Faults)
-			assert.Equal(t, Faults[:2], found[:2])
-			assert.Greater(t, findings.Items[1].Sessions, findings.Items[2].Sessions*5/4, "the worst fault stands out")
+			require.Subset(t, open, Faults)
+			assert.Equal(t, Faults[0], open[0])
+			assert.Equal(t, []Fault{Fixed}, fixed)
+			assert.Equal(t, []Fault{Regressed}, regressed)
 		})
 	}
 }

@@ -33,7 +33,7 @@ const (
 
 // serversAt returns the versions that were deployed so long ago.
 func serversAt(age time.Duration) []*server {
-	return []*server{ordersServer(age < ordersReleased), shippingServer(age < shippingReleased), helpdeskServer(), billingServer()}
+	return []*server{ordersServer(age < ordersReleased), shippingServer(age), helpdeskServer(), billingServer()}
 }
 
 func serverNamed(servers []*server, name string) *server {

@@ -12,23 +12,32 @@ import (
 const ordersReleased = 4*day + 3*time.Hour
 
 // ordersServer has the worst fault. Version 2.4.0 wants a timestamp in search_orders, and its description still
-// suggests a date. It also makes get_customer slow.
+// suggests a date. It also makes some calls of get_customer slow, and it fixes check_stock.
 func ordersServer(released bool) *server {
-	version, customerLatency := "2.3.1", 38.0
+	version := "2.3.1"
 	search := []parameter{
 		{name: "customer_id", description: "The customer's ID, such as C-20417"},
 		{name: "since", description: "Only orders placed on or after this day", keywords: `"type":"string","format":"date"`, optional: true},
 	}
 	if released {
-		version, customerLatency = "2.4.0", 240
+		version = "2.4.0"
 		search[1].keywords = `"type":"string","format":"date-time"`
 		search = append(search, parameter{name: "status", description: "Only orders in this state", keywords: `"type":"string","enum":["paid","shipped","delivered"]`, optional: true})
 	}
 	return &server{name: "orders", version: version, sdk: typeScriptSDK, tools: []tool{
 		{"search_orders", "Lists a customer's orders, newest first.", search, 85, func(r request) reply { return searchOrders(r, released) }},
 		{"get_order", "Returns one order, with its items, payment and parcel.", []parameter{{name: "order_id", description: "The order's number, such as A-104233"}}, 32, getOrder},
-		{"get_customer", "Finds a customer by email address.", []parameter{{name: "email", description: "The address of the customer's account"}}, customerLatency, getCustomer},
+		{"get_customer", "Finds a customer by email address.", []parameter{{name: "email", description: "The address of the customer's account"}}, 38, func(r request) reply {
+			customer := getCustomer(r)
+			if released && r.chance(25) {
+				customer.latency = r.around(1400)
+			}
+			return customer
+		}},
 		{"check_stock", "Says how many of a product each warehouse has.", []parameter{{name: "sku", description: "The product's SKU"}}, 24, func(r request) reply {
+			if !released && strings.ContainsAny(r.String("sku"), "04") {
+				return fail("TypeError: Cannot read properties of undefined (reading 'available')")
+			}
 			return ok(`{"sku":%q,"warehouses":[{"code":"LEJ","available":%d},{"code":"RNO","available":%d}],"error":null}`, r.String("sku"), r.IntN(140), r.IntN(60))
 		}},
 		{

@@ -8,14 +8,17 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/testkit/orders"
 )
 
-// shippingReleased is how long ago shipping 1.9.0 came out.
-const shippingReleased = 8*day + 5*time.Hour
+// These are how long ago shipping 1.9.0 and 1.9.1 came out.
+const shippingReleased, shippingPatched = 9*day + 5*time.Hour, 3*day + 17*time.Hour
 
 // shippingServer leaks a key in its errors, reports a failure as a success, and keeps agents asking for a label.
-// Version 1.9.0 is a good release: it makes track_parcel faster.
-func shippingServer(released bool) *server {
+// Version 1.9.0 is a good release: it makes track_parcel faster, and fixes get_rates. Version 1.9.1 undoes that fix.
+func shippingServer(age time.Duration) *server {
 	version, trackLatency := "1.8.2", 640.0
-	if released {
+	switch {
+	case age < shippingPatched:
+		version, trackLatency = "1.9.1", 260
+	case age < shippingReleased:
 		version, trackLatency = "1.9.0", 260
 	}
 	return &server{name: "shipping", version: version, sdk: pythonSDK, tools: []tool{
@@ -23,6 +26,9 @@ func shippingServer(released bool) *server {
 		{"get_rates", "Compares carriers' prices for a parcel.", []parameter{
 			{name: "country", description: "The destination, as an ISO 3166 code"}, {name: "grams", description: "The parcel's weight", keywords: `"type":"integer"`},
 		}, 180, func(r request) reply {
+			if version != "1.9.0" && r.chance(80) {
+				return fail("KeyError: 'express'")
+			}
 			return ok(`{"rates":[{"service":"standard","days":%d,"price":4.9},{"service":"express","days":1,"price":%d.5}]}`, 2+r.IntN(4), 11+r.IntN(9))
 		}},
 		{"create_label", "Books a shipment for an order.", []parameter{

@@ -1,0 +1,123 @@
+package explorer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
+)
+
+// comparer judges the tools of releases.
+type comparer struct {
+	survey *survey
+	// baseline has the selected calls of every time and version, since an earlier release may be out of range.
+	selected, baseline releaseFigures
+	// narrowed is set if calls were picked by how they went. Then every rate is 100%, and nothing can be told.
+	narrowed bool
+	// found has the findings of each tool, so that a badge never says otherwise than the first page.
+	found map[ToolName][]*Finding
+	steps map[ToolName][2][]findings.Step
+}
+
+func (q *Queries) newComparer(ctx context.Context, f Filter) (*comparer, error) {
+	c := &comparer{found: map[ToolName][]*Finding{}, steps: map[ToolName][2][]findings.Step{}}
+	c.narrowed = f.Outcome != "" || f.ErrorGroup != "" || f.Only != "" || f.MinMS+f.MaxMS > 0
+	var all []Finding
+	parts := []func(context.Context) error{
+		func(ctx context.Context) (err error) { c.selected, err = q.releaseFigures(ctx, f); return err },
+		func(ctx context.Context) (err error) {
+			all, c.survey, err = q.judged(ctx, Filter{Server: f.Server, Tool: f.Tool})
+			return err
+		},
+	}
+	if baseline := f; !f.From.IsZero() || f.ServerVersion != "" {
+		baseline.From, baseline.ServerVersion = time.Time{}, ""
+		parts = append(parts, func(ctx context.Context) (err error) { c.baseline, err = q.releaseFigures(ctx, baseline); return err })
+	}
+	err := inParallel(ctx, parts...)
+	if c.baseline.all == nil {
+		c.baseline = c.selected
+	}
+	for i := range all {
+		if !f.narrowsCalls() && (all[i].isFailure() || all[i].SlowMS > 0) {
+			c.found[all[i].ToolName] = append(c.found[all[i].ToolName], &all[i])
+		}
+	}
+	return c, err
+}
+
+func (c *comparer) compareTools(r *Release) {
+	names := slices.Collect(maps.Keys(c.selected.all[serverVersion{r.Server, r.Version}]))
+	if r.PreviousVersion != "" {
+		names = slices.AppendSeq(names, maps.Keys(c.baseline.all[serverVersion{r.Server, r.PreviousVersion}]))
+	}
+	slices.Sort(names)
+	r.Tools, r.Trend = []ToolComparison{}, findings.Same
+	// The first name is the empty one, of the totals.
+	for _, name := range slices.Compact(names)[1:] {
+		t := c.compare(r, ToolName{r.Server, name})
+		switch r.Tools = append(r.Tools, t); {
+		case t.Worse():
+			r.Trend = findings.Worse
+		case t.After.Calls > 0 && t.Failures == findings.Unknown && r.Trend == findings.Same:
+			r.Trend = findings.Unknown
+		}
+	}
+	slices.SortStableFunc(r.Tools, func(a, b ToolComparison) int {
+		switch {
+		case a.Worse() == b.Worse():
+			return cmp.Compare(b.After.Calls, a.After.Calls)
+		case a.Worse():
+			return -1
+		}
+		return 1
+	})
+	r.Tools = r.Tools[:min(len(r.Tools), DefaultLimit)]
+}
+
+func (c *comparer) compare(r *Release, name ToolName) ToolComparison {
+	this := serverVersion{r.Server, r.Version}
+	t := ToolComparison{Tool: name.Tool, After: c.selected.side(this, name.Tool), Failures: findings.Unknown, Latency: findings.Unknown}
+	if r.PreviousVersion == "" {
+		return t
+	}
+	versions := c.survey.versions[r.Server].Names()
+	failures, latency := c.stepsOf(name, versions, slices.Index(versions, r.Version))
+	if t.Against = r.PreviousVersion; failures.Against >= 0 {
+		t.Against = versions[failures.Against]
+	}
+	t.Before = c.baseline.side(serverVersion{r.Server, t.Against}, name.Tool)
+	t.Definition = c.survey.catalogue.difference(name, r.PreviousVersion, r.Version)
+	if c.narrowed {
+		return t
+	}
+	t.Failures, t.Latency = failures.Trend, latency.Trend
+	if failures.Against < 0 {
+		t.Failures = findings.NewToolTrend(c.baseline.sample(serverVersion{r.Server, t.Against}, "").Count, c.baseline.sample(this, name.Tool).Count)
+	}
+	for _, f := range c.found[name] {
+		switch trend := f.verdict.TrendIn(r.Version); {
+		case trend == findings.Worse && f.SlowMS > 0:
+			t.Latency = trend
+		case trend == findings.Worse:
+			t.Failures = trend
+		case trend == findings.Better && f.SlowMS == 0 && t.Failures != findings.Worse && t.After.FailureRate() < t.Before.FailureRate():
+			t.Failures = trend
+		}
+	}
+	return t
+}
+
+func (c *comparer) stepsOf(name ToolName, versions []string, i int) (failures, latency findings.Step) {
+	if _, ok := c.steps[name]; !ok {
+		samples := make([]findings.Sample, len(versions))
+		for i, version := range versions {
+			samples[i] = c.baseline.sample(serverVersion{name.Server, version}, name.Tool)
+		}
+		c.steps[name] = [2][]findings.Step{findings.FailureSteps(samples), findings.LatencySteps(samples)}
+	}
+	return c.steps[name][0][i], c.steps[name][1][i]
+}
