@@ -44,7 +44,7 @@ func isGenerated(value []byte) bool {
 		}
 		longestRun = max(longestRun, run)
 	}
-	if longestRun < shortest && bytes.IndexByte(value, '.') >= 0 {
+	if dot := bytes.LastIndexByte(value, '.'); dot >= 0 && (longestRun < shortest || len(value)-dot > shortest && isWords(value[dot:])) {
 		return false // a member of an object
 	}
 	if upper.within(value) && lower.within(value) {

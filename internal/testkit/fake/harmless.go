@@ -53,7 +53,8 @@ var (
 		"password = var.db_password\nsecret = local.app_secret",
 		"$password = $input;",
 		"kind: Secret\ndata:\n  dsn: {{ .Values.dsn | b64enc }}",
-		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzDateKey = v4Internal.AmzDateKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
+		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzDateKey = v4Internal.AmzDateKey",
+		"signedKey = v4Internal.AmzSignedHeadersKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
 		`SharesKey = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares"`,
 		"+@pytest.fixture\n+def client():",
 	}
