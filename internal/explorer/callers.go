@@ -1,29 +1,19 @@
 package explorer
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // Client is an MCP client, as it names itself. The name is empty for calls whose client is not known.
 type Client struct {
 	Client string `json:"client"`
 	Figures
-	// Versions are the most used first.
-	Versions []ClientVersion `json:"versions"`
+	// Versions are the most used first, at most DefaultLimit. MoreVersions counts the others.
+	Versions     []ClientVersion `json:"versions"`
+	MoreVersions int             `json:"more_versions,omitempty"`
 }
 
 // ClientVersion is one version of a client.
 type ClientVersion struct {
 	Version string `json:"version"`
-	Figures
-}
-
-// User is an identified user.
-type User struct {
-	ID string `json:"user_id"`
-	// Name is the one on their latest call.
-	Name string `json:"user_name,omitempty"`
 	Figures
 }
 
@@ -40,9 +30,10 @@ func (q *Queries) Clients(ctx context.Context, f Filter, p Page) (List[Client], 
 		if err != nil {
 			return List[Client]{}, err
 		}
-		versions := map[string][]ClientVersion{}
+		versions, counts := map[string][]ClientVersion{}, map[string]int{}
 		for i := range groups[1] {
-			if g, name := &groups[1][i], groups[1][i].Key[ByClient]; len(versions[name]) < DefaultLimit {
+			g, name := &groups[1][i], groups[1][i].Key[ByClient]
+			if counts[name]++; counts[name] <= DefaultLimit {
 				versions[name] = append(versions[name], ClientVersion{Version: g.Key[ByClientVersion], Figures: g.figures()})
 			}
 		}
@@ -50,34 +41,8 @@ func (q *Queries) Clients(ctx context.Context, f Filter, p Page) (List[Client], 
 		for i := range groups[0] {
 			g := &groups[0][i]
 			clients[i] = Client{Client: g.Key[ByClient], Figures: g.figures(), Versions: versions[g.Key[ByClient]]}
+			clients[i].MoreVersions = max(counts[g.Key[ByClient]]-DefaultLimit, 0)
 		}
 		return sortedPage(clients, p, "calls", clientSorts)
-	})
-}
-
-var userOrders = map[string]Order{"calls": OrderEvents, "errors": OrderErrors, "first_seen": OrderFirst, "last_seen": OrderLast}
-
-// Users lists identified users. Sort is calls (the default), errors, first_seen or last_seen.
-func (q *Queries) Users(ctx context.Context, f Filter, p Page) (List[User], error) {
-	return ask(ctx, q, f, func(ctx context.Context) (List[User], error) {
-		ids, next, err := q.rankedPage(ctx, f.calls(), ByUser, p, "calls", userOrders)
-		list := List[User]{Items: []User{}, NextCursor: next}
-		if err != nil || len(ids) == 0 {
-			return list, err
-		}
-		groups, err := q.store.Aggregate(ctx, figuresBy(f.calls().with(ByUser, ids...), ByUser))
-		if err != nil {
-			return list, err
-		}
-		figures, times := map[string]Figures{}, map[string]time.Time{}
-		for i := range groups[0] {
-			g := &groups[0][i]
-			figures[g.Key[ByUser]], times[g.Key[ByUser]] = g.figures(), g.Last
-		}
-		latest, err := q.rowsAt(ctx, ByUser, times, false)
-		for _, id := range ids {
-			list.Items = append(list.Items, User{ID: id, Name: latest[id].UserName, Figures: figures[id]})
-		}
-		return list, err
 	})
 }

@@ -16,6 +16,10 @@ type catalogue struct {
 	forms map[ToolName][]Definition
 	// listed has the definitions in each server's latest listing.
 	listed map[ToolName]Definition
+	// added has the bytes that tracking adds to each tool of that listing. Those of ReportTool are all its own.
+	added map[ToolName]int64
+	// partial has the versions of which no whole listing is known.
+	partial map[serverVersion]bool
 	// newest has a definition of each server's latest listing.
 	newest map[string]Definition
 	// firstListed has the time of each server's earliest listing.
@@ -69,7 +73,13 @@ func preferDescriptions(all []Definition) []Definition {
 }
 
 func newCatalogue(all []Definition) *catalogue {
-	all = preferDescriptions(all)
+	var additions []Definition
+	for _, d := range all {
+		if d.Source == SourceTracking {
+			additions = append(additions, d)
+		}
+	}
+	all = preferDescriptions(slices.DeleteFunc(all, func(d Definition) bool { return d.Source == SourceTracking }))
 	slices.SortFunc(all, func(a, b Definition) int {
 		return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.ServerVersion, b.ServerVersion), cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Source, b.Source))
 	})
@@ -77,6 +87,7 @@ func newCatalogue(all []Definition) *catalogue {
 	c := &catalogue{
 		forms: map[ToolName][]Definition{}, listed: map[ToolName]Definition{}, firstListed: map[string]time.Time{},
 		newest: map[string]Definition{}, digests: map[serverVersion]map[string]string{}, firstDigests: map[serverVersion]map[string]string{},
+		added: map[ToolName]int64{}, partial: map[serverVersion]bool{},
 	}
 	for _, d := range all {
 		c.firstListed[d.Server] = cmp.Or(c.firstListed[d.Server], d.First)
@@ -88,11 +99,19 @@ func newCatalogue(all []Definition) *catalogue {
 		version := serverVersion{d.Server, d.ServerVersion}
 		if c.digests[version] == nil {
 			c.digests[version], c.firstDigests[version] = map[string]string{}, map[string]string{}
+			c.partial[version] = true
 		}
+		c.partial[version] = c.partial[version] && d.Source == SourcePage
 		if d.Tool != "" {
 			c.digests[version][d.Tool] = d.Digest
 			c.firstDigests[version][d.Tool] = cmp.Or(c.firstDigests[version][d.Tool], d.Digest)
 			c.add(d)
+		}
+	}
+	for _, d := range additions {
+		name := ToolName{d.Server, d.Tool}
+		if listing := cmp.Or(c.listed[name].Last, c.newest[d.Server].Last); d.Last.Equal(listing) {
+			c.added[name] = max(c.added[name], d.Bytes)
 		}
 	}
 	return c
@@ -116,8 +135,28 @@ func (c *catalogue) add(d Definition) {
 // tool returns a tool with all that the listings say about it.
 func (c *catalogue) tool(name ToolName, figures Figures) Tool {
 	d, listed := c.listed[name]
-	_, serverListed := c.newest[name.Server]
-	return Tool{ToolName: name, Figures: figures, Listed: listed, ServerListed: serverListed, DefinitionBytes: d.Bytes, DefinitionTokens: tokens(d.Bytes)}
+	return Tool{
+		ToolName: name, Figures: figures, Listed: listed, Unlisted: !listed && c.lacks(name, figures),
+		DefinitionBytes: d.Bytes, DefinitionTokens: tokens(d.Bytes), TrackingTokens: tokens(c.added[name]),
+	}
+}
+
+// isPartial reports whether the server's latest listing was cut, or is one page of several.
+func (c *catalogue) isPartial(server string) bool { return c.newest[server].Source == SourcePage }
+
+// lacks reports whether a tool that the latest listing does not have is known to be gone, or never to have been there.
+// Instances of one server can list different tools, and not every instance's listing is recorded.
+func (c *catalogue) lacks(name ToolName, calls Figures) bool {
+	newest, known := c.newest[name.Server]
+	switch {
+	case !known || c.isPartial(name.Server):
+		return false
+	case c.digests[serverVersion{name.Server, newest.ServerVersion}][name.Tool] != "":
+		return false
+	case calls.Calls == calls.Errors:
+		return true
+	}
+	return len(c.forms[name]) > 0 && calls.LastSeen.Before(newest.Last)
 }
 
 // listedSince returns when a listed tool was first listed.
@@ -128,6 +167,9 @@ func (c *catalogue) difference(name ToolName, before, after string) string {
 	older, newer := c.digests[serverVersion{name.Server, before}], c.digests[serverVersion{name.Server, after}]
 	switch {
 	case older == nil || newer == nil || older[name.Tool] == newer[name.Tool]:
+		return ""
+	case older[name.Tool] == "" && c.partial[serverVersion{name.Server, before}],
+		newer[name.Tool] == "" && c.partial[serverVersion{name.Server, after}]:
 		return ""
 	case older[name.Tool] == "":
 		return "added"

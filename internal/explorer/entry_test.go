@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -48,7 +49,15 @@ func TestEventsOfTheTypeScriptSDK(t *testing.T) {
 
 func TestListingOfAnSDKLosesWhatItInjected(t *testing.T) {
 	definitions := sample(t, "tools-list").Definitions
-	require.Len(t, definitions, 2)
+	c := newCatalogue(slices.Clone(definitions))
+	require.Len(t, c.listed, 2)
+	var listed int64
+	for _, tool := range rawjson.Objects(rawjson.Get(sample(t, "tools-list").Body.Bytes(), "response", "tools")) {
+		listed += int64(len(canonical(tool.Raw)))
+	}
+	cost := c.costs(Filter{}, nil)[0]
+	assert.InDelta(t, tokens(listed), cost.Tokens, 3, "with what tracking adds, it is the listing as the agent got it")
+	assert.Greater(t, cost.TrackingTokens, cost.Tokens/2)
 	want := `{"description":"Refund","execution":{"taskSupport":"forbidden"},"inputSchema":{"$schema":"http://json-schema.org/draft-07/schema#",` +
 		`"properties":{"order":{"type":"string"}},"required":["order"],"type":"object"},"name":"refund"}`
 	assert.Equal(t, want, string(definitions[1].JSON))
@@ -67,7 +76,9 @@ func TestDescriptionOfAnSDKLosesWhatItInjected(t *testing.T) {
 	assert.Empty(t, e.Row.ID, "a description is no event")
 	var got []string
 	for _, d := range e.Definitions {
-		got = append(got, string(d.JSON))
+		if d.Source != SourceTracking {
+			got = append(got, string(d.JSON))
+		}
 	}
 	assert.Equal(t, []string{
 		`{"inputSchema":{"properties":{}},"name":"a","outputSchema":{"properties":{"n":{}}}}`,
@@ -106,7 +117,8 @@ func TestWhichToolsAreListed(t *testing.T) {
 
 func TestEverySendersArgumentsGiveOneKey(t *testing.T) {
 	key := func(parameters string) int64 {
-		return NewEntry(record(t, `{"id":"e","event_type":"mcp:tools/call","session_id":"s","resource_name":"t","parameters":`+parameters+`}`)).Row.ArgumentsKey
+		const call = `{"id":"e","event_type":"mcp:tools/call","session_id":"s","resource_name":"t","user_intent":"why","parameters":`
+		return NewEntry(record(t, call+parameters+`}`)).Row.ArgumentsKey
 	}
 	want := key(`{"request":{"params":{"name":"t","arguments":{"a":"é","b":[1.0]}}}}`)
 	require.NotZero(t, want)

@@ -146,12 +146,11 @@ func ParseFilter(values url.Values) (Filter, error) {
 			}
 			f.Tags[key] = value
 		case times[name] != nil:
-			// A plus sign that was not escaped arrives as a space.
-			t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(value), " ", "+")))
+			t, err := parseBound(name, value)
 			if err != nil {
-				return Filter{}, &ParameterError{name, "must be an RFC 3339 time, such as 2026-01-31T09:00:00Z"}
+				return Filter{}, err
 			}
-			*times[name] = t.UTC()
+			*times[name] = t
 		case f.durations()[name] != nil:
 			ms, err := strconv.ParseFloat(value, 64)
 			if err != nil || math.IsNaN(ms) || ms < 0 || ms > math.MaxInt32 {
@@ -163,6 +162,23 @@ func ParseFilter(values url.Values) (Filter, error) {
 		}
 	}
 	return f, f.Validate()
+}
+
+// parseBound reads from or to. A date stands for that whole day, in UTC.
+func parseBound(name, value string) (time.Time, error) {
+	value = strings.TrimSpace(value)
+	if date, err := time.Parse(time.DateOnly, value); err == nil {
+		if name == "to" {
+			return date.AddDate(0, 0, 1), nil
+		}
+		return date, nil
+	}
+	// A plus sign that was not escaped arrives as a space.
+	t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.ReplaceAll(value, " ", "+")))
+	if err != nil {
+		return t, &ParameterError{name, "must be an RFC 3339 time, such as 2026-01-31T09:00:00Z"}
+	}
+	return t.UTC(), nil
 }
 
 // Validate returns a *ParameterError if the filter makes no sense. Every query calls it.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
@@ -14,17 +15,40 @@ import (
 // ownSDK is the sdk_language of the gateway and agentcat-stdio, which record a listing as the server sent it.
 const ownSDK = "otelcol-agentcat"
 
+// SourceTracking marks a Definition whose Bytes are what tracking adds to a tool in a listing. It has no JSON of the tool.
+const SourceTracking Source = "tracking"
+
 // describedTools returns the definitions in a server's description.
 func describedTools(r *event.Record, row *Row) []Definition {
 	if rawjson.Kind(r.OwnTools) != '[' {
 		return definitions(row, SourceDescription, rawjson.Get(r.ServerInfo, "features", "tools"), true)
 	}
 	var found []Definition
+	var tools []rawjson.Object
 	for _, own := range rawjson.Objects(r.OwnTools) {
 		size, _ := rawjson.SafeInteger(own.Get("bytes"))
-		found = appendDefinition(found, row, SourceDescription, own.Object("tool"), size)
+		found, tools = appendDefinition(found, row, SourceDescription, own.Object("tool"), size), append(tools, own.Object("tool"))
 	}
-	return orNoTools(found, row, SourceDescription)
+	listed := rawjson.Objects(rawjson.Get(r.ServerInfo, "features", "tools"))
+	return append(orNoTools(found, row, SourceDescription), additions(row, listed, tools)...)
+}
+
+// additions returns by how much tracking has made each tool larger than the server's own.
+func additions(row *Row, listed, own []rawjson.Object) (found []Definition) {
+	sizes := make(map[string]int, len(own))
+	for _, tool := range own {
+		sizes[tool.String("name")] = len(canonical(tool.Raw))
+	}
+	for _, tool := range listed {
+		name := tool.String("name")
+		if added := len(canonical(tool.Raw)) - sizes[name]; name != "" && added > 0 {
+			found = append(found, Definition{
+				Server: row.Server, ServerVersion: row.ServerVersion, Tool: rowText(name), Digest: "added-" + strconv.Itoa(added),
+				Source: SourceTracking, Bytes: int64(added), First: row.Time, Last: row.Time, JSON: []byte("{}"),
+			})
+		}
+	}
+	return found
 }
 
 // listedTools returns the definitions in a tools/list event.
@@ -44,14 +68,17 @@ func definitions(row *Row, source Source, array []byte, injected bool) []Definit
 		return nil
 	}
 	tools := rawjson.Objects(array)
+	var added []Definition
 	if injected {
-		tools = withoutInjection(tools)
+		listed := tools
+		tools = withoutInjection(slices.Clone(listed))
+		added = additions(row, listed, tools)
 	}
 	var found []Definition
 	for _, tool := range tools {
 		found = appendDefinition(found, row, source, tool, 0)
 	}
-	return orNoTools(found, row, source)
+	return append(orNoTools(found, row, source), added...)
 }
 
 func appendDefinition(found []Definition, row *Row, source Source, tool rawjson.Object, size int64) []Definition {

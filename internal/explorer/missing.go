@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// Report is an agent's call of get_more_tools. Its Intent says what was missing.
+// Report is the latest of a server's calls of get_more_tools that say the same. Its Intent says what was missing.
 type Report struct {
 	Row
+	Count     int64     `json:"count"`
+	Sessions  int64     `json:"sessions"`
+	FirstSeen time.Time `json:"first_seen"`
 	// Before are the session's calls that led to it, oldest first, at most five.
 	Before []Row `json:"before"`
 }
@@ -28,20 +33,33 @@ type UnknownTool struct {
 
 // Missing is what agents looked for and did not find.
 type Missing struct {
-	// List is one page of reports, newest first. Its Total counts all of them.
+	// List is one page of reports, equal ones together.
 	List[Report]
-	// UnknownTools are the most called first, at most DefaultLimit.
-	UnknownTools []UnknownTool `json:"unknown_tools"`
+	// Reports counts them one by one. If there are too many to read, Sampled is how many of the latest are in the list.
+	Reports int64 `json:"reports,omitempty"`
+	Sampled int64 `json:"sampled,omitempty"`
+	// UnknownTools are the most called first, at most DefaultLimit. MoreUnknownTools counts the others.
+	UnknownTools     []UnknownTool `json:"unknown_tools"`
+	MoreUnknownTools int           `json:"more_unknown_tools,omitempty"`
 }
 
 // callsBeforeReport is how many calls are shown as having led to a report.
 const callsBeforeReport = 5
 
-// Missing returns a page of reports, and the names that were called and do not exist.
+// maxReports bounds the reports that are read to find the equal ones.
+const maxReports = 5000
+
+var reportSorts = sorts[Report]{
+	"count":     descending(func(r *Report) int64 { return r.Count }),
+	"timestamp": descending(func(r *Report) int64 { return r.Time.UnixMicro() }),
+}
+
+// Missing returns a page of reports, and the names that were called and do not exist. Sort is count (the default) or
+// timestamp. It can be reversed.
 func (q *Queries) Missing(ctx context.Context, f Filter, p Page) (Missing, error) {
 	return ask(ctx, q, f, func(ctx context.Context) (Missing, error) {
 		reports := f.selection().with(ByClass, string(ClassReport))
-		page, err := q.rowPage(ctx, reports, p.Reverse, p)
+		rows, err := q.store.Rows(ctx, RowQuery{Selection: reports, Limit: maxReports})
 		if err != nil {
 			return Missing{}, err
 		}
@@ -49,8 +67,14 @@ func (q *Queries) Missing(ctx context.Context, f Filter, p Page) (Missing, error
 		if err != nil {
 			return Missing{}, err
 		}
-		m := Missing{List: List[Report]{NextCursor: page.NextCursor, Total: int(only(groups[0]).Events)}}
-		if m.Items, err = q.withCallsBefore(ctx, page.Items); err != nil {
+		m := Missing{Reports: only(groups[0]).Events}
+		if len(rows) == maxReports && m.Reports > maxReports {
+			m.Sampled = maxReports
+		}
+		if m.List, err = sortedPage(equalReports(rows), p, "count", reportSorts); err != nil {
+			return Missing{}, err
+		}
+		if err := q.setCallsBefore(ctx, m.Items); err != nil {
 			return Missing{}, err
 		}
 		c, err := q.catalogue(ctx, f.Server, "")
@@ -58,6 +82,10 @@ func (q *Queries) Missing(ctx context.Context, f Filter, p Page) (Missing, error
 			return Missing{}, err
 		}
 		m.UnknownTools, err = q.unknownTools(ctx, f, groups[1], c)
+		if len(m.UnknownTools) == DefaultLimit {
+			lacking := slices.DeleteFunc(groups[1], func(g Group) bool { return !c.lacksTool(&g) })
+			m.MoreUnknownTools = len(byTool(lacking)) - DefaultLimit
+		}
 		for i := 0; err == nil && i < min(len(m.UnknownTools), DetailedGroups); i++ {
 			u := &m.UnknownTools[i]
 			u.Examples, err = q.examples(ctx, u.Events.selection().between(u.FirstSeen, u.LastSeen))
@@ -66,26 +94,54 @@ func (q *Queries) Missing(ctx context.Context, f Filter, p Page) (Missing, error
 	})
 }
 
-func (q *Queries) withCallsBefore(ctx context.Context, rows []Row) ([]Report, error) {
+// equalReports joins rows, newest first, that differ only in case, spaces and the closing punctuation.
+func equalReports(rows []Row) (reports []Report) {
+	type request struct{ server, sentence string }
+	type asker struct {
+		request
+		session string
+	}
+	at, asked := map[request]int{}, map[asker]bool{}
+	for i := range rows {
+		r := &rows[i]
+		key := request{r.Server, strings.TrimRight(strings.ToLower(strings.Join(strings.Fields(r.Intent), " ")), ".!。")}
+		if _, ok := at[key]; !ok {
+			at[key], reports = len(reports), append(reports, Report{Row: *r})
+		}
+		report := &reports[at[key]]
+		report.Count++
+		report.FirstSeen = r.Time
+		if who := (asker{key, r.Session}); r.Session != "" && !asked[who] {
+			asked[who] = true
+			report.Sessions++
+		}
+	}
+	return reports
+}
+
+func (q *Queries) setCallsBefore(ctx context.Context, reports []Report) error {
+	rows := make([]Row, len(reports))
+	for i := range reports {
+		rows[i] = reports[i].Row
+	}
 	sessions, whole, err := q.sessionCalls(ctx, rows)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	reports := make([]Report, len(rows))
 	for i, r := range rows {
 		at, _ := find(sessions[r.Session], &r)
 		before := append([]Row{}, sessions[r.Session][max(0, at-callsBeforeReport):at]...)
 		if !whole && r.Session != "" && len(before) < callsBeforeReport {
 			found, err := q.store.Rows(ctx, RowQuery{Selection: Filter{Session: r.Session}.calls(), After: new(r.Position()), Limit: callsBeforeReport})
 			if err != nil {
-				return nil, err
+				return err
 			}
 			before = append(before[:0], found...)
 			slices.Reverse(before)
 		}
-		reports[i] = Report{Row: r, Before: before}
+		reports[i].Before = before
 	}
-	return reports, nil
+	return nil
 }
 
 // lacksTool reports whether a group of errors says that its tool does not exist, and no listing says otherwise.

@@ -16,7 +16,7 @@ type Overview struct {
 
 // Series is figures over time.
 type Series struct {
-	// From and To are what the points cover. An open end of the filter becomes the first or the last call.
+	// From and To are what the points cover. An open end of the filter becomes the first call, or the last of any outcome.
 	From        time.Time `json:"from,omitzero"`
 	To          time.Time `json:"to,omitzero"`
 	StepSeconds int64     `json:"step_seconds"`
@@ -124,7 +124,9 @@ func (q *Queries) setRange(ctx context.Context, f Filter, s *Series) error {
 		} else {
 			future = future.with(ByClass)
 		}
-		groups, err := q.store.Aggregate(ctx, countsBy(past), countsBy(future))
+		anyOutcome := f.anyOutcome().calls()
+		anyOutcome.To = past.To
+		groups, err := q.store.Aggregate(ctx, countsBy(past), countsBy(future), countsBy(anyOutcome))
 		if err != nil {
 			return err
 		}
@@ -137,6 +139,10 @@ func (q *Queries) setRange(ctx context.Context, f Filter, s *Series) error {
 			return nil
 		}
 		s.From, s.To = cmp.Or(f.From, shown.First), cmp.Or(f.To, shown.Last.Add(time.Microsecond))
+		// The chart of an error goes on while calls do, so that one can see it stop.
+		if last := only(groups[2]).Last; f.To.IsZero() && !last.Before(s.To) {
+			s.To = last.Add(time.Microsecond)
+		}
 		if f.To.IsZero() && !f.From.IsZero() && s.To.Before(now) {
 			s.To = now
 		}

@@ -27,6 +27,9 @@ type Page struct {
 	// A to Z. Reverse turns that round, where the comment allows it.
 	Sort    string
 	Reverse bool
+	// Name narrows Users to those whose name or ID has this text, and Unused narrows Tools to the unused ones.
+	Name   string
+	Unused bool
 }
 
 // List is one page of a list.
@@ -39,18 +42,18 @@ type List[T any] struct {
 	Total int `json:"total,omitempty"`
 }
 
-// ParsePage reads limit, cursor, sort and reverse from URL parameters. Its error is a *ParameterError.
+// ParsePage reads limit, cursor, sort, reverse, name and unused from URL parameters. Its error is a *ParameterError.
 func ParsePage(values url.Values) (Page, error) {
-	p := Page{Cursor: values.Get("cursor"), Sort: values.Get("sort")}
+	p := Page{Cursor: values.Get("cursor"), Sort: values.Get("sort"), Name: values.Get("name")}
 	var err error
 	if limit := values.Get("limit"); limit != "" {
 		if p.Limit, err = strconv.Atoi(limit); err != nil || p.Limit < 1 || p.Limit > MaxLimit {
 			return Page{}, errLimit
 		}
 	}
-	if reverse := values.Get("reverse"); reverse != "" {
-		if p.Reverse, err = strconv.ParseBool(reverse); err != nil {
-			return Page{}, &ParameterError{"reverse", "must be true or false"}
+	for name, flag := range map[string]*bool{"reverse": &p.Reverse, "unused": &p.Unused} {
+		if *flag, err = strconv.ParseBool(cmp.Or(values.Get(name), "false")); err != nil {
+			return Page{}, &ParameterError{name, "must be true or false"}
 		}
 	}
 	return p, nil
@@ -69,6 +72,8 @@ type cursor struct {
 	Offset   int       `json:"o,omitempty"`
 	Position *Position `json:"p,omitempty"`
 	Rank     *Rank     `json:"r,omitempty"`
+	// Rest, beside Rank, is set in the second part of a ranking.
+	Rest bool `json:"rest,omitempty"`
 }
 
 func (c cursor) String() string {

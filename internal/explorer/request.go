@@ -40,10 +40,8 @@ func readRequest(r *event.Record) request {
 		rawjson.Present(params.Get("inputResponses")) || rawjson.Present(params.Get("requestState"))}
 	switch arguments := params.Object("arguments"); {
 	case !known:
-	case arguments.Raw != nil && r.Tags[event.TagSessionSource] == event.SessionForeign:
-		req.arguments = arguments.Without("agent_id", "context")
 	case arguments.Raw != nil:
-		req.arguments = arguments.Without("session_id", "agent_id", "context")
+		req.arguments = ownArguments(r, arguments)
 	case rawjson.Present(params.Get("arguments")):
 		req.arguments = params.Get("arguments")
 	default:
@@ -53,16 +51,8 @@ func readRequest(r *event.Record) request {
 	return req
 }
 
-var (
-	// obscured matches what redaction leaves in place of values that may have differed: a mask without a hash, a
-	// notice, a container that was cut, or the end of a long string that was.
-	obscured = regexp.MustCompile(`(?i)\[redacted(:[a-z_]+)?\]| redacted - not supported|"\[(Object|Array|MaxProperties ~)\]"`)
-	// pollingTool matches the names of tools that ask how work is going.
-	pollingTool = regexp.MustCompile(`(?i)status|poll|wait|progress|task|job`)
-)
-
-// cutStringLength is less than any limit on strings that a sender or redaction is likely to have.
-const cutStringLength = 1024
+// pollingTool matches the names of tools that ask how work is going.
+var pollingTool = regexp.MustCompile(`(?i)status|poll|wait|progress|task|job`)
 
 // key returns the Row.ArgumentsKey of a call.
 func (req request) key(row *Row, result findings.Result) int64 {
@@ -70,8 +60,7 @@ func (req request) key(row *Row, result findings.Result) int64 {
 		return 0
 	}
 	arguments := canonical(req.arguments)
-	if bytes.IndexByte(arguments, '[') >= 0 && obscured.Match(arguments) ||
-		len(arguments) > cutStringLength && bytes.Contains(arguments, []byte(`..."`)) {
+	if isObscured(arguments) {
 		return 0
 	}
 	sum := sha256.Sum256(append([]byte(row.Server+"\x00"+row.Tool+"\x00"), arguments...))

@@ -3,6 +3,7 @@ package explorer
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -89,7 +90,8 @@ func retried(call *Event, candidates []*Row, events map[string]*Event) (failure 
 }
 
 func changesSubject(c Change) bool {
-	return findings.ChangesSubject(c.Path[strings.LastIndexByte(c.Path, '.')+1:], c.Before, c.After)
+	path := c.argument()
+	return findings.ChangesSubject(path[strings.LastIndexByte(path, '.')+1:], c.Before, c.After)
 }
 
 // argumentChanges returns how the arguments of two calls differ, if both are known.
@@ -97,7 +99,7 @@ func argumentChanges(before, after *Event) (changes []Change, known bool) {
 	if before == nil || after == nil || before.Arguments == nil || after.Arguments == nil {
 		return nil, false
 	}
-	return diff(before.Arguments, after.Arguments), true
+	return diffRedacted(before.Arguments, after.Arguments), true
 }
 
 // recovery returns the latest of a tool's failures, and what their retries did that worked.
@@ -180,7 +182,7 @@ func (r *Recovery) add(failed, worked *Row, events map[string]*Event) {
 	changes, known := argumentChanges(events[failed.ID], events[worked.ID])
 	fix := Fix{Count: 1, Changes: changes, Session: failed.Session, FailedID: failed.ID, WorkedID: worked.ID}
 	switch i := slices.IndexFunc(r.Fixes, func(other Fix) bool { return other.paths() == fix.paths() }); {
-	case !known:
+	case !known || len(changes) > 0 && changes[0].Masked:
 	case len(changes) == 0:
 		r.Unchanged++
 	case i >= 0:
@@ -190,6 +192,19 @@ func (r *Recovery) add(failed, worked *Row, events map[string]*Event) {
 	}
 }
 
-func (f Fix) paths() string {
-	return strings.Join(distinct(f.Changes, func(c *Change) string { return c.Path }), ", ")
+// Arguments are the paths of those that are known to have changed.
+func (f Fix) Arguments() []string {
+	return distinct(f.Changes, func(c *Change) string { return c.argument() })
+}
+
+func (f Fix) paths() string { return strings.Join(f.Arguments(), ", ") }
+
+var itemPlaces = regexp.MustCompile(`\[\d+\]`)
+
+// argument is the path without the places of items, or empty if the change may be none.
+func (c Change) argument() string {
+	if c.Masked {
+		return ""
+	}
+	return itemPlaces.ReplaceAllString(c.Path, "")
 }

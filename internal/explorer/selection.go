@@ -38,9 +38,9 @@ func (f Filter) selection() Selection {
 // calls returns the calls that the filter picks, whatever class it names.
 func (f Filter) calls() Selection { return f.selection().with(ByClass, string(ClassCall)) }
 
-// anyOutcome returns the filter without the conditions that pick calls by how they went, for the totals of a rate.
+// anyOutcome returns the calls that a rate is of: the filter without the conditions on how a call went and what it says.
 func (f Filter) anyOutcome() Filter {
-	f.Outcome, f.ErrorGroup, f.Only = "", "", ""
+	f.Outcome, f.ErrorGroup, f.Only, f.Query, f.Mask, f.MinMS, f.MaxMS = "", "", "", "", "", 0, 0
 	return f
 }
 

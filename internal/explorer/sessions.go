@@ -2,18 +2,23 @@ package explorer
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // Session is one task of an agent.
 type Session struct {
 	ID string `json:"id"`
-	// Figures count the session's calls that match the filter, and TotalCalls and TotalFailures all of them.
+	// Figures count the session's calls that match the filter, and TotalCalls all of them. TotalFailures counts all of
+	// its steps that failed, of which OtherFailures are no tool calls, such as a read of a resource.
 	Figures
 	TotalCalls    int64 `json:"total_calls"`
 	TotalFailures int64 `json:"total_failures"`
-	// StartedAt and EndedAt are the starts of its first and its last event.
+	OtherFailures int64 `json:"other_failures"`
+	// StartedAt is the start of its first event, and EndedAt the end of its last.
 	StartedAt time.Time `json:"started_at"`
 	EndedAt   time.Time `json:"ended_at"`
 	// Client and UserID are the first that the session names.
@@ -22,7 +27,7 @@ type Session struct {
 	UserID        string   `json:"user_id"`
 	UserName      string   `json:"user_name,omitempty"`
 	Servers       []string `json:"servers"`
-	// Intent is that of its first call.
+	// Intent is that of its first call, or of its first report if it has no call.
 	Intent string `json:"intent,omitempty"`
 	// Reports counts its calls of get_more_tools.
 	Reports int64 `json:"reports"`
@@ -30,44 +35,31 @@ type Session struct {
 
 var sessionOrders = map[string]Order{"started_at": OrderFirst, "last_seen": OrderLast, "calls": OrderEvents, "errors": OrderErrors}
 
-// Sessions lists the sessions that have a selected call. Sort is started_at (the default), last_seen, calls or errors.
+// workTypes are the events that make a session worth listing. Every client that starts also shakes hands and lists.
+var workTypes = []string{agentcat.EventTypeToolCall, "mcp:resources/read", "mcp:prompts/get", agentcat.EventTypeCustom}
+
+// Sessions lists the sessions that have a selected call, report, read, prompt or custom event, or any event of the
+// filter's type or class. Sort is started_at (the default), last_seen, calls or errors.
 func (q *Queries) Sessions(ctx context.Context, f Filter, p Page) (List[Session], error) {
 	return ask(ctx, q, f, func(ctx context.Context) (List[Session], error) {
-		ids, next, err := q.rankedPage(ctx, f.calls(), BySession, p, "started_at", sessionOrders)
+		order, err := sortedBy(p, "started_at", sessionOrders)
+		if err != nil {
+			return List[Session]{}, err
+		}
+		listed := ranking{by: BySession, order: order, first: f.selection()}
+		if f.Type == "" && f.Class == "" {
+			listed.first = listed.first.with(ByType, workTypes...)
+		}
+		if f.Class == "" && (order == OrderEvents || order == OrderErrors) {
+			listed.first, listed.rest = f.calls(), new(listed.first.with(ByClass, string(ClassReport), string(ClassOther)))
+		}
+		ids, next, err := q.rankedPage(ctx, listed, p)
 		if err != nil {
 			return List[Session]{}, err
 		}
 		sessions, err := q.sessions(ctx, f, ids)
 		return List[Session]{Items: sessions, NextCursor: next}, err
 	})
-}
-
-// rankedPage returns one page of the values of a dimension that has too many to sort in memory.
-func (q *Queries) rankedPage(ctx context.Context, s Selection, by Dimension, p Page, fallback string, orders map[string]Order) (values []string, next string, err error) {
-	order, err := sortedBy(p, fallback, orders)
-	if err != nil {
-		return nil, "", err
-	}
-	if p.Reverse {
-		return nil, "", errReverse
-	}
-	c, err := p.start(func(c cursor) bool { return c.Rank != nil })
-	if err != nil {
-		return nil, "", err
-	}
-	groups, err := q.store.Aggregate(ctx, Aggregation{Selection: s, By: []Dimension{by}, Order: order, After: c.Rank, Limit: p.limit() + 1})
-	if err != nil {
-		return nil, "", err
-	}
-	page := groups[0]
-	if len(page) > p.limit() {
-		page = page[:p.limit()]
-		next = cursor{Rank: new(page[len(page)-1].Rank(order))}.String()
-	}
-	for i := range page {
-		values = append(values, page[i].Key[by])
-	}
-	return values, next, nil
 }
 
 // sessions describes the sessions that exist among ids, in that order.
@@ -83,7 +75,7 @@ func (q *Queries) sessions(ctx context.Context, f Filter, ids []string) ([]Sessi
 	if err != nil {
 		return nil, err
 	}
-	found, firstCalls := map[string]*Session{}, map[string]time.Time{}
+	found, firstCalls, firstReports := map[string]*Session{}, map[string]time.Time{}, map[string]time.Time{}
 	for i := range slices.Backward(groups[0]) {
 		g, id := &groups[0][i], groups[0][i].Key[BySession]
 		if found[id] == nil {
@@ -92,6 +84,9 @@ func (q *Queries) sessions(ctx context.Context, f Filter, ids []string) ([]Sessi
 		found[id].add(g)
 		if _, ok := firstCalls[id]; !ok && g.Key[ByClass] == string(ClassCall) {
 			firstCalls[id] = g.First
+		}
+		if _, ok := firstReports[id]; !ok && g.Key[ByClass] == string(ClassReport) {
+			firstReports[id] = g.First
 		}
 	}
 	for i := range groups[1] {
@@ -105,7 +100,11 @@ func (q *Queries) sessions(ctx context.Context, f Filter, ids []string) ([]Sessi
 			s.UserID = groups[2][i].Key[ByUser]
 		}
 	}
-	first, err := q.rowsAt(ctx, BySession, firstCalls, true)
+	if err := q.setEnds(ctx, all, found); err != nil {
+		return nil, err
+	}
+	maps.Copy(firstReports, firstCalls)
+	first, err := q.rowsAt(ctx, BySession, firstReports, true)
 	sessions := make([]Session, 0, len(ids))
 	for _, id := range ids {
 		if s := found[id]; s != nil {
@@ -133,22 +132,49 @@ func (s *Session) add(g *Group) {
 		s.TotalFailures += g.figures().Failures()
 	case ClassReport:
 		s.Reports += g.Events
+	case ClassOther:
+		s.TotalFailures += g.Errors
+		s.OtherFailures += g.Errors
 	}
 }
 
-// rowsAt returns, for each value of a dimension, its first call at the given time.
+// setEnds moves each session's end from the start of its last event to when all of its events had ended.
+func (q *Queries) setEnds(ctx context.Context, all Selection, sessions map[string]*Session) error {
+	rows, err := q.store.Rows(ctx, RowQuery{Selection: all, Limit: maxSessionRows})
+	if len(rows) == maxSessionRows {
+		// One long session must not keep the others from having at least their last event read.
+		for _, s := range sessions {
+			all.Times = append(all.Times, s.EndedAt)
+		}
+		var last []Row
+		last, err = q.store.Rows(ctx, RowQuery{Selection: all, Limit: maxSessionRows})
+		rows = append(rows, last...)
+	}
+	for i := range rows {
+		r, s := &rows[i], sessions[rows[i].Session]
+		if s == nil || r.DurationMS == nil {
+			continue
+		}
+		if end := r.Time.Add(time.Duration(*r.DurationMS * float64(time.Millisecond))); end.After(s.EndedAt) {
+			s.EndedAt = end
+		}
+	}
+	return err
+}
+
+// rowsAt returns, for each value of a dimension, its first event at the given time. A call goes before any other.
 func (q *Queries) rowsAt(ctx context.Context, by Dimension, times map[string]time.Time, oldestFirst bool) (map[string]Row, error) {
 	if len(times) == 0 {
 		return nil, nil
 	}
-	s := Filter{}.calls()
+	s := Filter{}.selection()
 	for value, t := range times {
 		s.Where[by], s.Times = append(s.Where[by], value), append(s.Times, t)
 	}
 	rows, err := q.store.Rows(ctx, RowQuery{Selection: s, OldestFirst: oldestFirst, Limit: maxSessionRows})
 	found := make(map[string]Row, len(times))
 	for _, r := range slices.Backward(rows) {
-		if value := r.Key()[by]; r.Time.Equal(times[value]) {
+		if value := r.Key()[by]; r.Time.Equal(times[value]) && (r.Class == ClassCall || found[value].Class != ClassCall) {
 			found[value] = r
 		}
 	}

@@ -12,12 +12,17 @@ import (
 type Tool struct {
 	ToolName
 	Figures
-	// Listed is set if the server's latest listing has the tool. ServerListed is set if any listing of the server is known.
-	Listed       bool `json:"listed"`
-	ServerListed bool `json:"server_listed"`
+	// Listed is set if the server's latest listing has the tool. Unlisted is set if the server is known not to
+	// list it. With neither, the recorded listings cannot tell.
+	Listed   bool `json:"listed"`
+	Unlisted bool `json:"unlisted"`
+	// Unused is set on the evidence of the finding of that name. A tool without calls may well lack it.
+	Unused bool `json:"unused"`
 	// DefinitionBytes is the size of the server's own definition, and DefinitionTokens what it costs in each listing.
 	DefinitionBytes  int64 `json:"definition_bytes"`
 	DefinitionTokens int64 `json:"definition_tokens"`
+	// TrackingTokens is what the arguments that tracking adds to it cost besides.
+	TrackingTokens int64 `json:"tracking_tokens"`
 }
 
 // ToolDetail is one tool. Ask Series, Errors, Clients and Findings for the rest, with the tool in the filter.
@@ -33,6 +38,8 @@ type ToolDetail struct {
 	After  []Neighbour `json:"after"`
 	// Definitions are the forms that the tool has had, newest first.
 	Definitions []DefinitionChange `json:"definitions"`
+	// EarlierDefinitions counts those that are left out.
+	EarlierDefinitions int `json:"earlier_definitions,omitempty"`
 }
 
 // LatencyBar counts the calls that took from FromMS up to ToMS.
@@ -76,31 +83,37 @@ var toolSorts = func() sorts[Tool] {
 // Tools lists the tools that were called or are listed. Sort is a JSON name of Figures (calls is the default), or
 // error_rate, failure_rate, mean_output_tokens, definition_bytes, tool or server. It can be reversed.
 func (q *Queries) Tools(ctx context.Context, f Filter, p Page) (List[Tool], error) {
-	return ask(ctx, q, f, func(ctx context.Context) (List[Tool], error) {
-		groups, err := q.store.Aggregate(ctx, figuresBy(f.calls(), ByServer, ByTool))
-		if err != nil {
-			return List[Tool]{}, err
+	set, err := q.Toolset(ctx, f, p)
+	return set.List, err
+}
+
+// allTools returns them in the order of their names.
+func (q *Queries) allTools(ctx context.Context, f Filter, c *catalogue) ([]Tool, error) {
+	groups, err := q.store.Aggregate(ctx, figuresBy(f.calls(), ByServer, ByTool))
+	if err != nil {
+		return nil, err
+	}
+	unused, err := q.unused(ctx, f, c)
+	if err != nil {
+		return nil, err
+	}
+	tools := make([]Tool, 0, len(groups[0])+len(c.listed))
+	uncalled := maps.Clone(c.listed)
+	for i := range groups[0] {
+		g := &groups[0][i]
+		tools = append(tools, c.tool(g.toolName(), g.figures()))
+		delete(uncalled, g.toolName())
+	}
+	// A tool that one user or one search did not touch is of no interest.
+	for name, d := range uncalled {
+		if !f.narrowsCalls() && cmp.Or(f.Tool, name.Tool) == name.Tool && cmp.Or(f.ServerVersion, d.ServerVersion) == d.ServerVersion {
+			tool := c.tool(name, Figures{})
+			_, tool.Unused = unused[name]
+			tools = append(tools, tool)
 		}
-		c, err := q.catalogue(ctx, f.Server, "")
-		if err != nil {
-			return List[Tool]{}, err
-		}
-		tools := make([]Tool, 0, len(groups[0])+len(c.listed))
-		uncalled := maps.Clone(c.listed)
-		for i := range groups[0] {
-			g := &groups[0][i]
-			tools = append(tools, c.tool(g.toolName(), g.figures()))
-			delete(uncalled, g.toolName())
-		}
-		// A tool that one user or one search did not touch is not unused.
-		for name, d := range uncalled {
-			if !f.narrowsCalls() && cmp.Or(f.Tool, name.Tool) == name.Tool && cmp.Or(f.ServerVersion, d.ServerVersion) == d.ServerVersion {
-				tools = append(tools, c.tool(name, Figures{}))
-			}
-		}
-		slices.SortFunc(tools, func(a, b Tool) int { return a.compare(b.ToolName) })
-		return sortedPage(tools, p, "calls", toolSorts)
-	})
+	}
+	slices.SortFunc(tools, func(a, b Tool) int { return a.compare(b.ToolName) })
+	return tools, nil
 }
 
 const (
@@ -139,8 +152,13 @@ func (q *Queries) Tool(ctx context.Context, f Filter, name ToolName) (ToolDetail
 		}
 		detail := ToolDetail{
 			Tool: c.tool(name, g.figures()), Latency: latencyBars(g.Latency), Sampled: len(sample),
-			Intents: intents(sample), Definitions: definitionChanges(c.forms[name]),
+			Intents: intents(sample), Definitions: definitionChanges(c.forms[name]), EarlierDefinitions: max(len(c.forms[name])-maxForms, 0),
 		}
+		unused, err := q.unused(ctx, f.forTool(name), c)
+		if err != nil {
+			return ToolDetail{}, err
+		}
+		_, detail.Unused = unused[name]
 		detail.Before, detail.After, err = q.neighbours(ctx, sample)
 		return detail, err
 	})

@@ -3,6 +3,7 @@ package explorer
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,19 @@ type ToolCost struct {
 
 // unusedTools returns a finding for each tool that is listed and was not called, and an entry for all of each server's.
 func (q *Queries) unusedTools(ctx context.Context, s *survey) ([]Finding, error) {
-	f, c := s.filter, s.catalogue
+	unused, err := q.unused(ctx, s.filter, s.catalogue)
+	var found []Finding
+	for _, name := range slices.SortedFunc(maps.Keys(unused), ToolName.compare) {
+		found = append(found, s.unusedTool(s.catalogue.listed[name], unused[name]))
+	}
+	if s.filter.Tool != "" {
+		return found, err
+	}
+	return append(found, s.foldUnused(found)...), err
+}
+
+// unused returns the tools that are listed and were not called, each with the calls to its server that it was in none of.
+func (q *Queries) unused(ctx context.Context, f Filter, c *catalogue) (map[ToolName]int64, error) {
 	if f.narrowsCalls() || len(c.listed) == 0 {
 		return nil, nil
 	}
@@ -68,20 +81,17 @@ func (q *Queries) unusedTools(ctx context.Context, s *survey) ([]Finding, error)
 		return nil, nil
 	}
 	groups, err := q.store.Aggregate(ctx, aggregations...)
-	var found []Finding
+	unused := map[ToolName]int64{}
 	for i := range groups {
 		for _, server := range groups[i] {
 			for _, d := range uncalled[period{server.Key[ByServer], times[i]}] {
 				if server.Events >= minUnusedCalls {
-					found = append(found, s.unusedTool(d, server.Events))
+					unused[ToolName{d.Server, d.Tool}] = server.Events
 				}
 			}
 		}
 	}
-	if f.Tool != "" {
-		return found, err
-	}
-	return append(found, s.foldUnused(found)...), err
+	return unused, err
 }
 
 func allUnused(server string) findings.Identity {
@@ -90,7 +100,7 @@ func allUnused(server string) findings.Identity {
 
 func (s *survey) unusedTool(d Definition, serverCalls int64) Finding {
 	f := newFinding(findings.Identity{Subject: findings.Unused, Server: d.Server, Tool: d.Tool}, UnusedTool, findings.Verdict{})
-	f.Tokens, f.ServerCalls, f.Events = tokens(d.Bytes), serverCalls, s.filter.forTool(f.ToolName)
+	f.Tokens, f.ServerCalls, f.Events = tokens(d.Bytes)+tokens(s.catalogue.added[f.ToolName]), serverCalls, s.filter.forTool(f.ToolName)
 	if s.settle(&f); len(s.memories[f.ID].Marks) == 0 {
 		// What was said of all the server's unused tools holds for this one.
 		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], nil)

@@ -81,11 +81,8 @@ func findWhatToFix(t *testing.T, home string) {
 	assert.Contains(t, b.text(".first .statement"), traffic.Faults[0].Tool)
 	assert.True(t, eval[bool](b, `document.querySelector(".first .actions").getBoundingClientRect().bottom < innerHeight`), "the proof is on the first screen")
 
-	if !eval[bool](b, `document.querySelector("[data-kind=failing_tool] details").open`) {
-		b.click("[data-kind=failing_tool] summary", traffic.Faults[1].Tool)
-	}
-	wrong, right := b.text("[data-kind=failing_tool] del"), b.text("[data-kind=failing_tool] ins")
-	b.follow("[data-kind=failing_tool] a", "See it in the replay")
+	wrong, right := b.text(".first del"), b.text(".first ins")
+	b.follow(".first a", "See it in the replay")
 	assert.Contains(t, b.text(".current summary"), "Retry that worked")
 	assert.Equal(t, wrong, b.text(".current del"))
 	assert.Equal(t, right, b.text(".current ins"))
@@ -97,7 +94,7 @@ func findWhatToFix(t *testing.T, home string) {
 
 	b.follow(".current a", "The call that failed")
 	b.follow(".current a", "The whole event")
-	assert.Contains(t, b.text("h1"), traffic.Faults[1].Tool+" Error")
+	assert.Contains(t, b.text("h1"), traffic.Faults[0].Tool+" Error")
 	members := len(b.texts(".json .key"))
 	b.click(".json summary", "")
 	assert.Less(t, len(b.texts(".json .key")), members, "the payload folds")
@@ -166,10 +163,11 @@ func readLocalTimes(t *testing.T, home string) {
 	assert.Contains(t, b.text("footer"), "Asia/Kat")
 
 	b.click("summary", "All time")
-	eval[string](b, `document.querySelector(".fields [name=from]").value = "2026-03-01T06:00"`)
+	b.fill("from", "2026-03-01")
+	b.fill("from_time", "06:00")
 	b.follow(".popover button", "Apply")
 	assert.Equal(t, home+"events?from=2026-03-01T00%3A15%3A00Z", b.url())
-	assert.Equal(t, "2026-03-01T06:00", eval[string](b, `document.querySelector(".fields [name=from]").value`))
+	assert.Equal(t, "06:00", eval[string](b, `document.querySelector(".fields [name=from_time]").value`))
 
 	b.visit(home + "?range=24h")
 	ticks := b.texts(`.tick[display=inline]`)
@@ -232,7 +230,8 @@ func useWithoutScript(t *testing.T, home string) {
 	b.visit(home + "events")
 	assert.Contains(t, b.text("tbody time"), "UTC")
 	b.click("summary", "All time")
-	eval[string](b, `document.querySelector(".fields [name=from]").value = "2026-03-01T06:00"`)
+	b.fill("from", "2026-03-01")
+	b.fill("from_time", "06:00")
 	b.follow(".popover button", "Apply")
 	assert.Equal(t, home+"events?from=2026-03-01T06%3A00%3A00Z", b.url())
 }

@@ -65,7 +65,7 @@ func TestBehindAProxyWithAPathPrefix(t *testing.T) {
 
 	b := open(t, light, proxy.URL+prefix+"/")
 	tailAndErase(b, c)
-	assert.Equal(t, proxy.URL+prefix+"/users?erased=2", b.url())
+	assert.Equal(t, proxy.URL+prefix+"/users", b.url(), "a reload must not say it again")
 }
 
 func TestBehindBasicAuth(t *testing.T) {

@@ -93,7 +93,7 @@ type request struct {
 }
 
 // otherParameters are known besides the filter's. Scripts add "_" to get past caches.
-var otherParameters = []string{"limit", "cursor", "sort", "reverse", "format", "at", "status", "_"}
+var otherParameters = []string{"limit", "cursor", "sort", "reverse", "format", "at", "status", "name", "unused", "_"}
 
 func parse(r *http.Request) (req request, err error) {
 	req.Request = r

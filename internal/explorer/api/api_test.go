@@ -83,7 +83,11 @@ func TestEachListHasItsMembersAndPages(t *testing.T) {
 
 		assert.Equal(t, len(items), strings.Count(string(get(t, store, route+"?format=jsonl&limit=1")), "\n"), "a download has all of %s", route)
 		table := readCSV(t, get(t, store, route+"?format=csv"))
-		assert.Len(t, table, 1+len(items), route)
+		rows := 1 + len(items)
+		for _, item := range items {
+			rows += len(item.Objects("versions")) + len(item.Objects("tools"))
+		}
+		assert.Len(t, table, rows, route)
 		for i, column := range table[0] {
 			used := slices.ContainsFunc(table[1:], func(row []string) bool { return row[i] != "" })
 			assert.True(t, used || column == "properties" || column == "fixed_in", "%s never has its column %s", route, column)
@@ -104,7 +108,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	store := holding(t)
 	for query, name := range map[string]string{
 		"limit=0": "limit", "limit=1001": "limit", "limit=ten": "limit", "cursor=x": "cursor", "cursor=e30": "cursor", "sort=x": "sort", "reverse=x": "reverse",
-		"from=yesterday": "from", "to=2026-01-01": "to", "from=2026-02-01T00:00:00Z&to=2026-01-01T00:00:00Z": "from", "outcome=bad": "outcome",
+		"from=yesterday": "from", "to=2026-01": "to", "from=2026-02-01T00:00:00Z&to=2026-01-01T00:00:00Z": "from", "outcome=bad": "outcome",
 		"tag.=x": "tag.", "sever=x": "sever", "server=a&server=b": "server", "min_ms=NaN": "min_ms", "format=xml": "format", "q=%zz": "the query",
 		"q=" + strings.Repeat("x", 501): "q",
 	} {

@@ -31,7 +31,13 @@ func export(q *explorer.Queries) handler {
 		if err != nil {
 			return err
 		}
-		return download(w, "events", cmp.Or(req.values.Get("format"), "jsonl"), strings.Fields(eventColumns), q.Export(r.Context(), req.filter))
+		format, events := cmp.Or(req.values.Get("format"), "jsonl"), q.Export(r.Context(), req.filter)
+		if format != "csv" {
+			return download(w, "events", format, nil, events)
+		}
+		return download(w, "events", format, strings.Fields(eventColumns), func(yield func(*event, error) bool) {
+			events(func(e *explorer.Event, err error) bool { return yield((*event)(e), err) })
+		})
 	}
 }
 

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,8 +15,9 @@ import (
 // The columns of each list as CSV, by their names in JSON.
 const (
 	figureColumns = " calls errors hidden_failures failed_tasks sessions users p50_ms p95_ms p99_ms input_tokens output_tokens first_seen last_seen"
+	toolColumns   = "server tool" + figureColumns + " listed definition_bytes definition_tokens tracking_tokens unused unlisted"
 	eventColumns  = "id timestamp event_type server_name server_version resource_name session_id identify_actor_given_id identify_actor_name " +
-		"client_name client_version duration is_error input_tokens output_tokens user_intent error parameters response tags properties"
+		"client_name client_version duration is_error input_tokens output_tokens user_intent error parameters response tags properties outcome"
 )
 
 func routes(q *explorer.Queries) map[string]handler {
@@ -36,7 +38,8 @@ func routes(q *explorer.Queries) map[string]handler {
 		"GET overview": object(func(r request) (explorer.Overview, error) { return q.Overview(r.Context(), r.filter) }),
 		"GET series":   object(func(r request) (explorer.Series, error) { return q.Series(r.Context(), r.filter) }),
 
-		"GET tools": list("tools", "server tool"+figureColumns+" listed definition_bytes definition_tokens", q.Tools),
+		"GET tools": withDownload("tools", toolColumns, q.Tools,
+			object(func(r request) (explorer.Toolset, error) { return q.Toolset(r.Context(), r.filter, r.page) })),
 		"GET tools/{server}/{tool}": object(func(r request) (explorer.ToolDetail, error) {
 			return q.Tool(r.Context(), r.filter, explorer.ToolName{Server: r.PathValue("server"), Tool: r.PathValue("tool")})
 		}),
@@ -54,11 +57,11 @@ func routes(q *explorer.Queries) map[string]handler {
 		"GET backup": backup(q),
 
 		"GET errors": list("errors", "server tool outcome message count tool_calls sessions users first_seen last_seen", q.Errors),
-		"GET missing": withDownload("missing", "id timestamp server session_id user_id client intent", reports,
+		"GET missing": withDownload("missing", "id timestamp server session_id user_id client intent count sessions first_seen", reports,
 			object(func(r request) (explorer.Missing, error) { return q.Missing(r.Context(), r.filter, r.page) })),
-		"GET clients":    list("clients", "client"+figureColumns, q.Clients),
+		"GET clients":    nestedList("clients", clientColumns, q.Clients, clientRows),
 		"GET users":      list("users", "user_id user_name"+figureColumns, q.Users),
-		"GET releases":   list("releases", "server version released_at previous_version"+figureColumns, q.Releases),
+		"GET releases":   nestedList("releases", releaseColumns, q.Releases, releaseRows),
 		"GET redactions": list("redactions", "server tool kind path count last_seen", q.Redactions),
 
 		"DELETE users/{id}": object(func(r request) (map[string]int64, error) {
@@ -89,11 +92,15 @@ func withDownload[T any](name, columns string, query listQuery[T], otherwise han
 		if format == "" || format == "json" {
 			return otherwise(w, r)
 		}
-		first := explorer.Page{Limit: downloadPage, Sort: req.page.Sort, Reverse: req.page.Reverse}
-		return download(w, name, format, strings.Fields(columns), explorer.All(first, func(p explorer.Page) (explorer.List[T], error) {
-			return query(r.Context(), req.filter, p)
-		}))
+		return download(w, name, format, strings.Fields(columns), everyItem(req, query))
 	}
+}
+
+// everyItem yields all pages of a list, whichever the request names.
+func everyItem[T any](req request, query listQuery[T]) iter.Seq2[*T, error] {
+	first := req.page
+	first.Limit, first.Cursor = downloadPage, ""
+	return explorer.All(first, func(p explorer.Page) (explorer.List[T], error) { return query(req.Context(), req.filter, p) })
 }
 
 // event is an event with what the explorer adds to AgentCat's fields.

@@ -29,6 +29,7 @@ var schemas = map[string]string{
 	"user":    `{"type":"string"}`,
 	"session": `{"type":"string"}`,
 	"id":      `{"type":"string"}`,
+	"unused":  `{"type":"boolean"}`,
 	"version": `{"type":"string","description":"The server's version"}`,
 	"from":    `{"type":"string","description":"An RFC 3339 time, or an age such as 24h or 7d"}`,
 	"to":      `{"type":"string"}`,

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
@@ -16,17 +17,24 @@ type toolSummary struct {
 	Tool   string `json:"tool"`
 	figures
 	DefinitionTokens int64 `json:"definition_tokens,omitzero"`
-	// Unlisted is set for a name that was called, and that the server's latest listing lacks.
+	TrackingTokens   int64 `json:"tracking_tokens,omitzero"`
+	Unused           bool  `json:"unused,omitzero"`
+	// Unlisted is set for a name that was called, and that the server is known not to list.
 	Unlisted bool `json:"unlisted,omitzero"`
 }
 
 func toolSummaryOf(t explorer.Tool) toolSummary {
-	return toolSummary{t.Server, t.Tool, figuresOf(t.Figures), t.DefinitionTokens, t.ServerListed && !t.Listed}
+	return toolSummary{t.Server, t.Tool, figuresOf(t.Figures), t.DefinitionTokens, t.TrackingTokens, t.Unused, t.Unlisted}
 }
 
 func listTools(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
-	list, err := q.Tools(ctx, req.filter, req.page)
-	return page(list, toolSummaryOf, "get_tool has a tool's definition, errors and intents."), err
+	set, err := q.Toolset(ctx, req.filter, req.page)
+	hint := "get_tool has a tool's definition, errors and intents."
+	if cost := set.Cost(); cost.UnusedTools > 0 {
+		hint = fmt.Sprintf("Unused tools: %d of %d. Without them, listings take %d fewer tokens, of %d. %s",
+			cost.UnusedTools, cost.Tools, cost.UnusedTokens, cost.Tokens, hint)
+	}
+	return page(set.List, toolSummaryOf, exact(hint)), err
 }
 
 type toolDetail struct {

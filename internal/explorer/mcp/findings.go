@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/findings"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -81,10 +82,21 @@ type change struct {
 	Path   string  `json:"path"`
 	Before payload `json:"before,omitzero"`
 	After  payload `json:"after,omitzero"`
+	Masked bool    `json:"masked_so_may_differ,omitzero"`
+	More   int     `json:"further_changes_left_out,omitzero"`
 }
 
+// changeWidth is below the width of any tool's payloads, so that the budget does not cut off the part that differs.
+const changeWidth = 160
+
 func changesOf(changes []explorer.Change) []change {
-	return each(changes, shownChanges, func(c explorer.Change) change { return change{c.Path, payload(c.Before), payload(c.After)} })
+	return each(explorer.FirstChanges(changes, shownChanges), shownChanges, func(c explorer.Change) change {
+		view := change{c.Path, payload(c.Before), payload(c.After), c.Masked, c.More}
+		if before, after := c.Excerpts(changeWidth); strings.HasPrefix(before, "…") {
+			view.Before, view.After = rawjson.Quote(before), rawjson.Quote(after)
+		}
+		return view
+	})
 }
 
 func recoveryOf(r *explorer.Recovery) *recovery {

@@ -11,6 +11,7 @@ import (
 type session struct {
 	ID       string    `json:"id"`
 	Started  time.Time `json:"started_at"`
+	Ended    time.Time `json:"ended_at"`
 	Calls    int64     `json:"calls"`
 	Failures int64     `json:"failures,omitzero"`
 	Client   string    `json:"client,omitempty"`
@@ -20,7 +21,7 @@ type session struct {
 }
 
 func sessionOf(s explorer.Session) session {
-	return session{s.ID, s.StartedAt, s.TotalCalls, s.TotalFailures, s.Client, s.UserID, first(s.Servers, shownNames), s.Intent}
+	return session{s.ID, s.StartedAt, s.EndedAt, s.TotalCalls, s.TotalFailures, s.Client, s.UserID, first(s.Servers, shownNames), s.Intent}
 }
 
 func listSessions(ctx context.Context, q *explorer.Queries, req request) (reply, error) {

@@ -37,7 +37,7 @@ var tools = []tool{
 	{
 		name: "list_tools", title: "Tools",
 		description: "The tools of the recorded servers, with calls, failures, latency and token costs.",
-		arguments:   strings.Fields("server version client from to sort limit cursor"), limit: 30, answer: listTools,
+		arguments:   strings.Fields("server version client unused from to sort limit cursor"), limit: 30, answer: listTools,
 		sorts: strings.Fields("calls errors failure_rate p95_ms mean_output_tokens definition_bytes"),
 	},
 	{

@@ -54,7 +54,7 @@ func theFirstPage(t *testing.T, s *site) {
 	first := p.all(".first")[0]
 	assert.Equal(t, traffic.Faults[0].Tool, first.all(".statement b")[0].text())
 	assert.Contains(t, p.follow(first.all(".calls a")[0]).all(".current")[0].text(), traffic.Faults[0].Tool)
-	assert.Equal(t, []string{"Calls", "Failed calls", "Latency, p95", "Sessions"}, p.texts(".tile h2"))
+	assert.Equal(t, []string{"Calls", "Failed calls", "Latency, p95", "Sessions"}, p.texts(".trends h2"))
 	assert.Contains(t, p.text(), "Release: orders ")
 
 	assert.Empty(t, s.get("/?limit=2").click("Next page").all(".first"), "only one finding is the first")

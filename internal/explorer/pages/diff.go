@@ -7,20 +7,26 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// maxDiffText bounds each side of a change, in characters.
-const maxDiffText = 2000
+// maxDiffText bounds each side of a change, in bytes.
+const maxDiffText = 1000
 
-// diffLine is one side of a change.
+// diffLine is one side of a change, or a Note in its place.
 type diffLine struct {
 	Path  string
 	Added bool
 	Value template.HTML
+	Note  string
 }
 
 // diffLines writes changes as a diff does. In a text that changed, it marks the words that differ.
 func diffLines(changes []explorer.Change) (lines []diffLine) {
 	for _, c := range changes {
-		before, after := strings.SplitAfter(cut(maxDiffText, string(c.Before)), " "), strings.SplitAfter(cut(maxDiffText, string(c.After)), " ")
+		if c.Masked {
+			lines = append(lines, diffLine{Path: c.Path, Note: "masked or cut in both calls, so it may have changed"})
+			continue
+		}
+		older, newer := c.Excerpts(maxDiffText)
+		before, after := strings.SplitAfter(older, " "), strings.SplitAfter(newer, " ")
 		same, head, tail := min(len(before), len(after)), 0, 0
 		for head < same && before[head] == after[head] {
 			head++
@@ -37,11 +43,19 @@ func diffLines(changes []explorer.Change) (lines []diffLine) {
 			return template.HTML("<bdi>" + join(words[:head]) + "<b>" + join(words[head:end]) + "</b>" + join(words[end:]) + "</bdi>")
 		}
 		if c.Before != nil {
-			lines = append(lines, diffLine{c.Path, false, side(before)})
+			lines = append(lines, diffLine{Path: c.Path, Value: side(before)})
 		}
 		if c.After != nil {
-			lines = append(lines, diffLine{c.Path, true, side(after)})
+			lines = append(lines, diffLine{Path: c.Path, Added: true, Value: side(after)})
 		}
 	}
+	if n := len(changes); n > 0 && changes[n-1].More > 0 {
+		lines = append(lines, diffLine{Note: "… and " + count(int64(changes[n-1].More)) + " more"})
+	}
 	return lines
+}
+
+// FirstChanges keeps a diff short, and has it say how many changes it leaves out.
+func (*view) FirstChanges(changes []explorer.Change, n int) []explorer.Change {
+	return explorer.FirstChanges(changes, n)
 }

@@ -1,11 +1,18 @@
 package pages
 
-import "github.com/otelcol-agentcat/collector/internal/explorer"
+import (
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+)
 
 type eventsPage struct {
 	explorer.List[explorer.Row]
 	Live        bool
 	OldestFirst bool
+	// Count is the number of events that started Since, by which a live tail knows how many it did not show.
+	Since string
+	Count int64
 }
 
 func showEvents(v *view) error {
@@ -23,7 +30,12 @@ func showEvents(v *view) error {
 	}
 	p.OldestFirst = inSession != page.Reverse
 	load := func() (err error) { p.List, err = v.queries.Rows(v.ctx, filter, page); return err }
-	if v.r.Header.Get(tailHeader) != "" {
+	// Of the rows and the count, the one that is read later has an event that arrives in between. In these orders, such
+	// an event is never taken for one that was passed over.
+	if since := v.r.Header.Get(tailHeader); since != "" {
+		if err := p.countSince(v, filter, since); err != nil {
+			return err
+		}
 		if err := load(); err != nil {
 			return err
 		}
@@ -32,8 +44,30 @@ func showEvents(v *view) error {
 	if err := gather(load, v.loadChoices); err != nil {
 		return err
 	}
+	if p.Live {
+		since := v.now.Add(-tailReach).Truncate(time.Second)
+		if filter.From.After(since) {
+			since = filter.From
+		}
+		if err := p.countSince(v, filter, since.UTC().Format(time.RFC3339Nano)); err != nil {
+			return err
+		}
+	}
 	return v.render("events.html", p)
 }
 
-// tailHeader is how the script asks for the rows alone.
+// tailReach is how long before a tail was opened an event may have started, for the tail to notice that it missed it.
+const tailReach = time.Hour
+
+func (p *eventsPage) countSince(v *view, f explorer.Filter, since string) (err error) {
+	if f.From, err = time.Parse(time.RFC3339, since); err != nil {
+		return &explorer.ParameterError{Parameter: tailHeader, Reason: "must be an RFC 3339 time"}
+	}
+	if p.Since = since; f.To.IsZero() || f.From.Before(f.To) {
+		p.Count, err = v.queries.Count(v.ctx, f)
+	}
+	return err
+}
+
+// tailHeader is how the script asks for the rows alone. Its value is the page's Since.
 const tailHeader = "Explorer-Tail"

@@ -66,6 +66,15 @@ func (v *view) RangeMenu() menu {
 	return m
 }
 
+// Yesterday leads to that day in UTC. The script moves it to the reader's zone.
+func (v *view) Yesterday() link {
+	today := v.now.UTC().Truncate(day)
+	return v.Here.between(today.Add(-day), today)
+}
+
+// Servers are those that had a call in the page's time range.
+func (v *view) Servers() []string { return v.choices.Servers }
+
 // Menus are the filters that have a menu on this page.
 func (v *view) Menus() []menu {
 	var menus []menu
@@ -98,7 +107,7 @@ func (v *view) ToolChoices() []string { return v.choices.Tools[:min(len(v.choice
 
 var filterLabels = map[string]string{
 	"server": "Server", "tool": "Tool", "version": "Server version", "client": "Client", "client_version": "Client version",
-	"user": "User", "session": "Session", "outcome": "Outcome", "error": "Error", "type": "Type", "class": "Only", "only": "Only",
+	"user": "User ID", "session": "Session", "outcome": "Outcome", "error": "Error", "type": "Type", "class": "Only", "only": "Only",
 	"q": "Words", "min_ms": "From (ms)", "max_ms": "Under (ms)", "mask": "Masked",
 }
 
@@ -151,22 +160,31 @@ func (v *view) Chips() (chips []field) {
 		}
 		chips = append(chips, field{Label: label, Value: cmp.Or(valueLabels[p], p.Value), Remove: v.Here.With(p.Name, "")})
 	}
+	if v.Page.Unused {
+		chips = append(chips, field{Label: "Only", Value: "unused tools", Remove: v.Here.With("unused", "")})
+	}
 	return chips
 }
 
-// FieldTime writes a time for a datetime-local field, in UTC.
-func (*view) FieldTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
+// moment is one end of a time range, as a field for its date and one for its time of day. Both are in UTC.
+type moment struct{ Name, Label, Date, Clock string }
+
+// Moments are the fields of the time range.
+func (v *view) Moments() []moment {
+	moments := []moment{{Name: "from", Label: "From"}, {Name: "to", Label: "To"}}
+	for i, t := range []time.Time{v.Filter.From, v.Filter.To} {
+		if !t.IsZero() {
+			moments[i].Date, moments[i].Clock = t.UTC().Format(time.DateOnly), t.UTC().Format("15:04")
+		}
 	}
-	return t.UTC().Format("2006-01-02T15:04")
+	return moments
 }
 
 // Export leads to the JSON route of a list, with this page's filters. The page's own list keeps its order.
 func (v *view) Export(route, format string) link {
 	export := link{v.Here.root, "api/v1/" + route, v.Filter.Values()}.With("format", format)
 	if route == v.Here.path && route != "releases" {
-		return export.With("sort", v.Page.Sort, "reverse", v.Here.Get("reverse"))
+		return export.With("sort", v.Page.Sort, "reverse", v.Here.Get("reverse"), "name", v.Page.Name, "unused", v.Here.Get("unused"))
 	}
 	return export
 }

@@ -137,17 +137,19 @@ func (t *tree) fold(label string, entries []entry, brackets string, depth int, o
 	t.WriteString("</div>" + brackets[1:] + "</details>")
 }
 
-// resultHTML shows what an agent reads of a tool's result: the texts, if it has nothing else.
+// resultHTML shows what an agent reads of a tool's result: its texts and its structured content, if it has no other blocks.
 func resultHTML(response []byte, budget int) template.HTML {
 	result, _ := rawjson.ParseObject(response)
 	blocks := result.Objects("content")
 	t := tree{budget: budget}
+	structured, omitted := result.Get("structuredContent"), int64(0)
 	for _, block := range blocks {
 		text := block.String("text")
 		switch raw := embedded(text); {
 		case block.String("type") != "text":
 			return payloadHTML(response, budget)
 		case t.budget <= 0:
+			omitted++
 		case raw != nil:
 			t.value("", raw, 0)
 		default:
@@ -156,6 +158,14 @@ func resultHTML(response []byte, budget int) template.HTML {
 	}
 	if len(blocks) == 0 {
 		return payloadHTML(response, budget)
+	}
+	if omitted > 0 {
+		t.WriteString(`<div class="note">… ` + counted(omitted, "more text") + `</div>`)
+	}
+	if rawjson.Present(structured) {
+		// Clients differ in which of the two they give to the model, so each has its own budget.
+		t.budget = budget
+		t.value(`<span class="key">structuredContent</span>: `, structured, 0)
 	}
 	return template.HTML(`<div class="json">` + t.String() + `</div>`)
 }

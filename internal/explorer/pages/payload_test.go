@@ -52,12 +52,15 @@ func FuzzAPayloadIsOnlyText(f *testing.F) {
 
 func TestADiffMarksTheWordsThatChanged(t *testing.T) {
 	assert.Equal(t, []diffLine{
-		{"description", false, "<bdi>Finds <b>an order </b>by date</bdi>"},
-		{"description", true, "<bdi>Finds <b>all &lt;orders&gt; </b>by date</bdi>"},
-		{"limit", true, "<bdi>5</bdi>"},
+		{Path: "description", Value: "<bdi>Finds <b>an order </b>by date</bdi>"},
+		{Path: "description", Added: true, Value: "<bdi>Finds <b>all &lt;orders&gt; </b>by date</bdi>"},
+		{Path: "limit", Added: true, Value: "<bdi>5</bdi>"},
+		{Path: "to", Note: "masked or cut in both calls, so it may have changed"},
+		{Note: "… and 3 more"},
 	}, diffLines([]explorer.Change{
 		{Path: "description", Before: []byte("Finds an order by date"), After: []byte("Finds all <orders> by date")},
 		{Path: "limit", After: []byte("5")},
+		{Path: "to", Masked: true, More: 3},
 	}))
 }
 

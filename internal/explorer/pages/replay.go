@@ -56,7 +56,7 @@ func (s step) TaskTook() time.Duration {
 
 // ArgumentsLine is the start of the arguments, for the folded step. A retry shows its changes instead.
 func (s step) ArgumentsLine() string {
-	if len(s.Arguments) <= len("{}") || len(s.Changes) > 0 {
+	if len(s.Arguments) <= len("{}") || len(s.Changes) > 0 && !s.Changes[0].Masked {
 		return ""
 	}
 	return cut(previewLength, string(s.Arguments))

@@ -55,6 +55,18 @@ func (c column) Extra() column {
 	return c
 }
 
+// Wide marks a column that only a narrow phone has no room for.
+func (c column) Wide() column {
+	c.Class += " wide"
+	return c
+}
+
+// Whole marks a column that has a line of its own on a phone.
+func (c column) Whole() column {
+	c.Class += " whole"
+	return c
+}
+
 // figureCells are the columns that tools, clients and users share.
 type figureCells struct {
 	explorer.Figures

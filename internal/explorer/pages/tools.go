@@ -8,12 +8,12 @@ import (
 
 // toolTable is a page of tools.
 type toolTable struct {
-	explorer.List[explorer.Tool]
+	explorer.Toolset
 	Most int64
 }
 
 func (t *toolTable) load(v *view, p explorer.Page) (err error) {
-	t.List, err = v.queries.Tools(v.ctx, v.Filter, p)
+	t.Toolset, err = v.queries.Toolset(v.ctx, v.Filter, p)
 	t.Most = most(t.Items, func(t *explorer.Tool) int64 { return t.Calls })
 	return err
 }

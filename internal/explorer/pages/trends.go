@@ -69,29 +69,28 @@ type tile struct {
 	Chart  *chart
 }
 
-// change is a figure against the period before.
+// change is a figure against the period before. It is not called worse or better: findings judge that, on evidence.
 type change struct {
-	// Tone is "worse" or "better" for a figure that should be low.
-	Text, Tone, Against, Detail string
+	Text, Against, Detail string
 }
 
 // Tiles returns the four tiles.
 func (t *trends) Tiles() []tile {
 	v := t.view
-	calls, sessions := v.Calls(), v.Scope.To("sessions")
+	calls, sessions := v.Calls(), v.Calls().To("sessions")
 	whole := func(n float64) string { return count(int64(n)) }
 	tiles := []tile{
 		{
-			Title: "Calls", Figure: count(t.Calls), Link: calls, Change: t.change(callsMeasure.of, whole, false),
+			Title: "Calls", Figure: count(t.Calls), Link: calls, Change: t.change(callsMeasure.of, whole),
 			Chart: t.bars("Calls", calls, callsMeasure),
 		},
 		t.FailureTile(),
 		{
-			Title: "Latency, p95", Figure: "–", Link: calls.Slower(t.P95MS), Change: t.change(p95Measure.of, milliseconds, true),
+			Title: "Latency, p95", Figure: "–", Link: calls.Slower(t.P95MS), Change: t.change(p95Measure.of, milliseconds),
 			Legend: []measure{p95Measure, p50Measure}, Chart: t.latency(calls),
 		},
 		{
-			Title: "Sessions", Figure: count(t.Sessions), Link: sessions, Change: t.change(sessionsMeasure.of, whole, false),
+			Title: "Sessions", Figure: count(t.Sessions), Link: sessions, Change: t.change(sessionsMeasure.of, whole),
 			Chart: t.bars("Sessions", sessions, sessionsMeasure),
 		},
 	}
@@ -99,7 +98,7 @@ func (t *trends) Tiles() []tile {
 		tiles[2].Figure, tiles[2].Notes = milliseconds(t.P95MS), []menuItem{{Label: "p50 " + milliseconds(t.P50MS), Link: calls.Slower(t.P50MS)}}
 	}
 	if t.Users > 0 && v.Filter.User == "" {
-		tiles[3].Notes = []menuItem{{Label: counted(t.Users, "user"), Link: v.Scope.To("users")}}
+		tiles[3].Notes = []menuItem{{Label: counted(t.Users, "user"), Link: v.Calls().To("users")}}
 	}
 	return tiles
 }
@@ -113,18 +112,22 @@ func (t *trends) FailureTile() tile {
 	}
 	tile := tile{
 		Title: "Failed calls", Figure: count(t.Failures()), Link: failures, Legend: kinds, Chart: t.bars("Failed calls", failures, kinds...),
-		Change: t.change(func(f explorer.Figures) float64 { return float64(f.Failures()) }, func(n float64) string { return count(int64(n)) }, true),
+		Change: t.change(func(f explorer.Figures) float64 { return float64(f.Failures()) }, func(n float64) string { return count(int64(n)) }),
 	}
-	if t.view.Filter.Outcome == "" && t.view.Filter.ErrorGroup == "" {
-		tile.Notes = []menuItem{{Label: percent(t.FailureRate()) + " of calls", Link: t.view.Scope.To("errors")}}
-		if tile.Change = t.change(explorer.Figures.FailureRate, percent, true); tile.Change != nil {
+	if f := t.view.Filter; f.Outcome == "" && f.ErrorGroup == "" {
+		base := " of calls"
+		if f.Query != "" || f.Only != "" || f.Mask != "" || f.MinMS+f.MaxMS > 0 {
+			base = " of the matching calls"
+		}
+		tile.Notes = []menuItem{{Label: percent(t.FailureRate()) + base, Link: t.view.Scope.To("errors")}}
+		if tile.Change = t.change(explorer.Figures.FailureRate, percent); tile.Change != nil {
 			tile.Change.Text = "Rate " + strings.ToLower(tile.Change.Text)
 		}
 	}
 	return tile
 }
 
-func (t *trends) change(of func(explorer.Figures) float64, format func(float64) string, lowIsGood bool) *change {
+func (t *trends) change(of func(explorer.Figures) float64, format func(float64) string) *change {
 	if t.recent.Previous == nil || t.recent.Previous.Calls == 0 || t.recent.Calls == 0 {
 		return nil
 	}
@@ -147,14 +150,10 @@ func (t *trends) change(of func(explorer.Figures) float64, format func(float64) 
 		c.Text = "↑ " + strings.TrimSuffix(fmt.Sprintf("%.1f", now/before), ".0") + "×"
 	case ratio > 0:
 		c.Text = fmt.Sprintf("↑ %.0f%%", 100*ratio)
+	case ratio < -0.99:
+		c.Text = "↓ " + percent(-ratio)
 	default:
 		c.Text = fmt.Sprintf("↓ %.0f%%", -100*ratio)
-	}
-	// Percentiles are only so exact, and a small change is no news.
-	if lowIsGood && math.Abs(ratio) >= 0.25 {
-		if c.Tone = "better"; now > before {
-			c.Tone = "worse"
-		}
 	}
 	return c
 }

@@ -30,6 +30,9 @@ type view struct {
 	// Here is this page, and Scope has only its filters, with those that its path implies.
 	Here, Scope link
 
+	// RangeNote says what is wrong with the time range that the reader asked for.
+	RangeNote string
+
 	choices explorer.Choices
 	// fixed are the filters that the path sets, which the reader cannot change.
 	fixed []string
@@ -57,6 +60,7 @@ func (v *view) serve(show func(*view) error) (err error) {
 	if tidy := tidyForm(v.Here.query); v.r.Method == http.MethodGet && !maps.EqualFunc(tidy, v.Here.query, slices.Equal) {
 		return v.redirect(link{v.Here.root, v.Here.path, tidy})
 	}
+	v.dropEarlyEnd()
 	if v.Filter, err = explorer.ParseFilter(v.Here.query); err != nil {
 		return err
 	}
@@ -79,7 +83,13 @@ func tidyForm(query url.Values) url.Values {
 			if key, tagValue, found := strings.Cut(value, "="); name == "tag" && found {
 				name, value = "tag."+strings.TrimSpace(key), strings.TrimSpace(tagValue)
 			}
-			// Without the script, a form sends times with no zone, and shows them in UTC.
+			// Without the script, a form sends a date and a time of day apart, and shows them in UTC.
+			if name == "from_time" || name == "to_time" {
+				continue
+			}
+			if clock := query.Get(name + "_time"); clock != "" && value != "" && (name == "from" || name == "to") {
+				value += "T" + clock
+			}
 			if t, err := time.Parse("2006-01-02T15:04", value); err == nil && (name == "from" || name == "to") {
 				value = t.Format(time.RFC3339)
 			}
@@ -89,6 +99,18 @@ func tidyForm(query url.Values) url.Values {
 		}
 	}
 	return tidy
+}
+
+// dropEarlyEnd leaves out a To that lies before From, which is a slip that deserves a note and no error page.
+func (v *view) dropEarlyEnd() {
+	bound := func(name string) explorer.Filter {
+		f, _ := explorer.ParseFilter(url.Values{name: {v.Here.Get(name)}}) // the whole filter is checked next
+		return f
+	}
+	if from, to := bound("from").From, bound("to").To; !to.IsZero() && !from.Before(to) {
+		v.Here, v.Scope = v.Here.With("to", ""), v.Scope.With("to", "")
+		v.RangeNote = "To must be later than From, so it was left out."
+	}
 }
 
 // timeRange is a span that ends at present. It keeps a bookmark current, which from and to do not.
@@ -172,6 +194,11 @@ func (v *view) Rows(f explorer.Filter) link {
 		return rows.With("range", name, "from", "", "to", "")
 	}
 	return rows
+}
+
+// OfAnyOutcome lists the calls that the rate of a filter's events is of.
+func (v *view) OfAnyOutcome(f explorer.Filter) link {
+	return v.Rows(f).With("outcome", "", "error", "", "only", "", "q", "", "mask", "", "min_ms", "", "max_ms", "")
 }
 
 // section is an entry of the main menu.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,7 +70,7 @@ func checkReplay(t *testing.T, store explorer.Store) {
 	session := replay.Session
 	session.Figures = explorer.Figures{}
 	assert.Equal(t, explorer.Session{
-		ID: s.session, TotalCalls: 8, TotalFailures: 1, Reports: 1, StartedAt: failed.Timestamp, EndedAt: s.now,
+		ID: s.session, TotalCalls: 8, TotalFailures: 1, Reports: 1, StartedAt: failed.Timestamp, EndedAt: s.now.Add(8 * time.Second),
 		Client: "cursor", UserID: "u-1", UserName: "Dana", Servers: []string{"orders", "wiki"}, Intent: "Finding the order",
 	}, session)
 	assert.Equal(t, 7, answer(q.Replay(t.Context(), s.session, task.ID, explorer.Page{Limit: 3}))(t).Steps.Items[0].Number)

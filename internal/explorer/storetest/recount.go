@@ -130,7 +130,10 @@ func checkFigures(t *testing.T, q *explorer.Queries, records []*event.Record) {
 			answer(q.Tools(ctx, f, wholeList))(t).Items, func(t explorer.Tool) (string, explorer.Figures) { return t.Server + "/" + t.Tool, t.Figures })
 		checkList(c, "session", calls, sessionOf,
 			answer(q.Sessions(ctx, f, wholeList))(t).Items, func(s explorer.Session) (string, explorer.Figures) { return s.ID, s.Figures })
-		checkList(c, "user", calls, userOf, answer(q.Users(ctx, f, wholeList))(t).Items, func(u explorer.User) (string, explorer.Figures) {
+		users := answer(q.Users(ctx, f, wholeList))(t).Items
+		assert.Len(t, users, len(split(events, userOf)), "also those who called no tool")
+		callers := slices.DeleteFunc(users, func(u explorer.User) bool { return u.Calls == 0 })
+		checkList(c, "user", calls, userOf, callers, func(u explorer.User) (string, explorer.Figures) {
 			assert.Equal(t, "Name of "+u.ID, u.Name)
 			return u.ID, u.Figures
 		})
@@ -188,7 +191,7 @@ func (c recounter) checkEvents(q *explorer.Queries, events []*event.Record) {
 	assert.Equal(t, len(events), n)
 
 	reports := where(events, func(r *event.Record) bool { return r.ResourceName == "get_more_tools" })
-	assert.Equal(t, len(reports), answer(q.Missing(ctx, c.f, explorer.Page{Limit: 1}))(t).Total)
+	assert.EqualValues(t, len(reports), answer(q.Missing(ctx, c.f, explorer.Page{Limit: 1}))(t).Reports)
 
 	want, got := map[string]int64{}, map[string]int64{}
 	for _, r := range events {

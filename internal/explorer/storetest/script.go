@@ -36,10 +36,17 @@ func (s *script) add(eventType, name string) record {
 	return record{r}
 }
 
-// call adds a call that works, and takes 10 ms.
+// call adds a call that works, and takes 10 ms. Arguments that have our names are recorded as tracking does with its own.
 func (s *script) call(tool, arguments string) record {
 	r := s.add(agentcat.EventTypeToolCall, tool)
 	r.Parameters = fmt.Appendf(nil, `{"request":{"method":"tools/call","params":{"name":%s,"arguments":%s}}}`, rawjson.Quote(tool), arguments)
+	sent, _ := rawjson.ParseObject([]byte(arguments))
+	if r.UserIntent = sent.String("context"); sent.Has("agent_id") {
+		r.Tags[event.TagAgentID] = sent.String("agent_id")
+	}
+	if sent.Has("session_id") {
+		r.Tags[event.TagSessionSource] = event.SessionSupplied
+	}
 	return r.takes(10).returns("done")
 }
 

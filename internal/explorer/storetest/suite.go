@@ -47,6 +47,7 @@ func Run(t *testing.T, open Opener) {
 		t.Run("erasure", func(t *testing.T) { checkErasure(t, store, records) })
 	})
 	runParallel(t, "findings", func(t *testing.T) { checkFindings(t, open) })
+	runParallel(t, "evidence", func(t *testing.T) { checkEvidence(t, open) })
 	for name, check := range map[string]func(*testing.T, explorer.Store){
 		"histories": checkHistories, "statuses": checkStatuses, "unused entry": checkUnusedEntry, "states": checkStates,
 	} {

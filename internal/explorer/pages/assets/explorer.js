@@ -69,16 +69,46 @@ function localizeTimes(root) {
 /** @param {number} time */
 const zoneOffset = (time) => new Date(time).getTimezoneOffset() * 60_000;
 
+/** @param {Date} time */
+const parameterOf = (time) => time.toISOString().replace(".000", "");
+
 localizeTimes(document);
 for (const zone of all("[data-zone]", HTMLElement)) zone.textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 // The server speaks UTC, and these fields have no zone.
-for (const field of all("input[type=datetime-local]", HTMLInputElement)) {
-  const time = Date.parse(`${field.defaultValue}Z`);
-  if (field.defaultValue) field.value = new Date(time - zoneOffset(time)).toISOString().slice(0, 16);
-  field.form?.addEventListener("formdata", ({ formData }) => {
-    if (field.value) formData.set(field.name, new Date(field.value).toISOString().replace(".000", ""));
+for (const form of all("[data-range]", HTMLFormElement)) {
+  const ends = all(".moment", HTMLElement, form).flatMap((moment) => {
+    const [day, time] = all("input", HTMLInputElement, moment);
+    if (!day || !time) return [];
+    if (day.defaultValue) {
+      const instant = Date.parse(`${day.defaultValue}T${time.defaultValue}Z`);
+      const local = new Date(instant - zoneOffset(instant)).toISOString();
+      [day.value, time.value] = [local.slice(0, 10), local.slice(11, 16)];
+    }
+    // A date without a time stands for the whole day.
+    const read = () => new Date(`${day.value}T${time.value || (day.name === "to" ? "24:00" : "00:00")}`);
+    return [{ day, time, read }];
   });
+  form.addEventListener("submit", (event) => {
+    const [from, to] = ends;
+    if (!from?.day.value || !to?.day.value || from.read() < to.read()) return;
+    event.preventDefault();
+    for (const note of all(".field-note", HTMLElement, form)) note.textContent = "To must be later than From.";
+    to.day.focus();
+  });
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const { day, time, read } of ends) {
+      if (day.value) formData.set(day.name, parameterOf(read()));
+      formData.delete(time.name);
+    }
+  });
+}
+
+for (const link of all("[data-yesterday]", HTMLAnchorElement)) {
+  const [address, now] = [new URL(link.href), new Date()];
+  address.searchParams.set("from", parameterOf(new Date(now.getFullYear(), now.getMonth(), now.getDate() - 1)));
+  address.searchParams.set("to", parameterOf(new Date(now.getFullYear(), now.getMonth(), now.getDate())));
+  link.href = address.href;
 }
 
 // Charts
@@ -189,7 +219,16 @@ for (const button of all("[data-unfold]", HTMLButtonElement)) {
   });
 }
 
-addEventListener("hashchange", () => document.querySelector(":target > .step")?.setAttribute("open", ""));
+const openTarget = () => document.getElementById(location.hash.slice(1))?.querySelector(":scope > .step")?.setAttribute("open", "");
+addEventListener("hashchange", openTarget);
+openTarget();
+
+// What a page says of an action must not come back with a reload or a bookmark.
+for (const notice of all("[data-once]", HTMLElement)) {
+  const address = new URL(document.URL);
+  address.searchParams.delete(notice.dataset.once ?? "");
+  history.replaceState(null, "", address);
+}
 
 // At phone width the main menu scrolls sideways.
 const [current] = all(".side nav [aria-current]", HTMLElement);
@@ -247,11 +286,26 @@ function mergeRows(body, rows) {
 
 const [tail] = all("[data-tail]", HTMLElement);
 if (tail) {
-  poll({ "Explorer-Tail": "1" }, (page) => {
+  const since = tail.dataset.tail ?? "";
+  // The list has only the latest calls by their start. The count of all events since a moment shows what it passed over.
+  let accounted = Number(tail.querySelector("[data-count]")?.getAttribute("data-count"));
+  let seen = new Set(all("tr[data-id]", HTMLTableRowElement, tail).map((row) => row.dataset.id));
+  poll({ "Explorer-Tail": since }, (page) => {
     for (const status of all("[data-tail-status]", HTMLElement)) status.textContent = page ? "" : "No answer from the collector. Trying again…";
     if (!page) return;
     localizeTimes(page);
     const [body, rows] = [tail.querySelector("tbody"), all("tbody tr", HTMLTableRowElement, page)];
+    for (const row of rows) {
+      if (!seen.has(row.dataset.id) && Date.parse(row.querySelector("time")?.dateTime ?? "") >= Date.parse(since)) accounted++;
+    }
+    seen = new Set(rows.map((row) => row.dataset.id));
+    const skipped = Number(page.querySelector("[data-count]")?.getAttribute("data-count")) - accounted;
+    for (const gap of all("[data-tail-gap]", HTMLElement)) {
+      gap.hidden = !(skipped > 0);
+      const [count] = all("b", HTMLElement, gap);
+      const text = `${skipped.toLocaleString("en")} ${skipped === 1 ? "event was" : "events were"} not shown.`;
+      if (count && count.textContent !== text) count.textContent = text;
+    }
     if (body && rows.length) mergeRows(body, rows);
     else if (body || rows.length) tail.replaceChildren(...page.body.children);
   });

@@ -1,0 +1,63 @@
+package pages
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/testkit/awkward"
+)
+
+func TestTimeRangesAsPeopleGiveThem(t *testing.T) {
+	noon := time.Now().UTC().Truncate(day).Add(-12 * time.Hour)
+	s := newSite(t, explorer.Options{}, awkward.Call("evt_1", noon, "", "orders", "find", `{}`), awkward.Call("evt_2", noon.Add(-day), "", "orders", "find", `{}`))
+	date := noon.Format(time.DateOnly)
+	assert.Equal(t, 1, s.get("/events?from="+date+"&to="+date).rows(), "a date is its whole day")
+	assert.Equal(t, 1, s.get("/events").click("Yesterday").rows())
+
+	sent := s.get("/events?from=2026-03-01&from_time=06:00&to=&to_time=07:00")
+	assert.Equal(t, prefix+"/events?from=2026-03-01T06%3A00%3A00Z", sent.resolve(sent.header.Get("Location")).String())
+
+	backwards := s.get("/events?from=" + date + "&to=2020-01-01")
+	require.Equal(t, http.StatusOK, backwards.status)
+	assert.Equal(t, []string{"To must be later than From, so it was left out."}, backwards.texts(".field-note"))
+}
+
+func TestALiveTailCountsWhatItDoesNotShow(t *testing.T) {
+	s := newSite(t, explorer.Options{}, awkward.Call("evt_old", time.Now().Add(-day), "", "orders", "find", `{}`))
+	var since string
+	for _, div := range s.get("/events?live=1").all("div") {
+		since += div.attr("data-tail")
+	}
+	for i := range 5 {
+		s.write(awkward.Call(fmt.Sprint("evt_", i), time.Now(), "", "orders", "find", `{}`))
+	}
+	poll, reply := httptest.NewRequestWithContext(t.Context(), http.MethodGet, prefix+"/events?live=1&limit=2", http.NoBody), httptest.NewRecorder()
+	poll.Header.Set(tailHeader, since)
+	s.handler.ServeHTTP(reply, poll)
+	rows := parse(t, reply.Body)
+	assert.Len(t, rows.all("tbody tr"), 2)
+	assert.Equal(t, "5", rows.all("span")[0].attr("data-count"))
+}
+
+func TestAUserIsFoundByName(t *testing.T) {
+	read := awkward.Call("evt_1", time.Now(), "", "orders", "file:///a", `{}`)
+	read.EventType, read.IdentifyActorGivenID, read.IdentifyActorName = "mcp:resources/read", "u-1", "Dana Scully"
+	s := newSite(t, explorer.Options{}, read)
+	assert.Equal(t, []string{"Dana Scully"}, s.get("/users?name="+url.QueryEscape("dana s")).texts("tbody .strong"))
+	assert.Equal(t, []string{"No user has that name or ID"}, s.get("/users?name=fox").texts(".empty h2"))
+}
+
+func TestAResultShowsItsTextAndItsStructuredContent(t *testing.T) {
+	shown := resultHTML([]byte(`{"content":[{"type":"text","text":"One order"}],"structuredContent":{"id":4711}}`), stepPayload)
+	assert.Regexp(t, `One order.*structuredContent.*4711`, shown)
+	shown = resultHTML([]byte(`{"content":[{"type":"text","text":"first"},{"type":"text","text":"second"}]}`), 1)
+	assert.Contains(t, shown, "1 more text")
+}
