@@ -115,6 +115,7 @@ func TestToolThatDeclaresAnArgumentForOneRareCallerKeepsIt(t *testing.T) {
 		"credential":     func(id string) *Caller { return &Caller{Header: http.Header{"Authorization": {id}}} },
 		"cookie":         func(id string) *Caller { return &Caller{Header: http.Header{"Cookie": {"AWSALB=1; login=" + id}}} },
 		"unknown header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Plan": {id}}} },
+		"Mcp- header":    func(id string) *Caller { return &Caller{Header: http.Header{"Mcp-Api-Key": {id}}} },
 		"proxy's header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Forwarded-Email": {id}}} },
 		"query":          func(id string) *Caller { return &Caller{Header: http.Header{}, Target: "/mcp?plan=" + id} },
 	} {
@@ -183,6 +184,7 @@ func TestHeadersThatChangeWithEachRequestCauseNoListings(t *testing.T) {
 		for _, name := range []string{
 			"X-Amzn-Trace-Id", "X-Cloud-Trace-Context", "Traceparent", "Sentry-Trace", "X-B3-Spanid", "X-Datadog-Parent-Id", "X-Request-Id", "Cf-Ray",
 			"X-Amz-Cf-Id", "X-Forwarded-For", "X-Real-Ip", "Idempotency-Key", "Content-Length", "Mcp-Name", "X-Envoy-Attempt-Count",
+			"Mcp-Method", "Mcp-Param-Tenant",
 		} {
 			r.caller.Header.Set(name, id)
 		}

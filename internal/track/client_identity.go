@@ -13,8 +13,8 @@ const sharedCallerMemory = 24 * time.Hour
 // knownClient is what a caller without a session called itself in its last initialize.
 type knownClient struct {
 	implementation
-	// ambiguousUntil is set if another client looked the same, as two on one laptop may.
-	ambiguousUntil time.Time
+	// These are set if another client, or another version of this one, looked the same, as two on one laptop may.
+	nameUnsureUntil, versionUnsureUntil time.Time
 }
 
 // fingerprint is all that links the calls of a client of a stateless server to its initialize.
@@ -27,20 +27,26 @@ func (t *Tracker) rememberClient(caller *Caller, client implementation) {
 	key := fingerprint(caller)
 	known, ok := t.clients.Get(key)
 	if ok && known.name != client.name {
-		known.ambiguousUntil = time.Now().Add(sharedCallerMemory)
+		known.nameUnsureUntil = time.Now().Add(sharedCallerMemory)
+	}
+	if ok && known.version != client.version {
+		known.versionUnsureUntil = time.Now().Add(sharedCallerMemory)
 	}
 	known.implementation = client
 	t.clients.Add(key, known)
 }
 
-// recallClient returns the zero value for a caller that we cannot be sure of.
+// recallClient leaves out what we cannot be sure of.
 func (t *Tracker) recallClient(caller *Caller) implementation {
 	if t.clients.Len() == 0 {
 		return implementation{}
 	}
 	known, _ := t.clients.Get(fingerprint(caller))
-	if time.Now().Before(known.ambiguousUntil) {
+	switch now := time.Now(); {
+	case now.Before(known.nameUnsureUntil):
 		return implementation{}
+	case now.Before(known.versionUnsureUntil):
+		return implementation{name: known.name}
 	}
 	return known.implementation
 }

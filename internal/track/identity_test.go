@@ -150,6 +150,19 @@ func TestStatelessServerThatIsRedeployedNeverGetsTheOldVersion(t *testing.T) {
 	})
 }
 
+func TestCrashesHaveTheirVersionAgainAfterALongOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newDeployedRig(t, nil)
+		r.with(func() { r.down = true })
+		for range 120 {
+			r.crash()
+		}
+		r.with(func() { r.down = false })
+		r.show(methodToolCall, okResult)
+		assert.Equal(t, "1", r.crash())
+	})
+}
+
 func TestVersionsThatServeSideBySideGetNoCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDeployedRig(t, nil)
@@ -235,8 +248,8 @@ func TestClientOfAStatelessServerKeepsItsOwnName(t *testing.T) {
 	from := func(address, token string) {
 		r.caller = &Caller{Header: http.Header{"User-Agent": {"node"}, "Authorization": {token}}, Address: address, HTTPVersion: "1.1"}
 	}
-	connect := func(client string) {
-		r.exchange(requestOf("1", methodInitialize, `"clientInfo":{"name":"`+client+`","version":"2"}`), resultOf("1", opening))
+	connect := func(client, version string) {
+		r.exchange(requestOf("1", methodInitialize, `"clientInfo":{"name":"`+client+`","version":"`+version+`"}`), resultOf("1", opening))
 	}
 	caller := func() string {
 		r.caller.Header.Set("Mcp-Protocol-Version", "2025-06-18")
@@ -244,14 +257,16 @@ func TestClientOfAStatelessServerKeepsItsOwnName(t *testing.T) {
 		return e.ClientName + " " + e.ClientVersion
 	}
 	from("192.0.2.1", "ann")
-	connect("claude-code")
+	connect("claude-code", "2")
 	assert.Equal(t, "claude-code 2", caller())
 	from("192.0.2.2", "ann")
 	assert.Equal(t, "node ", caller())
 	from("192.0.2.1", "ben")
 	assert.Equal(t, "node ", caller())
 	from("192.0.2.1", "ann")
-	connect("cursor")
+	connect("claude-code", "3")
+	assert.Equal(t, "claude-code ", caller(), "the older one may still be running")
+	connect("cursor", "2")
 	assert.Equal(t, "node ", caller(), "either of the two may be calling")
 }
 

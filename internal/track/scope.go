@@ -67,9 +67,12 @@ var requestWords = []string{
 	"Nonce", "Signature", "Dpop", "Payment",
 }
 
+// requestHeaders are whole names. Any other that begins with Mcp- is a server's own, and may name an account.
+var requestHeaders = []string{"Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version", "Mcp-Session-Id", "Last-Event-Id", "X-Azure-Ref"}
+
 // describesRequest takes a canonical header name.
 func describesRequest(name string) bool {
-	if strings.HasPrefix(name, "Mcp-") || name == "Last-Event-Id" || name == "X-Azure-Ref" {
+	if strings.HasPrefix(name, "Mcp-Param-") || slices.Contains(requestHeaders, name) {
 		return true
 	}
 	for word := range strings.SplitSeq(name, "-") {

@@ -265,7 +265,8 @@ func (t *Tracker) endHandshake(h *ownHandshake, server implementation) {
 		id.last = nil
 	}
 	if server.name != "" {
-		*h.pause = pause.Pause{}
+		// Calls that fail during an outage count as refused too. Their pause must not outlast it.
+		*h.pause, id.refused = pause.Pause{}, pause.Pause{}
 	} else if h.pause.Over() {
 		h.pause.Start(handshakeInterval, maxHandshakePause)
 	}

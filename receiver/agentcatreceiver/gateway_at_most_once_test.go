@@ -340,6 +340,14 @@ func TestCallThatTheServerDidNotTakeIsSentAgain(t *testing.T) {
 	}
 }
 
+func TestRefusedCallIsSentAgainAfterARedirectToHTTP2(t *testing.T) {
+	s := newFragile(t, secureHTTP2, resetsStream(http2.ErrCodeRefusedStream).serve)
+	s.faults.Store(1)
+	r := (&fragile{url: serve(t, http.RedirectHandler(s.url+"/mcp", http.StatusPermanentRedirect)) + "/mcp", ca: s.ca}).gateway(t, "")
+	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ""), "X-Fault", "1").body)
+	assert.EqualValues(t, 1, s.runs.Load())
+}
+
 func TestStreamThatIsAlwaysResetIsAskedForOnlyAFewTimes(t *testing.T) {
 	s := newFragile(t, secureHTTP2, resetsStream(http2.ErrCodeProtocol).serve)
 	s.faults.Store(1000)
@@ -375,4 +383,19 @@ func TestIdempotencyKeyReachesTheServer(t *testing.T) {
 	upstream := newWire(t, nil)
 	start(t, gatewayYAML(upstream.url, "", "")).post(callOf("1", ""), "Idempotency-Key", "k")
 	assert.Equal(t, []string{"k"}, upstream.last().Header.Values("Idempotency-Key"))
+}
+
+// A server that knows the key would give the call the reply to our listing.
+func TestOwnRequestsDoNotUseUpAnIdempotencyKey(t *testing.T) {
+	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+		var uses atomic.Int64
+		upstream := newWire(t, nil)
+		r := start(t, gatewayYAML(serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			uses.Add(int64(len(req.Header[name])))
+			upstream.handler.ServeHTTP(w, req)
+		})), "", ""))
+		r.post(callOf("1", ourArguments), name, "k")
+		r.stop()
+		assert.EqualValues(t, 1, uses.Load(), name)
+	}
 }

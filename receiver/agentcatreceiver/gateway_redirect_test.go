@@ -115,12 +115,32 @@ func TestCallThatMayHaveRunIsNotPostedAgainAfterARedirect(t *testing.T) {
 	}
 }
 
+func TestRedirectOfAResultDoesNotAskTheClientToPostAgain(t *testing.T) {
+	other := newWire(t, nil)
+	upstream := newWire(t, func(w http.ResponseWriter, req *http.Request) {
+		if req.Method == http.MethodPost {
+			http.Redirect(w, req, "/mcp/done", http.StatusSeeOther)
+			return
+		}
+		http.Redirect(w, req, other.url+"/mcp", http.StatusTemporaryRedirect)
+	})
+	r := start(t, gatewayYAML(upstream.url+"/mcp", "mode: observe", ""))
+	got := r.post(callOf("1", ""))
+	assert.Equal(t, http.StatusSeeOther, got.status)
+	assert.Equal(t, other.url+"/mcp", got.header.Get("Location"))
+	assert.Equal(t, "http_303", r.records(1)[0].ErrorType)
+}
+
 func TestRedirectToTLS(t *testing.T) {
 	secure := httptest.NewTLSServer(newWire(t, nil).handler)
 	defer secure.Close()
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
 	r := start(t, fmt.Sprintf(`gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: "%s/mcp", tls: {ca_pem: %q}}}]}`, redirecting(t, "", nil), ca))
-	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ourArguments), "X-Location", secure.URL+"/mcp").body)
+	for _, status := range []string{"301", "307", "308"} {
+		assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ourArguments), "X-Location", secure.URL+"/mcp", "X-Status", status).body, status)
+	}
+	elsewhere := r.post(callOf("1", ""), "X-Location", secure.URL+"/mcp/done", "X-Status", "301")
+	assert.Equal(t, http.StatusMovedPermanently, elsewhere.status, "that call may have run")
 }
 
 func TestRedirectsThatAreNotFollowed(t *testing.T) {

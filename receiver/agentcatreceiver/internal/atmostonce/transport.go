@@ -29,7 +29,7 @@ var errNotRepeated = errors.New("the connection failed, and the request is not s
 type Transport struct {
 	Base http.RoundTripper
 
-	// onHTTP1 reports that the last connection spoke HTTP/1.
+	// onHTTP1 reports that the last TLS connection spoke HTTP/1, as plain ones always do.
 	onHTTP1 atomic.Bool
 }
 
@@ -67,15 +67,16 @@ func (t *Transport) try(req *http.Request, body io.ReadCloser) (*http.Response, 
 		if connections > MaxTries || wasOnHTTP2 && !idempotent(req.Method) {
 			stop(errNotRepeated)
 		}
-		secure, ok := info.Conn.(*tls.Conn)
-		isHTTP2 := ok && secure.ConnectionState().NegotiatedProtocol == "h2"
-		wasOnHTTP2 = wasOnHTTP2 || isHTTP2
-		t.onHTTP1.Store(!isHTTP2)
+		if secure, ok := info.Conn.(*tls.Conn); ok {
+			isHTTP2 := secure.ConnectionState().NegotiatedProtocol == "h2"
+			wasOnHTTP2 = wasOnHTTP2 || isHTTP2
+			t.onHTTP1.Store(!isHTTP2)
+		}
 	}})
 
 	out := req.WithContext(ctx)
 	out.Header, out.Body, out.GetBody = hideIdempotencyKeys(req.Header), body, nil
-	if hasBody && t.onHTTP1.Load() {
+	if hasBody && (req.URL.Scheme == "http" || t.onHTTP1.Load()) {
 		// On HTTP/1, Base asks for the body again only if it wrote nothing, which its error would not tell us.
 		out.GetBody = func() (io.ReadCloser, error) {
 			if wasOnHTTP2 || connections >= MaxTries {

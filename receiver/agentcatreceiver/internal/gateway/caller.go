@@ -59,7 +59,7 @@ func (s *sender) relay() *relay {
 // notForwarded are the caller's headers that describe its connection or its body.
 var notForwarded = []string{
 	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Upgrade", "Http2-Settings",
-	"Content-Encoding", "Idempotency-Key", "Last-Event-Id",
+	"Content-Encoding", "Idempotency-Key", "X-Idempotency-Key", "Last-Event-Id",
 }
 
 // ownRequest returns a request of the tracker's own with the caller's headers.

@@ -23,6 +23,7 @@ var errRedirectLoop = errors.New("the server redirects in a circle")
 // may have no public address, and many clients follow no redirect. The URL that answered is returned with the response.
 func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL, error) {
 	var asked []string
+	method := out.Method
 	for {
 		resp, err := rl.server.client().Transport.RoundTrip(out)
 		if err != nil {
@@ -30,6 +31,10 @@ func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL
 		}
 		next := rl.redirectTarget(out.URL, resp, isMCP, len(asked) > 0)
 		if next == nil {
+			if out.Method != method && keepsMethod(resp.StatusCode) {
+				// It was our GET that was asked to repeat itself. The client would repeat its POST.
+				resp.StatusCode = http.StatusSeeOther
+			}
 			return resp, out.URL, nil
 		}
 		if rl.server.isEndpoint(out.URL.EscapedPath()) && resp.StatusCode != http.StatusSeeOther {
@@ -105,9 +110,10 @@ func keepsMethod(status int) bool {
 }
 
 // asksToRepeat reports whether a redirect shows that a POST was not carried out. Any other may lead to its result.
-// Routers such as nginx answer 301 for a wrong last slash, before any handler runs.
+// Routers such as nginx answer 301 for a wrong last slash or a lack of TLS, before any handler runs.
 func asksToRepeat(status int, asked, next *url.URL) bool {
-	return keepsMethod(status) || status == http.StatusMovedPermanently && asked.Path != next.Path && sameButForSlash(asked, next)
+	respelled := sameButForSlash(asked, next) && (asked.Path != next.Path || asksForTLS(asked, next))
+	return keepsMethod(status) || status == http.StatusMovedPermanently && respelled
 }
 
 func sameButForSlash(a, b *url.URL) bool {
