@@ -36,7 +36,7 @@ func (r *redaction) refresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	file, err := userfile.Reread(r.path, r.file)
-	if err == nil && r.file != nil && (file == nil || len(file.YAML) == 0) {
+	if hadFile := r.file != nil || r.err != nil; hadFile && err == nil && (file == nil || len(file.YAML) == 0) {
 		// While an editor saves the file, it is empty or gone for a moment.
 		return
 	}

@@ -90,9 +90,13 @@ func TestRulesThatCannotBeUnderstoodCostThePayloadsUntilTheyAreCorrected(t *test
 	e.saveRules(t, "rule: []")
 	p, exit := e.publisher("")
 	p.publish(t.Context(), callsOf("find"))
+	// An editor empties the file as it saves the correction.
+	e.saveRules(t, "")
+	p.publish(t.Context(), callsOf("find"))
 	e.saveRules(t, ownRules)
 	p.publish(t.Context(), callsOf("find"))
 	exit()
+	assert.NotContains(t, strings.Join(e.posts(), ""), "Elm St")
 	assert.Regexp(t, `^[^@]*\n.*help@example.com.*\n$`, strings.Join(e.posts(), ""))
 }
 
