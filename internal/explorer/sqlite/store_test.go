@@ -168,12 +168,27 @@ func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
 
 func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 	s := open(t, Options{Directory: filepath.Join(t.TempDir(), "file:é 100%?mode=ro#", "data")})
-	write(t, s, storetest.Generate(1, 5))
-	for _, path := range []string{s.opts.Directory, s.path, s.path + "-wal", s.path + "-shm", s.reservePath(), s.lock.Path()} {
-		info, err := os.Stat(path)
+	records := storetest.Generate(1, 5)
+	records[1].IdentifyActorGivenID = "ann"
+	write(t, s, records)
+	check := func(when string) {
+		_, err := s.Health(t.Context())
 		require.NoError(t, err)
-		assert.Zero(t, info.Mode().Perm()&0o077, path)
+		for _, path := range []string{s.opts.Directory, s.path, s.path + "-wal", s.path + "-shm", s.reservePath(), s.lock.Path()} {
+			info, err := os.Stat(path)
+			require.NoError(t, err)
+			assert.Zero(t, info.Mode().Perm()&0o077, "%s %s", path, when)
+		}
 	}
+	check("when new")
+	// Both of these make the log and its index anew.
+	erased, err := s.Erase(t.Context(), explorer.UserEvents{User: "ann"})
+	require.NoError(t, err)
+	require.Positive(t, erased)
+	check("after an erasure")
+	require.NoError(t, s.Close())
+	s = open(t, s.opts)
+	check("after a restart")
 }
 
 func TestDamagedSegmentGivesNoWrongFigure(t *testing.T) {
