@@ -5,8 +5,6 @@ receivers:
     project_id: ${env:AGENTCAT_PROJECT_ID:-}
     events:
       endpoint: localhost:${env:AGENTCAT_PORT_EVENTS:-4330}
-      # AgentCat takes no event without a project, so such a post must not get 202.
-      require_project: true
     gateway:
       endpoint: localhost:${env:AGENTCAT_PORT_GATEWAY:-4331}
       servers:

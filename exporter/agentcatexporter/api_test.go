@@ -11,10 +11,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/loopguard"
 	"github.com/otelcol-agentcat/collector/internal/testkit/deliverytest"
 	"github.com/otelcol-agentcat/collector/internal/testkit/standin"
@@ -103,6 +105,35 @@ func TestOnlyEventsWithAProjectLeave(t *testing.T) {
 	assert.Equal(t, records[1].ID, api.Events()[0].ID)
 	assert.Equal(t, 1, rig.Dropped("no_project"))
 	assert.Equal(t, 1, rig.Count("agentcat_skipped_records"))
+}
+
+func TestOnlyOutputLeavesABatchWithItsSenderIfAProjectIsMissing(t *testing.T) {
+	t.Parallel()
+	api := newAPI(t)
+	rig, ctx := start(t, api, ""), handoff.Refusable(t.Context())
+	records := deliverytest.Calls("tool", 3)
+	records[1].ProjectID = ""
+	require.ErrorIs(t, rig.ConsumeLogs(ctx, deliverytest.Redacted(records[:2]...)), handoff.ErrNoProject)
+	require.NoError(t, rig.ConsumeLogs(ctx, deliverytest.Redacted(records[2])))
+	rig.Stop()
+
+	require.Len(t, api.Events(), 1)
+	assert.Equal(t, records[2].ID, api.Events()[0].ID)
+	assert.Zero(t, rig.Dropped("no_project"))
+}
+
+func TestQueueInMemoryIsBoundedInBytes(t *testing.T) {
+	t.Parallel()
+	api := newAPI(t)
+	answer(api, func(*standin.Post) int { return http.StatusServiceUnavailable })
+	large := deliverytest.Calls("tool", 1)[0]
+	large.ClientName = strings.Repeat("x", 64<<20)
+	for yaml, want := range map[string]error{"": exporterhelper.ErrQueueIsFull, "sending_queue: {sizer: bytes, queue_size: 100000000}": nil} {
+		rig := start(t, api, yaml)
+		rig.Send(large)
+		require.ErrorIs(t, rig.ConsumeLogs(t.Context(), deliverytest.Redacted(deliverytest.Calls("tool", 1)...)), want)
+		rig.Stop()
+	}
 }
 
 func TestEventsThatSkippedTheProcessorAreRedactedBeforeTheQueue(t *testing.T) {

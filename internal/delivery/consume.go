@@ -24,6 +24,9 @@ const directTimeout = 5 * time.Second
 // ConsumeLogs returns nil once the events are kept. A side output always does.
 func (e *logsExporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	handoff.MarkPassed(ctx)
+	if e.onlyOutput && handoff.IsRefusable(ctx) && e.lacksProject(logs) {
+		return handoff.ErrNoProject
+	}
 	admitted := e.admit(ctx, logs)
 	n := admitted.LogRecordCount()
 	if n == 0 {

@@ -20,6 +20,8 @@ import (
 )
 
 const (
+	// maxQueuedBytes bounds a queue in memory, since queue_size counts events and one can have 100 KB.
+	maxQueuedBytes = 64 << 20
 	// shutdownGrace is how long requests may go on after shutdown begins.
 	shutdownGrace = 5 * time.Second
 	// storedGrace is the same for events that are on disk. Cutting those short costs only a repeat, and a reload waits for it.
@@ -52,6 +54,7 @@ func DefaultRetryConfig() configretry.BackOffConfig {
 
 type logsExporter struct {
 	opts        Options
+	kind        component.Type
 	telemetry   component.TelemetrySettings
 	report      report
 	queue       *sendqueue.Queue
@@ -60,6 +63,8 @@ type logsExporter struct {
 	destination Destination
 	holds       Holds
 	judges      judges
+	// onlyOutput says that what this exporter drops is of use to nobody.
+	onlyOutput bool
 
 	// slots has a token for each request in flight.
 	slots chan struct{}
@@ -79,11 +84,12 @@ func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &logsExporter{opts: opts, telemetry: set.TelemetrySettings, report: report, slots: make(chan struct{}, opts.Concurrency)}
+	e := &logsExporter{opts: opts, kind: set.ID.Type(), telemetry: set.TelemetrySettings, report: report}
+	e.slots = make(chan struct{}, opts.Concurrency)
 	e.stopping, e.stop = context.WithCancel(context.Background())
 	e.grace, e.endGrace = context.WithCancel(context.Background())
 	e.queue = sendqueue.New(sendqueue.Options{
-		ID: set.ID, Config: opts.Queue, Consumers: opts.Concurrency, Logger: set.Logger,
+		ID: set.ID, Config: opts.Queue, Consumers: opts.Concurrency, MaxMemory: maxQueuedBytes, Logger: set.Logger,
 		Lost: func(events int, why sendqueue.Loss) { e.report.gaveUp(events, Reason(why)) },
 		Checked: func(health sendqueue.Health) {
 			if e.stopping.Err() == nil {
@@ -105,6 +111,7 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 	}
 	// A redirect turns a POST into a GET, whose 200 would pass for delivery, and takes the key elsewhere.
 	e.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	e.onlyOutput = isOnlyOutput(host, e.kind)
 	e.health.host, e.health.warn = host, e.report.warn
 	link := Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn, Connected: e.health.connected}
 	if e.destination, err = e.opts.Connect(link); err != nil {

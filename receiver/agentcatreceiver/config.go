@@ -33,8 +33,6 @@ type EventsConfig struct {
 	ServerConfig confighttp.ServerConfig `mapstructure:",squash"`
 	// AllowedProjects are the projects whose events are taken. Empty means any.
 	AllowedProjects []string `mapstructure:"allowed_projects"`
-	// RequireProject refuses an event that names no project, unless the receiver has one to give it.
-	RequireProject bool `mapstructure:"require_project"`
 	// PathTokens, if any, are secrets of which one must start the path. SDKs send no header, but keep a URL's prefix.
 	PathTokens []configopaque.String `mapstructure:"path_tokens"`
 

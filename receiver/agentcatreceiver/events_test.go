@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/loopguard"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -218,8 +219,33 @@ func TestPathTokens(t *testing.T) {
 func TestRefusingPipeline(t *testing.T) {
 	r := startEvents(t, "", into(func(context.Context, plog.Logs) error { return errors.New("full") }))
 	got := r.post(`{}`)
-	r.refused(got, http.StatusServiceUnavailable, "pipeline")
+	r.refused(got, http.StatusServiceUnavailable, "try again")
+	assert.Contains(t, r.logged(), "refused a request: pipeline")
 	assert.NotEmpty(t, got.header.Get("Retry-After"))
+}
+
+func TestPostThatOutwaitsTheWriteTimeoutGets503(t *testing.T) {
+	for _, result := range []error{errors.New("not stored"), nil} {
+		r := startEvents(t, "write_timeout: 500ms", into(func(ctx context.Context, _ plog.Logs) error {
+			<-ctx.Done()
+			return result
+		}))
+		r.refused(r.post(`{}`), http.StatusServiceUnavailable, "try again")
+	}
+}
+
+// needingProject refuses as the agentcat exporter does, where it is the only output.
+func needingProject(ctx context.Context, _ plog.Logs) error {
+	if handoff.IsRefusable(ctx) {
+		return handoff.ErrNoProject
+	}
+	return nil
+}
+
+func TestPipelineThatNeedsAProject(t *testing.T) {
+	r := startEvents(t, "", into(needingProject))
+	r.refused(r.post(`{}`), http.StatusBadRequest, "AGENTCAT_PROJECT_ID")
+	assert.Contains(t, r.logged(), "no_project")
 }
 
 func TestOwnExporterIsTurnedAway(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/spool"
@@ -158,7 +159,7 @@ func (in *spoolIntake) deliver(ctx context.Context, records []*event.Record) (in
 // consume returns how many of the records, from the first, the pipeline has taken or will never take.
 func (in *spoolIntake) consume(ctx context.Context, records []*event.Record) (int, error) {
 	ctx = in.report.StartLogsOp(ctx)
-	err := in.next.ConsumeLogs(ctx, eventlog.ToLogs(records...))
+	err := in.next.ConsumeLogs(handoff.Refusable(ctx), eventlog.ToLogs(records...))
 	in.report.EndLogsOp(ctx, metadata.Type.String(), len(records), err)
 	switch {
 	case ctx.Err() != nil:

@@ -137,6 +137,14 @@ func TestSpoolDropsOnlyWhatEveryFailingExporterRefusesForGood(t *testing.T) {
 	assert.Equal(t, "busy", start(t, yaml).records(1)[0].ID)
 }
 
+func TestSpoolKeepsWhatNeedsAProject(t *testing.T) {
+	_, yaml := spoolOf(t, "waiting")
+	r := start(t, yaml, into(needingProject))
+	r.until(func() bool { return strings.Contains(r.logged(), "its events stay on disk") })
+	r.stop()
+	assert.Equal(t, "waiting", start(t, yaml).records(1)[0].ID)
+}
+
 func TestSpoolKeepsTheBatchThatShutdownInterrupts(t *testing.T) {
 	directory, yaml := spoolOf(t, "interrupted")
 	waiting := make(chan struct{})

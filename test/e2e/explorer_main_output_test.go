@@ -116,13 +116,14 @@ func TestFloodOfLargeCallsMakesSendersWait(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		for range *floodRounds {
 			posted := postedCalls(perPost, func(int) string { return csvCall(random) })
-			// On a loaded machine the wait can pass the endpoint's write_timeout, and then there is no answer.
-			if resp, err := http.Post(s.EventsURL+agentcat.EventsPath, "application/json", bytes.NewReader(posted)); err == nil {
-				assert.NoError(t, resp.Body.Close())
-				assert.Contains(t, []int{http.StatusAccepted, http.StatusServiceUnavailable}, resp.StatusCode)
-				if resp.StatusCode == http.StatusAccepted {
-					acknowledged.Add(perPost)
-				}
+			resp, err := http.Post(s.EventsURL+agentcat.EventsPath, "application/json", bytes.NewReader(posted))
+			if !assert.NoError(t, err) {
+				return
+			}
+			assert.NoError(t, resp.Body.Close())
+			assert.Contains(t, []int{http.StatusAccepted, http.StatusServiceUnavailable}, resp.StatusCode)
+			if resp.StatusCode == http.StatusAccepted {
+				acknowledged.Add(perPost)
 			}
 		}
 	})

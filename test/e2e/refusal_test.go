@@ -88,6 +88,17 @@ func TestEventWithNoProjectIsRefusedAtOnce(t *testing.T) {
 	assert.Zero(t, collector.Metric(deliveryDropped))
 }
 
+func TestEventThatAProcessorGivesItsProjectIsTaken(t *testing.T) {
+	t.Parallel()
+	api := harness.API(t)
+	setup := deliverySetup(t, "configs/agentcat.yaml", "\n  agentcat: {endpoint: \""+api.URL+"\"}\n"+
+		`processors: {transform: {log_statements: ['set(log.attributes["agentcat.project.id"], "proj_billing")']}}`)
+	setup.Env, setup.Overrides = nil, "service::pipelines::logs::processors: [transform, agentcat_redact]"
+	status, _ := harness.Post(t, harness.Start(t, setup).EventsURL+agentcat.EventsPath, []byte(`{}`))
+	require.Equal(t, http.StatusAccepted, status)
+	assert.Equal(t, "proj_billing", harness.Events(t, api, 1)[0].ProjectID)
+}
+
 func TestPipelineWithoutTheProcessorSendsNothingRaw(t *testing.T) {
 	t.Parallel()
 	s := newVendorStack(t)

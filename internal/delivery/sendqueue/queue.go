@@ -48,7 +48,7 @@ type Options struct {
 	// Config may be absent. Add then waits for the result, and Consumers entries are worked on at once.
 	Config    configoptional.Optional[exporterhelper.QueueBatchConfig]
 	Consumers int
-	// MaxMemory is the bytes at which a queue without storage is full, whatever its sizer. Zero is no bound.
+	// MaxMemory is the bytes at which a queue without storage is full, unless its own sizer is bytes. Zero is no bound.
 	MaxMemory int
 	// BatchBytes is the size at which a batch is complete, whatever its min_size. Zero is no bound.
 	BatchBytes int
@@ -88,6 +88,9 @@ func New(opts Options) *Queue {
 	q.cfg = exporterhelper.QueueBatchConfig{WaitForResult: true, QueueSize: math.MaxInt64, NumConsumers: opts.Consumers}
 	if opts.Config.HasValue() {
 		q.cfg = *opts.Config.Get()
+	}
+	if q.cfg.Sizer == exporterhelper.RequestSizerTypeBytes {
+		q.opts.MaxMemory = 0
 	}
 	if q.cfg.Batch.HasValue() {
 		q.batch = *q.cfg.Batch.Get()

@@ -21,6 +21,7 @@ import (
 	"go.opentelemetry.io/collector/extension/extensiontest"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/zap"
@@ -60,12 +61,18 @@ type Rig struct {
 }
 
 type host struct {
+	id      component.ID
 	storage storage.Extension
 	status  atomic.Pointer[componentstatus.Event]
 }
 
 func (h *host) GetExtensions() map[component.ID]component.Component {
 	return map[component.ID]component.Component{component.MustNewID("file_storage"): h.storage}
+}
+
+// GetExporters makes the rig's exporter the only output.
+func (h *host) GetExporters() map[pipeline.Signal]map[component.ID]component.Component {
+	return map[pipeline.Signal]map[component.ID]component.Component{pipeline.SignalLogs: {h.id: nil}}
 }
 
 func (h *host) Report(event *componentstatus.Event) { h.status.Store(event) }
@@ -110,7 +117,7 @@ func StartOn(t testing.TB, extension storage.Extension, factory exporter.Factory
 	cfg, err := Load(t, factory, yaml)
 	require.NoError(t, err)
 	core, log := observer.New(zap.DebugLevel)
-	r := &Rig{Log: log, t: t, host: &host{storage: extension}, telemetry: componenttest.NewTelemetry()}
+	r := &Rig{Log: log, t: t, host: &host{id: component.NewID(factory.Type()), storage: extension}, telemetry: componenttest.NewTelemetry()}
 	set := exportertest.NewNopSettings(factory.Type())
 	set.ID, set.TelemetrySettings = component.NewID(factory.Type()), r.telemetry.NewTelemetrySettings()
 	set.Logger = zap.New(core)

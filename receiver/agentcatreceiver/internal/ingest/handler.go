@@ -4,14 +4,17 @@ package ingest
 import (
 	"context"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/eventfile"
+	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/loopguard"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -22,12 +25,12 @@ import (
 type Options struct {
 	// ProjectID is for events that name none.
 	ProjectID string
-	// RequireProject refuses the events that are left without one.
-	RequireProject bool
 	// AllowedProjects and PathTokens restrict nothing when they are empty.
 	AllowedProjects []string
 	PathTokens      []string
 	MaxSize         int64
+	// WriteTimeout is the server's. Zero is none.
+	WriteTimeout time.Duration
 	// Consume hands all events of a request to the pipeline.
 	Consume func(context.Context, plog.Logs) error
 	// Refused is told the reason for each error reply.
@@ -48,7 +51,7 @@ func NewHandler(opts Options) *Handler {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if refused := h.take(r); refused != nil {
+	if refused := h.takeInTime(w, r); refused != nil {
 		h.refuse(w, r, refused)
 		return
 	}
@@ -82,6 +85,21 @@ func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, refused *body.R
 	body.WriteJSON(w, refused.Status, reply.Bytes())
 }
 
+// takeInTime gives the pipeline the write timeout, and the reply another. The server's one deadline
+// for both would close the connection on a sender that has waited, with no word of what became of its events.
+func (h *Handler) takeInTime(w http.ResponseWriter, r *http.Request) *body.Refusal {
+	if h.opts.WriteTimeout <= 0 {
+		return h.take(r)
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), h.opts.WriteTimeout)
+	defer cancel()
+	// Setting a deadline fails only on a connection that is gone.
+	controller := http.NewResponseController(w)
+	_ = controller.SetWriteDeadline(time.Time{})
+	defer func() { _ = controller.SetWriteDeadline(time.Now().Add(h.opts.WriteTimeout)) }()
+	return h.take(r.WithContext(ctx))
+}
+
 func (h *Handler) take(r *http.Request) *body.Refusal {
 	read, refused := h.route(r)
 	if refused != nil {
@@ -103,14 +121,22 @@ func (h *Handler) take(r *http.Request) *body.Refusal {
 			return refused
 		}
 	}
-	if refused := p.checkProjects(h.opts.RequireProject, h.opts.AllowedProjects); refused != nil {
+	if refused := p.checkProjects(h.opts.AllowedProjects); refused != nil {
 		return refused
 	}
 	logs := p.logs(r.Header.Get(eventfile.ReplayHeader) != "")
 	if logs.LogRecordCount() == 0 {
 		return nil
 	}
-	if err := h.opts.Consume(r.Context(), logs); err != nil {
+	err := h.opts.Consume(handoff.Refusable(r.Context()), logs)
+	if timeout := r.Context().Err(); err == nil && errors.Is(timeout, context.DeadlineExceeded) {
+		// A redaction hook that is cut short drops its event, and the pipeline returns no error.
+		err = timeout
+	}
+	switch {
+	case errors.Is(err, handoff.ErrNoProject):
+		return body.Refuse(http.StatusBadRequest, "no_project", "Nothing was taken, since "+handoff.ErrNoProject.Error())
+	case err != nil:
 		h.opts.Logger.Warn("The pipeline did not take events", zap.Error(err))
 		return body.Refuse(http.StatusServiceUnavailable, "pipeline", "The collector cannot keep the events now, and its log says why: try again")
 	}

@@ -94,12 +94,8 @@ func completeReplayed(r *event.Record, projectID string) {
 }
 
 // checkProjects allows any project if none is named.
-func (p *post) checkProjects(required bool, allowed []string) *body.Refusal {
+func (p *post) checkProjects(allowed []string) *body.Refusal {
 	for i, project := range p.projects {
-		if required && project == "" {
-			return body.Refuse(http.StatusBadRequest, "no_project", fmt.Sprintf(
-				"Event %d has no project_id, which AgentCat needs: send one, or set the collector's (AGENTCAT_PROJECT_ID)", i+1))
-		}
 		if len(allowed) > 0 && !slices.Contains(allowed, project) {
 			return body.Refuse(http.StatusForbidden, "project", fmt.Sprintf("The project_id of event %d is not in allowed_projects", i+1))
 		}
