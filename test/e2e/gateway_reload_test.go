@@ -144,7 +144,8 @@ service: {pipelines: {logs: {receivers: [%s], exporters: [nop]}}}`, events, gate
 		reload(t, collector)
 		status, _ := harness.Post(t, "http://"+other+"/v1/logs", []byte("{}"))
 		require.Equal(t, http.StatusOK, status)
-		postMCP(t, "http://"+gateway+"/mcp", "ping", "")
+		// A connection that stayed open would still lead to the gateway once its port is the other receiver's.
+		postMCP(t, "http://"+gateway+"/mcp", "ping", "", "Connection", "close")
 	}
 	configure(gateway, events, "otlp")
 	reload(t, collector)
