@@ -2,7 +2,8 @@
 # Open the explorer at http://localhost:4332.
 # MCP clients connect to http://localhost:4331, with the server's own path. SDKs and agentcat-stdio post to port 4330.
 
-# Gives the explorer your own store ($AGENTCAT_DATA_DIR), and agentcat_redact the keys of your agentcat/redact.yaml.
+# Gives the explorer your own store ($AGENTCAT_DATA_DIR) and webhook ($AGENTCAT_NOTIFY_URL), and
+# agentcat_redact the keys of your agentcat/redact.yaml.
 local_setup: true
 
 receivers:

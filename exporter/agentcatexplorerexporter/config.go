@@ -30,7 +30,7 @@ type Config struct {
 	AllowedHosts []string `mapstructure:"allowed_hosts"`
 	// AllowUnauthenticated lets the explorer listen beyond loopback without auth.
 	AllowUnauthenticated bool `mapstructure:"allow_unauthenticated"`
-	// ReadOnly refuses the erasure of users. Events are still kept.
+	// ReadOnly refuses to erase users and to change a finding's status. Events are still kept.
 	ReadOnly bool `mapstructure:"read_only"`
 	// Role is main or side. If it is empty, the configuration's other exporters decide.
 	Role Role `mapstructure:"role"`
@@ -38,6 +38,8 @@ type Config struct {
 	Retention time.Duration `mapstructure:"retention"`
 	// FailurePatterns are regular expressions for the results that are failures, although the server calls them successes.
 	FailurePatterns []string `mapstructure:"failure_patterns"`
+	// Notify says whom to tell of findings.
+	Notify NotifyConfig `mapstructure:"notify"`
 	// SQLite is the store for one machine.
 	SQLite SQLiteConfig `mapstructure:"sqlite"`
 	// ClickHouse is the store for a fleet. If it is set, it replaces SQLite.

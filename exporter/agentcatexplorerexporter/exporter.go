@@ -75,10 +75,14 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) error
 		return err
 	}
 	queries := explorer.New(e.store, explorer.Options{
-		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.report.problem, Erased: erasureLog(e.telemetry.Logger),
+		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.report.problem,
+		Erased: erasureLog(e.telemetry.Logger), Marked: statusLog(e.telemetry.Logger),
 	})
 	var err error
 	if e.server, err = serve(ctx, host, e.telemetry, e.cfg, queries); err != nil {
+		return err
+	}
+	if err := e.startNotifier(ctx, host, queries); err != nil {
 		return err
 	}
 	if err := e.queue.Start(host); err != nil {

@@ -27,6 +27,7 @@ func createDefaultConfig() component.Config {
 	return &Config{
 		ServerConfig: server,
 		Retention:    30 * 24 * time.Hour,
+		Notify:       NotifyConfig{Interval: time.Minute},
 		SQLite:       SQLiteConfig{Directory: "agentcat-data", MaxSize: 5 << 30},
 		ClickHouse:   configoptional.Default(NewDefaultClickHouseConfig()),
 		QueueConfig:  metadata.NewDefaultSendingQueueConfig(),

@@ -28,6 +28,7 @@ const shutdownGrace = time.Second
 // httpServer serves the explorer.
 type httpServer struct {
 	server  *http.Server
+	url     string
 	serving sync.WaitGroup
 }
 
@@ -38,7 +39,7 @@ func serve(ctx context.Context, host component.Host, set component.TelemetrySett
 	} else if err != nil {
 		return nil, err
 	}
-	s := new(httpServer)
+	s := &httpServer{url: cfg.url(listener.Addr())}
 	s.server, err = cfg.ServerConfig.ToServer(ctx, host.GetExtensions(), set,
 		withRequest(server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts})),
 		confighttp.WithErrorHandler(cfg.rejected),
@@ -52,7 +53,7 @@ func serve(ctx context.Context, host component.Host, set component.TelemetrySett
 			componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(err))
 		}
 	})
-	set.Logger.Info("Open the explorer here", zap.String("url", cfg.url(listener.Addr())))
+	set.Logger.Info("Open the explorer here", zap.String("url", s.url))
 	return s, nil
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/component"
@@ -21,6 +23,7 @@ const (
 	// localKey marks the local set-up. It is a key of the configuration, so that copies and merges of local.yaml keep it.
 	localKey    = "local_setup"
 	explorerKey = "exporters::agentcat_explorer"
+	webhooksKey = explorerKey + "::notify::webhooks"
 	storeKey    = explorerKey + "::sqlite::directory"
 )
 
@@ -31,7 +34,8 @@ the calls of agentcat-stdio, of AgentCat's SDKs, and of a gateway on port 4331.
 
   MCP_UPSTREAM         the server behind the gateway (http://localhost:3000)
   AGENTCAT_DATA_DIR    where events are kept (in your own state directory)
-  AGENTCAT_RETENTION   for how long (30d)`
+  AGENTCAT_RETENTION   for how long (30d)
+  AGENTCAT_NOTIFY_URL  a webhook to tell when a finding opens or is fixed`
 
 // hasExplorer is false for a build that cannot run the local set-up, such as Kafka's.
 func hasExplorer(set otelcol.CollectorSettings) bool {
@@ -73,7 +77,7 @@ func (l *localSetup) apply(ctx context.Context, conf *confmap.Conf, logger *zap.
 			return err
 		}
 	}
-	return errors.Join(useOwnStore(conf), useOwnRules(ctx, conf, logger))
+	return errors.Join(useOwnStore(conf), useOwnWebhook(conf), useOwnRules(ctx, conf, logger))
 }
 
 // useOwnStore gives the explorer the user's one store, unless the configuration names a store itself.
@@ -90,4 +94,16 @@ func useOwnStore(conf *confmap.Conf) error {
 		directory = filepath.Join(filepath.Dir(spoolDirectory), "explorer")
 	}
 	return conf.Merge(confmap.NewFromStringMap(map[string]any{storeKey: directory}))
+}
+
+// useOwnWebhook adds the user's webhook, unless the configuration names some itself. A list cannot have an optional item.
+func useOwnWebhook(conf *confmap.Conf) error {
+	address := strings.TrimSpace(os.Getenv("AGENTCAT_NOTIFY_URL"))
+	if address == "" || !conf.IsSet(explorerKey) || conf.IsSet(webhooksKey) {
+		return nil
+	}
+	if u, err := url.Parse(address); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("AGENTCAT_NOTIFY_URL: write the webhook's URL, such as https://hooks.example.com/x")
+	}
+	return conf.Merge(confmap.NewFromStringMap(map[string]any{webhooksKey: []any{map[string]any{"endpoint": address}}}))
 }

@@ -73,9 +73,10 @@ func (v *Verdict) seenSince(t time.Time, version string, versions *Versions) boo
 
 // comeBack opens the finding again, with the figures of the calls that seenSince counts.
 func (v *Verdict) comeBack(after time.Time, version string, versions *Versions) {
-	at := later(justAfter(after), v.Began)
-	v.Fix, v.Began, v.Returned, v.From = nil, at, at, later(v.From, justAfter(after))
-	v.History = append(v.History, Moment{Time: at, Change: ChangeReturned})
+	// Began moves on as calls expire, which must not look like one more return.
+	v.Fix, v.Returned = nil, justAfter(after)
+	v.Began, v.From = later(v.Returned, v.Began), later(v.From, v.Returned)
+	v.History = append(v.History, Moment{Time: v.Began, Change: ChangeReturned})
 	if newer := slices.DeleteFunc(slices.Clone(v.Versions), func(in string) bool { return versions.Older(in, version) }); len(newer) > 0 {
 		v.Versions = newer
 	}

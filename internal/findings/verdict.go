@@ -7,7 +7,7 @@ import (
 
 // Verdict is what the calls show of one problem.
 type Verdict struct {
-	// Began is when it was first seen, or seen again after a fix. Returned is that time too, if it has come back.
+	// Began is when it was first seen, or seen again after a fix. Returned is zero unless it has come back.
 	Began, Returned time.Time
 	// Versions and From pick the calls that its figures are of. Nil is all versions.
 	Versions []string

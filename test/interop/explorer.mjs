@@ -24,7 +24,7 @@ async function ask(name, args) {
 }
 
 assert.ok((await ask("get_overview", { from: "7d" })).calls > 1000);
-const finding = (await ask("list_findings", {})).find((f) => f.kind === "failing_tool");
+const finding = (await ask("list_findings", {})).find((f) => f.kind === "regression");
 assert.equal((await ask("list_tools", { sort: "errors" }))[0].tool, finding.tool);
 const [failure] = await ask("search_events", { filter: finding.filter, limit: 1 });
 assert.deepEqual((await ask("get_event", { id: failure.id })).arguments, failure.arguments);

@@ -8,16 +8,15 @@ import (
 
 	"go.opentelemetry.io/collector/client"
 	"go.uber.org/zap"
+
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 // erasureLog returns what logs each erasure. It leaves out whose events went, or the log would keep what was erased.
 func erasureLog(logger *zap.Logger) func(context.Context, int64, error) {
 	var erasures atomic.Int64
 	return func(ctx context.Context, events int64, err error) {
-		fields := []zap.Field{zap.Int64("events", events)}
-		if r, ok := ctx.Value(requestKey{}).(*http.Request); ok {
-			fields = append(fields, whoAsked(r)...)
-		}
+		fields := append([]zap.Field{zap.Int64("events", events)}, whoAsked(ctx)...)
 		// The collector samples lines with equal messages, and a script may erase many users at once.
 		name := fmt.Sprint("Erasure ", erasures.Add(1))
 		if err != nil {
@@ -29,9 +28,23 @@ func erasureLog(logger *zap.Logger) func(context.Context, int64, error) {
 	}
 }
 
+// statusLog returns what logs each status that a person gives a finding.
+func statusLog(logger *zap.Logger) func(context.Context, string, findings.Status, error) {
+	var changes atomic.Int64
+	return func(ctx context.Context, id string, status findings.Status, err error) {
+		fields := append([]zap.Field{zap.String("finding", id), zap.String("status", string(status))}, whoAsked(ctx)...)
+		name := fmt.Sprint("Change ", changes.Add(1))
+		if err != nil {
+			logger.Error(name+" of a finding's status failed", append(fields, zap.Error(err))...)
+		} else {
+			logger.Warn(name+" set a finding's status", fields...)
+		}
+	}
+}
+
 type requestKey struct{}
 
-// withRequest lets the log of an erasure see the request that asked for it.
+// withRequest lets these logs see the request that asked.
 func withRequest(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r)))
@@ -41,7 +54,11 @@ func withRequest(next http.Handler) http.Handler {
 // proxyHeaders are where proxies name the caller. Anybody can send them, so each is logged under its own name.
 var proxyHeaders = []string{"X-Forwarded-For", "X-Forwarded-User", "X-Forwarded-Email"}
 
-func whoAsked(r *http.Request) []zap.Field {
+func whoAsked(ctx context.Context) []zap.Field {
+	r, ok := ctx.Value(requestKey{}).(*http.Request)
+	if !ok {
+		return nil
+	}
 	fields := []zap.Field{zap.String("address", r.RemoteAddr)}
 	if name := signedInAs(r); name != "" {
 		fields = append(fields, zap.String("asked_by", name))
