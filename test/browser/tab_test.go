@@ -200,9 +200,8 @@ func (b *tab) text(selector string) string {
 
 var notInFileName = regexp.MustCompile(`\W+`)
 
-// check holds the page to what every page must be: whole on the screen, self-contained, free of recorded markup,
-// and without a serious finding of axe-core.
-func (b *tab) check(name string) {
+// look holds the page to what every page must be: whole on the screen, self-contained, and free of recorded markup.
+func (b *tab) look(name string) {
 	b.t.Helper()
 	if *pictures != "" {
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
@@ -213,6 +212,12 @@ func (b *tab) check(name string) {
 	assert.Zero(b.t, eval[int](b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`), "%s is wider than the screen", name)
 	assert.False(b.t, eval[bool](b, `Boolean(window.injected || document.querySelector(".injected"))`), "%s took recorded text for markup", name)
 	assert.Empty(b.t, eval[[]string](b, `performance.getEntriesByType("resource").map((r) => r.name).filter((url) => new URL(url).origin !== location.origin)`), name)
+}
+
+// check is look, and allows no serious finding of axe-core, which takes seconds.
+func (b *tab) check(name string) {
+	b.t.Helper()
+	b.look(name)
 	// The items of a long list are alike, and axe-core takes seconds for each hundred, even if told to pass over them.
 	const surplus = `:is(tbody, .steps, .reports, .entries, .plot, .lane, .popover, datalist) > :nth-child(n+16):not(.current)`
 	b.do(chromedp.Evaluate[chromedp.Void](script(`document.querySelectorAll(%s).forEach((e) => e.remove())`, []string{surplus})), chromedp.Evaluate[chromedp.Void](axe))

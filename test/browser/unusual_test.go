@@ -104,6 +104,9 @@ func unusual() (records []*event.Record) {
 func TestUnusualDataIsInViewAndToldApart(t *testing.T) {
 	t.Parallel()
 	home, _ := serve(t, unusual()...)
+	call := awkward.Call("evt_1", time.Now(), "", "orders", "find", `{}`)
+	call.ServerVersion, call.ClientName, call.ClientVersion, call.Duration = "", "", "", nil
+	lone, _ := serve(t, call)
 	tool := "tools/-/" + longTool + "_0?server=" + url.QueryEscape(github)
 	for _, width := range []int64{390, 1280} {
 		b := open(t, chromium.Screen{Width: width, Height: 800}, "")
@@ -115,7 +118,12 @@ func TestUnusualDataIsInViewAndToldApart(t *testing.T) {
 				.filter((e) => /^(@model|repository_|response\.|2026\.)\S*$/.test(e.textContent))
 				.filter((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 2)
 				.map((e) => e.className + ": " + e.textContent))].slice(0, 3)`), "%s cuts names at %d", page, width)
-			b.check(fmt.Sprintf("%d %.12s", width, page))
+			b.look(fmt.Sprintf("%d %.12s", width, page))
+		}
+		for _, page := range []string{"", "tools", "tools/orders/find", "sessions", "releases"} {
+			b.visit(lone + page)
+			assert.NotContains(t, b.texts("main .badge"), "Unused")
+			b.look(fmt.Sprintf("%d one %.12s", width, page))
 		}
 	}
 }
@@ -153,5 +161,5 @@ func TestWhatAPageKeepsAndForgets(t *testing.T) {
 	b.until(`document.querySelector("[data-tail-gap]:not([hidden]) b")?.textContent === "150 events were not shown."`)
 	keep(call(3, now.Add(-8*time.Second)), call(4, now.Add(time.Second)))
 	b.until(`document.querySelector("[data-tail-gap] b").textContent === "151 events were not shown."`)
-	b.check("gap")
+	b.look("gap")
 }

@@ -113,7 +113,8 @@ func getTool(ctx context.Context, q *explorer.Queries, req request) (reply, erro
 			return definitionChange{d.ServerVersion, d.First, changesOf(d.Changes)}
 		})
 	}
-	return reply{Result: detail}, err
+	hint := fmt.Sprintf("Each list has at most %d items. Groups of failures in all: %d.", shownDetails, failures.Total)
+	return reply{Result: detail, Hint: exact(hint)}, err
 }
 
 // serverOf returns the only server that has a tool. An agent knows its own tools, but not what its server is called here.
