@@ -75,7 +75,8 @@ func (c *comparer) compareTools(r *Release) {
 		}
 		return 1
 	})
-	r.Tools = r.Tools[:min(len(r.Tools), DefaultLimit)]
+	r.MoreTools = max(len(r.Tools)-MaxLimit, 0)
+	r.Tools = r.Tools[:len(r.Tools)-r.MoreTools]
 }
 
 func (c *comparer) compare(r *Release, name ToolName) ToolComparison {

@@ -22,8 +22,9 @@ type Release struct {
 	Previous        *Figures `json:"previous,omitempty"`
 	// Trend is worse if any tool is. It is same only if each tool that was called could have shown otherwise.
 	Trend findings.Trend `json:"trend"`
-	// Tools has those that got worse first, and then the most called, at most DefaultLimit.
-	Tools []ToolComparison `json:"tools"`
+	// Tools has those that got worse first, and then the most called, at most MaxLimit. MoreTools counts the others.
+	Tools     []ToolComparison `json:"tools"`
+	MoreTools int              `json:"more_tools,omitempty"`
 
 	// place is ReleasedAt, but never later than that of a later version.
 	place time.Time

@@ -56,7 +56,8 @@ func (q *Queries) usersNamed(ctx context.Context, f Filter, name string, p Page)
 }
 
 func (q *Queries) users(ctx context.Context, f Filter, ids []string) ([]User, error) {
-	groups, err := q.store.Aggregate(ctx, countsBy(f.selection().with(ByUser, ids...), ByUser), figuresBy(f.calls().with(ByUser, ids...), ByUser))
+	theirs := f.selection().with(ByUser, ids...)
+	groups, err := q.store.Aggregate(ctx, countsBy(theirs, ByUser), figuresBy(theirs.with(ByClass, string(ClassCall)), ByUser))
 	if err != nil {
 		return nil, err
 	}

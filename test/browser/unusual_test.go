@@ -71,16 +71,19 @@ func unusual() (records []*event.Record) {
 		description.EventType, description.OwnTools = event.TypeServerInfo, rawjson.Array(own...)
 		description.ServerInfo = json.RawMessage(`{"features":{"tools":` + string(rawjson.Array(listed...)) + `}}`)
 		for i := range 60 {
-			r := call(github, version, fmt.Sprint("ses_", version[len(version)-1:], i/6), fmt.Sprint(longTool, "_", i%2), fmt.Sprintf(`{"page":%d}`, i))
+			session := fmt.Sprint("ses_", version[len(version)-1:], i/6)
+			r := call(github, version, session, fmt.Sprint(longTool, "_", i%2), fmt.Sprintf(`{"page":%d}`, i))
 			r.UserIntent = "Reading the review comments of the pull request, to find what the reviewers still want changed"
-			r.IdentifyActorGivenID, r.IdentifyActorName = fmt.Sprint("auth0|5f7c8ec7c33c6c004bbafe8", i/30), "Maximiliane Featherstonehaugh-Cholmondeley"
+			r.IdentifyActorGivenID = fmt.Sprint("auth0|5f7c8ec7c33c6c004bbafe8", i/30)
+			r.IdentifyActorName = "Maximiliane Featherstonehaugh-Cholmondeley"
 			if strings.HasSuffix(version, "5") && i%4 == 0 {
 				awkward.Fail(r, "Request failed with status code 403: Resource not accessible by personal access token")
 			}
 		}
 	}
 	for i := range 35 {
-		call(github, "", fmt.Sprint("ses_asks_", i), explorer.ReportTool, `{}`).UserIntent = fmt.Sprint("I need a way to merge with strategy ", i*i%13)
+		r := call(github, "", fmt.Sprint("ses_asks_", i), explorer.ReportTool, `{}`)
+		r.UserIntent = fmt.Sprint("I need a way to merge with strategy ", i*i%13)
 	}
 	for i := range 4 {
 		awkward.Fail(call(github, "", "", longTool+"s_1", `{}`), "Unknown tool: "+longTool+"s_1")
@@ -113,9 +116,10 @@ func TestUnusualDataIsInViewAndToldApart(t *testing.T) {
 		for _, page := range slices.Concat(lists, []string{tool, "sessions/ses_retry", "users/auth0%7C5f7c8ec7c33c6c004bbafe80"}) {
 			b.visit(home + page)
 			assert.Empty(t, eval[[]string](b, `[...document.querySelectorAll(".scroll")]
-				.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.querySelector("th").textContent)`), "%s scrolls sideways at %d", page, width)
+				.filter((e) => e.scrollWidth > e.clientWidth)
+				.map((e) => e.querySelector("th").textContent)`), "%s scrolls sideways at %d", page, width)
 			assert.Empty(t, eval[[]string](b, `[...new Set([...document.querySelectorAll("main :is(.line, .path)")]
-				.filter((e) => /^(@model|repository_|response\.|2026\.)\S*$/.test(e.textContent))
+				.filter((e) => /^(@model|auth0|repository_|response\.|2026\.)\S*$/.test(e.textContent))
 				.filter((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 2)
 				.map((e) => e.className + ": " + e.textContent))].slice(0, 3)`), "%s cuts names at %d", page, width)
 			b.look(fmt.Sprintf("%d %.12s", width, page))

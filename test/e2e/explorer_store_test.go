@@ -143,6 +143,10 @@ func TestExplorerKeepsRedactedCallsAndExportsThemToAnother(t *testing.T) {
 	harness.Until(t, "the report is stored", func() bool { return len(rawjson.Objects(rawjson.Get(s.get("missing"), "items"))) == 1 })
 	s.awaitCalls(2)
 	assert.Equal(t, []int{2, 1, 1}, []int{s.number("overview", "calls"), s.number("overview", "errors"), s.number("overview", "sessions")})
+	harness.Until(t, "the listing's cost is known", func() bool {
+		listings := rawjson.Objects(rawjson.Get(s.get("tools"), "listings"))
+		return len(listings) == 1 && string(listings[0].Get("tracking_tokens")) != "0"
+	})
 	assert.Contains(t, string(s.get("redactions")), `"kind":"email"`)
 	export := s.get("export?format=jsonl&type=mcp:tools/call")
 	for _, secret := range []string{orders.Email, orders.Password, orders.CarrierKey} {

@@ -10,8 +10,8 @@ import (
 
 func TestCSVHasWhatThePageShows(t *testing.T) {
 	call := func(id, version, tool, text string) string {
-		return `{"id":"` + id + `","timestamp":"2026-01-01T00:00:0` + id + `Z","event_type":"mcp:tools/call","server_name":"s","server_version":"` +
-			version + `","client_name":"c","client_version":"v` + version + `","resource_name":"` + tool +
+		return `{"id":"` + id + `","timestamp":"2026-01-01T00:00:0` + id + `Z","event_type":"mcp:tools/call",` +
+			`"server_name":"s","server_version":"` + version + `","client_name":"c","client_version":"v` + version + `","resource_name":"` + tool +
 			`","response":{"content":[{"type":"text","text":"` + text + `"}]}}`
 	}
 	store := holding(t, call("1", "1.0", "a", "done"), call("2", "2.0", "a", "Error: no"), call("3", "2.0", "b", "done"))

@@ -17,7 +17,8 @@ import (
 
 func TestTimeRangesAsPeopleGiveThem(t *testing.T) {
 	noon := time.Now().UTC().Truncate(day).Add(-12 * time.Hour)
-	s := newSite(t, explorer.Options{}, awkward.Call("evt_1", noon, "", "orders", "find", `{}`), awkward.Call("evt_2", noon.Add(-day), "", "orders", "find", `{}`))
+	s := newSite(t, explorer.Options{},
+		awkward.Call("evt_1", noon, "", "orders", "find", `{}`), awkward.Call("evt_2", noon.Add(-day), "", "orders", "find", `{}`))
 	date := noon.Format(time.DateOnly)
 	assert.Equal(t, 1, s.get("/events?from="+date+"&to="+date).rows(), "a date is its whole day")
 	assert.Equal(t, 1, s.get("/events").click("Yesterday").rows())
@@ -39,7 +40,8 @@ func TestALiveTailCountsWhatItDoesNotShow(t *testing.T) {
 	for i := range 5 {
 		s.write(awkward.Call(fmt.Sprint("evt_", i), time.Now(), "", "orders", "find", `{}`))
 	}
-	poll, reply := httptest.NewRequestWithContext(t.Context(), http.MethodGet, prefix+"/events?live=1&limit=2", http.NoBody), httptest.NewRecorder()
+	poll := httptest.NewRequestWithContext(t.Context(), http.MethodGet, prefix+"/events?live=1&limit=2", http.NoBody)
+	reply := httptest.NewRecorder()
 	poll.Header.Set(tailHeader, since)
 	s.handler.ServeHTTP(reply, poll)
 	rows := parse(t, reply.Body)

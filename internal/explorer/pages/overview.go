@@ -12,6 +12,12 @@ type overviewPage struct {
 	Latest explorer.List[explorer.Row]
 }
 
+// minCallsForAllClear is where a tool that fails one call in ten has most likely shown it.
+const minCallsForAllClear = 50
+
+// TooFewCalls reports whether the lack of findings says nothing yet.
+func (p *overviewPage) TooFewCalls() bool { return p.Trends.Calls < minCallsForAllClear }
+
 func showOverview(v *view) error {
 	if v.Status.Events == 0 && v.Status.Problem == "" {
 		return showWelcome(v)

@@ -90,8 +90,12 @@ func TestTheEmptyFirstPageHasThisCollectorsAddresses(t *testing.T) {
 	s.write(listing)
 	assert.Equal(t, []string{"Waiting for the first tool call"}, s.get("/").texts(".empty h2"))
 	s.write(awkward.Call("evt_2", time.Now(), "", "orders", "find_order", `{}`))
-	assert.Equal(t, []string{"Nothing to fix so far"}, s.get("/").texts(".empty h3"))
+	assert.Equal(t, []string{"Too few calls to tell"}, s.get("/").texts(".empty h3"))
 	assert.Equal(t, []string{"find_order"}, s.get("/").texts(".latest .code"))
+	for i := range minCallsForAllClear {
+		s.write(awkward.Call(fmt.Sprint("evt_more_", i), time.Now(), "", "orders", "find_order", `{}`))
+	}
+	assert.Equal(t, []string{"Nothing to fix so far"}, s.get("/").texts(".empty h3"))
 	for _, section := range sections {
 		assert.Equal(t, []string{"Nothing matches these filters"}, s.get("/"+section.Path+"?server=other").texts(".empty h2"), section.Path)
 	}

@@ -205,6 +205,9 @@ func (t *trends) bars(name string, rows link, measures ...measure) *chart {
 }
 
 func (t *trends) latency(rows link) *chart {
+	if t.P95MS == 0 {
+		return nil
+	}
 	p95, before := sums(t.Series.Points, p95Measure), sums(t.previous(), p95Measure)
 	c := newChart("Latency", len(p95), greatest(p95, before), 0.01, milliseconds)
 	c.addLine("previous", before)

@@ -23,7 +23,9 @@ func checkEvidence(t *testing.T, open Opener) {
 }
 
 // inPagesOfOne returns a list's items by following its cursors.
-func inPagesOfOne[T any](t *testing.T, p explorer.Page, list func(explorer.Page) (explorer.List[T], error), text func(*T) string) (all []string) {
+func inPagesOfOne[T any](
+	t *testing.T, p explorer.Page, list func(explorer.Page) (explorer.List[T], error), text func(*T) string,
+) (all []string) {
 	t.Helper()
 	p.Limit = 1
 	for item, err := range explorer.All(p, list) {
