@@ -227,19 +227,24 @@ func TestServerKeepsItsNameThroughARestart(t *testing.T) {
 	server := richServer()
 	api, upstream := harness.API(t), harness.Serve(t, orders.Handler(server))+"/legacy"
 	before := harness.MainJob(t, api, upstream, "")
-	session := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: before.GatewayURL, DisableStandaloneSSE: true}, "2025-11-25")
+	connect := func() string {
+		return harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: before.GatewayURL, DisableStandaloneSSE: true}, "2025-11-25").ID()
+	}
+	one, another := connect(), connect()
 	before.Kill()
 
+	// Two sessions in turn show that the server can take one of ours too.
 	after := harness.MainJob(t, api, upstream, "")
-	for range 3 {
-		postMCP(t, after.GatewayURL, "tools/call", `"name":"status"`, "Mcp-Session-Id", session.ID(), "Mcp-Protocol-Version", "2025-11-25")
+	for _, session := range []string{one, another, one} {
+		postMCP(t, after.GatewayURL, "tools/call", `"name":"status"`, "Mcp-Session-Id", session, "Mcp-Protocol-Version", "2025-11-25")
 	}
-	for _, e := range harness.Events(t, api, 3) {
+	events := harness.InOrder(harness.Events(t, api, 3))
+	assert.Equal(t, events[0].SessionID, events[2].SessionID, "a script's calls belong to the transport's session")
+	for _, e := range events {
 		assert.Equal(t, []string{"shop", "3.1"}, []string{e.ServerName, e.ServerVersion})
-		assert.Equal(t, api.Events()[0].SessionID, e.SessionID, "a script's calls belong to the transport's session")
 		assert.NotEmpty(t, e.SessionID)
 	}
-	assert.Len(t, slices.Collect(server.Sessions()), 1, "our own session has ended")
+	assert.Len(t, slices.Collect(server.Sessions()), 2, "our own session has ended")
 }
 
 func TestServerThatAsksTheClientBeforeItLists(t *testing.T) {

@@ -61,6 +61,9 @@ func (l *laptop) start(args ...string) (console *os.File, stop func()) {
 		require.Empty(t, ended, "the collector ended")
 		return listens(l.events) && listens(l.gateway)
 	})
+	// A port is open before it is served, and until the start is over a signal kills the process.
+	status, _ := harness.Post(t, l.gateway+"/..", nil)
+	require.Equal(t, http.StatusBadRequest, status)
 	return console, func() {
 		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 		select {

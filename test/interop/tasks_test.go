@@ -39,7 +39,11 @@ func TestTasksOfTheTypeScriptSDK(t *testing.T) {
 		for _, e := range api.Events() {
 			status := e.Tags[event.TagTask]
 			counts[e.EventType+" "+status]++
-			assert.Equal(t, []string{"exports", "2.0"}, []string{e.ServerName, e.ServerVersion})
+			assert.Equal(t, "exports", e.ServerName)
+			// The replica that did not see this session open cannot vouch for its version.
+			if len(fleet.Replicas) == 1 || e.ServerVersion != "" {
+				assert.Equal(t, "2.0", e.ServerVersion)
+			}
 			assert.Equal(t, status == event.TaskFailed || status == event.TaskCancelled, e.Failed())
 			if status == event.TaskCreated || len(fleet.Replicas) > 1 {
 				continue
