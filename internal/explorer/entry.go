@@ -48,8 +48,7 @@ func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 	row.Session, row.User = rowText(r.SessionID), rowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = rowText(r.IdentifyActorName), rowText(r.Tags[event.TagAgentID]), rowText(r.UserIntent)
 	row.CallID, row.Round, row.Task = rowText(r.CallID), rowText(r.Tags[event.TagMRTR]), rowText(r.Tags[event.TagTask])
-	redactions := slices.Concat(r.Redactions, r.Credentials)
-	row.Redactions = joinRedactions(redactions)
+	row.Redactions = joinRedactions(slices.Concat(r.Redactions, r.Credentials))
 	if row.Class == ClassOther {
 		row.Resource = rowText(r.ResourceName)
 	} else if row.Tool = rowText(r.ResourceName); row.Tool == "" && row.Class == ClassCall {
@@ -73,14 +72,7 @@ func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 		row.Message, row.ErrorGroup = rowText(message), findings.ErrorGroup(runes.Mend(message), request.arguments)
 	}
 
-	words := wordSet{words: make([]string, 0, usualWords)}
-	words.addText(r.UserIntent)
-	words.addText(message)
-	words.addJSON(request.searchable)
-	for _, redaction := range redactions {
-		words.words = append(words.words, maskWord(redaction))
-	}
-	entry := &Entry{Row: row, Words: words.sorted(), Tags: r.Tags, Body: body}
+	entry := &Entry{Row: row, Tags: r.Tags, Body: body}
 	if r.EventType == typeToolList && !r.Failed() {
 		entry.Definitions = listedTools(r, &row)
 	}

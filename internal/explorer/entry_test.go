@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -43,8 +44,8 @@ func TestEventsOfTheTypeScriptSDK(t *testing.T) {
 		assert.Equal(t, want, fmt.Sprintf("%s %s %q %q", r.Class, r.Outcome, r.Tool, r.ErrorGroup), name)
 		assert.Equal(t, []string{"orders", "1.4.0", "u-17"}, []string{r.Server, r.ServerVersion, r.User}, name)
 	}
-	assert.Equal(t, []string{"5", "answer", "rated", "rating", "the"}, sample(t, "custom").Words)
-	assert.NotContains(t, sample(t, "tool-call").Words, "gzip", "headers are not arguments")
+	assert.Contains(t, search.Text(sample(t, "custom").Body.Bytes()), "rating")
+	assert.NotContains(t, search.Text(sample(t, "tool-call").Body.Bytes()), "gzip", "headers are not arguments")
 }
 
 func TestListingOfAnSDKLosesWhatItInjected(t *testing.T) {
@@ -155,12 +156,6 @@ func FuzzNewEntry(f *testing.F) {
 		e := NewEntry(r)
 		_, err := readEvent(e.Row, e.Body.Bytes())
 		require.NoError(t, err)
-		for _, word := range e.Words {
-			require.NotContains(t, word, "\n")
-		}
-		if words := searchWords(text); len(words) > 0 && words[0] != " " {
-			require.Subset(t, e.Words, words, "an event is found by its own intent")
-		}
 	})
 }
 

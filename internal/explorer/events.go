@@ -21,10 +21,19 @@ func (q *Queries) rowPage(ctx context.Context, s Selection, oldestFirst bool, p 
 	if err != nil {
 		return List[Row]{}, err
 	}
-	rows, err := q.store.Rows(ctx, RowQuery{Selection: s, OldestFirst: oldestFirst, After: c.Position, Limit: p.limit() + 1})
-	list := List[Row]{Items: append([]Row{}, rows[:min(len(rows), p.limit())]...)}
+	var list List[Row]
+	var rows []Row
+	query := RowQuery{Selection: s, OldestFirst: oldestFirst, After: c.Position, Limit: p.limit() + 1}
+	if s.Search == nil {
+		rows, err = q.store.Rows(ctx, query)
+	} else {
+		rows, list.SearchedTo, err = q.searchRows(ctx, query)
+	}
+	list.Items = append([]Row{}, rows[:min(len(rows), p.limit())]...)
 	if len(rows) > p.limit() {
 		list.NextCursor = cursor{Position: new(rows[p.limit()-1].Position())}.String()
+	} else if !list.SearchedTo.IsZero() {
+		list.NextCursor = cursor{Position: &Position{Time: list.SearchedTo}}.String()
 	}
 	return list, err
 }
@@ -37,7 +46,7 @@ func (q *Queries) Events(ctx context.Context, f Filter, p Page) (List[Event], er
 			return List[Event]{}, err
 		}
 		events, err := q.whole(ctx, rows.Items)
-		return List[Event]{Items: events, NextCursor: rows.NextCursor}, err
+		return List[Event]{Items: events, NextCursor: rows.NextCursor, SearchedTo: rows.SearchedTo}, err
 	})
 }
 

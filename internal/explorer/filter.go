@@ -43,7 +43,7 @@ type Filter struct {
 	Mask string
 	// Tags (tag.<key>) must all be on the event.
 	Tags map[string]string
-	// Query (q) has words that must all be in the event's intent, error or arguments.
+	// Query (q) has words and quoted phrases that must all be somewhere in the event. See package search.
 	Query string
 }
 

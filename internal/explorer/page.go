@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Sizes of a page.
@@ -40,6 +41,8 @@ type List[T any] struct {
 	NextCursor string `json:"next_cursor,omitempty"`
 	// Total is the number of items on all pages. It is 0 in lists of events, sessions and users, which are not counted.
 	Total int `json:"total,omitempty"`
+	// SearchedTo is set if a search of events ran out of time, and is how far it got. NextCursor goes on from there.
+	SearchedTo time.Time `json:"searched_to,omitzero"`
 }
 
 // ParsePage reads limit, cursor, sort, reverse, name and unused from URL parameters. Its error is a *ParameterError.

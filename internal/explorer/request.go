@@ -18,8 +18,6 @@ import (
 type request struct {
 	// arguments are the tool's or prompt's own, or nil if they are not known.
 	arguments []byte
-	// searchable are the arguments, or the parameters of a custom event.
-	searchable []byte
 	// continues is set on a later round of a call, which repeats the arguments of the first.
 	continues bool
 }
@@ -28,7 +26,7 @@ var requestShape = rawjson.Shape{"arguments": {}, "request": {"params": {"argume
 
 func readRequest(r *event.Record) request {
 	if !strings.HasPrefix(r.EventType, "mcp:") {
-		return request{searchable: r.Parameters}
+		return request{}
 	}
 	params, _ := rawjson.ParseShape(r.Parameters, requestShape)
 	known := params.Has("arguments") || params.Has("name")
@@ -47,7 +45,6 @@ func readRequest(r *event.Record) request {
 	default:
 		req.arguments = []byte("{}")
 	}
-	req.searchable = req.arguments
 	return req
 }
 

@@ -118,10 +118,8 @@ func (p Position) Compare(q Position) int {
 // Entry is all that a store is given of one record. NewEntry makes it.
 type Entry struct {
 	// Row has no ID if the record only describes a server. Then Definitions is all that there is to keep.
-	Row Row
-	// Words are the distinct terms by which a search finds the event. None has a line break.
-	Words []string
-	Tags  map[string]string
+	Row  Row
+	Tags map[string]string
 	// A store gives the Body's JSON back unchanged, and need not look into it.
 	Body Body
 	// Definitions are the tools that the record lists.

@@ -4,13 +4,15 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 // selection returns the events of every class that the filter picks.
 func (f Filter) selection() Selection {
 	s := Selection{
 		From: ceilMicrosecond(f.From), To: ceilMicrosecond(f.To), Where: map[Dimension][]string{},
-		Tags: f.Tags, Words: searchWords(f.Query), Large: f.Only == OnlyLarge, Looping: f.Only == OnlyLoops,
+		Tags: f.Tags, Mask: f.Mask, Search: search.Parse(f.Query), Large: f.Only == OnlyLarge, Looping: f.Only == OnlyLoops,
 	}
 	for dimension, value := range map[Dimension]string{
 		ByServer: f.Server, ByServerVersion: f.ServerVersion, ByTool: f.Tool, ByClient: f.Client, ByClientVersion: f.ClientVersion,
@@ -22,9 +24,6 @@ func (f Filter) selection() Selection {
 	}
 	if f.Outcome != "" {
 		s.Where[ByOutcome] = filterOutcomes[f.Outcome]
-	}
-	if f.Mask != "" {
-		s.Words = append(s.Words, maskWord(f.Mask))
 	}
 	if f.MinMS > 0 || f.MaxMS > 0 {
 		s.Latency = &BucketRange{From: bucketFrom(f.MinMS), To: LatencyBuckets}

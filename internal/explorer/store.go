@@ -4,6 +4,8 @@ import (
 	"context"
 	"io/fs"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 // Store keeps entries, and selects and counts them. Its methods may be called at once from many goroutines, and a
@@ -45,9 +47,12 @@ type Selection struct {
 	// IDs, CallIDs and Times are the values that those fields may have. Each is ignored if it is empty.
 	IDs, CallIDs []string
 	Times        []time.Time
-	// Tags must all be on the event, and Words all among its Entry.Words.
-	Tags  map[string]string
-	Words []string
+	// Tags must all be on the event.
+	Tags map[string]string
+	// Mask, if it is set, is one of the lines of Row.Redactions.
+	Mask string
+	// Search, if it is set, must find the event's body. It costs far more than any other condition.
+	Search *search.Query
 	// Latency, if it is set, picks rows that have a duration whose LatencyBucket is in that range.
 	Latency *BucketRange
 	// Large picks rows with at least LargeResultTokens output tokens.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,6 +25,7 @@ func TestMigration(t *testing.T) {
 	e := startEngine(t, t.TempDir())
 	for name, test := range map[string]func(*testing.T, *engine, clickhouse.Options){
 		"kills": testKilledMigration, "an older collector": testOlderCollector, "an erasure": testErasureDuringMigration,
+		"the future": testEventsFromTheFuture,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -39,6 +41,7 @@ func writeAsFormat1(t *testing.T, opts clickhouse.Options, records []*event.Reco
 			return nil, errors.New("an older collector does not migrate")
 		}
 		body := bytes.ReplaceAll(requestBody(req), []byte(`"legacy":0,`), nil)
+		body = bytes.ReplaceAll(body, []byte(`,"text":`), []byte(`,"words":`))
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		return http.DefaultTransport.RoundTrip(req)
 	})}
@@ -69,18 +72,22 @@ func after(opts clickhouse.Options, do func() error, texts ...string) clickhouse
 	return opts
 }
 
-// Each collector gets one change further than it can know, and is gone.
+// killAfter runs a collector until ClickHouse has carried out a statement, of which it never hears.
+func killAfter(t *testing.T, opts clickhouse.Options, statement string) {
+	killed := make(chan struct{})
+	kill := sync.OnceFunc(func() { close(killed) })
+	store := open(t, after(opts, func() error { kill(); return errors.New("killed") }, statement))
+	_, err := store.Bodies(t.Context(), nil)
+	require.NoError(t, err)
+	<-killed
+	require.NoError(t, store.Close())
+}
+
 func testKilledMigration(t *testing.T, e *engine, opts clickhouse.Options) {
 	records := storetest.Generate(6, 200)
 	writeAsFormat1(t, opts, records)
 	for _, last := range []string{"UPDATE legacy", "INSERT INTO", "INSERT INTO", "DELETE IN PARTITION", "INSERT INTO"} {
-		killed := make(chan struct{})
-		kill := sync.OnceFunc(func() { close(killed) })
-		store := open(t, after(opts, func() error { kill(); return errors.New("killed") }, last))
-		_, err := store.Bodies(t.Context(), nil)
-		require.NoError(t, err)
-		<-killed
-		require.NoError(t, store.Close())
+		killAfter(t, opts, last)
 		assert.Equal(t, e.sql(t, opts.Database, "SELECT uniqExact(id) FROM DB.bodies"), e.sql(t, opts.Database, "SELECT uniqExact(id) FROM DB.events"))
 	}
 	storetest.CheckHolds(t, open(t, opts), records)
@@ -116,6 +123,22 @@ func testErasureDuringMigration(t *testing.T, e *engine, opts clickhouse.Options
 	assert.Equal(t, "evt_other", e.sql(t, opts.Database, "SELECT id FROM DB.events"))
 }
 
+func testEventsFromTheFuture(t *testing.T, e *engine, opts clickhouse.Options) {
+	future := time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+	writeAsFormat1(t, opts, []*event.Record{call("evt_1", future), call("evt_2", future), call("evt_3", storetest.Start)})
+	for _, last := range []string{"SELECT id, min(time_us)", "bodies DELETE"} {
+		killAfter(t, opts, last)
+	}
+	store := open(t, opts)
+	storetest.AwaitMigration(t, store)
+	moved, err := queries(store).Event(t.Context(), "evt_1")
+	require.NoError(t, err)
+	assert.WithinDuration(t, time.Now(), moved.Time, 2*time.Hour)
+	for _, table := range []string{"events", "bodies"} {
+		assert.Equal(t, "3\t0", e.sql(t, opts.Database, "SELECT count(), countIf(day > toInt32(today()) + 1) FROM DB."+table+" FINAL"))
+	}
+}
+
 func TestSeveralCollectorsMigrateTheStoreOfRelease020AtOnce(t *testing.T) {
 	t.Parallel()
 	e := startOnFixture(t, "release-0.2.0")
@@ -136,4 +159,5 @@ func TestSeveralCollectorsMigrateTheStoreOfRelease020AtOnce(t *testing.T) {
 		storetest.AwaitMigration(t, store)
 	}
 	storetest.CheckHolds(t, stores[0], recordsOf(t, "release-0.2.0.jsonl"))
+	assert.Equal(t, "0", e.sql(t, manualName, "SELECT count() FROM system.columns WHERE database = 'DB' AND name = 'words'"))
 }

@@ -55,7 +55,7 @@ func TestTheManualsRestoreBringsABackupBack(t *testing.T) {
 	run(blocks[1][1])
 	s = start()
 	assert.Equal(t, string(export), string(s.get("export")))
-	assert.Equal(t, 1, s.number("overview?q=parcel+49", "calls"))
+	assert.Equal(t, 1, s.number("overview?q=%22parcel+49%22", "calls"))
 	s.post(calls(1))
 	s.awaitCalls(51)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -21,11 +22,12 @@ const (
 )
 
 func routes(q *explorer.Queries) map[string]handler {
-	events := func(ctx context.Context, f explorer.Filter, p explorer.Page) (explorer.List[event], error) {
+	events := func(ctx context.Context, f explorer.Filter, p explorer.Page) (explorer.List[listedEvent], error) {
 		list, err := q.Events(ctx, f, p)
-		page := explorer.List[event]{Items: make([]event, len(list.Items)), NextCursor: list.NextCursor}
+		page := explorer.List[listedEvent]{NextCursor: list.NextCursor, SearchedTo: list.SearchedTo}
+		page.Items = make([]listedEvent, len(list.Items))
 		for i := range list.Items {
-			page.Items[i] = event(list.Items[i])
+			page.Items[i] = listedEvent{event(list.Items[i]), list.Items[i].Matches(f.Query)}
 		}
 		return page, err
 	}
@@ -116,6 +118,22 @@ func (e event) MarshalJSON() ([]byte, error) {
 	body = fields.Without("outcome", "trace_id")
 	body = rawjson.Append(body, rawjson.Entry("outcome", rawjson.Quote(string(e.Outcome))))
 	return rawjson.Append(body, rawjson.Entry("trace_id", rawjson.Quote(e.TraceID))), nil
+}
+
+// listedEvent is an event with the places where a search found it.
+type listedEvent struct {
+	event   event
+	matches []search.Match
+}
+
+func (e listedEvent) MarshalJSON() ([]byte, error) {
+	body, err := e.event.MarshalJSON()
+	if err != nil || e.matches == nil {
+		return body, err
+	}
+	matches, err := json.Marshal(e.matches)
+	fields, _ := rawjson.ParseObject(body)
+	return fields.With("matches", matches), err
 }
 
 type replay struct {

@@ -16,7 +16,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// Format 2 reads events by newer rules, so each row of format 1 is made anew from its body, while the store is in use.
+// Format 2 reads events by newer rules, and has their text in the place of their words. So each row of format 1 is made
+// anew from its body, while the store is in use.
 //
 // The column legacy is 0 in the rows of this format. Its default is 1, which marks the older rows, and those that an
 // older collector still writes. A collector takes a day by setting that column to a random claim, inserts a new row for
@@ -35,7 +36,12 @@ const (
 
 // fromFormat1 returns the statements that give tables of format 1 the columns of this one. They can be run twice.
 func (s *Store) fromFormat1() []string {
-	return []string{s.alter("events", "ADD COLUMN IF NOT EXISTS "+legacyColumn+", ADD INDEX IF NOT EXISTS "+legacyIndex)}
+	return []string{
+		s.alter("events", "ADD COLUMN IF NOT EXISTS "+textColumn+", ADD COLUMN IF NOT EXISTS "+legacyColumn+
+			", ADD INDEX IF NOT EXISTS "+legacyIndex),
+		s.alter("events", "DROP INDEX IF EXISTS by_word, DROP COLUMN IF EXISTS words"),
+		s.redateDefinitions(),
+	}
 }
 
 type legacyDay struct {
@@ -93,7 +99,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 func (s *Store) migrateDay(ctx context.Context, day int64) error {
 	claim := 2 + rand.Int64N(math.MaxInt64-2)
-	if err := s.mutate(ctx, fmt.Sprintf("UPDATE legacy = %d IN PARTITION %d WHERE legacy != 0", claim, day)); err != nil {
+	if err := s.mutate(ctx, "events", fmt.Sprintf("UPDATE legacy = %d IN PARTITION %d WHERE legacy != 0", claim, day)); err != nil {
 		return err
 	}
 	for _, aboutTask := range []bool{false, true} {
@@ -101,14 +107,14 @@ func (s *Store) migrateDay(ctx context.Context, day int64) error {
 			return err
 		}
 	}
-	return s.mutate(ctx, fmt.Sprintf("DELETE IN PARTITION %d WHERE legacy = %d", day, claim))
+	return s.mutate(ctx, "events", fmt.Sprintf("DELETE IN PARTITION %d WHERE legacy = %d", day, claim))
 }
 
-// mutate changes the table of events, and returns when every replica has.
-func (s *Store) mutate(ctx context.Context, change string) error {
+// mutate changes a table, and returns when every replica has.
+func (s *Store) mutate(ctx context.Context, table, change string) error {
 	ctx, cancel := context.WithTimeout(ctx, mutationTimeout)
 	defer cancel()
-	return s.client.exec(ctx, "ALTER TABLE "+s.table("events")+" "+change, nil, url.Values{"mutations_sync": {"2"}})
+	return s.client.exec(ctx, "ALTER TABLE "+s.table(table)+" "+change, nil, url.Values{"mutations_sync": {"2"}})
 }
 
 // replaceRows inserts a new row for each that has the claim, in a range of the table that is in the order of time.
@@ -123,7 +129,7 @@ func (s *Store) replaceRows(ctx context.Context, within string, claim int64) err
 			"SELECT %s FROM %s WHERE %s AND legacy = %d AND time_us >= %d AND (time_us > %[5]d OR id > %s) ORDER BY time_us, id LIMIT %d",
 			rowColumns, s.table("events"), within, claim, last.Time, p.text(last.ID), migrationBatch), p)
 		if err == nil && len(rows) > 0 {
-			err = s.replace(ctx, rows)
+			err = s.replace(ctx, slices.Clone(rows))
 		}
 	}
 	return err
@@ -133,6 +139,11 @@ func (s *Store) replace(ctx context.Context, rows []storedRow) error {
 	ids := make([]string, len(rows))
 	for i := range rows {
 		ids[i] = rows[i].ID
+	}
+	if spanOf(timeOf(rows[0].Time), day) >= firstFutureDay() {
+		if err := s.redate(ctx, rows, ids); err != nil {
+			return err
+		}
 	}
 	bodies, err := s.Bodies(ctx, ids)
 	if err != nil {

@@ -21,7 +21,8 @@ func (a *aggregation) fitsRollup() bool {
 			return false
 		}
 	}
-	return a.Step%time.Hour == 0 && len(s.IDs)+len(s.CallIDs)+len(s.Times)+len(s.Tags)+len(s.Words) == 0 && s.Latency == nil && !s.Large && !s.Looping
+	return a.Step%time.Hour == 0 && len(s.IDs)+len(s.CallIDs)+len(s.Times)+len(s.Tags) == 0 &&
+		s.Search == nil && s.Latency == nil && !s.Large && !s.Looping
 }
 
 // fromRollup takes whole hours of merged days from the projection, and counts only the other rows.

@@ -23,6 +23,9 @@ const hashColumns = `
 	user_hash UInt64 MATERIALIZED if(user = '', 0, sipHash64(user)),
 	call_hash UInt64 MATERIALIZED if(call_id = '', 0, sipHash64(call_id))`
 
+// textColumn is what a search reads, folded. ClickHouse could not undo the escapes of a body as the explorer does.
+const textColumn = "text String CODEC(ZSTD(3))"
+
 // The parts that a merge or an erasure replaces are deleted at once, which is safe because the new ones are synced.
 const tableSettings = "ttl_only_drop_parts = 1, materialize_ttl_recalculate_only = 1, old_parts_lifetime = 1, " +
 	"min_rows_to_fsync_after_merge = 1, " + cleanupSettings
@@ -66,9 +69,8 @@ var tables = []tableDefinition{
 			session String CODEC(ZSTD), user String CODEC(ZSTD), user_name String CODEC(ZSTD), agent String CODEC(ZSTD), call_id String CODEC(ZSTD),
 			resource String CODEC(ZSTD), intent String CODEC(ZSTD), message String CODEC(ZSTD),
 			duration_ns Int64, latency_bucket Int16, input_tokens Int64 CODEC(T64, LZ4), output_tokens Int64 CODEC(T64, LZ4), arguments_key Int64,
-			words Array(String) CODEC(ZSTD), tags Array(LowCardinality(String)), ` + legacyColumn + `,` + hashColumns + `,
+			` + textColumn + `, tags Array(LowCardinality(String)), ` + legacyColumn + `,` + hashColumns + `,
 			loop_hash UInt64 MATERIALIZED if(arguments_key = 0, 0, sipHash64(session, arguments_key)),
-			INDEX by_word words TYPE bloom_filter GRANULARITY 1,
 			INDEX ` + legacyIndex + `,
 			INDEX by_session session TYPE bloom_filter(0.001) GRANULARITY 1,
 			INDEX by_user user TYPE bloom_filter GRANULARITY 1,

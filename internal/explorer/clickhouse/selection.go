@@ -67,8 +67,13 @@ func (s *Store) newSelection(sel *explorer.Selection) *selection {
 	if len(sel.Tags) > 0 {
 		q.where("hasAll(tags, %s)", q.p.texts(tagItems(sel.Tags)))
 	}
-	if len(sel.Words) > 0 {
-		q.where("hasAll(words, %s)", q.p.texts(sel.Words))
+	if sel.Mask != "" {
+		q.where("has(splitByChar('\\n', redactions), %s)", q.p.text(sel.Mask))
+	}
+	if sel.Search != nil {
+		for _, term := range sel.Search.Terms() {
+			q.where("position(text, %s) > 0", q.p.text(term))
+		}
 	}
 	if sel.Latency != nil {
 		q.where("latency_bucket >= %d AND latency_bucket < %d", max(sel.Latency.From, 0), sel.Latency.To)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 // writeTimeout ends a write to a server that has stopped answering, so that it can be tried again.
@@ -23,7 +24,7 @@ type insertedEvent struct {
 	Day           int64    `json:"day"`
 	Hour          int64    `json:"hour"`
 	LatencyBucket int      `json:"latency_bucket"`
-	Words         []string `json:"words"`
+	Text          string   `json:"text"`
 	Tags          []string `json:"tags"`
 }
 
@@ -105,7 +106,7 @@ func (s *Store) stored(ctx context.Context, ids []string) (map[string]storedEven
 
 func newInsertedEvent(r *explorer.Row, e *explorer.Entry) insertedEvent {
 	inserted := insertedEvent{
-		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed, Words: e.Words, Tags: tagItems(e.Tags),
+		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed, Text: search.Text(e.Body.Bytes()), Tags: tagItems(e.Tags),
 		AboutTask: r.CreatesTask() || r.FailsTask(),
 	}
 	if r.DurationMS != nil {

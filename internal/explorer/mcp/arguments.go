@@ -33,7 +33,7 @@ var schemas = map[string]string{
 	"version": `{"type":"string","description":"The server's version"}`,
 	"from":    `{"type":"string","description":"An RFC 3339 time, or an age such as 24h or 7d"}`,
 	"to":      `{"type":"string"}`,
-	"q":       `{"type":"string","description":"Words in the intent, error or arguments"}`,
+	"q":       `{"type":"string","description":"Text anywhere in a call. Quotes keep a phrase together"}`,
 	"outcome": `{"type":"string","enum":["ok","failure","error","hidden_failure","failed_task"],"description":"failure is any of the three after it"}`,
 	"status":  `{"type":"string","enum":["open","fixed","resolved","ignored","all"]}`,
 	"filter":  `{"type":"string","description":"The filter of a finding or an error"}`,

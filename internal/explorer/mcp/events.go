@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -83,13 +84,34 @@ type match struct {
 	Version string `json:"version,omitempty"`
 	Client  string `json:"client,omitempty"`
 	Session string `json:"session,omitempty"`
+	// Found has each place where a search found the event.
+	Found []place `json:"matches,omitempty"`
 }
 
-func matchOf(e explorer.Event) match { return match{callOf(e), e.ServerVersion, e.Client, e.Session} }
+type place struct {
+	Field search.Field `json:"field"`
+	Text  string       `json:"text"`
+}
+
+func matchOf(e explorer.Event) match {
+	return match{call: callOf(e), Version: e.ServerVersion, Client: e.Client, Session: e.Session}
+}
 
 func searchEvents(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
 	list, err := q.Events(ctx, req.filter, req.page)
-	return page(list, matchOf, "get_event has one whole, and get_session what the agent did next."), err
+	view := func(e explorer.Event) match {
+		m := matchOf(e)
+		for _, found := range e.Matches(req.filter.Query) {
+			m.Found = append(m.Found, place{found.Field, found.Before + found.Text + found.After})
+		}
+		return m
+	}
+	answer := page(list, view, "get_event has one whole, and get_session what the agent did next.")
+	if !list.SearchedTo.IsZero() {
+		answer.Hint = exact("The search ran out of time at events of " + list.SearchedTo.Format(time.RFC3339) +
+			". Go on with next_cursor, or narrow it with other filters.")
+	}
+	return answer, err
 }
 
 type wholeEvent struct {

@@ -4,12 +4,15 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 type eventsPage struct {
 	explorer.List[explorer.Row]
 	Live        bool
 	OldestFirst bool
+	// Matches has where a search found each event, by its ID.
+	Matches map[string][]search.Match
 	// Count is the number of events that started Since, by which a live tail knows how many it did not show.
 	Since string
 	Count int64
@@ -29,7 +32,12 @@ func showEvents(v *view) error {
 		}
 	}
 	p.OldestFirst = inSession != page.Reverse
-	load := func() (err error) { p.List, err = v.queries.Rows(v.ctx, filter, page); return err }
+	load := func() (err error) {
+		if p.List, err = v.queries.Rows(v.ctx, filter, page); err == nil {
+			p.Matches, err = v.queries.Matches(v.ctx, filter, p.Items)
+		}
+		return err
+	}
 	// Of the rows and the count, the one that is read later has an event that arrives in between. In these orders, such
 	// an event is never taken for one that was passed over.
 	if since := v.r.Header.Get(tailHeader); since != "" {

@@ -40,12 +40,12 @@ var functions = template.FuncMap{
 	"offset":    offset,
 	"outcome":   outcomeLabel,
 	"path":      pathHTML,
-	"pattern":   patternHTML,
-	"payload":   func(raw []byte) template.HTML { return payloadHTML(raw, wholePayload) },
-	"percent":   percent,
-	"share":     share,
-	"text":      textHTML,
-	"when":      timeHTML,
+	"pattern":   patternHTML, "plain": plainHTML,
+	"payload": func(raw []byte) template.HTML { return payloadHTML(raw, wholePayload) },
+	"percent": percent,
+	"share":   share,
+	"text":    textHTML,
+	"when":    timeHTML,
 }
 
 var english = message.NewPrinter(language.English)
@@ -202,6 +202,9 @@ func escape(s string) string {
 
 // textHTML isolates recorded text, so that right-to-left text does not reorder what stands beside it.
 func textHTML(s string) template.HTML { return template.HTML("<bdi>" + escape(s) + "</bdi>") }
+
+// plainHTML is textHTML for a part of a text, which is isolated as a whole.
+func plainHTML(s string) template.HTML { return template.HTML(escape(s)) }
 
 // patternHTML is textHTML for an error group's message, which has placeholders.
 func patternHTML(s string) template.HTML {

@@ -7,6 +7,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // minBundledWrite is the fewest entries of a write whose bodies go into bundles. With fewer, the store has time to
@@ -34,32 +36,80 @@ func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, er
 	return bodies, err
 }
 
-// bodies yields the body of each event, which is valid until the next, and empty if it is damaged. The seqs are
-// sorted, so that each bundle is read once.
+// bodies yields the body of each event, which is valid until the next, and empty if it is damaged. The seqs are sorted.
 func (s *Store) bodies(c *conn, seqs []int64) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
-		var b bundle
-		for _, seq := range seqs {
-			var body []byte
-			if b.holds(seq) || c.findBundle(seq, &b) && c.loadBundle(&b) {
-				body = b.body(seq)
+		u := unpacker{decoder: s.decoder}
+		for packed := range c.packedBodies(seqs) {
+			for seq, body := range u.bodies(packed) {
+				if !yield(seq, body) {
+					return
+				}
 			}
-			if len(body) == 0 {
-				body = s.singleBody(c, seq)
+		}
+	}
+}
+
+// packedBodies are the bodies of some events as they are stored: in one bundle, or each by itself.
+type packedBodies struct {
+	seqs []int64
+	// bundle begins with the body of firstSeq.
+	bundle   []byte
+	firstSeq int64
+	singles  [][]byte
+}
+
+// packedBodies reads each bundle once. The seqs are sorted.
+func (c *conn) packedBodies(seqs []int64) iter.Seq[packedBodies] {
+	const maxSingles = 32
+	return func(yield func(packedBodies) bool) {
+		for len(seqs) > 0 && c.err == nil {
+			var p packedBodies
+			for len(p.singles) < min(len(seqs), maxSingles) {
+				single := c.query("SELECT zstd FROM bodies WHERE seq = ?", seqs[len(p.singles)]).blob()
+				if single == nil {
+					break
+				}
+				p.singles = append(p.singles, single)
 			}
-			if !yield(seq, body) {
+			// An event that is in neither place comes with no body.
+			p.seqs = seqs[:max(len(p.singles), 1)]
+			if b := new(bundle); p.singles == nil && c.findBundle(seqs[0], b) {
+				p.seqs, p.firstSeq = within(seqs, b.firstSeq, b.endSeq-1), b.firstSeq
+				p.bundle = c.query("SELECT s2 FROM bundles WHERE first_seq = ?", b.firstSeq).blob()
+			}
+			if seqs = seqs[len(p.seqs):]; !yield(p) {
 				return
 			}
 		}
 	}
 }
 
-// singleBody returns nothing for an event whose body is damaged, or was not stored by itself.
-func (s *Store) singleBody(c *conn, seq int64) []byte {
-	for row := range c.query("SELECT zstd FROM bodies WHERE seq = ?", seq).rows() {
-		if body, err := s.decoder.DecodeAll(row.ColumnRawBlob(0), nil); err == nil {
-			return body
+// unpacker decompresses bodies, without a connection. It is for one goroutine.
+type unpacker struct {
+	decoder *zstd.Decoder
+	text    []byte
+}
+
+func (u *unpacker) bodies(p packedBodies) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		u.text = unpackBundle(u.text, p.bundle)
+		at, rest := p.firstSeq, u.text
+		for i, seq := range p.seqs {
+			var body []byte
+			if p.singles != nil {
+				if text, err := u.decoder.DecodeAll(p.singles[i], u.text[:0]); err == nil {
+					body, u.text = text, text
+				}
+			}
+			for ; len(rest) > 0 && at <= seq; at++ {
+				if body, rest = cutBody(rest); at < seq {
+					body = nil
+				}
+			}
+			if !yield(seq, body) {
+				return
+			}
 		}
 	}
-	return nil
 }

@@ -25,8 +25,6 @@ type bundle struct {
 	stored []byte
 }
 
-func (b *bundle) holds(seq int64) bool { return len(b.text) > 0 && seq >= b.firstSeq && seq < b.endSeq }
-
 // add appends the body of the next event.
 func (b *bundle) add(seq int64, body explorer.Body) {
 	if len(b.text) == 0 {
@@ -42,13 +40,6 @@ func cutBody(text []byte) (body, rest []byte) {
 		return nil, nil
 	}
 	return text[n:][:size], text[n:][size:]
-}
-
-func (b *bundle) body(seq int64) (body []byte) {
-	for at, rest := b.firstSeq, b.text; at <= seq; at++ {
-		body, rest = cutBody(rest)
-	}
-	return body
 }
 
 // drop takes out the bodies of some events, which are sorted.
@@ -74,11 +65,19 @@ func (c *conn) findBundle(seq int64, b *bundle) bool {
 // loadBundle reads the bundle that was found, and reports whether it is intact.
 func (c *conn) loadBundle(b *bundle) bool {
 	for row := range c.query("SELECT s2 FROM bundles WHERE first_seq = ?", b.firstSeq).rows() {
-		if block := checked(row.ColumnRawBlob(0)); block != nil {
-			b.text, _ = s2.Decode(b.text[:cap(b.text)], block) // nil if it fails
-		}
+		b.text = unpackBundle(b.text, row.ColumnRawBlob(0))
 	}
 	return len(b.text) > 0
+}
+
+// unpackBundle returns the text of a stored bundle, in the buffer if it fits, or nothing if it is damaged.
+func unpackBundle(buffer, stored []byte) []byte {
+	block := checked(stored)
+	if block == nil {
+		return buffer[:0]
+	}
+	text, _ := s2.Decode(buffer[:cap(buffer)], block) // nil if it fails
+	return text
 }
 
 // storeBundle stores a bundle in place of its old form, and empties b.

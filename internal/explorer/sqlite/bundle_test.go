@@ -23,8 +23,8 @@ func bundled(t *testing.T, s *Store) (bodies [][]byte) {
 		for _, seq := range v.query("SELECT first_seq FROM bundles").integers() {
 			var b bundle
 			assert.True(t, v.findBundle(seq, &b) && v.loadBundle(&b))
-			for ; seq < b.endSeq; seq++ {
-				if body := b.body(seq); len(body) > 0 {
+			for body, rest := []byte(nil), b.text; len(rest) > 0; {
+				if body, rest = cutBody(rest); len(body) > 0 {
 					bodies = append(bodies, body)
 				}
 			}
@@ -75,6 +75,9 @@ func TestDamagedBundleIsReportedAndStopsNoRemoval(t *testing.T) {
 	s := open(t, Options{Directory: directory})
 	last := []string{records[len(records)-1].ID}
 	_, err := s.Bodies(t.Context(), last)
+	require.ErrorContains(t, err, "is damaged")
+
+	_, err = explorer.New(s, explorer.Options{}).Rows(t.Context(), explorer.Filter{Query: "orders"}, explorer.Page{})
 	require.ErrorContains(t, err, "is damaged")
 
 	require.NoError(t, s.Expire(t.Context(), records[50].Timestamp))

@@ -37,6 +37,21 @@ func (c *cache[K, V]) put(key K, value V, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.values.Remove(key)
+	c.add(key, value, size)
+}
+
+// getOrPut returns the value that the key has, or else gives it this one.
+func (c *cache[K, V]) getOrPut(key K, value V, size int) V {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if found, ok := c.values.Get(key); ok {
+		return found.value
+	}
+	c.add(key, value, size)
+	return value
+}
+
+func (c *cache[K, V]) add(key K, value V, size int) {
 	c.values.Add(key, sized[V]{value, size})
 	for c.bytes += size; c.bytes > c.maxBytes; {
 		c.values.RemoveOldest()
@@ -49,17 +64,21 @@ func (c *cache[K, V]) clear() {
 	c.values.Purge()
 }
 
-// segmentCaches have what queries worked out about sealed segments. Each key has the segment's revision.
+// segmentCaches have what queries worked out about segments.
 type segmentCaches struct {
 	excerpts *cache[excerptKey, excerpt]
 	hits     *cache[hitsKey, hits]
+	scans    *cache[scanKey, *scan]
 }
 
 func newSegmentCaches() *segmentCaches {
-	return &segmentCaches{newCache[excerptKey, excerpt](maxExcerptBytes), newCache[hitsKey, hits](maxHitsBytes)}
+	return &segmentCaches{
+		newCache[excerptKey, excerpt](maxExcerptBytes), newCache[hitsKey, hits](maxHitsBytes), newCache[scanKey, *scan](maxScanBytes),
+	}
 }
 
 func (c *segmentCaches) clear() {
 	c.excerpts.clear()
 	c.hits.clear()
+	c.scans.clear()
 }

@@ -154,6 +154,14 @@ func (s statement) scan(into ...*int64) bool {
 	return false
 }
 
+// blob returns a copy of the first row's first column, or nil.
+func (s statement) blob() []byte {
+	for row := range s.rows() {
+		return row.ColumnBlob(0, nil)
+	}
+	return nil
+}
+
 // integers returns the first column.
 func (s statement) integers() []int64 {
 	var all []int64

@@ -6,7 +6,9 @@
 // Counting a million rows takes SQLite over a second, so figures come from segments instead. A segment packs some
 // thousands of events that arrived together: its rows are sorted into cells, which share a server, tool, client,
 // outcome and so on. It has the totals of each cell, a column for each thing that varies within one, and an index of
-// its words. Segments change in the same transaction as the rows that they are made from, so the two always agree.
+// its tags. Segments change in the same transaction as the rows that they are made from, so the two always agree.
+//
+// A search has no index. It reads the bodies of the rows that its other filters leave.
 //
 // The newest events, too few to seal, are packed in memory when they are read. The totals that a query gathers from
 // sealed segments are kept as a rollup, so that asking again costs only what has arrived since.

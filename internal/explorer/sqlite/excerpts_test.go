@@ -8,6 +8,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -20,7 +21,7 @@ func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 		{Where: where{explorer.ByUser: {"user-3", "user-4"}}},
 		{Where: where{explorer.ByUser: {"user-3", ""}}},
 		{Where: where{explorer.ByUser: {"user-3", "user-4", "user-5", "user-6", "user-7"}}},
-		{Where: where{explorer.ByUser: {"user-4"}}, Words: []string{"parcel"}},
+		{Where: where{explorer.ByUser: {"user-4"}}, Search: search.Parse("parcel")},
 		{Where: where{explorer.ByUser: {"user-5", "user-6", "user-7", "user-8"}}, Looping: true},
 		{Where: where{explorer.ByUser: {"user-3"}}, From: records[0].Timestamp.Truncate(1000)},
 		{Where: where{explorer.BySession: {first}}},

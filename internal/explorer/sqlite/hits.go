@@ -1,7 +1,7 @@
 package sqlite
 
 const (
-	// maxHitsBytes is room for a dozen searches over a million events.
+	// maxHitsBytes is room for a dozen tags over a million events.
 	maxHitsBytes = 2 << 20
 	// hitsOverhead is about what kept hits take besides their rows and terms.
 	hitsOverhead = 200
@@ -28,7 +28,7 @@ type hitsKey struct {
 	terms              string
 }
 
-// hitsIn keeps those of a search or a tag, since a page asks for them a dozen times.
+// hitsIn keeps those of a tag, since a page asks for them a dozen times.
 func (m *matcher) hitsIn(seg *segment) hits {
 	v := seg.view
 	if len(m.terms) == 0 || m.seqs != nil || v.caches == nil || seg.tail != nil || seg.isExcerpt {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -46,9 +47,9 @@ func TestHitsFollowEveryChange(t *testing.T) {
 	check := func(held []*event.Record) {
 		checkSelections(t, s, held, []explorer.Selection{
 			{Tags: prod},
-			{Words: []string{"parcel"}},
-			{Words: []string{"parcel"}, Tags: prod},
-			{Words: []string{"absent"}},
+			{Search: search.Parse("parcel")},
+			{Search: search.Parse("parcel"), Tags: prod},
+			{Search: search.Parse("absent")},
 			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}},
 			{Tags: prod, Latency: &explorer.BucketRange{To: explorer.LatencyBucket(50)}},
 		})

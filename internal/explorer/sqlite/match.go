@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 // matcher is a selection in the store's own numbers.
@@ -22,6 +23,7 @@ type matcher struct {
 	sessions, users *numberSet
 	terms           []string
 	latency         *explorer.BucketRange
+	search          *search.Query
 	// seqs and times are sorted.
 	seqs, times []int64
 	// termsKey is the terms as one text.
@@ -73,7 +75,7 @@ func within(sorted []int64, lo, hi int64) []int64 {
 }
 
 func (v *view) matcher(s *explorer.Selection) *matcher {
-	m := &matcher{from: math.MinInt64, to: math.MaxInt64, terms: termsOf(s.Words, s.Tags), latency: s.Latency}
+	m := &matcher{from: math.MinInt64, to: math.MaxInt64, terms: termsOf(s.Tags), latency: s.Latency, search: s.Search}
 	slices.Sort(m.terms)
 	m.termsKey = strings.Join(m.terms, termSeparator)
 	if !s.From.IsZero() {
@@ -92,6 +94,10 @@ func (v *view) matcher(s *explorer.Selection) *matcher {
 		if texts, ok := s.Where[d]; ok {
 			m.allow(d, v.numbers(dictionaryOf(d), texts))
 		}
+	}
+	if s.Mask != "" {
+		lists := v.query("SELECT id FROM names WHERE instr(char(10) || text || char(10), ?)", "\n"+s.Mask+"\n").integers()
+		m.allow(explorer.ByRedactions, newNumberSet(lists))
 	}
 	m.allowSeqs(v, "SELECT seq FROM events WHERE id = ?", s.IDs)
 	m.allowSeqs(v, "SELECT seq FROM events WHERE call_id = ? AND call_id != ''", s.CallIDs)
@@ -161,6 +167,15 @@ func (m *matcher) matchesCell(c cell) bool {
 
 // each calls found with every run of matching rows, from lo up to hi, which lies within one cell.
 func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
+	if m.search != nil {
+		m.eachFound(seg, found)
+	} else {
+		m.eachFiltered(seg, found)
+	}
+}
+
+// eachFiltered is like each, but for the search.
+func (m *matcher) eachFiltered(seg *segment, found func(c cell, lo, hi int)) {
 	hits := m.hitsIn(seg)
 	if !hits.all && hits.rows == nil {
 		return
@@ -186,7 +201,7 @@ func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
 			if rows == nil {
 				rows = m.rowMatcher(seg)
 			}
-			rows.each(c, start, end, found)
+			eachRun(start, end, rows.matches, func(lo, hi int) { found(c, lo, hi) })
 		}
 	}
 }
@@ -216,11 +231,12 @@ func (m *matcher) rowMatcher(seg *segment) *rowMatcher {
 	return r
 }
 
-func (r *rowMatcher) each(c cell, lo, hi int, found func(c cell, lo, hi int)) {
+// eachRun calls found with every run of rows that match, from lo up to hi.
+func eachRun(lo, hi int, matches func(row int) bool, found func(lo, hi int)) {
 	for start, i := lo, lo; i <= hi; i++ {
-		if i == hi || !r.matches(i) {
+		if i == hi || !matches(i) {
 			if start < i {
-				found(c, start, i)
+				found(start, i)
 			}
 			start = i + 1
 		}

@@ -8,8 +8,9 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// Format 3 has the tables of format 2, and its events were read by newer rules. So the migration reads each body again,
-// newest first, while the store is in use. Each step is a transaction, and the table migration has how far it has got.
+// Format 3 has the tables of format 2, and its events were read by newer rules. It has no index of words. So the migration
+// reads each body again, newest first, while the store is in use. Each step is a transaction, and the table migration has
+// how far it has got.
 
 // migrationBatch is how many events are read again in one transaction, between which new ones can be written.
 const migrationBatch = 2048
@@ -59,6 +60,9 @@ func (s *Store) migrateSome(w *writer, limit int) (done bool) {
 			w.revise(seq, &entry.Row)
 		}
 	}
+	if len(seqs) > 0 {
+		w.removeWords(seqs[0], end)
+	}
 	if len(seqs) == limit {
 		w.exec("UPDATE migration SET end_seq = ?", seqs[0])
 		return false
@@ -66,6 +70,13 @@ func (s *Store) migrateSome(w *writer, limit int) (done bool) {
 	w.script("DROP TABLE migration")
 	w.removeUnusedTexts()
 	return true
+}
+
+// removeWords takes the words of format 2 out of the segments that have events from one seq up to another. Those of the
+// tail go when it is sealed.
+func (w *writer) removeWords(from, to int64) {
+	w.exec(`DELETE FROM postings WHERE segment IN (SELECT first_seq FROM segments WHERE end_seq > ? AND first_seq < ?)
+		AND substr(term, 1, 1) != ?`, from, to, tagTermPrefix)
 }
 
 // revise gives a stored event the fields that explorer.Row.Revise names.

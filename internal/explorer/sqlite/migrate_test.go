@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -22,7 +21,9 @@ func TestMigrationGoesOnAfterAKill(t *testing.T) {
 		require.NoError(t, s.Write(t.Context(), batch[:i%2]))
 		require.NoError(t, s.Write(t.Context(), batch))
 	}
-	require.NoError(t, s.write(t.Context(), func(w *writer) { w.script("PRAGMA user_version = 2") }))
+	require.NoError(t, s.write(t.Context(), func(w *writer) {
+		w.script("PRAGMA user_version = 2; INSERT INTO postings SELECT first_seq, 'parcel', x'00' FROM segments")
+	}))
 
 	// The files as they are while a step runs are what a kill leaves.
 	var kills []string
@@ -43,7 +44,8 @@ func TestMigrationGoesOnAfterAKill(t *testing.T) {
 		storetest.CheckHolds(t, reopened, records)
 		require.NoError(t, reopened.read(t.Context(), func(v *view) {
 			_, kept := v.number(names, "An old group")
-			assert.False(t, kept, filepath.Base(killed))
+			assert.False(t, kept)
+			assert.False(t, v.query("SELECT 1 FROM postings WHERE term = 'parcel'").scan())
 		}))
 	}
 }

@@ -12,20 +12,22 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 )
 
-// A term is a word or a tag. Until their segment is sealed, an event's terms are one text, each between two of these.
+// A term stands for a tag. Until their segment is sealed, an event's terms are one text, each between two of these.
 const termSeparator = "\n"
+
+// tagTermPrefix tells a tag's term from the words that format 2 also had.
+const tagTermPrefix = "="
 
 // maxTailPostings is more terms than one page looks for.
 const maxTailPostings = 64
 
-// appendTagTerm appends a term that is unlike any word, and has a bounded length and no separator, whatever the tag has.
+// appendTagTerm appends a term that has a bounded length and no separator, whatever the tag has.
 func appendTagTerm(dst []byte, key, value string) []byte {
 	sum := sha256.Sum256(append(append(append(make([]byte, 0, 128), key...), 0), value...))
-	return base64.RawStdEncoding.AppendEncode(append(dst, '='), sum[:9])
+	return base64.RawStdEncoding.AppendEncode(append(dst, tagTermPrefix...), sum[:9])
 }
 
-func termsOf(words []string, tags map[string]string) []string {
-	terms := slices.Clone(words)
+func termsOf(tags map[string]string) (terms []string) {
 	for key, value := range tags {
 		terms = append(terms, string(appendTagTerm(nil, key, value)))
 	}
@@ -34,9 +36,6 @@ func termsOf(words []string, tags map[string]string) []string {
 
 func (w *writer) joinTerms(e *explorer.Entry) string {
 	w.terms = append(w.terms[:0], termSeparator...)
-	for _, word := range e.Words {
-		w.terms = append(append(w.terms, word...), termSeparator...)
-	}
 	for key, value := range e.Tags {
 		w.terms = append(appendTagTerm(w.terms, key, value), termSeparator...)
 	}
@@ -72,6 +71,9 @@ func (w *writer) sealTerms(firstSeq int64) {
 	for row := range w.query("SELECT seq, terms FROM tail_terms").rows() {
 		offset := uint32(row.ColumnInt64(0) - firstSeq)
 		for term := range strings.SplitSeq(row.ColumnText(1), termSeparator) {
+			if !strings.HasPrefix(term, tagTermPrefix) {
+				continue
+			}
 			list := lists[term]
 			if list == nil {
 				list = new(postingList)
@@ -80,7 +82,6 @@ func (w *writer) sealTerms(firstSeq int64) {
 			list.add(offset)
 		}
 	}
-	delete(lists, "")
 	// In order, each goes at the end of the table.
 	for _, term := range slices.Sorted(maps.Keys(lists)) {
 		w.exec("INSERT INTO postings VALUES (?, ?, ?)", firstSeq, term, lists[term].data)

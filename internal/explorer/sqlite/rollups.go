@@ -81,6 +81,9 @@ func (c *counter) rollupKey(first *header) string {
 	for _, condition := range m.names {
 		fmt.Fprint(&key, " name", condition.dimension, condition.allowed.sorted)
 	}
+	if m.search != nil {
+		fmt.Fprintf(&key, " search %q", m.search)
+	}
 	if m.users != nil {
 		fmt.Fprint(&key, " users", m.users.sorted)
 	}

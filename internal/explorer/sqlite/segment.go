@@ -12,7 +12,7 @@ import (
 const (
 	// segmentEvents is how many events are sealed together. An offset must fit 16 bits.
 	segmentEvents = 8192
-	// segmentTermBytes seals a segment early, so that events with long arguments cannot make sealing take much memory.
+	// segmentTermBytes seals a segment early, so that events with many tags cannot make sealing take much memory.
 	segmentTermBytes = 4 << 20
 )
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -19,7 +20,7 @@ func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
 	type where = map[explorer.Dimension][]string
 	selections := []explorer.Selection{
 		{},
-		{Words: []string{"parcel"}},
+		{Search: search.Parse("parcel")},
 		{From: records[300].Timestamp},
 		{Where: where{explorer.ByUser: {"user-3"}}},
 		{Where: where{explorer.ByOutcome: {string(explorer.OutcomeOK)}}},

@@ -243,7 +243,7 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 			return explain(s.path, err)
 		}
 	}
-	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, &s.tail, s.caches)) })
+	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, &s.tail, s.caches, s.decoder)) })
 	if c.broken {
 		_, c = c.close(), nil // err says more
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -271,7 +272,7 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 		write(t, s, records[n-150:n])
 		reference := storetest.NewReference()
 		require.NoError(t, reference.Write(t.Context(), entries(records[:n])))
-		for _, selection := range []explorer.Selection{{}, {Looping: true}, {Words: []string{"parcel"}}} {
+		for _, selection := range []explorer.Selection{{}, {Looping: true}, {Search: search.Parse("parcel")}} {
 			a := explorer.Aggregation{Selection: selection, By: []explorer.Dimension{explorer.ByTool}, Latency: true, Sessions: true, Users: true}
 			want, _ := reference.Aggregate(t.Context(), a)
 			for range 2 {

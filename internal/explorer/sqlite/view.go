@@ -3,6 +3,8 @@ package sqlite
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // state is the one row of the table state.
@@ -23,16 +25,17 @@ type view struct {
 	state state
 	// latestTail spares the reads between two writes packing the same events again.
 	latestTail *atomic.Pointer[tail]
-	// caches is nil for the writer, whose changes may yet be rolled back.
-	caches *segmentCaches
+	// caches is nil for the writer, whose changes may yet be rolled back. So is decoder: the writer never searches.
+	caches  *segmentCaches
+	decoder *zstd.Decoder
 
 	headers []*header
 	texts   [dictionaries]map[uint32]string
 	buffers [columns][]byte
 }
 
-func newView(c *conn, latestTail *atomic.Pointer[tail], caches *segmentCaches) *view {
-	return &view{conn: c, state: c.readState(), latestTail: latestTail, caches: caches}
+func newView(c *conn, latestTail *atomic.Pointer[tail], caches *segmentCaches, decoder *zstd.Decoder) *view {
+	return &view{conn: c, state: c.readState(), latestTail: latestTail, caches: caches, decoder: decoder}
 }
 
 // tail is the events that are in no stored segment yet, packed as one.

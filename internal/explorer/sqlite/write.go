@@ -46,7 +46,7 @@ func (w *writer) finish() {
 // view shows the transaction's own changes. It shares no tail with readers, since they may yet be rolled back.
 func (w *writer) view() *view {
 	w.finish()
-	return newView(w.conn, new(atomic.Pointer[tail]), nil)
+	return newView(w.conn, new(atomic.Pointer[tail]), nil, nil)
 }
 
 // changed notes that an event is no longer as its segment has it.

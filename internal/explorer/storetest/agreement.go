@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 )
 
 // CheckHolds checks that a store answers as one would that was given just these records, which Generate made.
@@ -80,7 +82,9 @@ func randomSelection(rng *rand.Rand, all []explorer.Row) explorer.Selection {
 		case 4:
 			s.Tags = map[string]string{"env": pick(rng, []string{"prod", "test", "absent"})}
 		case 5:
-			s.Words = [][]string{{"parcel"}, {"looking", "refund"}, {"page"}, {"配送"}, {"absent"}}[rng.IntN(5)]
+			s.Search = search.Parse(pick(rng, []string{"parcel", "looking refund", "page", "配送", "absent"}))
+		case 12:
+			s.Mask, _, _ = strings.Cut(cmp.Or(row().Redactions, row().Redactions, "absent"), "\n")
 		case 6:
 			s.Large = true
 		case 7:

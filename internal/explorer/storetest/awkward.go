@@ -2,7 +2,6 @@ package storetest
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,32 +11,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
-
-func checkSearch(t *testing.T, store explorer.Store) {
-	s := newScript("orders")
-	s.call("a", `{}`).because("Refunding the café's ORDER A-1001")
-	s.call("b", `{"filter":{"city":"Stra\u00dfe 12"},"n":4711}`).returns("only in the result")
-	s.call("c", `{}`).fails("Заказ не найден")
-	s.call("d", `{}`).because("注文の配送状況を確認する")
-	s.call("e", `{"q":"ค้นหาคำสั่งซื้อ"}`)
-	s.call("f", `{}`).because("주문을 취소합니다 🚚")
-	s.call("g", `{}`).because("الطَّلَب متأخر, ऑर्डर देर से")
-	s.call("h", `{}`).because("NEAR or AND not 100% col_name")
-	Deliver(t, store, s.records)
-
-	for query, want := range map[string]string{
-		"order": "a", "CAFE refunding": "a", "a-1001": "a", "ＯＲＤＥＲ": "a", "refund": "", "order strasse": "",
-		"STRASSE": "b", "city": "b", "4711": "b", "result": "", "заказ": "c", "配送": "d", "注": "d", "配送状況": "d", "状配": "",
-		"คำสั่ง": "e", "주문": "f", "🚚": "f", "الطلب": "g", "ऑर्डर": "g",
-		`NEAR(`: "h", `"and`: "h", "col_name": "h", "100%": "h", "%": "", "*": "", `' OR 1=1 --`: "", " ": "hgfedcba",
-	} {
-		var got strings.Builder
-		for _, r := range answer(queries(store).Rows(t.Context(), explorer.Filter{Query: query}, wholeList))(t).Items {
-			got.WriteString(r.Tool)
-		}
-		assert.Equal(t, want, got.String(), query)
-	}
-}
 
 // checkHostileText puts what could end a string or a statement into every field, and finds each by itself.
 func checkHostileText(t *testing.T, store explorer.Store) {

@@ -130,7 +130,8 @@ func matches(sel *explorer.Selection, r *explorer.Row, e *explorer.Entry) bool {
 	return !r.Time.Before(sel.From) && (sel.To.IsZero() || r.Time.Before(sel.To)) &&
 		(len(sel.IDs) == 0 || slices.Contains(sel.IDs, r.ID)) && (len(sel.CallIDs) == 0 || slices.Contains(sel.CallIDs, r.CallID)) &&
 		(len(sel.Times) == 0 || slices.ContainsFunc(sel.Times, r.Time.Equal)) && (!sel.Large || r.OutputTokens >= explorer.LargeResultTokens) &&
-		!slices.ContainsFunc(sel.Words, func(word string) bool { return !slices.Contains(e.Words, word) })
+		(sel.Mask == "" || slices.Contains(strings.Split(r.Redactions, "\n"), sel.Mask)) &&
+		(sel.Search == nil || sel.Search.NewScanner().Finds(e.Body.Bytes()))
 }
 
 // Rows implements explorer.Store.
