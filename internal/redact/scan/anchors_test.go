@@ -27,7 +27,7 @@ func plainDetect(s *Scanner, text []byte) (found []match, escaped bool) {
 			}
 		}
 	}
-	return found, escaped && unescape(text) != nil
+	return found, escaped
 }
 
 func requireSameAsPlain(t *testing.T, s *Scanner, text []byte) (matched bool) {

@@ -43,10 +43,7 @@ var logins = wordsOf("login signin sign_in authenticate httpbasicauth basicauth 
 // findArgument finds the secret in setPassword("…"), put("password", "…") and login("ann", "…"). The parenthesis is at i.
 func findArgument(s *Scanner, text []byte, i int) (start, end int) {
 	callee := text[identifierChar.start(text, i, maxKeyLength):i]
-	isSetter := false
-	for _, verb := range setters {
-		isSetter = isSetter || hasFoldAt(callee, 0, verb)
-	}
+	isSetter := startsWithAnyFold(callee, setters...)
 	opening := blank.end(text, i+1)
 	if !quote.at(text, opening) {
 		return 0, 0

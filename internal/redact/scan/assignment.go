@@ -79,15 +79,7 @@ var contextKeys = []string{"key", "code", "sig", "value", "default"}
 
 // mayLabel is a quick test that the key of every assignment passes.
 func (s *Scanner) mayLabel(key []byte) bool {
-	if len(key) < 2 {
-		return false
-	}
-	for _, name := range contextKeys {
-		if hasFoldAt(key, len(key)-len(name), name) {
-			return true
-		}
-	}
-	return s.keywords.in(key) || namesKey(key)
+	return len(key) >= 2 && (endsInAnyFold(key, contextKeys...) || s.keywords.in(key) || namesKey(key))
 }
 
 func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {
@@ -263,20 +255,13 @@ func (s *Scanner) labelOfPair(text []byte, i int) Label {
 
 // labelOfDeclaration returns the label that a default at i is for, as in add_argument("--password", default=…) and variable "password" {.
 func (s *Scanner) labelOfDeclaration(text []byte, i int) Label {
-	before := text[max(0, i-maxKeyLength):i]
-	before = before[bytes.LastIndexAny(before, ")}")+1:]
-	start := bytes.LastIndexByte(before, '(') + 1
-	if n := bytes.LastIndex(before, []byte("variable ")); n >= start {
-		start = n + len("variable ")
-	}
-	opening := space.end(before, start)
-	if start == 0 || !quote.at(before, opening) {
+	from := max(0, i-maxKeyLength)
+	if !s.keywords.in(text[from:i]) {
 		return Label{}
 	}
-	name := quotedAt(before, opening)
-	// A short option may come first.
-	if next := afterQuoted(before, name) + len(", "); name.end-name.start == 2 && quote.at(before, next) {
-		name = quotedAt(before, next)
-	}
-	return s.LabelOf(name.of(before))
+	name, _ := groupIn(declaration(), text, from, i)
+	return s.LabelOf(name.of(text))
 }
+
+// declaration matches the name in a call or a block that is still open. A short option may come first.
+var declaration = lazyRegexp(`(?:\(|variable )\s*(?:["']-\w["'], )?["']([^"']*)["'][^()}]*$`)

@@ -9,7 +9,7 @@ import (
 // minBase64 is the shortest run that is decoded: 9 bytes, such as a short address.
 const minBase64 = 12
 
-var base64Char = classOf(alnumChars + "+/_-")
+var base64Char, urlSign = classOf(alnumChars + "+/_-"), classOf("_-")
 
 // readBase64 masks all of a run of base64 whose text needs a mask. A capital in the run is at i.
 func readBase64(s *Scanner, text []byte, i int, set Set, found []match) ([]match, int) {
@@ -61,36 +61,17 @@ func wrappedEnd(text []byte, run span) int {
 	return run.end
 }
 
-func paddingEnd(text []byte, i int) int {
-	for stop := i + 2; i < stop && byteAt(text, i) == '='; {
-		i++
-	}
-	return i
-}
-
-// sextets holds the value of each character of both alphabets.
-var sextets = func() (values [256]byte) {
-	for i, c := range []byte(upperChars + lowerChars + digitChars + "+/") {
-		values[c] = byte(i)
-	}
-	values['-'], values['_'] = values['+'], values['/']
-	return values
-}()
+func paddingEnd(text []byte, i int) int { return min(padding.end(text, i), i+2) }
 
 // startsAsText rules out nearly all words, ids and hashes by their first 6 bytes, before anything is allocated.
 func startsAsText(run []byte) bool {
-	if len(run) < 8 {
-		return false
-	}
-	var bits uint64
-	for _, c := range run[:8] {
-		bits = bits<<6 | uint64(sextets[c])
+	encoding, start := base64.RawStdEncoding, run[:min(len(run), 8)]
+	if urlSign.within(start) {
+		encoding = base64.RawURLEncoding
 	}
 	var head [6]byte
-	for i := range head {
-		head[i] = byte(bits >> (40 - 8*i))
-	}
-	return textLength(head[:]) > len(head)-3
+	n, _ := encoding.Decode(head[:], start)
+	return textLength(head[:n]) > len(head)-3
 }
 
 // textLength returns how much of data is UTF-8 without control characters.

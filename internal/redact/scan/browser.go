@@ -44,42 +44,23 @@ func findSnapshotValue(s *Scanner, text []byte, i int) (start, end int) {
 	if !s.IsSecretField(name.of(text)) {
 		return 0, 0
 	}
-	rest, _ := lineAt(text[:min(len(text), name.end+maxLookBack)], afterQuoted(text, name))
-	at := blank.end(text, rest.start)
-	for at < rest.end && text[at] == '[' {
-		at = blank.end(text, min(stateChar.end(text[:rest.end], at)+1, rest.end))
+	from := afterQuoted(text, name)
+	if lead, ok := groupIn(snapshotLead(), text, from, from+2*maxExpression); ok {
+		value, _ := lineAt(text, lead.end)
+		value = withoutQuotes(text, trimmed(text, value))
+		return password.unlessKept(text, value.start, value.end)
 	}
-	// YAML quotes the whole key if the name has a colon.
-	if byteAt(text, at) == '\'' {
-		at++
+	rest, _ := lineAt(text[:min(len(text), name.end+maxLookBack)], from)
+	if n := bytes.Index(rest.of(text), []byte(` value="`)); n >= 0 {
+		value := quotedAt(text, from+n+len(` value=`))
+		return password.unlessKept(text, value.start, value.end)
 	}
-	if byteAt(text, at) != ':' {
-		if n := bytes.Index(rest.of(text), []byte(` value="`)); n >= 0 {
-			value := quotedAt(text, rest.start+n+len(` value=`))
-			return password.unlessKept(text, value.start, value.end)
-		}
-		return 0, 0
-	}
-	value, next := lineAt(text, at+1)
-	value = trimmed(text, value)
-	// A field with properties has its value among its children.
-	for range 3 {
-		if !value.empty() || next == len(text) {
-			break
-		}
-		var child span
-		child, next = lineAt(text, next)
-		if child = trimmed(text, child); hasAt(text, child.start, "- text: ") {
-			value = span{min(child.start+len("- text: "), child.end), child.end}
-		} else if !hasAt(text, child.start, "- /") {
-			break
-		}
-	}
-	value = withoutQuotes(text, value)
-	return password.unlessKept(text, value.start, value.end)
+	return 0, 0
 }
 
-var stateChar = classWithout("]\r\n")
+// snapshotLead matches from a field's name to its value: its states, and the colon. YAML quotes the whole key if the
+// name has a colon. A field with properties, which start with a slash, has its value among its children.
+var snapshotLead = lazyRegexp(`^((?: *\[[^][\r\n]*\])* *'?:(?:(?:\s+- /.*){0,2}\s+- text: )?)`)
 
 // readSnapshotTable finds the secret cells of a table in a snapshot, and their copies in the names of the rows.
 // The quote of the first `columnheader "…"` is at i. Each `row "…"` below has a `cell "…"` for each heading.

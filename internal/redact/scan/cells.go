@@ -18,16 +18,14 @@ func splitRow(cells []span, text []byte, i int, separator byte) ([]span, int) {
 // cellChar is no separator in any table.
 var cellChar = classWithout("\r\n|\t,;\xe2")
 
+var cellPadding = classOf(" ")
+
 func cellAt(text []byte, i int, separator byte) (cell span, end int) {
-	for byteAt(text, i) == ' ' {
-		i++
-	}
+	i = cellPadding.end(text, i)
 	// A quoted cell may hold separators and line ends. See https://www.rfc-editor.org/rfc/rfc4180#section-2.
 	if c := byteAt(text, i); c == '"' || c == '\'' && separator != '|' {
 		closing := sqlStringEnd(text[:min(len(text), i+maxHeader)], i)
-		for end = closing + 1; byteAt(text, end) == ' '; {
-			end++
-		}
+		end = cellPadding.end(text, closing+1)
 		if byteAt(text, closing) == c && (!inLine.at(text, end) || separatorAt(text, end, separator) > 0) {
 			return span{i + 1, closing}, end
 		}

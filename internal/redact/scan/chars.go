@@ -1,6 +1,11 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+)
 
 // class is a set of bytes.
 type class [256]bool
@@ -26,6 +31,7 @@ var (
 	quote      = classOf("\"'`")
 	base64Std  = classOf(alnumChars + "+/=")
 	base64URL  = classOf(alnumChars + "_-")
+	padding    = classOf("=")
 	keyChar    = classOf(alnumChars + "_-.")
 	inLine     = classWithout("\r\n")
 )
@@ -68,12 +74,7 @@ func (c *class) start(text []byte, i, limit int) int {
 }
 
 func (c *class) within(text []byte) bool {
-	for _, b := range text {
-		if c[b] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(text, func(b byte) bool { return c[b] })
 }
 
 // byteAt returns text[i], or 0 if i is out of range.
@@ -95,10 +96,26 @@ func hasFoldAt(text []byte, i int, word string) bool {
 }
 
 func equalsAnyFold(text []byte, words ...string) bool {
-	for _, word := range words {
-		if len(text) == len(word) && hasFoldAt(text, 0, word) {
-			return true
-		}
+	return slices.ContainsFunc(words, func(word string) bool { return len(text) == len(word) && hasFoldAt(text, 0, word) })
+}
+
+func startsWithAnyFold(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return hasFoldAt(text, 0, word) })
+}
+
+func endsInAnyFold(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return hasFoldAt(text, len(text)-len(word), word) })
+}
+
+// lazyRegexp is for the forms that are only tried after a quick test, since an expression is many times slower than a class.
+func lazyRegexp(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// groupIn returns the first group of the match of re between from and to.
+func groupIn(re *regexp.Regexp, text []byte, from, to int) (span, bool) {
+	if m := re.FindSubmatchIndex(text[from:min(to, len(text))]); m != nil {
+		return span{from + m[2], from + m[3]}, true
 	}
-	return false
+	return span{}, false
 }

@@ -159,12 +159,7 @@ func endsOperand(text []byte, i int) bool {
 }
 
 func followedByOperator(text []byte, i int) bool {
-	for _, operator := range []string{" || ", " ?? ", " ?: ", " + ", " ? ", " === ", " !== ", " == ", " != ", " => ", " or '", ` or "`} {
-		if hasAt(text, i, operator) {
-			return true
-		}
-	}
-	return false
+	return startsWithAnyFold(text[i:], " || ", " ?? ", " ?: ", " + ", " ? ", " === ", " !== ", " == ", " != ", " => ", " or '", ` or "`)
 }
 
 // addsWord reports whether a plus at end may be a person's, as in "password: swordfish + the code".

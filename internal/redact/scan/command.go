@@ -49,13 +49,9 @@ func optionOf(command []byte, letter byte) (passwordOption, bool) {
 }
 
 var (
-	portMapping = classOf(digitChars + ".:")
+	portMapping = lazyRegexp(`^[\d.]+:[\d.:]*$`)
 	commandChar = classWithout("\r\n;|&")
 )
-
-func isPortMapping(word []byte) bool {
-	return bytes.IndexByte(word, ':') > 0 && portMapping.end(word, 0) == len(word)
-}
 
 // commandBefore returns the words before i that belong to the same command, which backslashes may spread over lines.
 func commandBefore(text []byte, i int) []byte {
@@ -77,7 +73,7 @@ func ShortOption(command, argument []byte) (offset int, ok bool) {
 		return 0, false
 	}
 	option, ok := optionOf(command, argument[1])
-	return 2, ok && !isPortMapping(argument[2:]) && (len(argument) > 2 || option.spaced)
+	return 2, ok && !portMapping().Match(argument[2:]) && (len(argument) > 2 || option.spaced)
 }
 
 // findFlag finds the value in "--password value", and the password in "-u user:password" and "mysql -ppassword".
@@ -117,7 +113,7 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 	case !ok:
 	case offset < len(argument):
 		return password.value(text, i+offset)
-	case hasValue && !isPortMapping(text[from:bareValue.end(text[:min(len(text), from+maxLabelLength)], from)]):
+	case hasValue && !portMapping().Match(text[from:bareValue.end(text[:min(len(text), from+maxLabelLength)], from)]):
 		return password.value(text, from)
 	}
 	return 0, 0
@@ -183,7 +179,7 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 	if hasAt(text, from, "$$") {
 		return from + 2, dollarQuoted.end(text, from+2)
 	}
-	if equalsAnyFold(wordBefore(text, wordBefore(text, name.start).start).of(text), "login") && containsFold(text[lineStart(text, i):i], "machine ") {
+	if equalsAnyFold(wordBefore(text, wordBefore(text, name.start).start).of(text), "login") && containsAnyFold(text[lineStart(text, i):i], "machine ") {
 		return password.value(text, from)
 	}
 	if hasFoldAt(text, from, "for ") {

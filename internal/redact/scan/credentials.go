@@ -39,10 +39,7 @@ func bearerToken(text []byte, from int) (start, end int) {
 	if end-from <= longestWord && lower.end(text, from+1) >= end {
 		return 0, 0
 	}
-	for byteAt(text, end) == '=' {
-		end++
-	}
-	return from, end
+	return from, padding.end(text, end)
 }
 
 func basicCredentials(text []byte, from int) (start, end int) {

@@ -68,8 +68,6 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 	patterns = s.anchors.patternsAnywhere
 	var resume [len(detectors)]int
 	afterMask, unfinished := 0, ^uint32(0)
-	// A text is decoded if something in it suggests that, and something would change.
-	var suggested, changes bool
 	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := block + bits.TrailingZeros(candidates)
@@ -82,7 +80,7 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 				if text[i] == '[' {
 					afterMask = maskEnd(text, i)
 				} else {
-					suggested, changes = suggested || opensEscape(text, i), changes || isEscapeAt(text, i)
+					escaped = escaped || opensEscape(text, i)
 				}
 				continue
 			}
@@ -95,7 +93,7 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 			}
 		}
 	}
-	return found, suggested && changes, patterns
+	return found, escaped, patterns
 }
 
 // call appends what the detector finds at its anchor i, and returns where to call it again.

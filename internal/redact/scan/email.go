@@ -37,7 +37,7 @@ func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
 	switch {
 	case diffSign.end(local, 0) == len(local), string(local) == "git":
 		// A decorator in a diff, or git@host:path.
-	case (isVersion(domain) || byteAt(text, end) == '(' && byteAt(text, end+1) == ')') && !commonDomains.has(topLevel):
+	case !commonDomains.has(topLevel) && (hasAt(text, end, "()") || digit.within(domain) && version().Match(domain)):
 	case bytes.IndexByte(local, '-') > 0 && equalsAnyFold(domain, "openssh.com", "libssh.org"):
 		// The name of an SSH algorithm.
 	default:
@@ -46,12 +46,8 @@ func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
 	return 0, 0
 }
 
-// isVersion reports whether text starts as 4.1, v2.0 or 3.x do.
-func isVersion(text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte("v"))
-	dot := digit.end(text, 0)
-	return dot > 0 && byteAt(text, dot) == '.' && (digit.at(text, dot+1) || hasAt(text, dot, ".x."))
-}
+// version matches what starts as 4.1, v2.0 or 3.x do.
+var version = lazyRegexp(`^v?\d+\.(\d|x\.)`)
 
 // localStart returns the start of what can stand before the "@" at i. An apostrophe counts only as in o'brien.
 func localStart(text []byte, i int) int {

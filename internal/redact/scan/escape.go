@@ -3,6 +3,7 @@ package scan
 import (
 	"encoding/hex"
 	"html"
+	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -20,16 +21,10 @@ func opensEscape(text []byte, i int) bool {
 	return text[i] < utf8.RuneSelf && !unescaped[text[i]] || worthFolding(text, i)
 }
 
-func isEscapeAt(text []byte, i int) bool {
-	var buf [utf8.UTFMax]byte
-	_, n := appendEscape(buf[:0], text[i:])
-	return n > 1
-}
-
 // unescape returns text with its escapes resolved, or nil if it has none. What only looks like an escape stays.
 func unescape(text []byte) (decoded []byte) {
 	done := 0
-	for i := nextOpener(text, 0); i < len(text); i = nextOpener(text, i) {
+	for i := unescaped.end(text, 0); i < len(text); i = unescaped.end(text, i) {
 		var buf [utf8.UTFMax]byte
 		char, n := appendEscape(buf[:0], text[i:])
 		if n > 1 {
@@ -46,16 +41,13 @@ func unescape(text []byte) (decoded []byte) {
 	return append(decoded, text[done:]...)
 }
 
-// nextOpener returns where the first escape from i on may start, or else the length of text.
-func nextOpener(text []byte, i int) int { return unescaped.end(text, i) }
-
 // locator returns a function from offsets in the unescaped text to offsets in text, so that
 // an edit leaves the bytes around it alone. Offsets must not decrease.
 func locator(text []byte) func(offset int) int {
 	var spelled, decoded int
 	return func(offset int) int {
 		for decoded < offset {
-			plain := nextOpener(text[spelled:spelled+offset-decoded], 0)
+			plain := unescaped.end(text[spelled:spelled+offset-decoded], 0)
 			if spelled, decoded = spelled+plain, decoded+plain; decoded < offset {
 				var buf [utf8.UTFMax]byte
 				char, n := appendEscape(buf[:0], text[spelled:])
@@ -121,10 +113,6 @@ func readUnit(text []byte) (rune, bool) {
 	if len(text) < 6 || !hasAt(text, 0, `\u`) {
 		return 0, false
 	}
-	var b [2]byte
-	n, _ := hex.Decode(b[:], text[2:6])
-	if n < 2 {
-		return 0, false
-	}
-	return rune(b[0])<<8 | rune(b[1]), true
+	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
+	return rune(unit), err == nil
 }

@@ -12,11 +12,10 @@ import (
 )
 
 // Expression is a regular expression that runs only where it can match: over runs
-// of the bytes that it can consume, which are long enough and hold its literals.
+// of the bytes that it can consume, which hold its literals.
 type Expression struct {
-	re        *regexp.Regexp
-	alphabet  class
-	minLength int
+	re       *regexp.Regexp
+	alphabet class
 	// Every match holds one literal of each entry.
 	required [][]literal
 }
@@ -31,15 +30,11 @@ type literal struct {
 
 // Compile parses an expression in Go's syntax.
 func Compile(source string) (*Expression, error) {
-	re, err := regexp.Compile(source)
-	if err != nil {
-		return nil, err
-	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		return nil, err
 	}
-	e := &Expression{re: re, minLength: minLength(tree), required: requiredLiterals(tree)}
+	e := &Expression{re: regexp.MustCompile(source), required: requiredLiterals(tree)}
 	e.addToAlphabet(tree)
 	const enough = 3
 	slices.SortStableFunc(e.required, byRarity)
@@ -92,31 +87,19 @@ func (e *Expression) appendMatchesIn(found []match, text []byte, run span) []mat
 }
 
 func (e *Expression) mayMatch(text []byte) bool {
-	if len(text) < e.minLength {
-		return false
-	}
-	for _, choices := range e.required {
-		if !anyIn(choices, text) {
-			return false
-		}
-	}
-	return true
+	return e.hasOfEach(func(l literal) bool {
+		return l.fold && containsAnyFold(text, string(l.text)) || !l.fold && bytes.Contains(text, l.text)
+	})
 }
 
 // mayMatchWithin is false only if no text of such bytes has a match.
 func (e *Expression) mayMatchWithin(chars *class) bool {
-	for _, choices := range e.required {
-		if !slices.ContainsFunc(choices, func(l literal) bool { return chars.end(l.text, 0) == len(l.text) }) {
-			return false
-		}
-	}
-	return true
+	return e.hasOfEach(func(l literal) bool { return chars.end(l.text, 0) == len(l.text) })
 }
 
-func anyIn(choices []literal, text []byte) bool {
-	return slices.ContainsFunc(choices, func(l literal) bool {
-		return l.fold && containsFold(text, string(l.text)) || !l.fold && bytes.Contains(text, l.text)
-	})
+// hasOfEach reports whether a literal of each required entry is present.
+func (e *Expression) hasOfEach(present func(literal) bool) bool {
+	return !slices.ContainsFunc(e.required, func(choices []literal) bool { return !slices.ContainsFunc(choices, present) })
 }
 
 // takes reports whether c can stand at index i of the literal. Outside it, any byte can.
@@ -156,30 +139,6 @@ func (e *Expression) addRange(from, to rune) {
 	for c := from; c <= to; c++ {
 		e.alphabet[c] = true
 	}
-}
-
-// minLength returns a number of bytes that every match has.
-func minLength(re *syntax.Regexp) int {
-	n := 0
-	switch re.Op {
-	case syntax.OpLiteral:
-		n = len(re.Rune)
-	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		n = 1
-	case syntax.OpRepeat:
-		n = re.Min * minLength(re.Sub[0])
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, sub := range re.Sub {
-			n += minLength(sub)
-		}
-	case syntax.OpAlternate:
-		for i, sub := range re.Sub {
-			if length := minLength(sub); i == 0 || length < n {
-				n = length
-			}
-		}
-	}
-	return n
 }
 
 // maxChoices bounds the literals of one entry, since each costs a search.
@@ -249,18 +208,13 @@ func byRarity(a, b []literal) int { return rarity(b) - rarity(a) }
 var commonChar = classOf(lowerChars + " .,")
 
 func rarity(choices []literal) int {
-	least := 0
+	scores := make([]int, len(choices))
 	for i, l := range choices {
-		score := 0
 		for _, c := range l.text {
-			score += 10
-			if !commonChar[c] {
-				score += 20
+			if scores[i] += 10; !commonChar[c] {
+				scores[i] += 20
 			}
 		}
-		if i == 0 || score < least {
-			least = score
-		}
 	}
-	return least - 2*len(choices)
+	return slices.Min(scores) - 2*len(choices)
 }

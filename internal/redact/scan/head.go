@@ -1,6 +1,9 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Margin is how far a text must be read past a place, for the masks before that place to be known. It is the
 // furthest that a detector looks ahead, apart from the values of any length that [Scanner.CanStopAfter] deals with.
@@ -33,14 +36,7 @@ func (s *Scanner) CanStopAfter(head []byte) bool {
 			return false
 		}
 	}
-	for _, expressions := range [][]*Expression{s.patterns, s.allowed} {
-		for _, e := range expressions {
-			if !e.endsIn(margin) {
-				return false
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(slices.Concat(s.patterns, s.allowed), func(e *Expression) bool { return !e.endsIn(margin) })
 }
 
 // lastIndex is quick for a word that text does not have, as bytes.LastIndex is not.
@@ -56,10 +52,5 @@ var escapeChar = classOf(alnumChars + `\%"/&#;[` + "\x1b")
 
 // endsIn reports whether text has a byte that no match can reach over, however it is spelled.
 func (e *Expression) endsIn(text []byte) bool {
-	for _, c := range text {
-		if !e.alphabet[c] && !escapeChar[c] && c < 0x80 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(text, func(c byte) bool { return !e.alphabet[c] && !escapeChar[c] && c < 0x80 })
 }

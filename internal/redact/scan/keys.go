@@ -49,16 +49,8 @@ func newKeys(add, allow []string) keys {
 
 // Sensitive reports whether the value of key must be masked.
 func (k *keys) Sensitive(key []byte) bool {
-	return k.keywords.in(key) && k.sensitive(key)
-}
-
-func (k *keys) sensitive(key []byte) bool {
-	if bytes.Contains(key, []byte("node_modules/")) {
-		return false // a package in a lock file
-	}
-	name := withoutMasks(key)
-	plain, split := Canonical(name, false), Canonical(name, true)
-	return !k.allowed(plain, split) && (k.added(plain, split) || byAgentCat(plain, split))
+	strength := k.LabelOf(key).strength
+	return strength != noSecret && strength != shortName
 }
 
 // allowed, added and byAgentCat take the two canonical forms of a key.

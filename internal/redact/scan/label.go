@@ -2,10 +2,8 @@ package scan
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Label is what a name in text says about the value under it. The name may be a variable's, a column's or a form field's.
@@ -64,6 +62,7 @@ var (
 
 // LabelOf returns what name says about its value.
 func (k *keys) LabelOf(name []byte) Label {
+	// A lock file has the paths of packages as its keys.
 	if !k.keywords.in(name) && !namesKey(name) || bytes.Contains(name, []byte("node_modules/")) {
 		return Label{}
 	}
@@ -76,6 +75,9 @@ func (k *keys) LabelOf(name []byte) Label {
 		return Label{strength: addedName, password: true, chosen: true}
 	}
 	if foreignLabelBefore(name, len(name)) > 0 {
+		if byAgentCat(plain, split) {
+			return Label{strength: secretName, password: true, chosen: true, foreign: true}
+		}
 		return Label{strength: shortName, password: true, chosen: true, foreign: true}
 	}
 	parts := strings.Split(split, "-")
@@ -141,10 +143,6 @@ var (
 	plainVersion = lazyRegexp(`^v?\d{1,3}\.\d{1,3}\.\d{1,4}(-[a-z]+[.\d]*)?$`)
 	measure      = lazyRegexp(`^\d{1,5}\.\d+(m?s)?$`)
 )
-
-func lazyRegexp(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // Hides reports whether a value that is known to be data, such as a quoted one, needs a mask.
 func (l Label) Hides(value []byte) bool {

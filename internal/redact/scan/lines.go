@@ -1,6 +1,6 @@
 package scan
 
-import "bytes"
+import "slices"
 
 // maxLookBack bounds how far a reader looks for the context of an anchor, which keeps its time linear.
 const maxLookBack = 256
@@ -91,12 +91,14 @@ func trimmed(text []byte, s span) span {
 	return s
 }
 
-// containsFold reports whether text has word, which is in lower case, in any case.
-func containsFold(text []byte, word string) bool { return indexFold(text, word) >= 0 }
+// containsAnyFold reports whether text has one of the words, in any case.
+func containsAnyFold(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return indexFold(text, word) >= 0 })
+}
 
 func indexFold(text []byte, word string) int {
 	for i := 0; i+len(word) <= len(text); i++ {
-		if text[i]|0x20 == word[0]|0x20 && bytes.EqualFold(text[i:i+len(word)], []byte(word)) {
+		if text[i]|0x20 == word[0]|0x20 && hasFoldAt(text, i, word) {
 			return i
 		}
 	}

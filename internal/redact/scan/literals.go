@@ -11,7 +11,7 @@ const maxExpression = 512
 // lookups start the names of functions whose first argument says where a secret is, and is not the secret.
 var lookups = strings.Fields(`get read load look require import fetch find query env param header open prompt input ask join split replace trim
 	strip cut has contains starts ends index match select resolve path config setting option flag var use inject expect accept consume peek parse
-	cookie pop t mock spy sprint format error log print compile literal typevar`)
+	cookie pop mock spy sprint format error log print compile literal typevar`)
 
 // call is a bracket that is open in an expression.
 type call struct {
@@ -72,12 +72,7 @@ func (a assignment) appendLiterals(found []match, i int) []match {
 }
 
 func isLookup(callee []byte) bool {
-	for _, start := range lookups {
-		if hasFoldAt(callee, 0, start) && (len(start) > 1 || len(callee) == 1) {
-			return true
-		}
-	}
-	return hasFoldAt(callee, len(callee)-len("env"), "env") || hasFoldAt(callee, len(callee)-len("file"), "file")
+	return startsWithAnyFold(callee, lookups...) || endsInAnyFold(callee, "env", "file") || equalsAnyFold(callee, "t")
 }
 
 // continuesBelow reports whether an operator joins the lines around the line feed at i.

@@ -113,7 +113,7 @@ func readElement(s *Scanner, text []byte, i int, _ Set, found []match) ([]match,
 		ok = ok && sibling.closed && valueElements.has(sibling.name) && l.HidesCell(content.of(text)) && !s.IsCommonHeading(content.of(text))
 	}
 	// A type's parameter looks like a tag, as in List<Token> tokens.
-	if !ok || !l.Hides(content.of(text)) || alnum.at(text, i-1) && !containsFold(text[end:min(len(text), end+maxKeyLength)], string(bytes.ToLower(t.name))+">") {
+	if !ok || !l.Hides(content.of(text)) || alnum.at(text, i-1) && !containsAnyFold(text[end:min(len(text), end+maxKeyLength)], string(bytes.ToLower(t.name))+">") {
 		return found, max(t.end, content.end)
 	}
 	return appendSecret(found, content.start, content.end), end

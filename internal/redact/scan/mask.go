@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -20,38 +21,29 @@ const (
 
 // Mask returns what stands for value. With a hash key, equal values get equal masks.
 func (s *Scanner) Mask(kind Kind, value []byte) string {
-	switch {
-	case kind == Binary:
-		return BinaryNotice
-	case len(s.hashKey) == 0:
+	if len(s.hashKey) == 0 || kind == Binary {
 		return plainMasks[kind]
 	}
-	return maskLabel(kind) + ":" + s.hash(value)[:shortHash] + "]"
+	return s.hashedMask(kind, value, shortHash)
 }
 
 var plainMasks = func() (masks [Kinds]string) {
 	for kind := range Kinds {
-		masks[kind] = maskLabel(kind) + "]"
+		masks[kind] = maskOpening + ":" + kind.String() + "]"
 	}
+	masks[Pattern], masks[Key], masks[Rule], masks[Binary] = maskOpening+"]", maskOpening+"]", maskOpening+"]", BinaryNotice
 	return masks
 }()
 
 // MaskID is like Mask, but different values get different masks even without a hash key.
 func (s *Scanner) MaskID(kind Kind, value string) string {
-	return maskLabel(kind) + ":" + s.hash([]byte(value))[:longHash] + "]"
+	return s.hashedMask(kind, []byte(value), longHash)
 }
 
-func maskLabel(kind Kind) string {
-	if kind == Pattern || kind == Key || kind == Rule {
-		return maskOpening
-	}
-	return maskOpening + ":" + kind.String()
-}
-
-func (s *Scanner) hash(value []byte) string {
+func (s *Scanner) hashedMask(kind Kind, value []byte, digits int) string {
 	mac := hmac.New(sha256.New, s.hashKey)
 	mac.Write(value)
-	return hex.EncodeToString(mac.Sum(nil))
+	return strings.TrimSuffix(plainMasks[kind], "]") + ":" + hex.EncodeToString(mac.Sum(nil))[:digits] + "]"
 }
 
 // IsMask reports whether text is one mask and nothing else.

@@ -100,24 +100,19 @@ func validCard(digits []byte) bool {
 	return false
 }
 
-// ibanLengths holds the length of each country's IBAN.
-var ibanLengths = func() map[string]int {
-	lengths := map[string]int{}
-	for entry := range strings.FieldsSeq(`AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27
-		DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30
-		KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29
-		RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30`) {
-		lengths[entry[:2]], _ = strconv.Atoi(entry[2:])
-	}
-	return lengths
-}()
+// ibanLengths holds each country's code and the length of its IBAN.
+const ibanLengths = `AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27
+	DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30
+	KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29
+	RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30`
 
 // findIBAN is anchored at the first check digit.
 func findIBAN(_ *Scanner, text []byte, i int) (start, end int) {
 	if start = i - 2; !upper.at(text, start) || alnum.at(text, start-1) || !digit.at(text, i+1) {
 		return 0, 0
 	}
-	length := ibanLengths[string(text[start:i])]
+	_, entry, _ := strings.Cut(ibanLengths, string(text[start:i]))
+	length, _ := strconv.Atoi(entry[:min(len(entry), 2)])
 	chars := make([]byte, 0, 34)
 	for end = start; len(chars) < length; end++ {
 		if len(chars)%4 == 0 && (byteAt(text, end) == ' ' || byteAt(text, end) == '-') {

@@ -13,7 +13,8 @@ func isPlaceholder(value []byte) bool {
 	switch name := bytes.TrimRight(value[min(1, len(value)):], "%}"); byteAt(value, 0) {
 	case '$', '%':
 		isVariable := upper.at(name, 0) && variableChar.end(name, 0) == len(name) && isWords(name) && (bytes.IndexByte(name, '_') > 0 || topics.has(name))
-		if isVariable && (value[0] != '$' || !lackingS.has(name[:upper.end(name, 0)])) || isSmallNumber(name) {
+		if isVariable && (value[0] != '$' || !lackingS.has(name[:upper.end(name, 0)])) ||
+			isSmallNumber(name) || value[0] == '%' && format().Match(value) {
 			return true
 		}
 	case '{', ':', '@':
@@ -25,7 +26,7 @@ func isPlaceholder(value []byte) bool {
 	if hasFoldAt(value, 0, "your") && isWords(value) && (hasFoldAt(value, len(value)-len("here"), "here") || topics.has(value[letter.start(value, len(value), len(value)):])) {
 		return true
 	}
-	return len(bytes.Trim(value, "*.|[]{}? •●…")) == 0 || len(value) > 3 && len(bytes.Trim(value, "xX")) == 0 || isTemplate(value) || isFormat(value)
+	return len(bytes.Trim(value, "*.|[]{}? •●…")) == 0 || len(value) > 3 && len(bytes.Trim(value, "xX")) == 0 || isTemplate(value)
 }
 
 // lackingS are what is left of the words with which people start a password, when they write its S as $.
@@ -34,26 +35,14 @@ var lackingS = wordsOf("uper ecret ecure ecurity trong imple afe ummer pring uns
 // isPlaceholder is the function of that name for a value under l. A statement's parameter or an object's
 // field is named for what it holds, so under a password, @secret is the password itself.
 func (l Label) isPlaceholder(value []byte) bool {
-	if l.password && byteAt(value, 0) == '@' && letter.end(value, 1) == len(value) && len(value) > 1 && !containsFold(value, "pass") {
+	if l.password && byteAt(value, 0) == '@' && letter.end(value, 1) == len(value) && len(value) > 1 && !containsAnyFold(value, "pass") {
 		return false
 	}
 	return isPlaceholder(value)
 }
 
-// isFormat reports whether value is nothing but the verbs of a format and punctuation, as in %s:%s, %#v or %q\n.
-func isFormat(value []byte) bool {
-	for i := 0; i < len(value); i++ {
-		switch verb := verbFlag.end(value, i+1); {
-		case value[i] == '%' && formatVerb.at(value, verb):
-			i = verb
-		case value[i] == '\\' && i > 0:
-			return hasAt(value, i, `\n`)
-		case i == 0 || alnum[value[i]]:
-			return false
-		}
-	}
-	return true
-}
+// format matches nothing but the verbs of a format and punctuation, as in %s:%s, %#v or %q\n.
+var format = lazyRegexp(`(?s)^(%[+#]*[svqdexrwT][^[:alnum:]\\]*)+(\\n.*)?$`)
 
 // isTemplate reports whether value is put together at run time, as `${user}:${password}` and f"key_{new_id()}" are.
 func isTemplate(value []byte) bool {
@@ -69,6 +58,4 @@ func isTemplate(value []byte) bool {
 var (
 	templateGap  = classOf(" _-.{}()[]<>*$|?!\"',:")
 	variableChar = classOf(upperChars + digitChars + "_")
-	verbFlag     = classOf("+#")
-	formatVerb   = classOf("svqdexrwT")
 )

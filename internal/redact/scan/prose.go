@@ -2,7 +2,6 @@ package scan
 
 import (
 	"bytes"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -120,12 +119,8 @@ func (l Label) opensSentence(text []byte, i int) bool {
 const longestUsualWord = 12
 
 func isInflected(word []byte) bool {
-	for _, ending := range []string{"ed", "ing", "tion", "ally", "able"} {
-		if len(word) > len(ending)+2 && hasFoldAt(word, len(word)-len(ending), ending) {
-			return true
-		}
-	}
-	return false
+	const shortestStem = 3
+	return endsInAnyFold(word[min(len(word), shortestStem):], "ed", "ing", "tion", "ally", "able")
 }
 
 // isDescription reports whether all of a cell or a quoted text is prose.
@@ -164,16 +159,11 @@ func (a assignment) isProse() bool {
 		return true
 	}
 	clause := text[clauseChar.start(text, a.key.start, maxLabelLength):a.key.start]
-	if a.chosen && !namesFailedStep(clause) {
+	if a.chosen && !namesFailedStep(clause) || !containsAnyFold(clause, failures...) {
 		return false
 	}
-	for _, word := range failures {
-		if containsFold(clause, word) {
-			p := phraseAt(text, a.from)
-			return p.words > 1 && !linkingWords.has(p.second)
-		}
-	}
-	return false
+	p := phraseAt(text, a.from)
+	return p.words > 1 && !linkingWords.has(p.second)
 }
 
 // isDocumented reports whether the key is a parameter in a program's documentation.
@@ -183,10 +173,8 @@ func (a assignment) isDocumented() bool {
 
 // namesFailedStep tells "failed to read password:", which a cause follows, from "login failed with password:", which the password does.
 func namesFailedStep(clause []byte) bool {
-	if equalsAnyFold(wordBefore(clause, len(clause)).of(clause), "with", "using") || containsFold(clause, " for ") {
-		return false
-	}
-	return slices.ContainsFunc([]string{" to ", "ing ", "not ", "n't "}, func(verb string) bool { return containsFold(clause, verb) })
+	isMeans := equalsAnyFold(wordBefore(clause, len(clause)).of(clause), "with", "using") || containsAnyFold(clause, " for ")
+	return !isMeans && containsAnyFold(clause, " to ", "ing ", "not ", "n't ")
 }
 
 // wordsFollow reports whether three words, of any language, stand at i.

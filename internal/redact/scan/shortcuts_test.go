@@ -93,7 +93,7 @@ func TestAnchorsRuleOutNoPatternThatMatches(t *testing.T) {
 func TestExpressionsSkipTextThatCannotMatch(t *testing.T) {
 	prose := []byte("The customer asked, again, for the status of shipment no. 10004 and a refund.")
 	for _, source := range []string{
-		`[\w.]+@[\w.]+\.[a-z]{2,}`, `\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, `\bgh[pousr]_\w{36,}`, `\b[sr]k_(?:live|test)_\w+`, `(?i)\bbearer\s+\S+`, `\w{100}`,
+		`[\w.]+@[\w.]+\.[a-z]{2,}`, `\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, `\bgh[pousr]_\w{36,}`, `\b[sr]k_(?:live|test)_\w+`, `(?i)\bbearer\s+\S+`,
 	} {
 		require.False(t, mustCompile(source).mayMatch(prose), source)
 	}
@@ -121,7 +121,8 @@ func TestQuickKeyTestMissesNoSensitiveKey(t *testing.T) {
 	pieces := slices.Concat(lastWords, innerWords, harmlessEndings, strings.Fields("api key Key pass Word to ken Auth OTP SSN q x 1 - _ . é [redacted]"))
 	for range 20000 {
 		key := []byte(strings.ReplaceAll(joined(source, 3, pieces...), "-", source.Pick("-", "_", "", " ")))
-		want := k.sensitive(key)
+		plain, split := Canonical(withoutMasks(key), false), Canonical(withoutMasks(key), true)
+		want := k.added(plain, split) || byAgentCat(plain, split)
 		require.Equal(t, want, k.Sensitive(key), "%s", key)
 		if want {
 			sensitive++

@@ -18,7 +18,7 @@ func findIdentifiedBy(_ *Scanner, text []byte, i int) (start, end int) {
 	}
 	// Prose has these words too.
 	statement := text[max(0, keyword.start-maxLookBack/2):keyword.start]
-	if lower.at(text, keyword.end-1) && !containsFold(statement, "create user") && !containsFold(statement, "alter user") && !containsFold(statement, "grant ") {
+	if lower.at(text, keyword.end-1) && !containsAnyFold(statement, "create user", "alter user", "grant ") {
 		return 0, 0
 	}
 	from := space.end(text, i+2)
@@ -233,7 +233,7 @@ func statementBelow(text []byte, from, to int) (int, bool) {
 		if text[i] != '\n' {
 			continue
 		}
-		if line := text[i+1 : inLine.end(text[:min(len(text), i+maxKeyLength)], i+1)]; containsFold(line, "insert into ") || containsFold(line, "insert (") {
+		if line := text[i+1 : inLine.end(text[:min(len(text), i+maxKeyLength)], i+1)]; containsAnyFold(line, "insert into ", "insert (") {
 			return i, true
 		}
 	}

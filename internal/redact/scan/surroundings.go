@@ -1,9 +1,6 @@
 package scan
 
-import (
-	"bytes"
-	"slices"
-)
+import "bytes"
 
 // This file judges an assignment by the lines around it.
 
@@ -25,8 +22,7 @@ func (a assignment) amongCode() bool {
 // amongQuoted reports whether other members of the list are in quotes, so that one without them is a variable.
 func (a assignment) amongQuoted() bool {
 	return a.hasLineNearby(func(line []byte) bool {
-		return slices.ContainsFunc([]string{`: "`, `: '`, `="`, `='`}, func(opening string) bool { return bytes.Contains(line, []byte(opening)) }) &&
-			bytes.HasSuffix(line, []byte(",")) && quote.at(line, len(line)-2)
+		return bytes.HasSuffix(line, []byte(",")) && quote.at(line, len(line)-2) && containsAnyFold(line, `: "`, `: '`, `="`, `='`)
 	})
 }
 
@@ -66,7 +62,7 @@ func isCodeLine(line []byte) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(codeEndings, func(ending string) bool { return hasAt(line, len(line)-len(ending), ending) })
+	return endsInAnyFold(line, codeEndings...)
 }
 
 // followsUser reports whether the assignment's line, or the one above it, names a user.
@@ -75,6 +71,5 @@ func (a assignment) followsUser() bool {
 	if above, ok := lineBefore(a.text, start, maxLabelLength); ok {
 		start = above.start
 	}
-	before := a.text[start:a.key.start]
-	return slices.ContainsFunc([]string{"user:", "username:", "login:"}, func(label string) bool { return containsFold(before, label) })
+	return containsAnyFold(a.text[start:a.key.start], "user:", "username:", "login:")
 }

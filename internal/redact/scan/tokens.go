@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -198,9 +199,4 @@ func inBase64Run(text []byte, s span) bool {
 }
 
 // trimDots leaves a sentence its full stop.
-func trimDots(text []byte, end int) int {
-	for byteAt(text, end-1) == '.' {
-		end--
-	}
-	return end
-}
+func trimDots(text []byte, end int) int { return len(bytes.TrimRight(text[:end], ".")) }

@@ -74,22 +74,11 @@ func fallbackAt(text []byte, i int) (span, bool) {
 	if !hasAt(text, i, "${") {
 		return span{}, false
 	}
-	colon := keyChar.end(text, i+2)
-	start := colon + 1
-	if c := byteAt(text, start); c == '-' || c == '=' {
-		start++
-	}
-	end := templateText.end(text, start)
-	if byteAt(text, colon) != ':' || byteAt(text, end) != '}' {
-		return span{}, false
-	}
-	if c := byteAt(text, colon+1); c == '?' || c == '+' {
-		return span{end, end}, true // an error message, or a replacement
-	}
-	return span{start, end}, true
+	return groupIn(shellDefault(), text, i, len(text))
 }
 
-var templateText = classWithout("\r\n{}")
+// shellDefault has an empty group after ? and +, which an error message or a replacement follows.
+var shellDefault = lazyRegexp(`^\$\{[\w.-]*:(?:[?+][^{}\r\n]*|[-=])?([^{}\r\n]*)\}`)
 
 // unquoted returns the word at from, or the list or object that opens there. It is empty, at its end, if that needs no mask.
 func (l Label) unquoted(text []byte, from int) (start, end int) {

@@ -72,16 +72,7 @@ func (w *wordSearch) index(text []byte, from int) int {
 }
 
 func (w *wordSearch) startsAt(text []byte, i int) bool {
-	for _, word := range w.words[text[i]&31] {
-		n := 0
-		for n < len(word) && i+n < len(text) && (text[i+n] == word[n] || upper[text[i+n]] && text[i+n]|0x20 == word[n]) {
-			n++
-		}
-		if n == len(word) {
-			return true
-		}
-	}
-	return false
+	return startsWithAnyFold(text[i:], w.words[text[i]&31]...)
 }
 
 func (w *wordSearch) in(text []byte) bool { return w.index(text, 0) >= 0 }
