@@ -62,7 +62,8 @@ func TestAGeneratedValueUnderTheNameOfAKey(t *testing.T) {
 	for _, text := range []string{
 		"MAILGUN_KEY=§\nPORT=1", "export GITHUB_PAT_WORK='§'", "azure:\n  devops_pat: §", `{"mailgunKey":"§"}`, `[{"name":"MAPS_KEY","value":"§"}]`,
 		"- name: MAPS_KEY\n  value: §", "FROM alpine\nENV MAPS_KEY §", "app --maps-key § run", "user,maps_key\nann,§", "User,Maps Key\nann,§",
-		"| MAPS_KEY | § |",
+		"| MAPS_KEY | § |", "MAPS_KEY_2=§", "MAPS_KEY=${MAPS_KEY:-§}", `maps_key: str = "§"`, `os.getenv("MAPS_KEY", "§")`,
+		"process.env.MAPS_KEY || '§'", "<MapsKey>§</MapsKey>", "<key>MAPS_KEY</key><string>§</string>", `[["MAPS_KEY","§"],["PORT","1"]]`,
 	} {
 		for _, secret := range []string{source.Text(fake.Hex, 32), "7" + source.Text(fake.Alnum, 39), source.UUID()} {
 			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", secret, 1)), secret)
@@ -91,7 +92,8 @@ func TestOnlyARealSchemaIsTakenForOne(t *testing.T) {
 }
 
 func TestVersionsAndMeasuresStayUnderASensitiveKey(t *testing.T) {
-	const kept = `{"next-auth":"^4.24.5","time_to_first_token":0.42,"cost_per_token":0.00002}`
+	const kept = `{"next-auth":"^4.24.5","time_to_first_token":0.42,"cost_per_token":0.00002,` +
+		`"cookie":"~0.6","passport-jwt":"4.x","@auth/core":"workspace:*","jsonwebtoken":"^8.5.1 || ^9.0.0"}`
 	assert.Equal(t, kept, string(redactResponse(t, kept).Response))
 	assert.Equal(t, `{"password":"[redacted]","token":"[redacted]"}`, string(redactResponse(t, `{"password":"1.2.3","token":123456}`).Response))
 }
@@ -109,4 +111,14 @@ func TestAPayloadThatIsLeftOutIsTagged(t *testing.T) {
 	r.Parameters = []byte("{")
 	require.NoError(t, Default().Event(t.Context(), r))
 	assert.Equal(t, "request response", r.Tags[event.TagPayloadOmitted])
+}
+
+func TestTheResetOfTputHidesNothing(t *testing.T) {
+	const text = "\x1b[1mPassword:\x1b(B\x1b[m §"
+	assert.Equal(t, text, redactResult(t, Default(), strings.Replace(text, "§", "hunter2", 1)))
+}
+
+func TestASensitiveOutputKeepsItsReference(t *testing.T) {
+	const output = "output \"host\" {\n  value     = aws_db_instance.main.address\n  sensitive = true\n}"
+	assert.Equal(t, output, redactResult(t, Default(), output))
 }

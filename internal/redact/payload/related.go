@@ -123,7 +123,7 @@ func (r *Redactor) isSecretEntry(doc *document, name, value span) bool {
 		return false
 	}
 	label := r.scanner.CellLabel(unquote(doc.at(name)))
-	return label.Exists() && r.scanner.IsSecretEntry(label, textOf(doc.at(value)))
+	return label.MayHide() && r.scanner.IsSecretEntry(label, textOf(doc.at(value)))
 }
 
 // maskEntries masks the secrets of a list of pairs, which is how programs write a map or a table of two columns.

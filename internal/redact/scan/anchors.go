@@ -149,7 +149,8 @@ func (a *anchors) candidates(text []byte, i int) (block int, candidates uint) {
 		if at(0)|at(2)|at(4)|at(6) == 0 {
 			continue
 		}
-		if candidates = opensAndCloses(at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4); candidates != 0 {
+		sum := at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4
+		if candidates = a.opensAndCloses(text, len(text)-len(b), sum); candidates != 0 {
 			return len(text) - len(b), candidates
 		}
 	}
@@ -165,11 +166,16 @@ func (a *anchors) candidates(text []byte, i int) (block int, candidates uint) {
 	}
 	at := func(n int) uint { return uint(pairs[uint16(rest>>(8*n))]) }
 	sum := at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4
-	return i, opensAndCloses(sum) & (1<<(uint(len(text)-i)&63) - 1)
+	return i, a.opensAndCloses(text, i, sum) & (1<<(uint(len(text)-i)&63) - 1)
 }
 
-// opensAndCloses takes the sum for a block. What stands before its first byte is not known, and may be anything.
-func opensAndCloses(sum uint) uint { return sum & (sum>>(blockSize-1) | 1) & (closes - 1) }
+// opensAndCloses takes the sum for a block, which lacks the pair that ends in its first byte.
+func (a *anchors) opensAndCloses(text []byte, block int, sum uint) uint {
+	if sum&opens != 0 && a.pairs[uint(text[block])<<8|uint(byteAt(text, block-1))] < closes {
+		sum &^= opens
+	}
+	return sum & (sum>>(blockSize-1) | 1) & (closes - 1)
+}
 
 // timestampEnd returns the end of the date and time that text starts with, or else 0. Most rows of JSON
 // have one, in which several detectors would find an anchor and none a match. TestTimestampsNeedNoMask checks that.

@@ -20,7 +20,7 @@ func findQuotedAfterName(s *Scanner, text []byte, i int) (start, end int) {
 	}
 	l := s.LabelOf(key)
 	isStructTag := text[i] == '`' && hasAt(text, keyChar.end(text, i+1), `:"`)
-	if !l.namesSecret() || isStructTag || hasAt(key, 0, "-") || !fallback && equalsAnyFold(key, "pass") {
+	if !l.namesSecret() && (!l.generated || !fallback && lower.within(key)) || isStructTag || hasAt(key, 0, "-") || !fallback && equalsAnyFold(key, "pass") {
 		return 0, 0
 	}
 	if start, end = l.quoted(text, i); fetchModes.has(text[start:end]) {
@@ -63,7 +63,8 @@ func findArgument(s *Scanner, text []byte, i int) (start, end int) {
 	if logins.has(callee) {
 		l = password // the first argument is the user
 	}
-	if byteAt(text, next) != ',' || !quote.at(text, second) || !l.namesSecret() || byteAt(text, first.start) == '-' || blank.within(first.of(text)) {
+	if byteAt(text, next) != ',' || !quote.at(text, second) || !l.namesSecret() && !l.generated ||
+		byteAt(text, first.start) == '-' || blank.within(first.of(text)) {
 		return 0, 0
 	}
 	value := quotedAt(text, second)

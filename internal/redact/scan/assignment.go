@@ -40,6 +40,9 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 		return found, 0
 	}
 	if !a.Exists() {
+		if end, isType := s.typeEnd(a); isType {
+			a.from = end
+		}
 		start, end := a.generatedAt(text, a.from)
 		return appendSecret(found, start, end), end
 	}

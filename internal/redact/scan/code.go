@@ -35,10 +35,8 @@ func (s *Scanner) expressionOf(a assignment) (from int, ok bool) {
 	if a.isJumble() {
 		return 0, false
 	}
-	if a.is(":") {
-		if end, isType := s.typeEnd(a); isType {
-			return end, true
-		}
+	if end, isType := s.typeEnd(a); isType {
+		return end, true
 	}
 	start := operandPrefix.end(text[:min(len(text), a.from+4)], a.from)
 	chain, dotted := nameChain(text, start)
@@ -270,7 +268,7 @@ func (s *Scanner) typeEnd(a assignment) (end int, ok bool) {
 	name, after := chain.of(text), byteAt(text, chain.end)
 	last := name[identifierChar.start(name, len(name), len(name)):]
 	generic := (after == '<' || after == '[') && (letter.at(text, chain.end+1) || byteAt(text, chain.end+1) == ']' || byteAt(text, chain.end+1) == '[')
-	if chain.empty() || a.from == a.operator.end && !typeNames.has(name) || !generic && !endsOperand(text, chain.end) {
+	if !a.is(":") || chain.empty() || a.from == a.operator.end && !typeNames.has(name) || !generic && !endsOperand(text, chain.end) {
 		return 0, false
 	}
 	end = typeChar.end(text[:min(len(text), chain.end+maxKeyLength)], chain.end)

@@ -62,7 +62,10 @@ func readDeclaredSecret(_ *Scanner, text []byte, i int, _ Set, found []match) ([
 		}
 		secret := withoutQuotes(text, e.value)
 		isTemplate := hasAt(text, secret.start, "{{") && hasAt(text, secret.end-2, "}}")
-		if password.Hides(secret.of(text)) && !isTemplate && !plainWords.has(e.value.of(text)) {
+		// HCL quotes its data, so a name with dots refers to something else.
+		chain, dotted := nameChain(text, e.value.start)
+		isReference := text[i] == '=' && dotted && isIdentifiers(chain.of(text)) && !quote.within(e.value.of(text))
+		if password.Hides(secret.of(text)) && !isTemplate && !isReference && !plainWords.has(e.value.of(text)) {
 			found = appendSecret(found, secret.start, secret.end)
 		}
 	}

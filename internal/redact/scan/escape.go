@@ -98,6 +98,9 @@ var (
 
 // colourEnd returns the end of the terminal's control sequence at i, such as a colour, or else i. Logs also spell its first byte out.
 func colourEnd(text []byte, i int) int {
+	if hasAt(text, i, "\x1b(B") {
+		return i + len("\x1b(B") // the first half of the reset that tput writes
+	}
 	for _, opening := range []string{"\x1b[", `\x1b[`, `\033[`, `\e[`} {
 		if hasAt(text, i, opening) {
 			if end := colourParameter.end(text[:min(len(text), i+64)], i+len(opening)); letter.at(text, end) {

@@ -9,8 +9,9 @@ var otherKeys = wordsOf(`public pub publishable verifier site host cache idempot
 	primary foreign unique shard object s3 bucket file blob path asset image issue project item record entity parent message node cursor
 	next last start end continuation evaluated lookup group grouping lock map index correlation trace socket websocket id`)
 
-// namesKey reports whether name ends in the word "key" after another, or has "PAT" as a part.
+// namesKey reports whether name ends in the word "key" after another, with any number, or has "PAT" as a part.
 func namesKey(name []byte) bool {
+	name = name[:numbering.start(name, len(name), len("_00"))]
 	if end := len(name) - len("key"); end > 1 && hasFoldAt(name, end, "key") {
 		before := name[end-1]
 		isHump := alnum[before] && !upper[before] && upper[name[end]]
@@ -24,7 +25,7 @@ func namesKey(name []byte) bool {
 	return false
 }
 
-var generatedChar = classOf(alnumChars + "_-+/=.~")
+var generatedChar, numbering = classOf(alnumChars + "_-+/=.~"), classOf(digitChars + "_")
 
 // isGenerated reports whether a value is what a program makes for a key: long, and with no words in it.
 func isGenerated(value []byte) bool {
@@ -57,6 +58,9 @@ func isGenerated(value []byte) bool {
 func (l Label) generatedAt(text []byte, from int) (start, end int) {
 	if opening, ok := quoteAt(text, from); ok {
 		from = opening + 1
+	}
+	if fallback, ok := fallbackAt(text, from); ok {
+		from = fallback.start
 	}
 	end = trimDots(text, generatedChar.end(text[:min(len(text), from+maxLookBack)], from))
 	if !l.generated || end <= from || byteAt(text, end) == '(' || !isGenerated(text[from:end]) {

@@ -76,13 +76,13 @@ func (k *keys) LabelOf(name []byte) Label {
 	}
 	if foreignLabelBefore(name, len(name)) > 0 {
 		if byAgentCat(plain, split) {
-			return Label{strength: secretName, password: true, chosen: true, foreign: true}
+			return password
 		}
 		return Label{strength: shortName, password: true, chosen: true, foreign: true}
 	}
 	parts := strings.Split(split, "-")
 	last := strings.TrimRight(parts[len(parts)-1], digitChars)
-	l := Label{password: strings.Contains(plain, "pass") || shortNames[last], signature: last == "signature"}
+	l := Label{password: strings.Count(plain, "pass") > strings.Count(plain, "passport") || shortNames[last], signature: last == "signature"}
 	l.chosen = l.password || last == "key" || strings.Contains(plain, "secret") || strings.HasSuffix(plain, "key")
 	switch {
 	case !byAgentCat(plain, split):
@@ -132,15 +132,15 @@ func (l Label) Explains(value []byte) bool {
 // IsVersionOrMeasure reports whether value is the version of a package such as next-auth, or a number with a fraction.
 func (l Label) IsVersionOrMeasure(value []byte) bool {
 	const longest = 32
-	if l.strength == addedName || len(value) > longest || bytes.IndexByte(value, '.') < 0 {
+	if l.strength == addedName || len(value) > longest || !bytes.ContainsAny(value, ".:") {
 		return false
 	}
 	return versionRange().Match(value) || !l.password && plainVersion().Match(value) || !l.chosen && measure().Match(value)
 }
 
 var (
-	versionRange = lazyRegexp(`^([\^~]|[<>]=? ?)\d+\.\d+\.\d+(-[a-z]+[.\d]*)?$`)
-	plainVersion = lazyRegexp(`^v?\d{1,3}\.\d{1,3}\.\d{1,4}(-[a-z]+[.\d]*)?$`)
+	versionRange = lazyRegexp(`^(([\^~]|[<>]=? ?)\d+(\.\d+|\.x){1,2}(-[a-z]+[.\d]*)?( \|\| | |$))+$|^workspace:[*^~]$`)
+	plainVersion = lazyRegexp(`^v?\d{1,3}\.(\d{1,3}\.\d{1,4}(-[a-z]+[.\d]*)?|(\d{1,3}\.)?x)$`)
 	measure      = lazyRegexp(`^\d{1,5}\.\d+(m?s)?$`)
 )
 

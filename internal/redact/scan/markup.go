@@ -96,12 +96,12 @@ func readElement(s *Scanner, text []byte, i int, _ Set, found []match) ([]match,
 	if l.Exists() && l.Hides(t.value.of(text)) && !isDescription(t.value.of(text)) {
 		return appendSecret(found, t.value.start, t.value.end), t.end
 	}
-	if !t.closed || !l.Exists() && !nameElements.has(t.name) {
+	if !t.closed || !l.MayHide() && !nameElements.has(t.name) {
 		return found, t.end
 	}
 	content, end, ok := contentAt(text, t.end)
-	if ok && !l.Exists() {
-		if l = s.CellLabel(content.of(text)); !l.Exists() {
+	if ok && !l.MayHide() {
+		if l = s.CellLabel(content.of(text)); !l.MayHide() {
 			return found, end
 		}
 		next := space.end(text, attributeName.end(text, end+len("</"))+1)

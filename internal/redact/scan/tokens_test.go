@@ -44,7 +44,10 @@ func TestEveryRowOfTheTable(t *testing.T) {
 			if strings.HasSuffix(prefix, "/") {
 				kept = f.parts[0].literal
 			}
-			for _, around := range []string{"§", "Use §. Then", `("§")`, "a\n§\nb", "https://example.com/§?a", "\x1b[32m§\x1b[0m", "TOKEN=§"} {
+			for _, around := range []string{
+				"§", "Use §. Then", `("§")`, "a\n§\nb", "https://example.com/§?a", "\x1b[32m§\x1b[0m", "TOKEN=§",
+				`{"a":"b\n§\t"}`, "https://example.com/?a=§&b=1", "?next=%2Fa%3Fb%3D§",
+			} {
 				text := []byte(strings.Replace(around, "§", f.sample(source, 0), 1))
 				edits := s.Edits(text, All)
 				if !assert.Len(t, edits, 1, "%q", text) {

@@ -249,6 +249,7 @@ var tokenTable = []tokenRow{
 	// Addresses that are credentials.
 	{"Slack webhook", "*hooks.slack.com/services/ *hooks.slack.com/workflows/ *hooks.slack.com/triggers/", "{path 20+}"},
 	{"Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", "{digits 17-20}/{url 60+}"},
+	{"Discord webhook", "discord.com/api/v9/webhooks/ discord.com/api/v10/webhooks/", "{digits 17-20}/{url 60+}"},
 	{"Teams webhook", "webhook.office.com/webhookb2/ outlook.office.com/webhook/", "{url 36}@{path 60+}"},
 	{"Tines webhook", "tines.com/webhook/", "{path 32+}"},
 	{"Zapier webhook", "hooks.zapier.com/hooks/catch/", "{path 12+}"},
