@@ -20,7 +20,8 @@ func findQuotedAfterName(s *Scanner, text []byte, i int) (start, end int) {
 	}
 	l := s.LabelOf(key)
 	isStructTag := text[i] == '`' && hasAt(text, keyChar.end(text, i+1), `:"`)
-	if !l.namesSecret() && (!l.generated || !fallback && lower.within(key)) || isStructTag || hasAt(key, 0, "-") || !fallback && equalsAnyFold(key, "pass") {
+	isLabel := l.namesSecret() || l.generated && (fallback || !lower.within(key))
+	if !isLabel || isStructTag || hasAt(key, 0, "-") || !fallback && equalsAnyFold(key, "pass") {
 		return 0, 0
 	}
 	if start, end = l.quoted(text, i); fetchModes.has(text[start:end]) {

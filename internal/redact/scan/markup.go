@@ -171,29 +171,23 @@ func innerText(text []byte, cell span) span {
 // findFormPart finds the body of a part whose header is Content-Disposition: form-data; name="password". The semicolon is at i.
 // See https://www.rfc-editor.org/rfc/rfc7578#section-4.2.
 func findFormPart(s *Scanner, text []byte, i int) (start, end int) {
-	const maxHeaders = 4
-	name := blank.end(text, i+1)
-	if !hasFoldAt(text, i-len("form-data"), "form-data") || !hasFoldAt(text, name, "name=") {
+	if !hasFoldAt(text, i-len("form-data"), "form-data") {
 		return 0, 0
 	}
-	name = valueOpening.end(text, name+len("name="))
-	l := s.LabelOf(text[name:partName.end(text[:min(len(text), name+maxKeyLength)], name)])
+	headers := partHeaders().FindSubmatch(text[i:min(len(text), i+2*maxExpression)])
+	if headers == nil {
+		return 0, 0
+	}
+	l, body := s.LabelOf(headers[1]), span{i + len(headers[0]), len(text)}
 	if !l.Exists() {
 		return 0, 0
 	}
-	line, next := lineAt(text, name)
-	for range maxHeaders {
-		if line, next = lineAt(text, next); !line.empty() {
-			continue
-		}
-		body := span{next, len(text)}
-		if n := bytes.Index(text[next-1:], []byte("\n--")); n >= 0 {
-			body.end = max(next, next-1+n)
-		}
-		body = trimmed(text, body)
-		return l.unlessKept(text, body.start, body.end)
+	if n := bytes.Index(text[body.start-1:], []byte("\n--")); n >= 0 {
+		body.end = max(body.start, body.start-1+n)
 	}
-	return line.start, line.start
+	body = trimmed(text, body)
+	return l.unlessKept(text, body.start, body.end)
 }
 
-var partName = classOf(alnumChars + "_-.[]")
+// partHeaders matches the name, up to three more headers, and the empty line.
+var partHeaders = lazyRegexp(`(?i)^;[ \t]*name=["']?([\w.\[\]-]*).*\n(?:\S.*\n){0,3}\r*\n`)
