@@ -56,18 +56,37 @@ func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) err
 	if err != nil || s.taken == 0 || f.failures == 0 || len(worked) == 0 {
 		return err
 	}
-	return s.export(ctx, worked, func(c *check.Call) bool { return s.takeControl(c, take) })
+	controls := 0
+	return s.export(ctx, worked, func(c *check.Call) bool {
+		if c.Failure == "" {
+			controls++
+			take(c)
+		}
+		return controls < maxControls
+	})
 }
 
-// takeControl takes a call that worked, which shows that a fix has not broken the rest. It reports whether more are wanted.
-func (s *source) takeControl(c *check.Call, take func(*check.Call)) bool {
-	if c.Failure == "" {
-		s.controls++
-		take(c)
+// findInFile knows a finding by its ID, which follows from the failure. That serves for all findings about failures.
+func (s *source) findInFile(ctx context.Context, events io.Reader, take func(*check.Call)) error {
+	const maxTools = 1000
+	type tool struct{ server, name string }
+	var found tool
+	worked := map[tool][]*check.Call{}
+	err := s.scan(ctx, events, func(c *check.Call) bool {
+		switch key := (tool{c.Server, c.Tool}); {
+		case c.Failure != "" && c.BelongsTo(s.options.finding):
+			found = key
+			s.finding.failures++
+			take(c)
+		case c.Failure == "" && len(worked[key]) < maxControls && (len(worked) < maxTools || worked[key] != nil):
+			worked[key] = append(worked[key], c)
+		}
+		return true
+	})
+	if s.taken > 0 {
+		for _, c := range worked[found] {
+			take(c)
+		}
 	}
-	return s.controls < maxControls
-}
-
-func (s *source) findInFile(context.Context, io.Reader, func(*check.Call)) error {
-	return errors.New("--finding needs an explorer's address")
+	return err
 }

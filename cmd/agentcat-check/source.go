@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxControls is how many calls that worked go with a finding's own.
+	// maxControls is how many calls that worked go with a finding's own, to show that a fix has not broken the rest.
 	maxControls = 20
 	// maxServers is how many names an error offers.
 	maxServers = 20
@@ -26,7 +26,7 @@ type source struct {
 	*job
 	finding finding
 
-	taken, controls int
+	taken int
 	// servers are the names that were seen, whether taken or not.
 	servers map[string]bool
 	skipped map[eventfile.Skip]int

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,6 +68,15 @@ func failureOf(r *event.Record) string {
 		return "The task failed"
 	}
 	return result.HiddenFailure()
+}
+
+// BelongsTo reports whether a call's failure can be one of those that make the finding with that ID.
+func (c *Call) BelongsTo(id string) bool {
+	return slices.ContainsFunc([]findings.Identity{
+		{Subject: findings.OneFailure, Server: c.Server, Tool: c.Tool, Cause: findings.ErrorGroup(c.Failure, c.argumentsFor(nil))},
+		{Subject: findings.AssortedFailures, Server: c.Server, Tool: c.Tool},
+		{Subject: findings.UnknownName, Server: c.Server, Tool: c.Tool},
+	}, func(i findings.Identity) bool { return i.ID() == id })
 }
 
 // ownArguments maps each argument that tracking adds to a word that its description is sure to have.
