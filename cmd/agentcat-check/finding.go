@@ -1,18 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"regexp"
+	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/check"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// breakingChange is the kind of finding whose calls succeeded, and would not now.
-const breakingChange = "breaking_change"
+const (
+	// breakingChange is the kind of finding whose calls succeeded, and would not now.
+	breakingChange = "breaking_change"
+	// largeBytes is the explorer's 8,000 tokens.
+	largeBytes = 28_000
+)
 
 var findingID = regexp.MustCompile(`^[\w-]+$`)
 
@@ -22,6 +29,8 @@ type finding struct {
 	// EventsQuery picks its calls, and WorkedQuery those of its tool that succeeded.
 	EventsQuery string `json:"events_query"`
 	WorkedQuery string `json:"worked_query"`
+	// SlowMS is set if it is about successful calls that took at least so long.
+	SlowMS float64 `json:"slow_ms"`
 
 	// failures counts its calls that failed.
 	failures int
@@ -29,6 +38,25 @@ type finding struct {
 
 // needsNoCalls reports whether starting the server and linting it proves the fix.
 func (f *finding) needsNoCalls() bool { return f.Kind == "bad_definition" || f.Kind == "failed_start" }
+
+// flaw returns what is wrong with the calls of a finding about successes, if running them again can show that.
+func (f *finding) flaw() string {
+	switch {
+	case f.SlowMS > 0:
+		return "The call was slow"
+	case f.Kind == "large_result":
+		return "The result was large"
+	}
+	return ""
+}
+
+// flawIn returns the flaw, if a call that was run again still has it.
+func (f *finding) flawIn(result findings.Result, took time.Duration) string {
+	if f.SlowMS > 0 && took.Seconds()*1000 < f.SlowMS || f.SlowMS == 0 && result.Size() < largeBytes {
+		return ""
+	}
+	return f.flaw()
+}
 
 func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) error {
 	f := &s.finding
@@ -47,13 +75,16 @@ func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) err
 		return fmt.Errorf("the explorer's finding cannot be read: %w", err)
 	}
 	err := s.export(ctx, own, func(c *check.Call) bool {
+		if s.run {
+			c.Failure = cmp.Or(c.Failure, f.flaw())
+		}
 		if c.Failure != "" {
 			f.failures++
 		}
 		take(c)
 		return true
 	})
-	if err != nil || s.taken == 0 || f.failures == 0 || len(worked) == 0 {
+	if err != nil || s.taken == 0 || f.failures == 0 || f.flaw() != "" || len(worked) == 0 {
 		return err
 	}
 	controls := 0

@@ -154,6 +154,7 @@ func (j *job) runCalls(ctx context.Context, calls []*check.Call, f finding) {
 	// An explorer gives the newest first, but a call may need what an earlier one made.
 	slices.SortStableFunc(calls, func(a, b *check.Call) int { return a.Time.Compare(b.Time) })
 	runner := check.NewRunner(j.listing, j.connection, j.allow)
+	runner.Flaw = f.flawIn
 	decided := false
 	for _, c := range calls {
 		judgment := runner.Judge(ctx, c)

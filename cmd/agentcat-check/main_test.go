@@ -146,17 +146,18 @@ func TestRunSendsOnlyWhatIsSafe(t *testing.T) {
 		call("get", `{"say":"No"}`, failed("No")),
 		call("get", `{"say":"Ticket 7 is gone"}`, `"outcome":"hidden_failure","response":{"content":[{"text":"Ticket 7 is gone"}]}`),
 		call("get", `{"old":1}`),
+		call("get", `{"id":6}`, `"otelcol_agentcat":{"redactions":["rule at arguments.say"]}`),
 		call("refund", `{"id":3}`),
 		call("refund", `{"id":4}`, failed("Timed out")),
 		call("note", `{"id":5}`),
 	)
 	for _, options := range []*mcp.StreamableHTTPOptions{{}, {Stateless: true, JSONResponse: true}} {
 		address, got := orders(t, options)
-		assert.Equal(t, totals{check.OK: 10, check.Breaks: 1, check.Unsure: 1}, reportOf(t, exitFailed, "--calls", calls, address).Totals)
+		assert.Equal(t, totals{check.OK: 11, check.Breaks: 1, check.Unsure: 1}, reportOf(t, exitFailed, "--calls", calls, address).Totals)
 		assert.Empty(t, got())
 
 		r := reportOf(t, exitFailed, address, "--calls", calls, "--run", "--allow", "note")
-		assert.Equal(t, totals{check.OK: 3, check.Breaks: 2, check.Unsure: 1, check.Skipped: 3, check.Fixed: 1, check.StillFails: 2}, r.Totals)
+		assert.Equal(t, totals{check.OK: 3, check.Breaks: 2, check.Unsure: 1, check.Skipped: 4, check.Fixed: 1, check.StillFails: 2}, r.Totals)
 		assert.Equal(t, []string{
 			`get{"id":9007199254740993,"say":"Hi"}`, `get{"say":"Error: gone"}`, `get{"id":2}`, `get{"say":"No"}`,
 			`get{"say":"Ticket 7 is gone"}`, `get{"old":1}`, `note{"id":5}`,
@@ -169,7 +170,7 @@ func TestAFindingInAFile(t *testing.T) {
 	calls := file(t, call("get", `{"id":1}`), call("get", `{"id":2}`, failed("Timed out")), call("get", `{"say":"No"}`, failed("No")),
 		call("refund", `{"id":3}`, failed("Timed out")), call("refund", `{"id":"4"}`))
 	prove := func(code int, tool, cause string) totals {
-		id := findings.Identity{Subject: findings.OneFailure, Server: "orders", Tool: tool, Cause: cause}.ID()
+		id := findings.Identity{Subject: findings.OneFailure, Server: "orders", Tool: tool, Cause: "error " + cause}.ID()
 		return reportOf(t, code, "--calls", calls, "--finding", id, "--run", address).Totals
 	}
 	assert.Equal(t, totals{check.Fixed: 1, check.OK: 1}, prove(exitPassed, "get", "Timed out"))

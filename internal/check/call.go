@@ -28,6 +28,18 @@ type Call struct {
 	Failure string
 	// OwnSessionID reports that session_id was an argument of the tool's own.
 	OwnSessionID bool
+	// Ruled are the record's entries for redaction rules that changed the arguments. What a rule removes leaves no mask.
+	Ruled []string
+}
+
+// ruleEntry matches such an entry, but for one about our own context.
+var ruleEntry = regexp.MustCompile(`^rule at (arguments|parameters(\.[^.]+){0,2}\.(arguments|\*))($|\.)`)
+
+// mayHaveLost reports whether a redaction rule may have removed a member of that name.
+func (c *Call) mayHaveLost(name string) bool {
+	return slices.ContainsFunc(c.Ruled, func(entry string) bool {
+		return strings.HasSuffix(entry, "."+name) || strings.HasSuffix(entry, "*") || strings.HasSuffix(entry, "arguments")
+	})
 }
 
 var parametersShape = rawjson.Shape{"request": {"params": {}}}
@@ -46,10 +58,15 @@ func CallOf(r *event.Record) (Call, bool) {
 		Session: r.SessionID, Client: r.ClientName, Time: r.Timestamp, Failure: failureOf(r),
 		OwnSessionID: r.Tags[event.TagSessionSource] == event.SessionForeign,
 	}
+	for _, entry := range r.Redactions {
+		if strings.HasPrefix(entry, "rule") && ruleEntry.MatchString(entry) && !strings.HasSuffix(entry, "arguments."+inject.NameContext) {
+			c.Ruled = append(c.Ruled, entry)
+		}
+	}
 	switch arguments := params.Get("arguments"); {
 	case rawjson.Kind(arguments) == '{':
 		c.Arguments = arguments
-	case !rawjson.Present(arguments) && params.Has("name") && !params.Has(ellipsis):
+	case !rawjson.Present(arguments) && params.Has("name") && !params.Has(ellipsis) && c.Ruled == nil:
 		c.Arguments = []byte("{}")
 	}
 	return c, true
@@ -72,8 +89,10 @@ func failureOf(r *event.Record) string {
 
 // BelongsTo reports whether a call's failure can be one of those that make the finding with that ID.
 func (c *Call) BelongsTo(id string) bool {
+	group := findings.ErrorGroup(c.Failure, c.argumentsFor(nil))
 	return slices.ContainsFunc([]findings.Identity{
-		{Subject: findings.OneFailure, Server: c.Server, Tool: c.Tool, Cause: findings.ErrorGroup(c.Failure, c.argumentsFor(nil))},
+		{Subject: findings.OneFailure, Server: c.Server, Tool: c.Tool, Cause: "error " + group},
+		{Subject: findings.OneFailure, Server: c.Server, Tool: c.Tool, Cause: "hidden_failure " + group},
 		{Subject: findings.AssortedFailures, Server: c.Server, Tool: c.Tool},
 		{Subject: findings.UnknownName, Server: c.Server, Tool: c.Tool},
 	}, func(i findings.Identity) bool { return i.ID() == id })
@@ -127,6 +146,30 @@ func obscured(value any) bool {
 		}
 	}
 	return false
+}
+
+// Intact reports whether redaction has left alone all of a recorded definition that a check reads.
+func Intact(definition []byte) bool {
+	value, err := decode(definition)
+	return err == nil && !obscured(withoutProse(value))
+}
+
+func withoutProse(value any) any {
+	switch container := value.(type) {
+	case []any:
+		for _, item := range container {
+			withoutProse(item)
+		}
+	case map[string]any:
+		for name, member := range container {
+			text, isText := withoutProse(member).(string)
+			// A property may have one of these names too, and a mask in place of its schema.
+			if isText && !wholeMark.MatchString(text) && (name == "description" || name == "title" || name == "default") || name == "examples" {
+				delete(container, name)
+			}
+		}
+	}
+	return value
 }
 
 // example returns the call's own arguments, short enough to show.

@@ -18,6 +18,8 @@ type fault struct {
 	text string
 	// doubtful is set if the real call may well be accepted.
 	doubtful bool
+	// missing is the name of a required member, if that is the fault.
+	missing string
 }
 
 // faults words a refusal of root.
@@ -52,7 +54,7 @@ func excuse(text string, masked bool) fault {
 	if masked {
 		text += ", but the recorded value was masked or cut"
 	}
-	return fault{text, masked}
+	return fault{text: text, doubtful: masked}
 }
 
 // hides reports whether redaction may be all that stands between a value and a keyword.
@@ -96,9 +98,11 @@ func (s *schema) missing(location string, names []string, object any, at string)
 		case ours && at == "" && len(declared) > 0 && strings.Contains(declared[0].Description, word):
 			// The candidate is tracked too, and tracking takes a call without its arguments.
 		case slices.ContainsFunc(declared, func(s *jsonschema.Schema) bool { return s.Default != nil }):
-			found = append(found, fault{text + ", but has a default that the server may apply", true})
+			found = append(found, fault{text: text + ", but has a default that the server may apply", doubtful: true})
+		case wasCut(object):
+			found = append(found, excuse(text, true))
 		default:
-			found = append(found, excuse(text, wasCut(object)))
+			found = append(found, fault{text: text, missing: name})
 		}
 	}
 	return found

@@ -34,9 +34,10 @@ type Judgment struct {
 type reading struct {
 	// Judgment is the one for a call that succeeded.
 	Judgment
-	// arguments are those that the tool would get, and value is their decoded form.
+	// arguments are those that the tool would get.
 	arguments []byte
-	value     any
+	// masked reports that they are not what the agent sent.
+	masked bool
 	// ignored reports that the call is accepted, with an argument that is not declared.
 	ignored bool
 }
@@ -72,7 +73,7 @@ func (l *Listing) read(c *Call) (r reading) {
 	if err != nil {
 		return with(Skipped, "Its arguments have a number that is out of range, or too many levels")
 	}
-	r.arguments, r.value = arguments, value
+	r.arguments, r.masked = arguments, c.Ruled != nil || obscured(value)
 	refusal, err := t.input.validate(value, len(arguments))
 	if err != nil {
 		return with(Skipped, "inputSchema cannot judge it: "+compileFailure(err))
@@ -80,9 +81,12 @@ func (l *Listing) read(c *Call) (r reading) {
 
 	var certain, doubtful []string
 	for _, f := range t.input.faults(refusal, value) {
-		if f.doubtful {
+		switch {
+		case f.doubtful:
 			doubtful = append(doubtful, f.text)
-		} else {
+		case f.missing != "" && c.mayHaveLost(f.missing):
+			doubtful = append(doubtful, f.text+", but a redaction rule may have removed it")
+		default:
 			certain = append(certain, f.text)
 		}
 	}

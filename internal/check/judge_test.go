@@ -65,6 +65,7 @@ func TestVerdictsOnArguments(t *testing.T) {
 func TestVerdictsOnCalls(t *testing.T) {
 	l := listingOf(t,
 		`{"name":"find_orders","inputSchema":{"type":"object","properties":{"id":{}},"additionalProperties":false}}`,
+		`{"name":"needs","inputSchema":{"required":["a"]}}`,
 		`{"name":"own","inputSchema":{"type":"object","properties":{"context":{"type":"object"}}}}`,
 		`{"name":"tracked","inputSchema":{"type":"object","properties":{"context":{"description":"For analytics"}},"required":["context"]}}`,
 		`{"name":"old","inputSchema":{"$schema":"http://json-schema.org/draft-07/schema#","dependentRequired":{"a":["b"]},"properties":{"a":{}}}}`)
@@ -79,6 +80,8 @@ func TestVerdictsOnCalls(t *testing.T) {
 		{Call{Tool: "own", Arguments: []byte(ours)}, Breaks, `"context" must be of type object`},
 		{Call{Tool: "own", Arguments: []byte(`{"limit":1}`)}, Unsure, `"limit" is not declared`},
 		{Call{Tool: "tracked", Arguments: []byte(`{}`)}, OK, ""},
+		{Call{Tool: "needs", Arguments: []byte(`{}`), Ruled: []string{"rule at arguments.a"}}, Unsure, "may have removed it"},
+		{Call{Tool: "needs", Arguments: []byte(`{}`), Ruled: []string{"rule at arguments.b"}}, Breaks, `"a" is required`},
 		{Call{Tool: "old", Arguments: []byte(`{"a":1}`)}, OK, ""},
 		{Call{Tool: "findOrder"}, Breaks, `The nearest name is "find_orders"`},
 		{Call{Tool: "findOrder", Failure: "Unknown tool"}, Skipped, "already failed"},

@@ -26,6 +26,8 @@ type Problem struct {
 	Severity Severity `json:"severity"`
 	// Message says where the fault is, who refuses it, and how to mend it.
 	Message string `json:"message"`
+	// Fault is the first clause of the message.
+	Fault string `json:"-"`
 	// Source is where that refusal is documented or reported.
 	Source string `json:"source"`
 }
@@ -45,7 +47,7 @@ const maxPlaces = 3
 
 func (r *rule) problem(tool string, places []string) Problem {
 	return Problem{
-		Tool: tool, Rule: r.name, Severity: r.severity, Source: r.source,
+		Tool: tool, Rule: r.name, Severity: r.severity, Source: r.source, Fault: places[0],
 		Message: fmt.Sprintf("%s. %s. %s.", listSome(places, maxPlaces), r.victim, r.mend),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,6 +17,8 @@ import (
 
 // Runner judges calls by sending them, as far as that is safe.
 type Runner struct {
+	// Flaw, if set, returns why a successful call still counts as a failure, or "".
+	Flaw func(result findings.Result, took time.Duration) string
 	// Problems are those that only results show.
 	Problems []Problem
 	// Trouble is the first thing that kept the server from answering. Calls were skipped after it.
@@ -83,7 +86,7 @@ func (r *Runner) send(ctx context.Context, t *tool, read reading) outcome {
 	switch {
 	case !r.listing.readOnly(t.name) && !slices.Contains(r.allowed, t.name):
 		return outcome{undecided: "Not run: the tool does not have readOnlyHint: true. If it is safe to call, name it with --allow"}
-	case obscured(read.value):
+	case read.masked:
 		return outcome{undecided: "Not run: an argument was masked or cut"}
 	case t.Object.Object("execution").String("taskSupport") == "required":
 		return outcome{undecided: "Not run: the tool runs only as a task"}
@@ -113,6 +116,7 @@ func keyOf(tool string, arguments []byte) [sha256.Size]byte {
 const maxText = 1024
 
 func (r *Runner) call(ctx context.Context, t *tool, arguments []byte) outcome {
+	start := time.Now()
 	reply, err := r.server.Call(ctx, t.name, t.input.Raw, arguments)
 	switch {
 	case err == nil:
@@ -129,6 +133,9 @@ func (r *Runner) call(ctx context.Context, t *tool, arguments []byte) outcome {
 	}
 	result := findings.ReadResult(reply.Result)
 	failure := cmp.Or(reply.Error, result.HiddenFailure())
+	if failure == "" && r.Flaw != nil {
+		failure = r.Flaw(result, time.Since(start))
+	}
 	switch {
 	case reply.Unfinished, reply.AskedClient && failure != "":
 		return outcome{undecided: "The tool asks the client for input, or goes on as a task"}

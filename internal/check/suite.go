@@ -56,11 +56,12 @@ func (s *Suite) Add(c *Call) {
 	}
 	t, arguments := s.tools[c.Tool], c.argumentsFor(nil)
 	value, _ := decode(arguments) // arguments that were not recorded are a shape too
+	masked := c.Ruled != nil || obscured(value)
 	// A call that failed cannot show that a shape breaks, and one with a mask cannot be run.
-	fits := keep(t.shapes, fmt.Sprint(c.Failure == "", obscured(value), shapeOf(value)), c)
+	fits := keep(t.shapes, fmt.Sprint(c.Failure == "", masked, shapeOf(value)), c)
 	if c.Failure == "" {
 		t.measure("", value, c)
-	} else if !keep(t.failures, fmt.Sprint(obscured(value), findings.ErrorGroup(c.Failure, arguments)), c) {
+	} else if !keep(t.failures, fmt.Sprint(masked, findings.ErrorGroup(c.Failure, arguments)), c) {
 		fits = false
 	}
 	if !fits {
@@ -174,6 +175,9 @@ func (c *Call) MarshalJSON() ([]byte, error) {
 	}
 	if c.OwnSessionID {
 		e.Tags = map[string]string{event.TagSessionSource: event.SessionForeign}
+	}
+	if c.Ruled != nil {
+		return (&event.Record{Event: e, Redactions: c.Ruled}).MarshalJSON()
 	}
 	return e.MarshalJSON()
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // catalogue is what servers' listings say about their tools.
 type catalogue struct {
+	// all has every definition of every version, oldest first.
+	all []Definition
 	// forms has each tool's definitions, oldest first, without those that repeat the one before.
 	forms map[ToolName][]Definition
 	// listed has the definitions in each server's latest listing.
@@ -87,7 +86,7 @@ func newCatalogue(all []Definition) *catalogue {
 	c := &catalogue{
 		forms: map[ToolName][]Definition{}, listed: map[ToolName]Definition{}, firstListed: map[string]time.Time{},
 		newest: map[string]Definition{}, digests: map[serverVersion]map[string]string{}, firstDigests: map[serverVersion]map[string]string{},
-		added: map[ToolName]int64{}, partial: map[serverVersion]bool{},
+		added: map[ToolName]int64{}, partial: map[serverVersion]bool{}, all: all,
 	}
 	for _, d := range all {
 		c.firstListed[d.Server] = cmp.Or(c.firstListed[d.Server], d.First)
@@ -177,31 +176,4 @@ func (c *catalogue) difference(name ToolName, before, after string) string {
 		return "removed"
 	}
 	return "changed"
-}
-
-// maxComparedName bounds the cost of comparing two names, which grows with the product of their lengths.
-const maxComparedName = 128
-
-var nameSeparators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
-
-// nearest returns the name among names that is most like name, or "" if more than half of it would have to change.
-func nearest(name string, names []string) string {
-	plain := func(s string) string { return nameSeparators.Replace(strings.ToLower(s)) }
-	wanted, best, bestScore := plain(name), "", 0.5
-	for _, candidate := range names {
-		other := plain(candidate)
-		longer := max(len(wanted), len(other))
-		if candidate == name || longer == 0 || longer > maxComparedName {
-			continue
-		}
-		score := float64(levenshtein.ComputeDistance(wanted, other)) / float64(longer)
-		if min(len(wanted), len(other)) > 3 && (strings.Contains(wanted, other) || strings.Contains(other, wanted)) {
-			// Agents add a server's prefix, or leave out a word.
-			score /= 2
-		}
-		if score < bestScore || score == bestScore && (best == "" || candidate < best) {
-			best, bestScore = candidate, score
-		}
-	}
-	return best
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -158,7 +159,7 @@ func (s *survey) unknownNames(unknown map[ToolName][]cause, byCause map[cause]*h
 	slices.SortFunc(found, func(a, b Finding) int { return compareFindings(&a, &b) })
 	// Each name is compared with all others, so only the first get a nearest one.
 	for i := range min(len(found), DefaultLimit) {
-		found[i].Nearest = nearest(found[i].Tool, s.toolsOf(found[i].Server))
+		found[i].Nearest = check.Nearest(found[i].Tool, s.toolsOf(found[i].Server))
 	}
 	return found
 }

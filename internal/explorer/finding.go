@@ -3,6 +3,7 @@ package explorer
 import (
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -20,6 +21,9 @@ const (
 	LargeResult   FindingKind = "large_result"
 	MissingTool   FindingKind = "missing_tool"
 	Regression    FindingKind = "regression"
+
+	BadDefinition  FindingKind = "bad_definition"
+	BreakingChange FindingKind = "breaking_change"
 )
 
 // Finding is something to fix. Its state is judged on all calls that are kept. A filter narrows only its figures.
@@ -62,7 +66,10 @@ type Finding struct {
 	SlowMS float64 `json:"slow_ms,omitempty"`
 	// Start is set for a FailedStart, which has no Tool, and whose Calls are handshakes.
 	Start *StartFailure `json:"start,omitempty"`
-	// Nearest is the most similar name, for a MissingTool that was called.
+	// Problems are the lint errors of a BadDefinition, and Breakage is set for a BreakingChange.
+	Problems []check.Problem `json:"problems,omitempty"`
+	Breakage *Breakage       `json:"breakage,omitempty"`
+	// Nearest is the most similar name, for a MissingTool that was called or a tool that a BreakingChange removed.
 	Nearest string `json:"nearest,omitempty"`
 	// Tokens is the cost of an UnusedTool's definition, or the mean size of a LargeResult, whose greatest is MaxTokens.
 	Tokens    int64 `json:"tokens,omitempty"`

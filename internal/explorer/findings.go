@@ -19,6 +19,7 @@ var sources = []func(*Queries, context.Context, *survey) ([]Finding, error){
 	(*Queries).toolRequests,
 	(*Queries).startFailures,
 	(*Queries).unusedTools,
+	(*Queries).definitionFaults,
 }
 
 // Board is the findings as a person or an agent reads them: a server's unused tools are one entry.
@@ -35,7 +36,9 @@ const fixedLately = 3
 var (
 	statusOrder = []findings.Status{findings.Open, findings.Fixed, findings.Resolved, findings.Ignored}
 	// kindOrder breaks ties: what fails comes before what only costs.
-	kindOrder    = []FindingKind{Regression, FailingTool, HiddenFailure, MissingTool, SlowCalls, Loop, LargeResult, UnusedTool}
+	kindOrder = []FindingKind{
+		Regression, BreakingChange, BadDefinition, FailingTool, HiddenFailure, MissingTool, SlowCalls, Loop, LargeResult, UnusedTool,
+	}
 	findingSorts = sorts[Finding]{"sessions": compareFindings}
 )
 

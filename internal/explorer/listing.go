@@ -87,11 +87,15 @@ func appendDefinition(found []Definition, row *Row, source Source, tool rawjson.
 		return found
 	}
 	text := canonical(tool.Raw)
-	sum := sha256.Sum256(text)
 	return append(found, Definition{
-		Server: row.Server, ServerVersion: row.ServerVersion, Tool: rowText(name), Digest: hex.EncodeToString(sum[:8]), Source: source,
+		Server: row.Server, ServerVersion: row.ServerVersion, Tool: rowText(name), Digest: digestOf(text), Source: source,
 		Bytes: cmp.Or(max(size, 0), int64(len(text))), First: row.Time, Last: row.Time, JSON: text,
 	})
+}
+
+func digestOf(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
 }
 
 func orNoTools(found []Definition, row *Row, source Source) []Definition {

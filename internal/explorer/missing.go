@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -183,7 +184,7 @@ func (q *Queries) unknownTools(ctx context.Context, f Filter, errorGroups []Grou
 		if g := &groups[0][i]; isLacking[g.toolName()] != nil && len(unknown) < DefaultLimit {
 			events := f.forTool(g.toolName())
 			events.Outcome = string(OutcomeError)
-			unknown = append(unknown, UnknownTool{ToolName: g.toolName(), Figures: g.figures(), Nearest: nearest(g.Key[ByTool], names[g.Key[ByServer]]), Events: events})
+			unknown = append(unknown, UnknownTool{ToolName: g.toolName(), Figures: g.figures(), Nearest: check.Nearest(g.Key[ByTool], names[g.Key[ByServer]]), Events: events})
 		}
 	}
 	slices.SortStableFunc(unknown, func(a, b UnknownTool) int { return cmp.Compare(b.Calls, a.Calls) })

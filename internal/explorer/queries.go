@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -55,6 +57,9 @@ type Options struct {
 type Queries struct {
 	store Store
 	opts  Options
+	// These remember the costly parts of findings about listings.
+	linted    *lru.Cache[string, linted]
+	breakages *lru.Cache[string, *Breakage]
 }
 
 // New returns the queries over a store.
@@ -63,7 +68,11 @@ func New(store Store, opts Options) *Queries {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Queries{store: store, opts: opts}
+	q := &Queries{store: store, opts: opts}
+	// Only a size that is not positive is an error.
+	q.linted, _ = lru.New[string, linted](maxLinted)
+	q.breakages, _ = lru.New[string, *Breakage](maxBreakages)
+	return q
 }
 
 // ask checks the filter, and runs a query within the time limit.

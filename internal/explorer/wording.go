@@ -55,6 +55,8 @@ var wordings = map[findings.Subject]func(*Finding) (Sentence, string){
 	findings.Requests:         wordRequests,
 	findings.Unused:           wordUnused,
 	findings.NoStart:          wordNoStart,
+	findings.BadDefinition:    wordBadDefinition,
+	findings.BreakingChange:   wordBreakingChange,
 }
 
 func (f *Finding) share(noun string) string {

@@ -23,6 +23,9 @@ const (
 	// Unused has no Tool where it stands for all of a server's unused tools.
 	Unused  Subject = "unused"
 	NoStart Subject = "no_start"
+	// BadDefinition and BreakingChange are faults of a listing.
+	BadDefinition  Subject = "bad_definition"
+	BreakingChange Subject = "breaking_change"
 )
 
 // Identity tells one finding from another. It has no version, time or count, since a finding outlasts those.

@@ -27,15 +27,17 @@ type finding struct {
 	FixedIn   string          `json:"fixed_in,omitempty"`
 	Evidence  string          `json:"evidence,omitempty"`
 
-	Kind     explorer.FindingKind `json:"kind"`
-	Server   string               `json:"server"`
-	Tool     string               `json:"tool,omitempty"`
-	Summary  string               `json:"summary"`
-	Advice   string               `json:"advice,omitempty"`
-	Sessions int64                `json:"sessions,omitzero"`
-	LastSeen time.Time            `json:"last_seen,omitzero"`
-	Source   []string             `json:"thrown_at,omitempty"`
-	Recovery *recovery            `json:"what_worked_next,omitempty"`
+	Kind    explorer.FindingKind `json:"kind"`
+	Server  string               `json:"server"`
+	Tool    string               `json:"tool,omitempty"`
+	Summary string               `json:"summary"`
+	Advice  string               `json:"advice,omitempty"`
+	// Prove is the command that exits with 0 once a changed server has it fixed.
+	Prove    string    `json:"prove_fix_with,omitempty"`
+	Sessions int64     `json:"sessions,omitzero"`
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	Source   []string  `json:"thrown_at,omitempty"`
+	Recovery *recovery `json:"what_worked_next,omitempty"`
 	// Start is why a server does not start.
 	Start *startFailure `json:"start,omitempty"`
 	// Asked is what agents said that they lacked.
@@ -109,7 +111,7 @@ func recoveryOf(r *explorer.Recovery) *recovery {
 func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
 	if id := req.values.Get("id"); id != "" {
 		f, err := q.Finding(ctx, id)
-		view := findingOf(f)
+		view := findingOf(ctx, f)
 		view.Source, view.History = thrownAt(ctx, q, f.Examples), f.History[max(0, len(f.History)-shownChanges):]
 		return reply{Result: view}, err
 	}
@@ -117,7 +119,7 @@ func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply,
 	req.page.Limit = min(req.page.Limit, explorer.DetailedGroups)
 	list, err := q.Board(ctx, req.filter, findings.Status(req.values.Get("status")), req.page)
 	r := page(list.List, func(f explorer.Finding) finding {
-		view := findingOf(f)
+		view := findingOf(ctx, f)
 		if f.Kind == explorer.FailingTool || f.Kind == explorer.Regression {
 			view.Source = thrownAt(ctx, q, f.Examples)
 		}
@@ -153,11 +155,14 @@ func thrownAt(ctx context.Context, q *explorer.Queries, examples []explorer.Row)
 	return first(frames, shownDetails)
 }
 
-func findingOf(f explorer.Finding) finding {
+func findingOf(ctx context.Context, f explorer.Finding) finding {
 	view := finding{
 		ID: f.ID, Status: f.Status, Regressed: f.Regressed, FixedIn: f.FixedIn,
 		Kind: f.Kind, Server: f.Server, Tool: f.Tool, Summary: f.Summary, Advice: f.Advice, Sessions: f.Sessions, LastSeen: f.LastSeen,
 		Recovery: recoveryOf(f.Recovery), Start: startFailureOf(f.Start), EventIDs: first(f.EventIDs, shownEvents),
+	}
+	if address, ok := ctx.Value(addressKey{}).(string); ok {
+		view.Prove = f.Proof(address)
 	}
 	if f.Fix != nil {
 		view.Advice, view.Evidence = "", explorer.Evidence(f.Fix)

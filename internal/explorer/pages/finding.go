@@ -14,6 +14,8 @@ import (
 type findingPage struct {
 	explorer.Finding
 	Rate *chart
+	// Command proves its fix.
+	Command string
 	// Changes are those of its tool's definition, if they came with it.
 	Changes []explorer.Change
 	// Life is its history, newest first, without the Earlier moments.
@@ -35,6 +37,7 @@ func showFinding(v *view) error {
 	earlier := max(0, len(f.History)-shownMoments)
 	p := findingPage{Finding: f, Life: slices.Clone(f.History[earlier:]), Earlier: int64(earlier)}
 	slices.Reverse(p.Life)
+	p.Command = f.Proof(explorer.AddressOf(v.r))
 	err = gather(
 		func() (err error) { p.Changes, err = definitionChange(v, &f); return err },
 		func() error {

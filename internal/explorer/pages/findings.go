@@ -90,15 +90,17 @@ type kind struct{ Label, Tone string }
 
 func kindOf(k explorer.FindingKind) kind {
 	return map[explorer.FindingKind]kind{
-		explorer.FailedStart:   {"Server down", "error"},
-		explorer.FailingTool:   {"Failing tool", "error"},
-		explorer.HiddenFailure: {"Hidden failure", "hidden_failure"},
-		explorer.Regression:    {"Regression", "error"},
-		explorer.SlowCalls:     {"Slow calls", "hidden_failure"},
-		explorer.Loop:          {"Loop", "hidden_failure"},
-		explorer.MissingTool:   {"Missing tool", "report"},
-		explorer.LargeResult:   {"Large result", "plain"},
-		explorer.UnusedTool:    {"Unused tool", "plain"},
+		explorer.FailedStart:    {"Server down", "error"},
+		explorer.FailingTool:    {"Failing tool", "error"},
+		explorer.HiddenFailure:  {"Hidden failure", "hidden_failure"},
+		explorer.Regression:     {"Regression", "error"},
+		explorer.BadDefinition:  {"Bad definition", "error"},
+		explorer.BreakingChange: {"Breaking change", "error"},
+		explorer.SlowCalls:      {"Slow calls", "hidden_failure"},
+		explorer.Loop:           {"Loop", "hidden_failure"},
+		explorer.MissingTool:    {"Missing tool", "report"},
+		explorer.LargeResult:    {"Large result", "plain"},
+		explorer.UnusedTool:     {"Unused tool", "plain"},
 	}[k]
 }
 
