@@ -91,7 +91,7 @@ screenshot: $(COLLECTOR) ## Take the README's picture from the demo (needs chrom
 soak: $(COLLECTOR) ## Deliver a million events through 100 kills, reloads, outages and full disks (needs Linux; SOAK="-seed 2")
 	go test -count=1 -timeout 3h -v ./test/soak -events 1000000 -kills 100 -reloads 20 $(SOAK)
 
-bench: $(COLLECTOR) $(call node_modules,interop) ## Measure speed and memory beside the baselines (needs Node 22; BENCH=-help)
+bench: $(COLLECTOR) _build/agentcat-check $(call node_modules,interop) ## Measure speed and memory beside the baselines (needs Node 22; BENCH=-help)
 	@go -C test/bench run . $(BENCH)
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date

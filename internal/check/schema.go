@@ -3,12 +3,9 @@ package check
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/dlclark/regexp2"
 	"github.com/go-json-experiment/json"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -21,7 +18,6 @@ const (
 	baseSteps, stepsPerByte = 20_000, 200
 	// maxNodes and maxDepth bound a schema, since the cost of compiling it grows with the square of both.
 	maxNodes, maxDepth = 10_000, 100
-	patternTimeout     = time.Second
 )
 
 var (
@@ -99,14 +95,8 @@ func newCompiler() *jsonschema.Compiler {
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020)
 	c.UseLoader(nil) // a $ref never reads a file or the network
-	c.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
-		compiled, err := compilePattern(source)
-		if err != nil {
-			// Lint reports it, and the rest of the schema can still judge.
-			return &backtracking{source: source}, nil
-		}
-		return compiled, nil
-	})
+	// Lint reports a broken pattern, and the rest of the schema can still judge.
+	c.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) { return compilePattern(source), nil })
 	return c
 }
 
@@ -136,6 +126,9 @@ func (s *schema) compileAs(draft *jsonschema.Draft) error {
 	s.compiler = newCompiler()
 	s.compiler.DefaultDraft(draft)
 	s.compiler.AssertFormat()
+	for _, format := range formats() {
+		s.compiler.RegisterFormat(format)
+	}
 	s.compiler.AssertVocabs()
 	s.compiler.RegisterVocabulary(&jsonschema.Vocabulary{
 		URL: schemaURL + "/steps",
@@ -172,38 +165,6 @@ func (s *schema) validate(value any, size int) (refusal *jsonschema.ValidationEr
 	s.steps = baseSteps + stepsPerByte*size
 	errors.As(s.compiled.Validate(value), &refusal)
 	return refusal, nil
-}
-
-// compilePattern prefers the engine that takes linear time. That one lacks lookaround, which zod's own patterns use.
-func compilePattern(source string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(source); err == nil {
-		return linear, nil
-	}
-	compiled, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
-	if err != nil {
-		return nil, err
-	}
-	compiled.MatchTimeout = patternTimeout
-	return &backtracking{source, compiled}, nil
-}
-
-// backtracking matches everything once it has run out of time: what cannot be told is no refusal.
-type backtracking struct {
-	source   string
-	compiled *regexp2.Regexp
-}
-
-func (b *backtracking) String() string { return b.source }
-
-func (b *backtracking) MatchString(s string) bool {
-	if b.compiled == nil {
-		return true
-	}
-	matched, err := b.compiled.MatchString(s)
-	if err != nil {
-		b.compiled = nil
-	}
-	return matched || err != nil
 }
 
 // lookUp follows a path through decoded JSON.

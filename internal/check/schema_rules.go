@@ -275,8 +275,7 @@ func (s *schema) brokenPatterns() (places []string) {
 	for _, n := range s.nodes {
 		// JavaScript knows more Unicode properties than we do.
 		if source := n.String("pattern"); source != "" && !unicodeProperty.MatchString(source) {
-			_, err := compilePattern(source)
-			places = append(places, when(err != nil, "%.200s/pattern is not a regular expression", n.at)...)
+			places = append(places, when(compilePattern(source).broken(), "%.200s/pattern is not a regular expression", n.at)...)
 		}
 	}
 	return places

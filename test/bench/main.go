@@ -15,7 +15,7 @@ import (
 
 var (
 	binary = flag.String("collector", "../../_build/otelcol-agentcat", "the collector's `binary`")
-	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory,explorer,search", "the `parts` to run")
+	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory,explorer,search,check", "the `parts` to run")
 	rounds = flag.Int("rounds", 21, "how often each side is measured; delivery takes 3 rounds")
 	period = flag.Duration("period", time.Second, "the length of a round of calls")
 	soak   = flag.Duration("soak", 5*time.Minute, "the length of the run that watches memory")
@@ -35,7 +35,7 @@ func main() {
 	}
 	parts := map[string]func(){
 		"redaction": benchRedaction, "gateway": benchGateway, "sizes": benchSizes, "delivery": benchDelivery, "memory": benchMemory,
-		"profile": profileGateway, "search": benchSearch, "search-scan": benchSearchForNothing, "search-csv": benchVariedText,
+		"profile": profileGateway, "check": benchCheck, "search": benchSearch, "search-scan": benchSearchForNothing, "search-csv": benchVariedText,
 		"explorer": func() { benchExplorerCalls(); benchExplorerPages() }, "explorer-calls": benchExplorerCalls, "explorer-pages": benchExplorerPages,
 	}
 	fmt.Printf("%d cores, %s %s/%s, medians of %d rounds\n\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, *rounds)

@@ -24,7 +24,7 @@ import (
 
 var all = flag.Bool("all", false, "pack every platform, and not one for each system")
 
-var programs = []string{"otelcol-agentcat", "agentcat-stdio", "agentcat-redact", "agentcat-replay"}
+var programs = []string{"otelcol-agentcat", "agentcat-stdio", "agentcat-redact", "agentcat-replay", "agentcat-check"}
 
 func run(t *testing.T, dir string, command ...string) string {
 	t.Helper()
