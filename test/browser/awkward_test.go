@@ -78,11 +78,13 @@ func TestAnEmptyExplorerFillsByItself(t *testing.T) {
 	post(t, c, awkward.Call("evt_tail_1", time.Now(), "", "orders", "tailed", `{}`))
 	b.until(`document.querySelector("tr[data-id=evt_tail_1]")`)
 	tabTo(b, "tbody a", "tailed")
+	post(t, c, awkward.Call("evt_wrong_clock", time.Now().AddDate(1, 0, 0), "", "orders", "tailed", `{}`))
+	b.until(`document.querySelector("tr[data-id=evt_wrong_clock]")`)
 	marked := awkward.Call("evt_tail_2", time.Now(), "", "orders", "tailed", `{}`)
 	marked.UserIntent = awkward.Markup
-	post(t, c, marked, awkward.Call("evt_other", time.Now(), "", "orders", "other", `{}`), awkward.Call("evt_wrong_clock", time.Now().AddDate(1, 0, 0), "", "orders", "tailed", `{}`))
+	post(t, c, marked, awkward.Call("evt_other", time.Now(), "", "orders", "other", `{}`))
 	b.until(`document.querySelector("tbody tr").dataset.id === "evt_tail_2"`)
-	assert.Len(t, b.texts("tbody tr"), 2)
+	assert.Len(t, b.texts("tbody tr"), 3)
 	assert.Equal(t, awkward.Markup, b.text("tbody .fill"))
 	assert.NotContains(t, b.text("tbody time"), "UTC")
 	assert.Equal(t, "evt_tail_1", eval[string](b, `document.activeElement.closest("tr").dataset.id`), "the focus stays where it was")
@@ -91,7 +93,7 @@ func TestAnEmptyExplorerFillsByItself(t *testing.T) {
 	b.expectInConsole("net::ERR_")
 	require.NoError(t, c.Stop())
 	b.until(`document.querySelector("[data-tail-status]").textContent.includes("No answer")`)
-	assert.Len(t, b.texts("tbody tr"), 2)
+	assert.Len(t, b.texts("tbody tr"), 3)
 }
 
 func TestAwkwardData(t *testing.T) {

@@ -13,7 +13,7 @@ type overviewPage struct {
 }
 
 // minCallsForAllClear is where a tool that fails one call in ten has most likely shown it.
-const minCallsForAllClear = 50
+const minCallsForAllClear = 30
 
 // TooFewCalls reports whether the lack of findings says nothing yet.
 func (p *overviewPage) TooFewCalls() bool { return p.Trends.Calls < minCallsForAllClear }

@@ -125,11 +125,11 @@ func Post(ctx context.Context, eventsURL string, records []*event.Record) error 
 func (d *Demo) waitForExplorer(ctx context.Context) error {
 	for {
 		var overview struct{ Calls int }
-		var reports struct{ Total int }
-		if err := errors.Join(d.Get(ctx, "overview", &overview), d.Get(ctx, "missing?limit=1", &reports)); err != nil {
+		var missing struct{ Reports int }
+		if err := errors.Join(d.Get(ctx, "overview", &overview), d.Get(ctx, "missing?limit=1", &missing)); err != nil {
 			return err
 		}
-		have, want := overview.Calls+reports.Total, d.PastCalls+d.LiveCalls
+		have, want := overview.Calls+missing.Reports, d.PastCalls+d.LiveCalls
 		if have == want {
 			return nil
 		}
