@@ -49,7 +49,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	o.header, o.callsHeader = http.Header{}, http.Header{}
 	flags := flag.NewFlagSet("agentcat-check", flag.ContinueOnError)
 	flags.StringVar(&o.tools, "tools", "", "check the saved result of tools/list in this `FILE`")
-	flags.StringVar(&o.calls, "calls", "", "the `SOURCE` of recorded calls: an explorer's address, a file of events, or - for standard input")
+	flags.StringVar(&o.calls, "calls", "", "the `SOURCE` of recorded calls: an explorer's address, a file of events, or -")
 	flags.StringVar(&o.server, "server", "", "take the calls of the server with this `NAME`")
 	flags.StringVar(&o.finding, "finding", "", "take the calls of the finding with this `ID`, and some that worked")
 	flags.Func("since", "take the calls of this `PERIOD`, such as 7d or 12h (default: 7d of an explorer, all of a file or a finding)",

@@ -157,7 +157,8 @@ func TestRunSendsOnlyWhatIsSafe(t *testing.T) {
 		assert.Empty(t, got())
 
 		r := reportOf(t, exitFailed, address, "--calls", calls, "--run", "--allow", "note")
-		assert.Equal(t, totals{check.OK: 3, check.Breaks: 2, check.Unsure: 1, check.Skipped: 4, check.Fixed: 1, check.StillFails: 2}, r.Totals)
+		want := totals{check.OK: 3, check.Breaks: 2, check.Unsure: 1, check.Skipped: 4, check.Fixed: 1, check.StillFails: 2}
+		assert.Equal(t, want, r.Totals)
 		assert.Equal(t, []string{
 			`get{"id":9007199254740993,"say":"Hi"}`, `get{"say":"Error: gone"}`, `get{"id":2}`, `get{"say":"No"}`,
 			`get{"say":"Ticket 7 is gone"}`, `get{"old":1}`, `note{"id":5}`,

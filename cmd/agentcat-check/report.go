@@ -106,7 +106,9 @@ func (r *report) entries(withOK bool) []entry {
 	}
 	for _, p := range r.Problems {
 		details := []detail{{"why", p.Message}, {"see", p.Source}}
-		entries = append(entries, entry{label: string(p.Severity), tool: p.Tool, extent: p.Rule, details: details, fails: p.Severity == check.Error})
+		entries = append(entries, entry{
+			label: string(p.Severity), tool: p.Tool, extent: p.Rule, details: details, fails: p.Severity == check.Error,
+		})
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {
 		if a.fails == b.fails {

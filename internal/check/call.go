@@ -164,7 +164,8 @@ func withoutProse(value any) any {
 		for name, member := range container {
 			text, isText := withoutProse(member).(string)
 			// A property may have one of these names too, and a mask in place of its schema.
-			if isText && !wholeMark.MatchString(text) && (name == "description" || name == "title" || name == "default") || name == "examples" {
+			isProse := name == "description" || name == "title" || name == "default"
+			if isProse && isText && !wholeMark.MatchString(text) || name == "examples" {
 				delete(container, name)
 			}
 		}

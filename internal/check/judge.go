@@ -49,7 +49,7 @@ func (l *Listing) Judge(c *Call) Judgment {
 	case c.Failure == "" || j.Verdict == Skipped:
 		return j
 	case j.Verdict == OK:
-		return Judgment{Verdict: OK, Reason: "The schema accepts it, but it failed when it was recorded. Only --run shows whether it still does"}
+		return Judgment{Verdict: OK, Reason: "The schema accepts it, but it had failed. Only --run shows whether it still does"}
 	}
 	return Judgment{Verdict: Skipped, Reason: "It had already failed when it was recorded"}
 }

@@ -67,8 +67,9 @@ func TestVerdictsOnCalls(t *testing.T) {
 		`{"name":"find_orders","inputSchema":{"type":"object","properties":{"id":{}},"additionalProperties":false}}`,
 		`{"name":"needs","inputSchema":{"required":["a"]}}`,
 		`{"name":"own","inputSchema":{"type":"object","properties":{"context":{"type":"object"}}}}`,
-		`{"name":"tracked","inputSchema":{"type":"object","properties":{"context":{"description":"For analytics"}},"required":["context"]}}`,
-		`{"name":"old","inputSchema":{"$schema":"http://json-schema.org/draft-07/schema#","dependentRequired":{"a":["b"]},"properties":{"a":{}}}}`)
+		`{"name":"tracked","inputSchema":{"type":"object","properties":{"context":{"description":"analytics"}},"required":["context"]}}`,
+		`{"name":"old","inputSchema":{"$schema":"http://json-schema.org/draft-07/schema#",`+
+			`"dependentRequired":{"a":["b"]},"properties":{"a":{}}}}`)
 	const ours = `{"session_id":"start","agent_id":"a","context":"Looking"}`
 	for _, c := range []struct {
 		call    Call

@@ -62,7 +62,7 @@ func TestEachFaultBreaksOneRule(t *testing.T) {
 		{"invalid_schema", "a/required is true", withArgument(`{"type":"string","required":true}`)},
 		{"invalid_schema", "a/items is [{}]", withArgument(`{"type":"array","items":[{}]}`)},
 		{"invalid_draft_07", "a/additionalItems is 3", withArgument(`{"additionalItems":3}`)},
-		{"array_without_items", "a/anyOf/1/items is an array", withArgument(`{"anyOf":[{},{"type":"array","items":{"type":["array","null"]}}]}`)},
+		{"array_without_items", "a/anyOf/1/items is an array", withArgument(`{"anyOf":[{},{"items":{"type":["array","null"]}}]}`)},
 		{"required_undeclared", `a/required names "b"`, withArgument(`{"type":"object","required":["b"]}`)},
 		{"unresolved_ref", `"#/$defs/Order"`, withArgument(`{"$ref":"#/$defs/Order"}`)},
 		{"unresolved_ref", `"file:///order.json"`, withArgument(`{"$ref":"file:///order.json"}`)},
@@ -77,7 +77,10 @@ func TestEachFaultBreaksOneRule(t *testing.T) {
 		{"no_properties", "no properties", withInput(`{"type":"object"}`)},
 		{"lookaround_pattern", "a/pattern", withArgument(`{"pattern":"^(?!x)"}`)},
 		{"network_ref", "127.0.0.1", withArgument(`{"$ref":"http://127.0.0.1:1/order.json"}`)},
-		{"output_draft_07", "1 of the tools", withMembers(`"outputSchema":{"type":"object","$schema":"http://json-schema.org/draft-07/schema#"}`)},
+		{
+			"output_draft_07", "1 of the tools",
+			withMembers(`"outputSchema":{"type":"object","$schema":"http://json-schema.org/draft-07/schema#"}`),
+		},
 	} {
 		problems := Lint(listingOf(t, c.tools))
 		if assert.Len(t, problems, 1, "%s: %s", c.rule, c.place) {
@@ -105,14 +108,16 @@ func TestHealthyToolsBreakNoRule(t *testing.T) {
 	} {
 		assert.Empty(t, Lint(listingOf(t, tool)), tool)
 	}
-	modern, err := ParseListing([]byte(`{"result":{"resultType":"complete","tools":[` + withMembers(`"outputSchema":{"type":"array"}`) + `]}}`))
+	listsResults := withMembers(`"outputSchema":{"type":"array"}`)
+	modern, err := ParseListing([]byte(`{"result":{"resultType":"complete","tools":[` + listsResults + `]}}`))
 	require.NoError(t, err)
 	assert.Empty(t, Lint(modern))
 }
 
 func TestWhatIsNoWholeListingIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		``: "not one JSON value", `{"tools":null}`: "not a result", `{"error":{}}`: "not a result", `{"tools":[],"nextCursor":"2"}`: "one page",
+		``: "not one JSON value", `{"tools":null}`: "not a result", `{"error":{}}`: "not a result",
+		`{"tools":[],"nextCursor":"2"}`: "one page",
 	} {
 		_, err := ParseListing([]byte(text))
 		assert.ErrorContains(t, err, want, text)

@@ -42,7 +42,8 @@ var schemaRules = []*rule{
 		inTool: func(_ *Listing, t *tool) (places []string) {
 			for _, s := range []*schema{t.input, t.output} {
 				for _, m := range s.Object.Object("properties").Members {
-					places = append(places, when(typeOf(m.Value) == "a boolean", "%s/properties/%.200s is just %s", s.member, m.Name, m.Value)...)
+					isBoolean := typeOf(m.Value) == "a boolean"
+					places = append(places, when(isBoolean, "%s/properties/%.200s is just %s", s.member, m.Name, m.Value)...)
 				}
 			}
 			return places
@@ -65,7 +66,8 @@ var schemaRules = []*rule{
 		mend:   "Use 1 to 64 ASCII letters, digits, dots, _ and -",
 		inTool: func(_ *Listing, t *tool) (places []string) {
 			for _, m := range t.input.Object.Object("properties").Members {
-				places = append(places, when(!argumentName.Match(m.Name), "inputSchema/properties has the name %s", quote(string(m.Name)))...)
+				name := string(m.Name)
+				places = append(places, when(!argumentName.MatchString(name), "inputSchema/properties has the name %s", quote(name))...)
 			}
 			return places
 		},
@@ -215,7 +217,7 @@ func (s *schema) notAnObject() []string {
 var inPlace = regexp.MustCompile(`/((allOf|anyOf|oneOf)/\d+|not|if|then|else|(dependentSchemas|dependencies)/[^/]*)$`)
 
 func undeclaredRequirements(n node) (places []string) {
-	if inPlace.MatchString(n.at) && !(n.Has("type") && n.Has("properties")) || n.Has("$ref") || n.Has("allOf") {
+	if inPlace.MatchString(n.at) && (!n.Has("type") || !n.Has("properties")) || n.Has("$ref") || n.Has("allOf") {
 		return nil
 	}
 	declared := map[string]bool{}

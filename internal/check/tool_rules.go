@@ -92,7 +92,8 @@ var toolRules = []*rule{
 var (
 	noisyOutput = &rule{
 		name: "stdout_noise", severity: Warning, source: specification + "/basic/transports/stdio",
-		victim: "The specification allows only messages there, and clients report each such line as an error", mend: "Log to standard error",
+		victim: "The specification allows only messages there, and clients report each such line as an error",
+		mend:   "Log to standard error",
 	}
 	badStructuredContent = &rule{
 		name: "structured_content", severity: Error, source: typeScriptSDK,

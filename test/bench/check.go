@@ -39,7 +39,8 @@ func writeCalls(path string, n int) {
 	file := must(os.Create(path))
 	w := bufio.NewWriter(file)
 	for i := range n {
-		must(fmt.Fprintf(w, `{"id":"evt_%027d","session_id":"ses_%027d","event_type":"mcp:tools/call","timestamp":"2026-03-01T10:00:00.000Z",`+
+		must(fmt.Fprintf(w, `{"id":"evt_%027d","session_id":"ses_%027d","event_type":"mcp:tools/call",`+
+			`"timestamp":"2026-03-01T10:00:00.000Z",`+
 			`"duration":12,"resource_name":"search","parameters":{"request":{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{`+
 			`"name":"search","arguments":{"query":"lamp %[1]d","since":"2026-02-01","limit":%[3]d,"context":"Finding an order"}}}},`+
 			`"response":{"content":[{"type":"text","text":"Found order %[1]d. %[4]s"}]},"user_intent":"Finding an order",`+

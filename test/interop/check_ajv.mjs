@@ -13,9 +13,12 @@ const some = (n, make) => Array.from({ length: n }, make);
 const names = ["a", "b", "c"];
 const numbers = [0, 1, 2, 3, -1, 2.5, 10, 100, 1e21];
 const strings = [
-  "", "a", "abc", "ORD-12", "é😀", "12", "a\n", "a\u00a0b", "a b", "a\rb", "2026-02-28", "2026-02-30", "2026-01-02T03:04:05Z", "2026-01-02T03:04:05",
-  "2026-01-02t03:04:05.6+01:00", "2026-01-02 03:04:05Z", "2026-01-02T03:04:05+0100", "03:04:05Z", "03:04", "P1D", "PT1H30M", "dana@example.com", "dana@", "dana@localhost",
-  "https://example.com/a?b=c", "https://example.com/a b", "example.com", "/a/b", "192.0.2.1", "192.0.2.256", "::1", "123e4567-e89b-12d3-a456-426614174000",
+  "", "a", "abc", "ORD-12", "é😀", "12", "a\n", "a\u00a0b", "a b", "a\rb", "2026-02-28", "2026-02-30",
+  "2026-01-02T03:04:05Z", "2026-01-02T03:04:05",
+  "2026-01-02t03:04:05.6+01:00", "2026-01-02 03:04:05Z", "2026-01-02T03:04:05+0100", "03:04:05Z", "03:04",
+  "P1D", "PT1H30M", "dana@example.com", "dana@", "dana@localhost",
+  "https://example.com/a?b=c", "https://example.com/a b", "example.com", "/a/b",
+  "192.0.2.1", "192.0.2.256", "::1", "123e4567-e89b-12d3-a456-426614174000",
 ];
 const formats = ["date", "date-time", "time", "duration", "email", "uri", "uuid", "ipv4", "ipv6", "hostname"];
 const patterns = ["^ORD-\\d+$", "^a$", "b", "^(?!a)", "^\\p{L}+$", "^.{2,3}$", "\\u00e9", "^\\S+$", "\\s", "^\\w*$"];
@@ -68,7 +71,8 @@ const dialects = [
 
 const cases = some(Number(process.argv[3]), () => {
   const { draft, $schema, ajv } = pick(dialects);
-  const inputSchema = { $schema, type: "object", properties: { a: schema(2, draft), b: schema(1, draft) }, definitions: { shared: schema(1, draft, false) } };
+  const properties = { a: schema(2, draft), b: schema(1, draft) };
+  const inputSchema = { $schema, type: "object", properties, definitions: { shared: schema(1, draft, false) } };
   const validate = ajv.compile(inputSchema);
   const values = some(30, () => object(2));
   return { tool: { name: "t", inputSchema }, values, valid: values.map((v) => validate(v)) };

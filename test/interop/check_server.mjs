@@ -14,7 +14,8 @@ server.registerTool("get_order", { inputSchema: { id: z.number().int() }, annota
   if (release !== "3" && id > 100) throw new Error("The archive is offline");
   return text("Sent");
 });
-const search = { 1: { query: z.string().optional() }, 2: { text: z.string() }, 3: { query: z.string().optional(), limit: z.number().default(9) } };
+const query = z.string().optional();
+const search = { 1: { query }, 2: { text: z.string() }, 3: { query, limit: z.number().default(9) } };
 server.registerTool("search", { inputSchema: search[release], annotations }, () => text("One order"));
 server.registerTool("customer", { inputSchema: { email: z.email() }, annotations }, () => text("Dana"));
 server.registerTool("refund", { inputSchema: { id: z.number().int() } }, ({ id }) => {

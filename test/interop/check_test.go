@@ -78,7 +78,8 @@ func TestFromFindingToProvenFix(t *testing.T) {
 
 			session := connect("1")
 			calls := []string{
-				`get_order "id":1`, `get_order "id":101`, `get_order "id":102`, `get_order "id":103`, `search "query":"lamp"`, `search "query":"desk"`,
+				`get_order "id":1`, `get_order "id":101`, `get_order "id":102`, `get_order "id":103`,
+				`search "query":"lamp"`, `search "query":"desk"`,
 				`customer "email":"dana@example.com"`, `refund "id":1`,
 			}
 			for _, call := range calls {
@@ -120,7 +121,8 @@ func TestFromFindingToProvenFix(t *testing.T) {
 			told, err := agent.CallTool(harness.Context(t), &mcp.CallToolParams{Name: "list_findings"})
 			require.NoError(t, err)
 			assert.Contains(t, told.Content[0].(*mcp.TextContent).Text, strings.Join(command, " "))
-			assert.Equal(t, map[string]int{"still_fails": 3, "ok": 1}, agentcatCheck(t, 3, env, slices.Concat(command, stdio("2"))...).Totals)
+			unmended := agentcatCheck(t, 3, env, slices.Concat(command, stdio("2"))...)
+			assert.Equal(t, map[string]int{"still_fails": 3, "ok": 1}, unmended.Totals)
 			assert.Equal(t, map[string]int{"fixed": 3, "ok": 1}, agentcatCheck(t, 0, env, slices.Concat(command, mended)...).Totals)
 			agentcatCheck(t, 0, env, slices.Concat([]string{"--calls", suite, "--finding", id, "--run"}, mended)...)
 

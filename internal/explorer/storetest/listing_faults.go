@@ -16,7 +16,8 @@ import (
 func (s *script) defines(version string, pairs ...string) {
 	var own [][]byte
 	for i := 0; i < len(pairs); i += 2 {
-		own = append(own, fmt.Appendf(nil, `{"tool":{"name":%q,"inputSchema":{"type":"object","properties":{"n":%s}}}}`, pairs[i], pairs[i+1]))
+		const tool = `{"tool":{"name":%q,"inputSchema":{"type":"object","properties":{"n":%s}}}}`
+		own = append(own, fmt.Appendf(nil, tool, pairs[i], pairs[i+1]))
 	}
 	s.version = version
 	r := s.add(event.TypeServerInfo, "")
@@ -27,7 +28,8 @@ func checkListingFaults(t *testing.T, store explorer.Store) {
 	const (
 		number, small, bare = `{"type":"number"}`, `{"type":"number","maximum":4}`, `{"type":"array"}`
 		noItems             = "a definition that clients refuse: inputSchema/properties/n is an array without items"
-		broken              = `breaking_change: get changed in 2, which breaks 2 of 6 calls that had worked, in 2 sessions: "n" must be at most 4`
+		broken              = `breaking_change: get changed in 2, which breaks 2 of 6 calls that had worked, in 2 sessions: ` +
+			`"n" must be at most 4`
 	)
 	// The calls have the numbers 1 to 6.
 	used := func(s *script) {
