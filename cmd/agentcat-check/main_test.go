@@ -63,6 +63,9 @@ func serveStdio(habit string) {
 			fmt.Printf("%s\n", jsonrpc.Request(m.ID(), "elicitation/create", nil))
 			result = `{"isError":true}`
 		}
+		if habit == "unstructured" {
+			result = strings.Replace(result, `"annotations"`, `"outputSchema":{"type":"object"},"annotations"`, 1)
+		}
 		fmt.Printf("%s\n", jsonrpc.Response(m.ID(), []byte(result)))
 	}
 }
@@ -182,6 +185,29 @@ func TestAFindingInAFile(t *testing.T) {
 	assert.Equal(t, totals{check.Skipped: 1}, prove(exitNotChecked, "refund", "Timed out"))
 }
 
+func TestAFindingAboutSuccessesIsMeasured(t *testing.T) {
+	address, _ := orders(t, nil)
+	for _, c := range []struct {
+		finding, say string
+		code         int
+	}{
+		{`"kind":"large_result"`, "Short", exitPassed},
+		{`"kind":"large_result"`, strings.Repeat("x", largeBytes), exitFailed},
+		{`"kind":"slow_calls","slow_ms":3600000`, "Hi", exitPassed},
+		{`"kind":"slow_calls","slow_ms":0.000001`, "Hi", exitFailed},
+		{`"kind":"loop"`, "Hi", exitNotChecked},
+	} {
+		explorer := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			reply := call("get", `{"say":"`+c.say+`"}`)
+			if r.URL.Path == "/api/v1/findings/fnd_1" {
+				reply = `{"events_query":"tool=get",` + c.finding + `}`
+			}
+			_, _ = fmt.Fprintln(w, reply)
+		})
+		assert.Equal(t, c.code, execute(t, "--calls", explorer, "--finding", "fnd_1", "--run", address).code, c.finding)
+	}
+}
+
 func TestStdioServers(t *testing.T) {
 	calls := []string{"--calls", file(t, call("get", `{"id":1}`), call("get", `{"id":2}`)), "--run"}
 	for habit, want := range map[string]totals{"plain": {check.OK: 2}, "modern": {check.OK: 2}, "asks": {check.Skipped: 2}} {
@@ -193,6 +219,10 @@ func TestStdioServers(t *testing.T) {
 	r := reportOf(t, exitPassed, serve("noisy")...)
 	require.Len(t, r.Problems, 1)
 	assert.Contains(t, r.Problems[0].Message, `"Server started \x1b[32mok"`)
+
+	r = reportOf(t, exitFailed, append(calls, serve("unstructured")...)...)
+	require.Len(t, r.Problems, 1)
+	assert.Equal(t, "structured_content", r.Problems[0].Rule)
 
 	r = reportOf(t, exitFailed, append(calls, serve("exits at tools/call")...)...)
 	assert.Equal(t, totals{check.Breaks: 1, check.Skipped: 1}, r.Totals)

@@ -146,7 +146,7 @@ func wordBreakingChange(f *Finding) (Sentence, string) {
 		s = s.say(" in %s", b.Version)
 	}
 	s = s.say(", which breaks %s of %s%s that had worked%s: ", grouped(f.Calls), which, counted(b.Checked, "call"), inSessions(f.Sessions))
-	if s = append(s, Phrase{RoleMessage, b.Reason}); f.Nearest != "" {
+	if s = s.say("%s", b.Reason); f.Nearest != "" {
 		s = append(s.say("; the nearest name is "), Phrase{RoleCode, f.Nearest})
 	}
 	return s, "Clients with a cached listing, scripts and prompts still send such calls. " +

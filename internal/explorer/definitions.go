@@ -130,8 +130,8 @@ func wordBadDefinition(f *Finding) (Sentence, string) {
 	if f.Fix != nil {
 		has = "had"
 	}
-	s := about(f.Tool).say(" %s a definition that clients refuse: ", has)
-	if s = append(s, Phrase{RoleMessage, f.Problems[0].Fault}); len(f.Problems) > 1 {
+	s := about(f.Tool).say(" %s a definition that clients refuse: %s", has, f.Problems[0].Fault)
+	if len(f.Problems) > 1 {
 		s = s.say(", and %s", counted(int64(len(f.Problems)-1), "other fault"))
 	}
 	return s, f.Problems[0].Message
