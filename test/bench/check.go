@@ -85,5 +85,5 @@ func benchCheck() {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024 // only macOS counts in bytes
 	}
-	fmt.Printf("Checking %d calls: at most %.0f MiB resident\n", n, peak/mib)
+	fmt.Printf("Checking %d calls: at most %.0f MiB resident\n", n, peak/(1<<20))
 }
