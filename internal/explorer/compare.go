@@ -62,7 +62,7 @@ func (c *comparer) compareTools(r *Release) {
 		switch r.Tools = append(r.Tools, t); {
 		case t.Worse():
 			r.Trend = findings.Worse
-		case t.After.Calls > 0 && t.Failures == findings.Unknown && r.Trend == findings.Same:
+		case t.After.Calls > 0 && !t.Judged() && r.Trend == findings.Same:
 			r.Trend = findings.Unknown
 		}
 	}

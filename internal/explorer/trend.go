@@ -22,6 +22,11 @@ func (c *ToolComparison) Worse() bool {
 	return c.Failures == findings.Worse || c.Latency == findings.Worse
 }
 
+// Judged reports whether the calls could tell of its failures and, if both sides have timed successes, of its latency.
+func (c *ToolComparison) Judged() bool {
+	return c.Failures != findings.Unknown && (c.Latency != findings.Unknown || c.Before.P50MS == 0 || c.After.P50MS == 0)
+}
+
 // sideOf returns one side of a comparison, from all of its calls and from the successful ones. Either may be nil.
 func sideOf(all, successes *Group) (f Figures) {
 	if all != nil {

@@ -148,7 +148,7 @@ func wordUnknownName(f *Finding) (Sentence, string) {
 }
 
 func wordRequests(f *Finding) (Sentence, string) {
-	return Sentence{}.say("Agents asked %s for a tool that it lacks %s%s", f.Server, counted(f.Calls, "time"), inSessions(f.Sessions)),
+	return Sentence{}.say("Agents told %s %s that it lacks a tool%s", f.Server, counted(f.Calls, "time"), inSessions(f.Sessions)),
 		"Read what they asked for, and the calls that led there. Build the tool, or describe the one that does it better."
 }
 

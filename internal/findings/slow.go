@@ -111,7 +111,6 @@ func (h *History) followSlow(v *Verdict, periods []period, o *onset) {
 			}
 		}
 	}
-	v.LastSeen = time.Time{}
 	v.see(periods[start : end+1])
 	v.cover(periods, start, end)
 	if v.Fix == nil {

@@ -56,7 +56,7 @@ type measure struct {
 	size func(Sample) int64
 	// rose reports whether after is worse than before, by enough to matter and by more than this chance.
 	rose func(before, after Sample, limit float64) bool
-	// spoiled returns the sample as it would be if half of its good calls had gone wrong.
+	// spoiled returns the sample as it would be after a change that the test must be able to show.
 	spoiled func(Sample) Sample
 }
 
@@ -76,8 +76,7 @@ var latency = measure{
 	},
 	spoiled: func(s Sample) Sample {
 		const forEver = 1e12
-		half := s.Durations.calls() / 2
-		s.Durations = Durations{{0, half}, {forEver, s.Durations.calls() - half}}
+		s.Durations = Durations{{forEver, s.Durations.calls()}}
 		return s
 	},
 }
@@ -117,7 +116,7 @@ func (m measure) steps(stages []Sample) []Step {
 		step := Step{Trend: Unknown, Against: m.against(stages, members), baseline: baseline}
 		if step.Against >= 0 {
 			// A longer baseline can afford a stricter test, which keeps false alarms from growing with the number of releases.
-			strictness := max(float64(len(members)), min(float64(m.size(baseline))/(2*usualBaseline), 10))
+			strictness := float64(len(members)) * min(max(float64(m.size(baseline))/(2*usualBaseline), 1), 5)
 			step.Trend = m.trend(baseline, stages[step.Against], s, changeChance/strictness)
 		}
 		if steps[i] = step; step.Trend == Worse || step.Trend == Better {

@@ -124,9 +124,14 @@ func (v *Verdict) TrendIn(version string) Trend {
 	return Unknown
 }
 
+// See notes the last hits, from their cells. JudgeLatency knows only the days on which they came.
+func (v *Verdict) See(hits []Cell) {
+	v.see(periodsOf(nil, nil, slices.DeleteFunc(slices.Clone(hits), func(c Cell) bool { return !v.Covers(&c) })))
+}
+
 // see notes the last hits of periods.
 func (v *Verdict) see(periods []period) {
-	v.LastHits = map[string]time.Time{}
+	v.LastHits, v.LastSeen = map[string]time.Time{}, time.Time{}
 	for _, p := range periods {
 		if p.Hits > 0 {
 			v.LastHits[p.Version], v.LastSeen = later(v.LastHits[p.Version], p.lastHit), later(v.LastSeen, p.lastHit)

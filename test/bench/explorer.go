@@ -114,13 +114,16 @@ type store struct {
 	*launch.Collector
 	dir    string
 	events int
+	// notify has the keys under that one.
+	notify string
 }
 
 func (s *store) start() {
 	s.Collector = must(launch.Command{Binary: *binary, Args: []string{`--config=yaml:
 receivers: {agentcat: {project_id: p, events: {endpoint: "localhost:0"}}}
 processors: {agentcat_redact: }
-exporters: {agentcat_explorer: {endpoint: "localhost:0", retention: 0, sqlite: {directory: "` + s.dir + `"}}}
+exporters:
+  agentcat_explorer: {endpoint: "localhost:0", retention: 0, sqlite: {directory: "` + s.dir + `"}, notify: {` + s.notify + `}}
 service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact], exporters: [agentcat_explorer]}}}`}}.Start())
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -22,10 +23,12 @@ type parcelQuery struct {
 	Parcel int `json:"parcel"`
 }
 
-// depot is a version of a real server. If it is broken, every other call fails.
+// depot is a version of a real server. If it is broken, every other call fails. Each takes two seconds, beside which a
+// busy machine's delays do not look like a slower release.
 func depot(version string, broken bool) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "depot", Version: version}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "find_parcel"}, func(_ context.Context, _ *mcp.CallToolRequest, q parcelQuery) (*mcp.CallToolResult, any, error) {
+		time.Sleep(2 * time.Second)
 		if broken && q.Parcel%2 == 0 {
 			return nil, nil, errors.New("the shelf index is locked")
 		}
@@ -74,17 +77,21 @@ func TestFourReleases(t *testing.T) {
 		broken                    bool
 		firstPage, badge, message string
 	}{
-		{"1.0.0", false, "Nothing to fix so far", "First version seen", ""},
+		{"1.0.0", false, "Too few calls to tell", "First version seen", ""},
 		{"1.1.0", true, "find_parcel got worse from 1.0.0 to 1.1.0, and failed 20 of 40 calls", "1 tool got worse", "finding.opened"},
 		{"1.2.0", false, "Nothing is open", "No tool got worse", "finding.fixed"},
 		{"1.3.0", true, "find_parcel got worse from 1.2.0 to 1.3.0, and failed 20 of 40 calls", "1 tool got worse", "finding.regressed"},
 	} {
 		deployed.Store(new(depot(release.version, release.broken)))
 		client := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: c.GatewayURL}, "")
+		var calling sync.WaitGroup
 		for parcel := range callsEach {
-			_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "find_parcel", Arguments: parcelQuery{parcel}})
-			require.NoError(t, err)
+			calling.Go(func() {
+				_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "find_parcel", Arguments: parcelQuery{parcel}})
+				assert.NoError(t, err)
+			})
 		}
+		calling.Wait()
 		require.NoError(t, client.Close())
 		if release.message != "" {
 			want = append(want, release.message)

@@ -60,7 +60,7 @@ func showReleases(v *view) error {
 			case t.Failures == findings.Better || t.Latency == findings.Better:
 				r.Better++
 			}
-			if t.Failures != findings.Unknown {
+			if t.Judged() {
 				r.Judged++
 			}
 			if t.After.Calls > 0 {

@@ -189,7 +189,7 @@ var findingCases = []findingCase{
 
 	{
 		explorer.MissingTool, "reports", func(s *script) { s.calls(2, explorer.ReportTool, nil) },
-		[]string{"Agents asked SERVER for a tool that it lacks 2 times, in 2 sessions"},
+		[]string{"Agents told SERVER 2 times that it lacks a tool, in 2 sessions"},
 	},
 	{explorer.MissingTool, "a name that does not exist", func(s *script) {
 		s.describe("get_order", "put_order")

@@ -102,6 +102,10 @@ var histories = []history{
 	{"less slow is still slow", func(s *script) { s.runs("1.0", 30, 50); s.runs("1.1", 30, 5000); s.runs("1.2", 30, 3000) }, []string{
 		"open, regression: get got slower from 1.0 to 1.1: p50 rose from 53 ms to 5.0 s. It took 90 ms or more in 60 of 60 successful calls (100%), in 60 sessions",
 	}, "1.2 same, 1.1 worse"},
+	{
+		"a few slow calls keep a badge from green", func(s *script) { s.runs("1.0", 60, 50); s.runs("1.1", 17, 50); s.runs("1.1", 3, 900) },
+		nil, "1.1 unknown",
+	},
 	{"quick again", func(s *script) { s.runs("1.0", 30, 50); s.runs("1.1", 30, 5000); s.runs("1.2", 30, 50) }, []string{
 		"fixed (later_version 1.2), regression: get got slower from 1.0 to 1.1: p50 rose from 53 ms to 5.0 s. " +
 			"It took 90 ms or more in 30 of 30 successful calls (100%), in 30 sessions",
@@ -191,11 +195,11 @@ var histories = []history{
 	{
 		"the tool is gone", func(s *script) {
 			s.describe("get")
-			s.ships("1.0", 10, 20)
+			s.ships("1.0", 5, 5)
 			s.version = "1.1"
 			s.describe()
 		},
-		[]string{"fixed (unlisted 1.1), " + tenOf20}, "",
+		[]string{"fixed (unlisted 1.1), failing_tool: get failed 5 of 5 calls (100%), in 5 sessions: no"}, "",
 	},
 	{"the missing tool works", func(s *script) {
 		s.describe("put")
@@ -320,6 +324,23 @@ func checkStatuses(t *testing.T, store explorer.Store) {
 	require.ErrorIs(t, err, explorer.ErrNotFound)
 	_, err = explorer.New(store, explorer.Options{ReadOnly: true}).SetStatus(ctx, id, findings.Ignored)
 	require.ErrorIs(t, err, explorer.ErrReadOnly)
+}
+
+// checkResolvedSlowness has quick calls leave a finding of slow calls resolved.
+func checkResolvedSlowness(t *testing.T, store explorer.Store) {
+	s, ctx := newScript("shop"), t.Context()
+	q := explorer.New(store, explorer.Options{Now: func() time.Time { return s.now }, Timeout: time.Minute})
+	s.runs("1.0", 30, 50)
+	s.runs("1.1", 30, 5000)
+	write(t, store, s.records)
+	id := answer(q.Findings(ctx, everything, wholeList))(t).Items[0].ID
+	answer(q.SetStatus(ctx, id, findings.Resolved))(t)
+	s.runs("1.1", 10, 50)
+	write(t, store, s.records)
+	assert.Equal(t, findings.Resolved, answer(q.Finding(ctx, id))(t).Status)
+	s.runs("1.1", 1, 5000)
+	write(t, store, s.records)
+	assert.True(t, answer(q.Finding(ctx, id))(t).Regressed)
 }
 
 // checkUnusedEntry has a server's unused tools stand together, after every failure.

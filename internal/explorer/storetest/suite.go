@@ -50,7 +50,8 @@ func Run(t *testing.T, open Opener) {
 	runParallel(t, "evidence", func(t *testing.T) { checkEvidence(t, open) })
 	for name, check := range map[string]func(*testing.T, explorer.Store){
 		"histories": checkHistories, "statuses": checkStatuses, "unused entry": checkUnusedEntry, "states": checkStates,
-		"listing faults": checkListingFaults,
+		"resolved slowness": checkResolvedSlowness,
+		"listing faults":    checkListingFaults,
 	} {
 		runParallel(t, name, func(t *testing.T) { check(t, open(t)) })
 	}
