@@ -129,8 +129,10 @@ func (o *options) validate() error {
 	}{
 		{candidates > 1, "give only one of a URL, -- COMMAND and --tools"},
 		{candidates == 0 && o.save == "", "name the server to check: a URL, -- COMMAND or --tools FILE"},
-		{o.calls == "" && (o.run || o.save != "" || o.finding != "" || o.server != "" || o.since != 0 || len(o.callsHeader) > 0),
-			"--run, --save, --finding, --server, --since and --calls-header need --calls"},
+		{
+			o.calls == "" && (o.run || o.save != "" || o.finding != "" || o.server != "" || o.since != 0 || len(o.callsHeader) > 0),
+			"--run, --save, --finding, --server, --since and --calls-header need --calls",
+		},
 		{o.run && o.address == "" && o.command == nil, "--run needs a server: a URL or -- COMMAND"},
 		{len(o.allow) > 0 && !o.run, "--allow needs --run"},
 		{len(o.header) > 0 && o.address == "", "--header is for a server's URL. The explorer's flag is --calls-header"},

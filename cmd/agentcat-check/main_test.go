@@ -279,9 +279,19 @@ func TestWhatCannotBeCheckedIsNoPass(t *testing.T) {
 func TestWrongFlags(t *testing.T) {
 	const address = "http://127.0.0.1:1"
 	for _, args := range [][]string{
-		{}, {"--"}, {"node", "server.js"}, {address, "--tools", "t"}, {address, "--run"}, {"--tools", "t", "--calls", "c", "--run"},
-		{address, "--calls", ""}, {address, "--calls", "c", "--finding", ""}, {address, "--calls", "c", "--since", "-1d"},
-		{address, "--format", "xml"}, {address, "--header", "Bearer hunter2"}, {"--calls", "c"}, {address, "--calls", "c", "--allow", "x"},
+		{},
+		{"--"},
+		{"node", "server.js"},
+		{address, "--tools", "t"},
+		{address, "--run"},
+		{"--tools", "t", "--calls", "c", "--run"},
+		{address, "--calls", ""},
+		{address, "--calls", "c", "--finding", ""},
+		{address, "--calls", "c", "--since", "-1d"},
+		{address, "--format", "xml"},
+		{address, "--header", "Bearer hunter2"},
+		{"--calls", "c"},
+		{address, "--calls", "c", "--allow", "x"},
 	} {
 		o := execute(t, args...)
 		assert.Equal(t, exitUsage, o.code, args)
