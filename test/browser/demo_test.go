@@ -81,7 +81,7 @@ func findWhatToFix(t *testing.T, home string) {
 	assert.Contains(t, b.text(".first .statement"), traffic.Faults[0].Tool)
 	assert.True(t, eval[bool](b, `document.querySelector(".first .actions").getBoundingClientRect().bottom < innerHeight`), "the proof is on the first screen")
 
-	wrong, right := b.text(".first del"), b.text(".first ins")
+	wrong, right := b.text(".first .fix del"), b.text(".first .fix ins")
 	b.follow(".first a", "See it in the replay")
 	assert.Contains(t, b.text(".current summary"), "Retry that worked")
 	assert.Equal(t, wrong, b.text(".current del"))
@@ -108,7 +108,7 @@ func filterSortAndExport(t *testing.T, home string) {
 	b.follow(".popover a", "Last 30 days")
 	b.follow("thead a", "Errors")
 	assert.Equal(t, home+"tools?range=30d&server=shipping&sort=errors", b.url())
-	assert.Equal(t, "track_parcel", b.text("tbody th"))
+	assert.Equal(t, traffic.Regressed.Tool, b.text("tbody th"))
 
 	errors := number(t, b.text("tbody td:nth-child(4)"))
 	b.follow("tbody td:nth-child(4) a", "")
@@ -124,7 +124,7 @@ func filterSortAndExport(t *testing.T, home string) {
 	assert.Len(t, b.texts("tbody tr"), min(errors, 100))
 
 	b.press(kb.Escape)
-	b.follow(".chip", "track_parcel")
+	b.follow(".chip", traffic.Regressed.Tool)
 	b.click("summary", "More filters")
 	b.click("input[name=tag]", "")
 	require.Equal(t, 200, b.load(chromedp.KeyEvent("env=production"+kb.Enter)))

@@ -99,8 +99,8 @@ func unusual() (records []*event.Record) {
 		return fields + "}"
 	}
 	awkward.Fail(call(filesystem, "", "ses_retry", "write_file", arguments("cat")), "Bad options")
-	call(filesystem, "", "ses_retry", "write_file", arguments("cut")).Response =
-		json.RawMessage(`{"content":[{"type":"text","text":"Written"}],"structuredContent":{"bytes":3013}}`)
+	retry := call(filesystem, "", "ses_retry", "write_file", arguments("cut"))
+	retry.Response = json.RawMessage(`{"content":[{"type":"text","text":"Written"}],"structuredContent":{"bytes":3013}}`)
 	return records
 }
 
@@ -152,6 +152,8 @@ func TestWhatAPageKeepsAndForgets(t *testing.T) {
 	b.fill("to", "2026-03-01")
 	b.click(".popover button", "Apply")
 	assert.Equal(t, "To must be later than From.", b.text(".field-note"))
+	b.check("range")
+	assert.Regexp(t, `from=[-\d]+T0[45]%3A00%3A00Z&to=`, eval[string](b, `document.querySelector("[data-yesterday]").href`), "in New York")
 	b.fill("to", "2026-03-02")
 	b.follow(".popover button", "Apply")
 	assert.Equal(t, home+"users?from=2026-03-02T05%3A00%3A00Z&to=2026-03-03T05%3A00%3A00Z", b.url(), "that day in New York")
