@@ -107,7 +107,8 @@ func (r *running) findings() map[string]explorer.Finding {
 func TestAMessageOutlastsAReceiverThatFailsHangsAndRestarts(t *testing.T) {
 	t.Parallel()
 	directory, address, attempts := t.TempDir(), harness.FreeAddress(t), make(chan attempt, 100)
-	yaml := fmt.Sprintf(`notify: {interval: 20ms, link_base: "https://x.example/p/", webhooks: [{endpoint: "http://%s/T0KEN", secret: %s, timeout: 1s}]}`,
+	yaml := fmt.Sprintf(`notify: {interval: 20ms, link_base: "https://x.example/p/",
+  webhooks: [{endpoint: "http://%s/T0KEN", secret: %s, timeout: 1s}]}`,
 		address, secret)
 	r := start(t, directory, yaml)
 	r.ships("get", "1.0", 10, 20)
@@ -172,12 +173,13 @@ func TestStoredStatesOpenWhole(t *testing.T) {
 	t.Parallel()
 	archive, err := zip.OpenReader("testdata/finding-states-0.3.0.zip")
 	require.NoError(t, err)
-	defer archive.Close()
+	defer func() { assert.NoError(t, archive.Close()) }()
 	directory, address, attempts := t.TempDir(), harness.FreeAddress(t), make(chan attempt, 100)
 	require.NoError(t, os.CopyFS(directory, archive))
 	receive(t, address, attempts)
 	// A ledger belongs to an address, so the receiver is reached as that address's proxy.
-	r := start(t, directory, fmt.Sprintf(`{retention: 0, notify: {webhooks: [{endpoint: "http://localhost:1/hook", proxy_url: "http://%s", secret: %s}]}}`,
+	r := start(t, directory, fmt.Sprintf(`{retention: 0, notify: {webhooks: [{endpoint: "http://localhost:1/hook",
+  proxy_url: "http://%s", secret: %s}]}}`,
 		address, secret))
 	statuses := map[string]findings.Status{}
 	for tool, f := range r.findings() {

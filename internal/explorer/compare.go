@@ -97,7 +97,8 @@ func (c *comparer) compare(r *Release, name ToolName) ToolComparison {
 	}
 	t.Failures, t.Latency = failures.Trend, latency.Trend
 	if failures.Against < 0 {
-		t.Failures = findings.NewToolTrend(c.baseline.sample(serverVersion{r.Server, t.Against}, "").Count, c.baseline.sample(this, name.Tool).Count)
+		server := c.baseline.sample(serverVersion{r.Server, t.Against}, "")
+		t.Failures = findings.NewToolTrend(server.Count, c.baseline.sample(this, name.Tool).Count)
 	}
 	for _, f := range c.found[name] {
 		switch trend := f.verdict.TrendIn(r.Version); {

@@ -86,7 +86,8 @@ func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byC
 
 	rest := merged(assorted, byCause)
 	if h.Hits = rest.all; findings.FailsOften(h, len(assorted)) {
-		f := newFinding(findings.Identity{Subject: findings.AssortedFailures, Server: name.Server, Tool: name.Tool}, FailingTool, findings.Judge(h))
+		identity := findings.Identity{Subject: findings.AssortedFailures, Server: name.Server, Tool: name.Tool}
+		f := newFinding(identity, FailingTool, findings.Judge(h))
 		pick := func(f Filter) Filter {
 			if !slices.Contains([]Outcome{OutcomeError, OutcomeHiddenFailure, OutcomeFailedTask}, Outcome(f.Outcome)) {
 				f.Outcome = AnyFailure

@@ -163,7 +163,9 @@ func (s *survey) show(f *Finding, pick func(Filter) Filter, seen []findings.Cell
 	}
 	*f.evidence, *f.among = f.evidence.with(ByServerVersion, v.Versions...), f.among.with(ByServerVersion, v.Versions...)
 	// A filter names one version at most. Among several, time must tell these calls from earlier ones.
-	switch others := slices.ContainsFunc(slices.Collect(maps.Keys(v.LastHits)), func(in string) bool { return !slices.Contains(v.Versions, in) }); {
+	hitIn := slices.Collect(maps.Keys(v.LastHits))
+	others := slices.ContainsFunc(hitIn, func(version string) bool { return !slices.Contains(v.Versions, version) })
+	switch {
 	case len(v.Versions) == 1 && (others || f.SlowMS > 0):
 		f.Events.ServerVersion = Exactly(v.Versions[0])
 	case others || f.SlowMS > 0:

@@ -86,9 +86,11 @@ func wordFailure(f *Finding) (s Sentence, advice string) {
 	verb, advice := "failed", "Read the failed calls. Fix the cause, or make the error say what the agent should do instead."
 	switch f.Outcome {
 	case OutcomeHiddenFailure:
-		verb, advice = "reported an error as a success in", "Set isError on these results, so that agents and monitoring see that the call failed."
+		verb = "reported an error as a success in"
+		advice = "Set isError on these results, so that agents and monitoring see that the call failed."
 	case OutcomeFailedTask:
-		verb, advice = "started a task that failed in", "Check what you can before the task starts, so that the agent learns of the failure at once."
+		verb = "started a task that failed in"
+		advice = "Check what you can before the task starts, so that the agent learns of the failure at once."
 	}
 	if s = s.say(" %s %s%s", verb, f.share("call"), inSessions(f.Sessions)); f.Message != "" {
 		s = append(s.say(": "), Phrase{RoleMessage, f.Message})
@@ -100,9 +102,11 @@ func wordFailure(f *Finding) (s Sentence, advice string) {
 	case len(r.Fixes) > 0 && r.Fixes[0].Count >= r.Unchanged:
 		paths := cmp.Or(r.Fixes[0].paths(), "the arguments")
 		s = append(s.say("; it worked after a change to "), Phrase{RoleCode, paths})
-		advice = "Agents got past this by changing " + paths + ". Say in the tool's description or schema what is valid there, or accept what they send."
+		advice = "Agents got past this by changing " + paths + ". " +
+			"Say in the tool's description or schema what is valid there, or accept what they send."
 	case r.Unchanged > 0:
-		advice = "The same call worked when it was tried again, so the cause is passing. Retry inside the server, or say in the error when to try again."
+		advice = "The same call worked when it was tried again, so the cause is passing. " +
+			"Retry inside the server, or say in the error when to try again."
 	}
 	if f.Comparison != nil {
 		advice = f.regressionAdvice()
@@ -113,7 +117,8 @@ func wordFailure(f *Finding) (s Sentence, advice string) {
 func wordSlowCalls(f *Finding) (Sentence, string) {
 	slow := fmt.Sprintf("took %s or more in %s%s", milliseconds(f.SlowMS), f.share("successful call"), inSessions(f.Sessions))
 	if f.Comparison == nil {
-		return about(f.Tool).say(" %s", slow), "Most of its calls are far quicker. See what these have in common, and put a time limit on what they wait for."
+		return about(f.Tool).say(" %s", slow),
+			"Most of its calls are far quicker. See what these have in common, and put a time limit on what they wait for."
 	}
 	before, after := f.Comparison.Before, f.Comparison.After
 	name, was, is := "p95", before.P95MS, after.P95MS

@@ -174,7 +174,9 @@ func (h *History) withdrawn(periods []period, start, end int, until time.Time) *
 		beside += h.exactly(p, released, justAfter(gone))
 	}
 	// Versions that serve side by side take turns, a session at a time.
-	if beside > fix.Before.Calls/10 && fix.At.Sub(gone) < Day || chance(fix.After, Count{fix.Before.Calls, fix.Before.Calls + beside}) > withdrawnChance {
+	mayBeTurn := beside > fix.Before.Calls/10 && fix.At.Sub(gone) < Day
+	itsShare := Count{fix.Before.Calls, fix.Before.Calls + beside}
+	if mayBeTurn || chance(fix.After, itsShare) > withdrawnChance {
 		return nil
 	}
 	return &fix

@@ -27,7 +27,8 @@ type parcelQuery struct {
 // busy machine's delays do not look like a slower release.
 func depot(version string, broken bool) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "depot", Version: version}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "find_parcel"}, func(_ context.Context, _ *mcp.CallToolRequest, q parcelQuery) (*mcp.CallToolResult, any, error) {
+	tool := &mcp.Tool{Name: "find_parcel"}
+	mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, q parcelQuery) (*mcp.CallToolResult, any, error) {
 		time.Sleep(2 * time.Second)
 		if broken && q.Parcel%2 == 0 {
 			return nil, nil, errors.New("the shelf index is locked")
@@ -77,7 +78,7 @@ func TestFourReleases(t *testing.T) {
 		broken                    bool
 		firstPage, badge, message string
 	}{
-		{"1.0.0", false, "Too few calls to tell", "First version seen", ""},
+		{"1.0.0", false, "Nothing to fix so far", "First version seen", ""},
 		{"1.1.0", true, "find_parcel got worse from 1.0.0 to 1.1.0, and failed 20 of 40 calls", "1 tool got worse", "finding.opened"},
 		{"1.2.0", false, "Nothing is open", "No tool got worse", "finding.fixed"},
 		{"1.3.0", true, "find_parcel got worse from 1.2.0 to 1.3.0, and failed 20 of 40 calls", "1 tool got worse", "finding.regressed"},

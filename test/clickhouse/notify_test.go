@@ -62,12 +62,13 @@ func TestSeveralCollectorsTellEachChangeOnce(t *testing.T) {
 	}
 
 	ships("1.0", 20)
-	req, err := http.NewRequest(http.MethodPut, fleet[1].ExplorerURL+"/api/v1/findings/"+ids[0]+"/status", strings.NewReader(`{"status":"resolved"}`))
+	route := "/api/v1/findings/" + ids[0]
+	req, err := http.NewRequest(http.MethodPut, fleet[1].ExplorerURL+route+"/status", strings.NewReader(`{"status":"resolved"}`))
 	require.NoError(t, err)
 	resp, err := http.DefaultClient.Do(req)
 	require.NoError(t, err)
 	require.NoError(t, resp.Body.Close())
-	assert.Contains(t, get(t, last.ExplorerURL+"/api/v1/findings/"+ids[0]), `"status":"resolved"`)
+	assert.Contains(t, get(t, last.ExplorerURL+route), `"status":"resolved"`)
 	ships("1.0", 20)
 	// Whichever held the lease, another takes over.
 	for i, failures := range []int{0, 20} {

@@ -31,8 +31,9 @@ var tools = []tool{
 		description: "What to fix, worst first: servers that do not start, failing tools, errors reported as success, regressions, loops, large results, " +
 			"and missing or unused tools. Each has its evidence, and the change of arguments that made a failed call work. Start here. " +
 			"With id, one finding and its history: is it fixed?",
-		arguments: strings.Fields("server tool status id from to limit cursor"), notFound: "No finding has this ID. Its calls may be past the retention.",
-		limit: 10, width: 200, answer: listFindings,
+		arguments: strings.Fields("server tool status id from to limit cursor"),
+		notFound:  "No finding has this ID. Its calls may be past the retention.",
+		limit:     10, width: 200, answer: listFindings,
 	},
 	{
 		name: "list_tools", title: "Tools",

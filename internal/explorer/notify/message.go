@@ -58,7 +58,10 @@ func bodyOf(c *change, f *explorer.Finding, linkBase string) []byte {
 
 var (
 	// A zero-width space breaks what a chat would take for a mention, an address or a link, and leaves it readable.
-	chatSyntax = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "#", "#\u200b", "](", "]\u200b(", "//", "/\u200b/")
+	chatSyntax = strings.NewReplacer(
+		"&", "&amp;", "<", "&lt;", ">", "&gt;",
+		"@", "@\u200b", "#", "#\u200b", "](", "]\u200b(", "//", "/\u200b/",
+	)
 	// These are the dot of a host's name, and the colon of a scheme such as mailto.
 	bareLink = regexp.MustCompile(`([\pL\pN]\.)(\pL)|(\pL:)([^\s\x{200b}])`)
 )

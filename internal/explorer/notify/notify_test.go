@@ -56,7 +56,9 @@ type killedKey struct{}
 
 func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	var m message
-	assert.NoError(w.t, json.NewDecoder(r.Body).Decode(&m))
+	if err := json.NewDecoder(r.Body).Decode(&m); err != nil {
+		return nil, err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.status == http.StatusOK {

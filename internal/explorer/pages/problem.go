@@ -46,7 +46,10 @@ func showProblem(v *view, err error) {
 		}
 	case errors.Is(err, explorer.ErrReadOnly):
 		v.code, v.Title = http.StatusForbidden, "This explorer is read-only"
-		p = problem{Advice: "Nothing was changed. To erase users or to close findings here, set read_only to false and restart the collector.", Ways: []menuItem{home}}
+		p = problem{
+			Advice: "Nothing was changed. To erase users or to close findings here, set read_only to false and restart the collector.",
+			Ways:   []menuItem{home},
+		}
 	case errors.Is(err, context.DeadlineExceeded):
 		v.code, v.Title = http.StatusGatewayTimeout, "The store took too long to answer"
 		p = problem{
@@ -62,7 +65,7 @@ func showProblem(v *view, err error) {
 		v.Status.Problem = ""
 	}
 	if v.code == http.StatusNotFound && v.Section() == "findings" {
-		p.Advice = "Its calls may have passed the retention time, or been erased. An unused tool's finding goes once the tool is called or removed."
+		p.Advice = "Its calls may have passed the retention time, or been erased. An unused tool's goes once it is called or removed."
 	}
 	if v.code >= http.StatusInternalServerError && v.r.Method == http.MethodPost && v.Section() == "users" {
 		v.Title, p.Advice, p.Ways = "The erasure did not finish", "Some of the user's events may be left. It is safe to erase again.", []menuItem{{Label: "Try again", Link: v.Here}}

@@ -71,11 +71,13 @@ const (
 var histories = []history{
 	{
 		"a later version fixes it", func(s *script) { s.ships("1.0.0", 4, 16); s.ships("1.0.1", 0, 24) },
-		[]string{"fixed (later_version 1.0.1), " + fourOf16}, "1.0.1 same",
+		[]string{"fixed (later_version 1.0.1), " + fourOf16},
+		"1.0.1 same",
 	},
 	{
 		"too few calls to show a fix", func(s *script) { s.ships("1.0.0", 4, 16); s.ships("1.0.1", 0, 12) },
-		[]string{"open, " + fourOf16}, "1.0.1 unknown",
+		[]string{"open, " + fourOf16},
+		"1.0.1 unknown",
 	},
 	{
 		"it comes back", func(s *script) { s.ships("1.0.0", 4, 16); s.ships("1.0.1", 0, 24); s.ships("1.0.2", 5, 12) },
@@ -84,9 +86,14 @@ var histories = []history{
 	},
 	{
 		"it comes back in the version that fixed it", func(s *script) { s.ships("1.0", 10, 20); s.ships("1.1", 0, 60); s.ships("1.1", 3, 3) },
-		[]string{"open again, failing_tool: get failed 3 of 3 calls (100%), in 3 sessions: no"}, "1.1 same",
+		[]string{"open again, failing_tool: get failed 3 of 3 calls (100%), in 3 sessions: no"},
+		"1.1 same",
 	},
-	{"a small release breaks it", func(s *script) { s.ships("1.0", 0, 12); s.ships("1.1", 9, 9) }, []string{"open, " + nineOfNine}, "1.1 worse"},
+	{
+		"a small release breaks it", func(s *script) { s.ships("1.0", 0, 12); s.ships("1.1", 9, 9) },
+		[]string{"open, " + nineOfNine},
+		"1.1 worse",
+	},
 	{"to fail quickly is no gain", func(s *script) {
 		s.calls(40, "get", func(i int, r record) {
 			if r.takes(80); i%2 == 0 {
@@ -97,10 +104,12 @@ var histories = []history{
 	}, []string{"fixed (later_version 1.1), failing_tool: get failed 20 of 40 calls (50%), in 20 sessions: no"}, "1.1 same"},
 	{
 		"a version with few calls hides nothing", func(s *script) { s.ships("1.0", 0, 60); s.ships("1.1", 0, 5); s.ships("1.2", 150, 200) },
-		[]string{"open, regression: get got worse from 1.0 to 1.2, and failed 150 of 200 calls (75%), in 150 sessions: no"}, "1.2 worse, 1.1 same",
+		[]string{"open, regression: get got worse from 1.0 to 1.2, and failed 150 of 200 calls (75%), in 150 sessions: no"},
+		"1.2 worse, 1.1 same",
 	},
 	{"less slow is still slow", func(s *script) { s.runs("1.0", 30, 50); s.runs("1.1", 30, 5000); s.runs("1.2", 30, 3000) }, []string{
-		"open, regression: get got slower from 1.0 to 1.1: p50 rose from 53 ms to 5.0 s. It took 90 ms or more in 60 of 60 successful calls (100%), in 60 sessions",
+		"open, regression: get got slower from 1.0 to 1.1: p50 rose from 53 ms to 5.0 s. " +
+			"It took 90 ms or more in 60 of 60 successful calls (100%), in 60 sessions",
 	}, "1.2 same, 1.1 worse"},
 	{
 		"a few slow calls keep a badge from green", func(s *script) { s.runs("1.0", 60, 50); s.runs("1.1", 17, 50); s.runs("1.1", 3, 900) },
@@ -112,7 +121,8 @@ var histories = []history{
 	}, "1.2 same, 1.1 worse"},
 	{
 		"rolled back", func(s *script) { s.ships("1.0", 0, 30); s.ships("1.1", 9, 9); s.ships("1.0", 0, 10) },
-		[]string{"fixed (withdrawn 1.0), " + nineOfNine}, "1.1 worse",
+		[]string{"fixed (withdrawn 1.0), " + nineOfNine},
+		"1.1 worse",
 	},
 	{"a canary is no rollback", func(s *script) {
 		for range 9 {
@@ -123,7 +133,8 @@ var histories = []history{
 	}, []string{"open, " + nineOfNine}, "1.1 worse"},
 	{
 		"a forgotten version", func(s *script) { s.ships("2.0.0", 0, 40); s.ships("1.9.0", 10, 20) },
-		[]string{"fixed (later_version 2.0.0), " + tenOf20}, "2.0.0 same",
+		[]string{"fixed (later_version 2.0.0), " + tenOf20},
+		"2.0.0 same",
 	},
 	{"back to the version that had it", func(s *script) {
 		s.ships("1.0", 10, 20)
@@ -143,18 +154,28 @@ var histories = []history{
 	}, []string{"open, failing_tool: put failed 200 of 200 calls (100%), in 200 sessions: no"}, "1.1 worse"},
 	{
 		"each message differs", func(s *script) { s.calls(30, "get", byCustomer(30)) },
-		[]string{"open, failing_tool: get failed 30 of 30 calls (100%), in 30 sessions, with 30 different messages"}, "",
+		[]string{"open, failing_tool: get failed 30 of 30 calls (100%), in 30 sessions, with 30 different messages"},
+		"",
 	},
-	{"many messages recur, beside one cause", func(s *script) { s.calls(120, "get", byCustomer(30)); s.calls(40, "get", failing(1, "no")) }, []string{
+	{"many messages recur, beside one cause", func(s *script) {
+		s.calls(120, "get", byCustomer(30))
+		s.calls(40, "get", failing(1, "no"))
+	}, []string{
 		"open, failing_tool: get failed 120 of 160 calls (75%), in 120 sessions, with 30 different messages",
 		"open, failing_tool: get failed 40 of 160 calls (25%), in 40 sessions: no",
 	}, ""},
-	{"a release makes some calls stall", func(s *script) { s.runs("1.0", 100, 45); s.version = "1.1"; s.calls(300, "get", stalling) }, []string{
-		"open, regression: get got slower from 1.0 to 1.1: p95 rose from 53 ms to 9.1 s. It took 80 ms or more in 30 of 300 successful calls (10%), in 30 sessions",
+	{"a release makes some calls stall", func(s *script) {
+		s.runs("1.0", 100, 45)
+		s.version = "1.1"
+		s.calls(300, "get", stalling)
+	}, []string{
+		"open, regression: get got slower from 1.0 to 1.1: p95 rose from 53 ms to 9.1 s. " +
+			"It took 80 ms or more in 30 of 300 successful calls (10%), in 30 sessions",
 	}, "1.1 worse"},
 	{
 		"some calls always stalled", func(s *script) { s.calls(300, "get", stalling) },
-		[]string{"open, slow_calls: get took 2.5 s or more in 30 of 300 successful calls (10%), in 30 sessions"}, "",
+		[]string{"open, slow_calls: get took 2.5 s or more in 30 of 300 successful calls (10%), in 30 sessions"},
+		"",
 	},
 
 	{
@@ -164,11 +185,13 @@ var histories = []history{
 			s.waits(25 * time.Hour)
 			s.ships("1.0", 0, 1)
 		},
-		[]string{"fixed (stopped 1.0), " + tenOf20}, "",
+		[]string{"fixed (stopped 1.0), " + tenOf20},
+		"",
 	},
 	{
 		"but not within a day", func(s *script) { s.ships("1.0", 10, 20); s.waits(23 * time.Hour); s.ships("1.0", 0, 180) },
-		[]string{"open, failing_tool: get failed 10 of 200 calls (5.0%), in 10 sessions: no"}, "",
+		[]string{"open, failing_tool: get failed 10 of 200 calls (5.0%), in 10 sessions: no"},
+		"",
 	},
 	{"it stops and comes back, with no versions", func(s *script) {
 		s.ships("", 10, 20)
@@ -190,7 +213,8 @@ var histories = []history{
 	}, []string{"fixed (later_version 1.1), failing_tool: get failed 12 of 26 calls (46%), in 12 sessions: no"}, "1.1 same"},
 	{
 		"good calls with no version prove no release", func(s *script) { s.ships("1.0", 10, 20); s.ships("1.1", 0, 2); s.ships("", 0, 60) },
-		[]string{"open, " + tenOf20}, "1.1 unknown",
+		[]string{"open, " + tenOf20},
+		"1.1 unknown",
 	},
 	{
 		"the tool is gone", func(s *script) {
@@ -199,7 +223,8 @@ var histories = []history{
 			s.version = "1.1"
 			s.describe()
 		},
-		[]string{"fixed (unlisted 1.1), failing_tool: get failed 5 of 5 calls (100%), in 5 sessions: no"}, "",
+		[]string{"fixed (unlisted 1.1), failing_tool: get failed 5 of 5 calls (100%), in 5 sessions: no"},
+		"",
 	},
 	{"the missing tool works", func(s *script) {
 		s.describe("put")
@@ -210,11 +235,13 @@ var histories = []history{
 	}, []string{"fixed (works 1.1), missing_tool: get was called 4 times before it existed, in 4 sessions"}, "1.1 unknown"},
 	{
 		"the server starts", func(s *script) { s.crashes(); s.ships("1.0", 0, 1) },
-		[]string{"fixed (answers ), failed_start: SERVER did not start. " + exited}, "",
+		[]string{"fixed (answers ), failed_start: SERVER did not start. " + exited},
+		"",
 	},
 	{
 		"and then does not", func(s *script) { s.crashes(); s.ships("1.0", 0, 1); s.crashes() },
-		[]string{"open again, failed_start: SERVER does not start. " + exited}, "",
+		[]string{"open again, failed_start: SERVER does not start. " + exited},
+		"",
 	},
 	{"what hurts now comes first, with or without sessions", func(s *script) {
 		s.calls(12, "old", failing(1, "no"))
