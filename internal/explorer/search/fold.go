@@ -16,7 +16,7 @@ import (
 
 // folder makes texts equal that differ only in case, accents, width or white space. What it returns is valid until its
 // next use.
-type folder struct{ decoded, folded []byte }
+type folder struct{ folded []byte }
 
 func fold(text string) string { return string(new(folder).fold([]byte(text))) }
 
@@ -37,17 +37,16 @@ func (f *folder) fold(text []byte) []byte {
 
 // foldCharacters folds each character by itself. So whatever is in a text is also in the JSON that holds that text.
 func (f *folder) foldCharacters(text []byte) []byte {
-	if bytes.Contains(text, unicodeEscape) {
-		f.decoded = appendDecoded(f.decoded[:0], text)
-		text = f.decoded
-	}
 	folded := f.folded[:0]
 	for len(text) > 0 {
 		if folded, text = appendLowerASCII(folded, text); len(text) == 0 {
 			break
 		}
-		r, size := utf8.DecodeRune(text)
-		switch text = text[size:]; {
+		r, rest, escaped := cutRune(text)
+		if text = rest; escaped {
+			folded = bytes.TrimRight(folded, `\`)
+		}
+		switch {
 		case r == '\u3099' || r == '\u309a' || r == '\uff9e' || r == '\uff9f' || r >= '\u1161' && r <= '\u11c2':
 			// Kana and Hangul may come in parts, as in the names of files on macOS.
 			_, last := utf8.DecodeLastRune(folded)
@@ -60,19 +59,21 @@ func (f *folder) foldCharacters(text []byte) []byte {
 	return folded
 }
 
-// appendLowerASCII lowers the ASCII at the start of a text, and returns the rest. A scan spends most of its time here,
-// so it takes eight bytes at once.
+// appendLowerASCII lowers the start of a text, up to what is not ASCII or may be an escape, and returns the rest. A scan
+// spends most of its time here, so it takes eight bytes at once.
 func appendLowerASCII(dst, text []byte) (lowered, rest []byte) {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	for ; len(text) >= 8; text = text[8:] {
+	for ; len(text) > 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text)
-		if word&highBits != 0 {
+		// This has a zero byte where a backslash stands before a u.
+		escapes := (word ^ '\\'*ones) | (binary.LittleEndian.Uint64(text[1:]) ^ 'u'*ones)
+		if (word|(escapes-ones)&^escapes)&highBits != 0 {
 			break
 		}
 		capitals := (word + (0x80-'A')*ones) &^ (word + (0x7f-'Z')*ones) & highBits
 		dst = binary.LittleEndian.AppendUint64(dst, word|capitals>>2)
 	}
-	for ; len(text) > 0 && text[0] < utf8.RuneSelf; text = text[1:] {
+	for ; len(text) > 0 && text[0] < utf8.RuneSelf && !bytes.HasPrefix(text, unicodeEscape); text = text[1:] {
 		dst = append(dst, byte(unicode.ToLower(rune(text[0]))))
 	}
 	return dst, text
@@ -117,23 +118,34 @@ func foldRune(r rune) string {
 
 var unicodeEscape = []byte(`\u`)
 
-// appendDecoded spells out each escape such as \u00e9. JSON within JSON has it with more backslashes.
-func appendDecoded(dst, text []byte) []byte {
-	for {
-		at := bytes.Index(text, unicodeEscape)
-		if at < 0 {
-			return append(dst, text...)
-		}
-		r, rest := cutEscape(text[at:])
-		if r < 0 {
-			dst, text = append(dst, text[:at+2]...), text[at+2:]
-			continue
-		}
-		if low, afterPair := cutEscape(rest); utf16.DecodeRune(r, low) != utf8.RuneError {
-			r, rest = utf16.DecodeRune(r, low), afterPair
-		}
-		dst, text = utf8.AppendRune(append(dst, bytes.TrimRight(text[:at], `\`)...), r), rest
+// cutRune returns the first character of a text, which may be an escape such as \u00e9. In JSON within JSON, more
+// backslashes have come before that.
+func cutRune(text []byte) (r rune, rest []byte, escaped bool) {
+	if bytes.HasPrefix(text, unicodeEscape) {
+		r, rest = cutEscape(text)
+		escaped = r >= 0
 	}
+	if !escaped {
+		r, size := utf8.DecodeRune(text)
+		return r, text[size:], false
+	}
+	if low, afterPair := cutEscape(rest); utf16.DecodeRune(r, low) != utf8.RuneError {
+		return utf16.DecodeRune(r, low), afterPair, true
+	}
+	return r, rest, true
+}
+
+// decoded spells out a text's escapes, as folding does.
+func decoded(text []byte) string {
+	var plain []byte
+	for len(text) > 0 {
+		r, rest, escaped := cutRune(text)
+		if text = rest; escaped {
+			plain = bytes.TrimRight(plain, `\`)
+		}
+		plain = utf8.AppendRune(plain, r)
+	}
+	return string(plain)
 }
 
 // cutEscape returns the code of the escape that a text starts with, or -1.

@@ -30,7 +30,7 @@ func (q *Query) Matches(body []byte) (matches []Match) {
 	missing := slices.Clone(q.terms)
 	var f folder
 	for field, raw := range texts(body) {
-		text := strings.Join(strings.Fields(strings.ToValidUTF8(string(appendDecoded(nil, raw)), "\ufffd")), " ")
+		text := strings.Join(strings.Fields(decoded(raw)), " ")
 		folded := f.fold([]byte(text))
 		var spans []span
 		missing = slices.DeleteFunc(missing, func(term string) bool {

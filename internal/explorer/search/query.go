@@ -14,7 +14,7 @@ import (
 type Query struct {
 	// terms are folded, sorted and distinct.
 	terms []string
-	// literals has the longest part of each term that JSON has no short escape in, and that so stands in the body as it is.
+	// literals has a part of each term that a body must have before it is worth parsing.
 	literals [][]byte
 }
 
@@ -49,10 +49,28 @@ func Parse(query string) *Query {
 	slices.Sort(q.terms)
 	q.terms = slices.Compact(q.terms)
 	for _, term := range q.terms {
-		parts := strings.FieldsFunc(term, func(r rune) bool { return r <= ' ' || r == '"' || r == '\\' || r == '/' })
-		q.literals = append(q.literals, []byte(slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })))
+		q.literals = append(q.literals, literalOf(term))
 	}
 	return q
+}
+
+// commonBytes are those that JSON and English have most, the most frequent first.
+const commonBytes = `e:,t0a1nior2s_cdl-um`
+
+// literalOf returns a part of a term that stands in a body as it is, since JSON has no short escape for any of it.
+// It begins with a rare byte if it can, because bytes.Index stops at every place that has the first.
+func literalOf(term string) []byte {
+	const enough = 5
+	parts := strings.FieldsFunc(term, func(r rune) bool { return r <= ' ' || r == '"' || r == '\\' || r == '/' })
+	literal := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
+	rarity := func(at int) uint { return uint(strings.IndexByte(commonBytes, literal[at])) }
+	start := 0
+	for at := 1; at+enough <= len(literal); at++ {
+		if rarity(at) > rarity(start) {
+			start = at
+		}
+	}
+	return []byte(literal[start:])
 }
 
 // Terms returns the texts that must all be in an event's Text. The caller must not change them.

@@ -86,6 +86,7 @@ func TestWhatIsFoundAndMarked(t *testing.T) {
 		{`C:\new\table.txt`, `c:\new\t`, `C:\new\t`},
 		{"file:///srv/a.md", "///srv/a", "///srv/a"},
 		{"100% of a_b <i>", "% _b <I>", "%|_b <i>"},
+		{`C:\users\ute`, `\USERS\u`, `\users\u`},
 		{"anything", `""`, ""},
 	} {
 		for _, body := range bodiesWith(c.text) {
