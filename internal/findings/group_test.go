@@ -142,7 +142,7 @@ func goAnswers(t *testing.T, calls []sdkCall) (answers []sdkAnswer) {
 	require.NoError(t, err)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "recorder"}, nil).Connect(t.Context(), near, nil)
 	require.NoError(t, err)
-	defer session.Close()
+	defer func() { assert.NoError(t, session.Close()) }()
 	for _, call := range calls {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: call.Tool, Arguments: call.Arguments})
 		if err != nil {

@@ -146,8 +146,10 @@ func describesError(data rawjson.Object) bool {
 
 // hasNoData tells an error's object from a record, or from the report of a tool that fetches or checks something.
 func hasNoData(data rawjson.Object) bool {
-	errorMembers := []string{"errors", "status", "statusCode", "status_code", "code", "message", "detail", "details", "title", "type",
-		"instance", "request_id", "requestId", "documentation_url", "extensions"}
+	errorMembers := []string{
+		"errors", "status", "statusCode", "status_code", "code", "message", "detail", "details", "title", "type",
+		"instance", "request_id", "requestId", "documentation_url", "extensions",
+	}
 	return !slices.ContainsFunc(data.Members, func(m rawjson.Member) bool {
 		return rawjson.Present(m.Value) && !slices.Contains(errorMembers, string(m.Name))
 	})

@@ -120,8 +120,8 @@ func (s *Store) mutate(ctx context.Context, table, change string) error {
 // replaceRows inserts a new row for each that has the claim, in a range of the table that is in the order of time.
 func (s *Store) replaceRows(ctx context.Context, within string, claim int64) error {
 	// FINAL hides the rows that were replaced before.
-	rows, err := read[storedRow](ctx, &s.client,
-		fmt.Sprintf("SELECT time_us FROM %s FINAL WHERE %s AND legacy = %d ORDER BY time_us LIMIT 1", s.table("events"), within, claim), nil)
+	rows, err := read[storedRow](ctx, &s.client, fmt.Sprintf(
+		"SELECT time_us FROM %s FINAL WHERE %s AND legacy = %d ORDER BY time_us LIMIT 1", s.table("events"), within, claim), nil)
 	for err == nil && len(rows) > 0 {
 		var p parameters
 		last := rows[len(rows)-1]

@@ -106,7 +106,8 @@ func (s *Store) stored(ctx context.Context, ids []string) (map[string]storedEven
 
 func newInsertedEvent(r *explorer.Row, e *explorer.Entry) insertedEvent {
 	inserted := insertedEvent{
-		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed, Text: search.Text(e.Body.Bytes()), Tags: tagItems(e.Tags),
+		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed,
+		Text: search.Text(e.Body.Bytes()), Tags: tagItems(e.Tags),
 		AboutTask: r.CreatesTask() || r.FailsTask(),
 	}
 	if r.DurationMS != nil {

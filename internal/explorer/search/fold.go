@@ -99,7 +99,9 @@ func foldedRune(r rune) string {
 
 // optionalMarks are the accents and vowel points that people leave out when they search.
 var optionalMarks = &unicode.RangeTable{R16: []unicode.Range16{
-	{Lo: 0x0300, Hi: 0x036f, Stride: 1}, {Lo: 0x0591, Hi: 0x05bd, Stride: 1}, {Lo: 0x064b, Hi: 0x0652, Stride: 1},
+	{Lo: 0x0300, Hi: 0x036f, Stride: 1},
+	{Lo: 0x0591, Hi: 0x05bd, Stride: 1},
+	{Lo: 0x064b, Hi: 0x0652, Stride: 1},
 	{Lo: 0xfe00, Hi: 0xfe0f, Stride: 1},
 }}
 

@@ -27,9 +27,18 @@ var plainMembers = []struct {
 	name  string
 	field Field
 }{
-	{"resource_name", "name"}, {"server_name", "server"}, {"server_version", "version"}, {"client_name", "client"},
-	{"client_version", "client"}, {"identify_actor_name", "user"}, {"identify_actor_given_id", "user"}, {"actor_id", "user"},
-	{"identify_data", "user"}, {"properties", "properties"}, {"session_id", "session"}, {"id", "id"},
+	{"resource_name", "name"},
+	{"server_name", "server"},
+	{"server_version", "version"},
+	{"client_name", "client"},
+	{"client_version", "client"},
+	{"identify_actor_name", "user"},
+	{"identify_actor_given_id", "user"},
+	{"actor_id", "user"},
+	{"identify_data", "user"},
+	{"properties", "properties"},
+	{"session_id", "session"},
+	{"id", "id"},
 }
 
 // wrapping has the members of a message whose values are the protocol's, or bytes. A search for "text" or "gzip" must
