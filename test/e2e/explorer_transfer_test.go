@@ -68,8 +68,27 @@ func TestExportGivesAnotherCollectorTheSameEventsAndFigures(t *testing.T) {
 	}
 	for _, route := range strings.Fields("overview tools sessions errors findings missing clients users releases redactions") {
 		route += "?limit=1000"
-		assert.JSONEq(t, string(askExplorer(t, source.ExplorerURL, route)), string(askExplorer(t, target.ExplorerURL, route)), route)
+		want, got := askExplorer(t, source.ExplorerURL, route), askExplorer(t, target.ExplorerURL, route)
+		assert.JSONEq(t, withoutTrackingCosts(want), withoutTrackingCosts(got), route)
 	}
+}
+
+// withoutTrackingCosts leaves out what counts the tokens that tracking adds to a listing. Only a server's description
+// tells those, and an export has none.
+func withoutTrackingCosts(reply []byte) string {
+	list, _ := rawjson.ParseObject(reply)
+	var items [][]byte
+	for _, item := range list.Objects("items") {
+		if item.String("kind") == "unused_tool" {
+			items = append(items, item.Without("tokens", "summary", "unused_tools"))
+		} else {
+			items = append(items, item.Without("tracking_tokens"))
+		}
+	}
+	if items != nil {
+		list, _ = rawjson.ParseObject(list.With("items", rawjson.Array(items...)))
+	}
+	return string(list.Without("listings"))
 }
 
 func TestLocalCollectorTakesItsOwnOldFileTwiceAndDoublesNothing(t *testing.T) {
