@@ -31,7 +31,9 @@ func perSecond(calls values) values {
 
 // ofCalls are the right results of the queries about what shop.play did.
 func ofCalls(calls recorded, unauthorized string) map[string]values {
-	failedByVersion := values{"orders 1.4.0": 0, "orders 1.5.0": 6.0 / 15, "reports 2.0": 0}
+	// The two calls that got no result have no version, since nothing says who answered them.
+	failedByVersion := values{"orders": 0, "orders 1.4.0": 0, "orders 1.5.0": 6.0 / 13, "reports 2.0": 0}
+	withVersion := func(name string, r *event.Record) string { return strings.TrimSpace(name + " " + r.ServerVersion) }
 	return map[string]values{
 		"Calls A":  {"": 41},
 		"Failed A": {"": 6.0 / 41},
@@ -47,13 +49,13 @@ func ofCalls(calls recorded, unauthorized string) map[string]values {
 		"Failed by client A": {"cursor": 6.0 / 30, "claude-code": 0, "batch": 0},
 		"p95 by client A":    calls.p95(func(r *event.Record) string { return r.ClientName }),
 
-		"Calls by version A":  perSecond(values{"orders 1.4.0": 21, "orders 1.5.0": 15, "reports 2.0": 5}),
+		"Calls by version A":  perSecond(values{"orders": 2, "orders 1.4.0": 21, "orders 1.5.0": 13, "reports 2.0": 5}),
 		"Failed by version A": failedByVersion,
-		"p95 by version A":    calls.p95(func(r *event.Record) string { return r.ServerName + " " + r.ServerVersion }),
+		"p95 by version A":    calls.p95(func(r *event.Record) string { return withVersion(r.ServerName, r) }),
 
 		"Which tool is slow?":                 calls.p95(func(r *event.Record) string { return r.ResourceName }),
 		"Which client is slow?":               calls.p95(func(r *event.Record) string { return r.ResourceName + " " + r.ClientName }),
-		"Did the release slow anything down?": calls.p95(func(r *event.Record) string { return r.ResourceName + " " + r.ServerVersion }),
+		"Did the release slow anything down?": calls.p95(func(r *event.Record) string { return withVersion(r.ResourceName, r) }),
 		"Did the release break anything?":     failedByVersion,
 
 		"MCPToolFailing": {"refund orders": 6.0 / 17},
