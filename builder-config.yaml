@@ -2,7 +2,7 @@ dist:
   module: github.com/otelcol-agentcat/collector/cmd/otelcol-agentcat
   name: otelcol-agentcat
   description: OpenTelemetry Collector with AgentCat analytics for MCP servers
-  version: 0.2.0
+  version: 0.3.0
   output_path: ./_build/src
 
 receivers:

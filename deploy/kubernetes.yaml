@@ -61,7 +61,7 @@ spec:
               app.kubernetes.io/name: otelcol-agentcat
       containers:
         - name: collector
-          image: otelcol-agentcat:0.2.0
+          image: otelcol-agentcat:0.3.0
           env:
             - {name: MCP_UPSTREAM, value: "http://my-mcp-server:3000"}
             # The names by which clients reach the gateway, such as "mcp.example.com,otelcol-agentcat". Empty serves any.

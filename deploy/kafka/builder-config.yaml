@@ -4,7 +4,7 @@ dist:
   module: github.com/otelcol-agentcat/collector/cmd/otelcol-agentcat-kafka
   name: otelcol-agentcat-kafka
   description: OpenTelemetry Collector with AgentCat analytics for MCP servers, and Kafka
-  version: 0.2.0
+  version: 0.3.0
   output_path: ./_build/kafka
 
 receivers:
