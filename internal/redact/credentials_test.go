@@ -63,6 +63,7 @@ func TestAGeneratedValueUnderTheNameOfAKey(t *testing.T) {
 		"MAILGUN_KEY=§\nPORT=1", "export GITHUB_PAT_WORK='§'", "azure:\n  devops_pat: §", `{"mailgunKey":"§"}`, `[{"name":"MAPS_KEY","value":"§"}]`,
 		"- name: MAPS_KEY\n  value: §", "FROM alpine\nENV MAPS_KEY §", "app --maps-key § run", "user,maps_key\nann,§", "User,Maps Key\nann,§",
 		"| MAPS_KEY | § |", "MAPS_KEY_2=§", "MAPS_KEY=${MAPS_KEY:-§}", `maps_key: str = "§"`, `os.getenv("MAPS_KEY", "§")`,
+		"STRIPE_KEY_LIVE=§", "S3_KEY=§", `{"keyForMaps":"§"}`, "ENV X_KEY §", "git config maps.key §", "GET /?maps_key=§&page=2",
 		"process.env.MAPS_KEY || '§'", "<MapsKey>§</MapsKey>", "<key>MAPS_KEY</key><string>§</string>", `[["MAPS_KEY","§"],["PORT","1"]]`,
 	} {
 		for _, secret := range []string{source.Text(fake.Hex, 32), "7" + source.Text(fake.Alnum, 39), source.UUID()} {
@@ -74,6 +75,39 @@ func TestAGeneratedValueUnderTheNameOfAKey(t *testing.T) {
 		}
 	}
 	assert.Equal(t, `QUERY_KEY="password=§"`, redactResult(t, redactor, `QUERY_KEY="password=hunter2"`))
+}
+
+func TestSignsInAGeneratedValue(t *testing.T) {
+	source, redactor := fake.New(4), Default()
+	for _, text := range []string{"STRIPE_KEY_LIVE=§\nPORT=1", "S3_KEY='§'", `{"maps_key":"§"}`, "ENV X_KEY §", "app --maps-key § run"} {
+		for _, secret := range []string{"x7!Qp@9z#Lm2$Vb8^Rt4", source.Text(fake.Alnum, 24) + "!@#" + source.Text(fake.Alnum, 8)} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", secret, 1)), secret)
+		}
+	}
+}
+
+func TestAPasswordThatItsPlaceMarks(t *testing.T) {
+	redactor := Default()
+	for _, text := range []string{
+		"db.example.com:25060:shop:app:§", "# live\r\nlocalhost:5432:*:app:§\r\n*:*:*:postgres:§\r\n", `echo "db:5432:shop:app:§" > ~/.pgpass`,
+		"git config github.token §", "git config --global sendemail.smtpPass '§'", "npm config set -g _authToken §", "ENV DB_PASSWORD §",
+		"htpasswd -b users ann §", "sudo htpasswd -c -B -C 12 -b /etc/users ann '§' && ls", "htpasswd -nbB ann § > users",
+	} {
+		for _, secret := range []string{"swordfish", "Summertime2026!", `pa\:ss4word`} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.ReplaceAll(text, "§", secret)), secret)
+		}
+	}
+}
+
+func TestATokenAsTheUserOfAURL(t *testing.T) {
+	source := fake.New(5)
+	for token, name := range map[string]string{
+		"ghp_" + source.Text(fake.Alnum, 36): "GitHub token", source.JWT(): "JWT", source.Text(fake.Hex, 40): "password in a URL",
+	} {
+		r := redactResponse(t, `{"remote":"https://`+token+`@example.com/a.git"}`)
+		assert.JSONEq(t, `{"remote":"https://[redacted:secrets]@example.com/a.git"}`, string(r.Response))
+		assert.Equal(t, []string{name + " at response.remote"}, r.Credentials)
+	}
 }
 
 func TestTheUserAndPasswordOfALogin(t *testing.T) {

@@ -82,7 +82,7 @@ var contextKeys = []string{"key", "code", "sig", "value", "default"}
 
 // mayLabel is a quick test that the key of every assignment passes.
 func (s *Scanner) mayLabel(key []byte) bool {
-	return len(key) >= 2 && (endsInAnyFold(key, contextKeys...) || s.keywords.in(key) || namesKey(key))
+	return len(key) >= 2 && (endsInAnyFold(key, contextKeys...) || s.keywords.in(key) || hasPAT(key))
 }
 
 func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {

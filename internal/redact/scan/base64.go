@@ -1,8 +1,8 @@
 package scan
 
 import (
-	"bytes"
 	"encoding/base64"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -86,21 +86,12 @@ func textLength(data []byte) int {
 	return len(data)
 }
 
+var toStandard = strings.NewReplacer("-", "+", "_", "/", " ", "", "\t", "")
+
 // matchInBase64 returns the first match in the text that encoded holds.
 func (s *Scanner) matchInBase64(encoded []byte, set Set) (match, bool) {
-	standard := bytes.Map(func(r rune) rune {
-		switch r {
-		case '-':
-			return '+'
-		case '_':
-			return '/'
-		case ' ', '\t':
-			return -1
-		}
-		return r
-	}, encoded)
 	// What was cut off still gives the bytes before the cut.
-	decoded, _ := base64.RawStdEncoding.AppendDecode(nil, standard)
+	decoded, _ := base64.RawStdEncoding.DecodeString(toStandard.Replace(string(encoded)))
 	if decoded = decoded[:textLength(decoded)]; len(decoded) < minBase64/2 {
 		return match{}, false
 	}

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // passwordOption is a short option that takes a password in some programs, and something else in most.
@@ -81,6 +82,9 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 	flagEnd := keyChar.end(text, i)
 	flag, from := text[i:flagEnd], blank.end(text, flagEnd)
 	hasValue := from > flagEnd && byteAt(text, from) != '-'
+	if hasAt(text, i-len("htpasswd "), "htpasswd ") {
+		return findHtpasswd(text, i)
+	}
 	l := s.flagLabel(flag)
 	if l.generated && hasValue {
 		return l.generatedAt(text, from)
@@ -117,6 +121,25 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 		return password.value(text, from)
 	}
 	return 0, 0
+}
+
+// htpasswdArguments matches the options, and then the file, the user and the password. With -n there is no file.
+var htpasswdArguments = lazyRegexp(`^((?:-\w*[Cr] *\d+ +|-\w+ +)+)` + strings.Repeat(`(?:("[^"\n]*"|'[^'\n]*'|[^\s|;&<>]\S*) *)?`, 3))
+
+// findHtpasswd finds the password that -b puts among the arguments, which start at i.
+func findHtpasswd(text []byte, i int) (start, end int) {
+	m := htpasswdArguments().FindSubmatchIndex(text[i:min(len(text), i+maxLookBack)])
+	if m == nil || !bytes.Contains(text[i:i+m[3]], []byte("b")) {
+		return 0, 0
+	}
+	from := m[8]
+	if bytes.Contains(text[i:i+m[3]], []byte("n")) {
+		from = m[6]
+	}
+	if from < 0 || functionWords.has(text[i+m[4]:i+m[5]]) {
+		return 0, 0
+	}
+	return password.value(text, i+from)
 }
 
 // isManualWord reports whether the word after an option is a manual's, as in "the --token flag" and "--api-key API_KEY".
@@ -221,13 +244,17 @@ func isPlainPassword(word []byte) bool {
 		!slices.ContainsFunc([]wordSet{judgements, plainWords, properties, functionWords, sentenceOpeners}, func(w wordSet) bool { return w.has(word) })
 }
 
-// findAfterSet finds the value in "aws configure set aws_secret_access_key …" and "CONFIG SET requirepass …". The E is at i.
+// findAfterSet finds the value in "CONFIG SET requirepass …", "git config github.token …" and "ENV MAPS_KEY …". The verb has i in it.
 func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
-	verb := span{i - len("s"), i + len("et")}
-	if !blank.at(text, verb.start-1) || !blank.at(text, verb.end) {
+	verb := span{letter.start(text, i, len("config")), letter.end(text[:min(len(text), i+len("et"))], i)}
+	isSet, isEnv := equalsAnyFold(verb.of(text), "set"), string(verb.of(text)) == "ENV"
+	if !blank.at(text, verb.end) || !isEnv && (!blank.at(text, verb.start-1) || !isSet && string(verb.of(text)) != "config") {
 		return 0, 0
 	}
 	name := span{blank.end(text, verb.end), 0}
+	for n := 0; n < 3 && byteAt(text, name.start) == '-'; n++ {
+		name.start = blank.end(text, keyChar.end(text, name.start))
+	}
 	name.end = bareValue.end(text[:min(len(text), name.start+maxKeyLength)], name.start)
 	from := blank.end(text, name.end)
 	if from == name.end || bytes.IndexByte(name.of(text), '=') >= 0 || !s.keywords.in(name.of(text)) || separator.at(text, from) {
@@ -242,7 +269,9 @@ func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
 	if !l.namesSecret() || byteAt(text, from) == '-' {
 		return l.generatedAt(text, from)
 	}
-	isCommand := equalsAnyFold(wordBefore(text, verb.start).of(text), "config", "configure", "secret", "secrets")
+	program := wordBefore(text, verb.start).of(text)
+	isCommand := isSet && equalsAnyFold(program, "config", "configure", "secret", "secrets") ||
+		(isEnv || string(program) == "git") && (l.password || endsInAnyFold(name.of(text), "token", "secret", "key"))
 	if start, end = l.value(text, from); !isCommand && !looksRandom(text[start:end]) || isCommand && l.opensSentence(text, from) {
 		return end, end
 	}

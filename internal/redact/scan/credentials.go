@@ -112,6 +112,9 @@ func findURLPassword(text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	user := maskEnd(text, i+3)
+	if at := keyChar.end(text, user); byteAt(text, at) == '@' && isGenerated(text[user:at]) {
+		return user, at // a token in the place of the user
+	}
 	colon := urlUser.end(text, user)
 	if byteAt(text, colon) != ':' || byteAt(text, user) == '[' {
 		return 0, 0
@@ -135,6 +138,32 @@ func findURLPassword(text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	return start, end
+}
+
+var (
+	hostChar = classOf(alnumChars + "_-.*")
+	// pgpassRest matches what follows the port: the database, the user and the password.
+	pgpassRest = lazyRegexp(`^(?::(?:\*|[A-Za-z_][\w.@-]*)){2}:((?:\\.|[^\s:\\])+?)(?:["'](?:\s|$)|[ \t]*(?:[\r\n]|$))`)
+)
+
+// findPgpass finds the password of host:port:database:user:password. The first colon is at i.
+func findPgpass(_ *Scanner, text []byte, i int) (start, end int) {
+	port := span{i + 1, max(i+2, digit.end(text, i+1))}
+	if byteAt(text, port.end) != ':' || text[port.start] != '*' && port.end-port.start < len("5432") {
+		return 0, 0
+	}
+	// The keys of a cache and the lines of grep have as many colons.
+	host := text[hostChar.start(text, i, maxKeyLength):i]
+	dot := bytes.LastIndexByte(host, '.')
+	isHost := dot > 0 && !fileExtensions.has(host[dot+1:]) || equalsAnyFold(host, "localhost", "*")
+	if !isHost && !hasAt(text, port.end, ":*:") && !equalsAnyFold(port.of(text), "5432", "5433", "6432", "*") {
+		return 0, 0
+	}
+	value, _ := groupIn(pgpassRest(), text, port.end, port.end+2*maxLookBack)
+	if value.empty() || string(value.of(text)) == "password" {
+		return 0, 0
+	}
+	return password.unlessKept(text, value.start, value.end)
 }
 
 // findDataURI finds base64 data: URIs anywhere, and any other that is the whole text.

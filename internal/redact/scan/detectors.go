@@ -22,7 +22,7 @@ const anyKind = Kinds
 
 func (d *detector) in(set Set) bool { return set.Has(d.kind) || d.kind == anyKind }
 
-const detectorCount = 27
+const detectorCount = 30
 
 // tokenDetector is the row whose anchors follow from the table of tokens.
 const tokenDetector = 1
@@ -43,6 +43,9 @@ func init() {
 		{Secrets, unnamed, classOf("det "), classOf(":="), blank, nil, readDeclaredSecret},
 		{Secrets, unnamed, classOf(spaceChars + "\x00"), classOf("-"), classOf("-" + upperChars + lowerChars), findFlag, nil},
 		{Secrets, unnamed, classOf("sS"), classOf("eE"), classOf("tT"), findAfterSet, nil},
+		{Secrets, unnamed, classOf("i"), classOf("g"), blank, findAfterSet, nil},
+		{Secrets, unnamed, classOf("N"), classOf("V"), blank, findAfterSet, nil},
+		{Secrets, databasePassword, hostChar, classOf(":"), classOf(digitChars + "*"), findPgpass, nil},
 		{Secrets, anyPassword, classOf("sS"), classOf("wW"), classOf("oO"), findAfterPassword, nil},
 		{Secrets, unnamed, blank, quotes, nil, findQuotedAfterName, nil},
 		{Secrets, unnamed, identifierChar, parenthesis, classOf(`"' ` + "`"), findArgument, nil},

@@ -63,7 +63,7 @@ var (
 // LabelOf returns what name says about its value.
 func (k *keys) LabelOf(name []byte) Label {
 	// A lock file has the paths of packages as its keys.
-	if !k.keywords.in(name) && !namesKey(name) || bytes.Contains(name, []byte("node_modules/")) {
+	if !k.keywords.in(name) && !hasPAT(name) || bytes.Contains(name, []byte("node_modules/")) {
 		return Label{}
 	}
 	whole := withoutMasks(name)
@@ -90,7 +90,7 @@ func (k *keys) LabelOf(name []byte) Label {
 			l.strength, l.directory = shortName, last == "pwd" && (len(parts) == 1 || parts[0] == "old" || parts[0] == "env" || parts[0] == "process")
 			return l
 		}
-		return Label{generated: namesKey(name) && !slices.ContainsFunc(parts, func(part string) bool { return otherKeys[part] })}
+		return Label{generated: namesKey(name, parts)}
 	case l.chosen && owners[last], l.password && parts[0] == "use":
 		l.strength = secretName
 	case lookalikes[last], len(parts) > 1 && (properties[last] && (!l.password || !containers[last]) || questions[parts[0]]):

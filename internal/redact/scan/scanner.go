@@ -276,7 +276,7 @@ func IsID(text []byte) bool {
 	return len(text) < 32 && (agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
 }
 
-// merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind.
+// merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind, but no address hides a credential.
 func merge(found []match) []match {
 	if len(found) < 2 {
 		return found
@@ -285,6 +285,9 @@ func merge(found []match) []match {
 	merged := found[:0]
 	for _, m := range found {
 		if last := len(merged) - 1; last >= 0 && m.start < merged[last].end {
+			if merged[last].kind == Email && m.credential != unnamed {
+				merged[last].kind = m.kind // a token before a host
+			}
 			merged[last].end = max(merged[last].end, m.end)
 			merged[last].credential = max(merged[last].credential, m.credential)
 		} else {

@@ -56,6 +56,7 @@ var (
 		"if rr.Params[0].Key != SVCParamIPv4Hint {", "amzDateKey = v4Internal.AmzDateKey",
 		"signedKey = v4Internal.AmzSignedHeadersKey", "if !s.ReadASN1ObjectIdentifier(&oid) {",
 		`SharesKey = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares"`,
+		"kexAlgoMap[KeyExchangeCurve25519] = &curve25519sha256{}", "if config.KeyExchanges[0] == ssh.KeyExchangeMLKEM768X25519 {",
 		"+@pytest.fixture\n+def client():",
 	}
 	HarmlessOutput = []string{
@@ -81,6 +82,10 @@ var (
 		"SGVsbG8sIHRoaXMgaXMgb25seSBhIGdyZWV0aW5nLg==", "AbstractSingletonProxyFactoryBean",
 		"gsk_render_node_unref", "gsk_gl_renderer_new_for_display_with_a_very_long_name_indeed", "re_compile_pattern_with_some_flags",
 		"cache-key-9fceb02d0ae598e95dc970b74767f193", "SORT_KEY=created_at", "CACHE_KEY=9fceb02d0ae598e95dc970b74767f193", `{"issue_key":"PROJ-1234"}`,
+		"s3_key=uploads/9fceb02d0ae598e95dc970b74767f193", "KMS_KEY_ID=9fceb02d0ae598e95dc970b74767f193", "GSI_KEY=USER#9fceb02d0ae598e95dc970b7",
+		"key_fingerprint: 9fceb02d0ae598e95dc970b74767f193", "user:1234:cart:items:count", "main.go:1234:case:a:b", "daemon:*:19000:0:99999:7:::",
+		"# hostname:port:database:username:password", "htpasswd -cB users ann", "htpasswd -nb ann $PASSWORD | tee users",
+		"git config --global credential.helper store", "git config --get github.token | wc -c", "The config token expires soon",
 		"duplicate key: 9fceb02d0ae598e95dc970b74767f193",
 		"time_to_first_token=0.42", "cost_per_token: 0.000015", `{"dependencies":{"next-auth":"^4.24.5","jsonwebtoken":"9.0.2"}}`,
 		`    "next-auth": "^4.24.5",`, `{"node_modules/cookie":{"version":"0.7.2"}}`,
