@@ -74,7 +74,8 @@ func TestStdioServerThatDoesNotStartLeavesAnEvent(t *testing.T) {
 		},
 		"usage on stdout": {[]string{"echo", `{"error":"usage: server DIRECTORY"}`}, 0, exited + `\n.*usage: server DIRECTORY`, ""},
 		"endless words": {
-			[]string{"sh", "-c", `yes 'a line of the log' | head -n 50000 >&2; echo the cause >&2; exit 1`}, 1,
+			[]string{"sh", "-c", `yes 'a line of the log' | head -n 50000 >&2; echo the cause >&2; exit 1`},
+			1,
 			exited + `\n…\n(a line of the log\n){90,100}the cause$`, strings.Repeat("a line of the log\n", 50000) + "the cause\n",
 		},
 		"a crash": {[]string{"sh", "-c", `kill -USR1 $$`}, 128 + int(syscall.SIGUSR1), `ended by a signal \(user defined signal 1\)`, ""},
