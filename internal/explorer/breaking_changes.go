@@ -136,6 +136,24 @@ func (q *Queries) judgeRows(ctx context.Context, b *Breakage, rows []Row, before
 	return nil
 }
 
+// withoutRealisedBreaks drops a breaking change once its release makes the tool's calls fail. One cause is one card,
+// and the regression's shows the changed definition too.
+func withoutRealisedBreaks(all []Finding) []Finding {
+	type release struct {
+		ToolName
+		version string
+	}
+	failing := map[release]bool{}
+	for i := range all {
+		if f := &all[i]; f.Kind == Regression && f.Status == findings.Open && f.isFailure() {
+			failing[release{f.ToolName, f.Version}] = true
+		}
+	}
+	return slices.DeleteFunc(all, func(f Finding) bool {
+		return f.Kind == BreakingChange && f.Status == findings.Open && failing[release{f.ToolName, f.Breakage.Version}]
+	})
+}
+
 func wordBreakingChange(f *Finding) (Sentence, string) {
 	b, which := f.Breakage, ""
 	if b.Sampled {

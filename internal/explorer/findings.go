@@ -90,7 +90,7 @@ func (q *Queries) Board(ctx context.Context, f Filter, status findings.Status, p
 			return Board{}, err
 		}
 		if f.Tool == "" {
-			all = withoutFolded(all)
+			all = withoutRealisedBreaks(withoutFolded(all))
 		}
 		b := Board{Counts: map[findings.Status]int{}}
 		for i := range all {
