@@ -11,7 +11,7 @@ import (
 )
 
 // These methods filter and group what was received as the vendors' own MCP dashboards do.
-// docs/vendors.md names the queries that they follow.
+// README.md names the queries that they follow.
 
 // Row is a line of a dashboard's table.
 type Row struct{ Calls, Errors int }
