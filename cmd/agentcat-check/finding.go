@@ -64,7 +64,7 @@ func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) err
 		return fmt.Errorf("%q is not the ID of a finding", s.options.finding)
 	}
 	if err := s.getJSON(ctx, "findings/"+s.options.finding, f); err != nil {
-		return err
+		return fmt.Errorf("cannot read the finding %s: %w", s.options.finding, err)
 	}
 	if f.EventsQuery == "" || f.needsNoCalls() {
 		return nil

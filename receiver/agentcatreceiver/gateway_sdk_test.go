@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -164,8 +165,11 @@ func TestChangedToolsAreLearned(t *testing.T) {
 			defer func() { require.NoError(t, session.Close()) }()
 			require.Equal(t, `{}`, orders.Text(call(t, session, "t", ourArguments)))
 
-			addEcho(server, "t", `"context":{"type":"string"}`)
-			r.until(told.Load)
+			// The client subscribes in the background, and misses a change that comes before that.
+			for deadline := time.Now().Add(patience); !told.Load(); time.Sleep(50 * time.Millisecond) {
+				require.True(t, time.Now().Before(deadline), "the client was not told")
+				addEcho(server, "t", `"context":{"type":"string"}`)
+			}
 			r.until(func() bool { return orders.Text(call(t, session, "t", ourArguments)) == `{"context":"why"}` })
 		})
 	}
