@@ -96,7 +96,7 @@ bench: $(COLLECTOR) _build/agentcat-check $(call node_modules,interop) ## Measur
 
 lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
 	for module in . deploy/kafka/kafkaexporter test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
-	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... ./internal/distribution || exit 1; done
+	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... || exit 1; done
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
 

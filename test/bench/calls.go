@@ -36,16 +36,18 @@ func cpuMicros(pid int, children bool) (total float64) {
 // usage adds up the CPU of a way's calls. Ours is that of this process, which is both the load and the upstream.
 type usage struct{ calls, proxy, ours float64 }
 
-// rate returns a side that gives the calls a second. A round ends only when the way has settled.
+// rate returns a side that gives the calls a second. The CPU that the way then takes to settle counts as time of the round.
+// Its idle time does not: the last events wait up to a second for the gateway's handshake.
 func (w *way) rate(t target, used *usage) func() float64 {
 	t.url = w.url + t.url
 	return func() float64 {
 		proxy, ours, began := cpuMicros(w.pid, true), cpuMicros(os.Getpid(), false), time.Now()
 		calls := t.flood(during(*period))
+		took, atEnd := time.Since(began), cpuMicros(w.pid, true)
 		if w.settle != nil {
 			w.settle(calls)
+			took += time.Duration(cpuMicros(w.pid, true)-atEnd) * time.Microsecond
 		}
-		took := time.Since(began)
 		used.calls += float64(calls)
 		used.ours += cpuMicros(os.Getpid(), false) - ours
 		used.proxy += cpuMicros(w.pid, true) - proxy

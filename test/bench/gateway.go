@@ -33,7 +33,8 @@ service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact
 // settle waits until more calls have each left the processor as an event.
 func (g *gateway) settle(calls int) launch.Metrics {
 	g.calls += calls
-	for patient := during(time.Minute); patient(); time.Sleep(10 * time.Millisecond) {
+	// A scrape costs the collector as much as several calls.
+	for patient := during(time.Minute); patient(); time.Sleep(100 * time.Millisecond) {
 		metrics := must(launch.Scrape(g.MetricsURL))
 		if dropped := metrics.Sum("otelcol_receiver_agentcat_dropped_events") + metrics.Sum("otelcol_exporter_agentcat_dropped_events"); dropped > 0 {
 			check(fmt.Errorf("%.0f events were dropped", dropped))
