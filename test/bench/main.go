@@ -15,7 +15,7 @@ import (
 
 var (
 	binary = flag.String("collector", "../../_build/otelcol-agentcat", "the collector's `binary`")
-	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory,explorer,search,check,findings", "the `parts` to run")
+	only   = flag.String("only", "redaction,gateway,sizes,delivery,memory,search,check,findings,explorer", "the `parts` to run")
 	rounds = flag.Int("rounds", 21, "how often each side is measured; delivery takes 3 rounds")
 	period = flag.Duration("period", time.Second, "the length of a round of calls")
 	soak   = flag.Duration("soak", 5*time.Minute, "the length of the run that watches memory")
