@@ -101,9 +101,9 @@ func TestReloadKeepsCallsStreamsAndCatalogue(t *testing.T) {
 	old := start(t, yaml)
 	stream, open := old.open(http.MethodGet, ""), old.hold(old.url)
 	old.post(callOf("1", ourArguments))
+	old.records(1)
 
 	old.stopForReload()
-	old.records(1)
 	assert.Equal(t, resultOf("1", okResult), old.post(callOf("1", ourArguments)).body, "between the two configurations")
 
 	next := start(t, yaml)
@@ -211,6 +211,7 @@ func TestReloadMovesAndRemovesListeners(t *testing.T) {
 	swapped := start(t, yaml(b, a))
 	assert.Equal(t, resultOf("1", okResult), swapped.do(http.MethodPost, "http://"+a, callOf("1", ourArguments)).body)
 	assert.Equal(t, http.StatusAccepted, swapped.do(http.MethodPost, "http://"+b+agentcat.EventsPath, "{}").status)
+	swapped.records(2)
 	swapped.stopForReload()
 
 	last := start(t, fmt.Sprintf(`events: {endpoint: %q}`, b))
