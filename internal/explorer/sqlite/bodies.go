@@ -11,10 +11,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// minBundledWrite is the fewest entries of a write whose bodies go into bundles. With fewer, the store has time to
-// compress each by itself, and they have too little to share.
-const minBundledWrite = 32
-
 // Bodies implements explorer.Store.
 func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, error) {
 	bodies := make(map[string][]byte, len(ids))
@@ -50,7 +46,7 @@ func (s *Store) bodies(c *conn, seqs []int64) iter.Seq2[int64, []byte] {
 	}
 }
 
-// packedBodies are the bodies of some events as they are stored: in one bundle, or each by itself.
+// packedBodies are the bodies of some events as they are stored: in one bundle, or each by itself as format 2 had some.
 type packedBodies struct {
 	seqs []int64
 	// bundle begins with the body of firstSeq.

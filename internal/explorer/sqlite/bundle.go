@@ -33,6 +33,18 @@ func (b *bundle) add(seq int64, body explorer.Body) {
 	b.text, b.endSeq = body.AppendTo(binary.AppendUvarint(b.text, uint64(body.Len()))), seq+1
 }
 
+// addBody fills the last bundle before it starts another. Otherwise events that come a few at a time would have too
+// little to share.
+func (w *writer) addBody(seq int64, body explorer.Body) {
+	b := &w.bundle
+	if len(b.text) == 0 && w.findBundle(seq-1, b) && w.loadBundle(b) && len(b.text) >= bundleBytes {
+		b.text = b.text[:0]
+	}
+	if b.add(seq, body); len(b.text) >= bundleBytes {
+		w.storeBundle(b)
+	}
+}
+
 // cutBody returns the first body of a bundle's text, and the rest.
 func cutBody(text []byte) (body, rest []byte) {
 	size, n := binary.Uvarint(text)

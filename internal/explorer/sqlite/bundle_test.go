@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -33,13 +34,46 @@ func bundled(t *testing.T, s *Store) (bodies [][]byte) {
 	return bodies
 }
 
+// single returns a body as format 2 stored it by itself.
+func single(t *testing.T, body []byte) []byte {
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<14),
+		zstd.WithEncoderDictRaw(boilerplateID, []byte(boilerplate)))
+	require.NoError(t, err)
+	return encoder.EncodeAll(body, nil)
+}
+
+// unbundle stores each body of the last bundle by itself.
+func unbundle(t *testing.T, s *Store) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	require.NoError(t, s.write(t.Context(), func(w *writer) {
+		var b bundle
+		require.True(t, w.findBundle(w.state.nextSeq-1, &b) && w.loadBundle(&b))
+		for seq, rest := b.firstSeq, b.text; seq < b.endSeq; seq++ {
+			var body []byte
+			body, rest = cutBody(rest)
+			w.exec("INSERT INTO bodies VALUES (?, ?)", seq, single(t, body))
+		}
+		w.exec("DELETE FROM bundles WHERE first_seq = ?", b.firstSeq)
+	}))
+}
+
+func TestEventsThatComeOneByOneShareBundles(t *testing.T) {
+	records, s := storetest.Generate(1, 40), open(t, Options{})
+	for one := range slices.Chunk(records, 1) {
+		write(t, s, one)
+	}
+	assert.Equal(t, []int64{1}, s.writer.query("SELECT count(*) FROM bundles").integers())
+	storetest.CheckHolds(t, s, records)
+}
+
 // Writes of every size, with repeats, and removals that cut through bundles.
 func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 	rng, s := rand.New(rand.NewPCG(1, 1)), open(t, Options{})
 	kept, ids := map[string]*explorer.Entry{}, []string{}
 	for round := range 24 {
 		var batch []*explorer.Entry
-		for range 1 + rng.IntN(3*minBundledWrite) {
+		for range 1 + rng.IntN(96) {
 			size := []int{0, 100, 127, 128, 5000, 20_000}[rng.IntN(6)] + rng.IntN(50)/49*5*bundleBytes
 			e := explorer.NewEntry(&event.Record{Event: agentcat.Event{
 				ID: fmt.Sprint("evt_", rng.IntN(3000)), EventType: agentcat.EventTypeToolCall, IdentifyActorGivenID: fmt.Sprint("user-", rng.IntN(4)),
@@ -63,7 +97,7 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 		got, err := s.Bodies(t.Context(), ids)
 		require.NoError(t, err)
 		require.True(t, maps.EqualFunc(kept, got, func(e *explorer.Entry, body []byte) bool { return slices.Equal(e.Body.Bytes(), body) }), "round %d", round)
-		require.Len(t, kept, len(bundled(t, s))+len(s.writer.query("SELECT seq FROM bodies").integers()), "round %d", round)
+		require.Len(t, kept, len(bundled(t, s)), "round %d", round)
 	}
 	assert.NotEmpty(t, bundled(t, s))
 }

@@ -2,8 +2,8 @@ package sqlite
 
 import "github.com/klauspost/compress/zstd"
 
-// boilerplate is a zstd dictionary of what most events have, which would otherwise take a quarter of each.
-// Stored events need it exactly as it is: a better one must get another ID, and this one must stay for reading.
+// boilerplate is the zstd dictionary with which format 2 compressed some bodies, each by itself. Those stay as they are
+// until they expire, and need it exactly as it is.
 const (
 	boilerplateID = 1
 	boilerplate   = `"error":{"message":"","type":"Error","platform":"javascript","stack":"Error: \n    at async ","frames":[{"function":"<anonymous>",` +
@@ -27,12 +27,10 @@ const (
 		`"redactions":["email at response.content.*.text."],"duration_ns":1000000}}`
 )
 
-// newCodec returns what compresses the bodies that are in no bundle.
-func newCodec() (*zstd.Encoder, *zstd.Decoder) {
-	// Neither fails with these options.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17),
-		zstd.WithEncoderDictRaw(boilerplateID, []byte(boilerplate)))
+// newDecoder returns what reads the bodies that are in no bundle.
+func newDecoder() *zstd.Decoder {
+	// It does not fail with these options.
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(maxReaders), zstd.WithDecoderMaxMemory(1<<28),
 		zstd.WithDecoderDictRaw(boilerplateID, []byte(boilerplate)))
-	return encoder, decoder
+	return decoder
 }

@@ -29,7 +29,7 @@ func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) explorer.Store { return open(t, Options{}) })
 }
 
-// The suite's small cases never fill a segment of 100, and make no bundle.
+// The suite's small cases never fill a segment of 100.
 func TestContractWithTinySegments(t *testing.T) {
-	storetest.RunCases(t, func(t *testing.T) explorer.Store { return open(t, Options{segmentEvents: 2, minBundledWrite: 1}) })
+	storetest.RunCases(t, func(t *testing.T) explorer.Store { return open(t, Options{segmentEvents: 2}) })
 }

@@ -1,8 +1,6 @@
 // Package sqlite is the explorer's store for one machine: one SQLite file in a directory.
 //
-// The table events has a row for each event. Its JSON is compressed: by itself in bodies, or in a bundle with that of
-// its neighbours when many arrive at once. Bundles save 45 to 70 µs for an event of 4 KB (BenchmarkBodyFormats), which is
-// 10 to 15% of the collector's CPU for a call through the gateway. They also halve the CPU of a search.
+// The table events has a row for each event. Its JSON is compressed in a bundle, with that of its neighbours.
 //
 // Counting a million rows takes SQLite over a second, so figures come from segments instead. A segment packs some
 // thousands of events that arrived together: its rows are sorted into cells, which share a server, tool, client,

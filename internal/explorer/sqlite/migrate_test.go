@@ -17,9 +17,10 @@ func TestMigrationGoesOnAfterAKill(t *testing.T) {
 	s := open(t, Options{Directory: directory, segmentEvents: 64})
 	s.sweeping.Wait()
 	for i, batch := range slices.Collect(slices.Chunk(storetest.ByOtherRules(records), 40)) {
-		// Bodies are in bundles and by themselves.
-		require.NoError(t, s.Write(t.Context(), batch[:i%2]))
 		require.NoError(t, s.Write(t.Context(), batch))
+		if i == 0 {
+			unbundle(t, s)
+		}
 	}
 	require.NoError(t, s.write(t.Context(), func(w *writer) {
 		w.script("PRAGMA user_version = 2; INSERT INTO postings SELECT first_seq, 'parcel', x'00' FROM segments")

@@ -73,7 +73,7 @@ func storedBodies(t *testing.T, s *Store, records []*event.Record) (bodies [][]b
 	require.Positive(t, bytes.Count(files, []byte(secret)))
 	for _, e := range entries(records) {
 		if body := e.Body.Bytes(); !bytes.Contains(inBundles, body) {
-			bodies = append(bodies, s.encoder.EncodeAll(body, nil))
+			bodies = append(bodies, single(t, body))
 			require.True(t, bytes.Contains(files, bodies[len(bodies)-1]))
 		}
 	}
@@ -84,10 +84,10 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	others := storetest.Generate(1, 1430)
 	mixed, theirs := withSecretUser(others)
 	s := open(t, Options{})
-	for batch := range slices.Chunk(mixed, 90) {
-		few := min(len(batch), minBundledWrite-1)
-		write(t, s, batch[:few])
-		write(t, s, batch[few:])
+	write(t, s, mixed[:90])
+	unbundle(t, s)
+	for batch := range slices.Chunk(mixed[90:], 45) {
+		write(t, s, batch)
 	}
 	stored := storedBodies(t, s, theirs)
 	require.NotEmpty(t, stored)
@@ -133,7 +133,8 @@ func TestExpiredEventsLeaveTheFile(t *testing.T) {
 	records := storetest.Generate(1, 900)
 	old, theirs := withSecretUser(records[:200])
 	s := open(t, Options{})
-	write(t, s, old[:minBundledWrite-1])
+	write(t, s, old[:30])
+	unbundle(t, s)
 	storetest.Deliver(t, s, slices.Concat(old, records[200:]))
 	stored := storedBodies(t, s, theirs)
 	storetest.CheckHolds(t, s, slices.Concat(old, records[200:]))

@@ -93,7 +93,7 @@ CREATE TABLE definitions (
 ) WITHOUT ROWID;
 CREATE TABLE definition_texts (digest TEXT PRIMARY KEY, json BLOB NOT NULL);
 
--- An event's body is either in bodies or in a bundle.
+-- An event's body is in a bundle, unless format 2 put it in bodies.
 CREATE TABLE bundles (first_seq INTEGER PRIMARY KEY, end_seq INTEGER NOT NULL, s2 BLOB NOT NULL);
 
 CREATE TABLE ` + datedByArrival + ` (unused);

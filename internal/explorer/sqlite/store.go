@@ -37,10 +37,9 @@ type Options struct {
 	// Warn is told when the removal or the migration of old events fails. It may be nil.
 	Warn func(error)
 
-	// These let tests seal small segments, and bundle and migrate few events.
-	segmentEvents   int64
-	minBundledWrite int
-	migrationBatch  int
+	// These let tests seal small segments, and migrate few events.
+	segmentEvents  int64
+	migrationBatch int
 }
 
 // Store is an explorer.Store.
@@ -64,7 +63,6 @@ type Store struct {
 	tail    atomic.Pointer[tail]
 	rollups *rollups
 	caches  *segmentCaches
-	encoder *zstd.Encoder
 	decoder *zstd.Decoder
 
 	stop     context.CancelFunc
@@ -75,7 +73,7 @@ var _ explorer.Store = (*Store)(nil)
 
 // Open opens the store in a directory, which no other collector may be using. Its errors are fit to show.
 func Open(opts Options) (*Store, error) {
-	opts.segmentEvents, opts.minBundledWrite = cmp.Or(opts.segmentEvents, segmentEvents), cmp.Or(opts.minBundledWrite, minBundledWrite)
+	opts.segmentEvents = cmp.Or(opts.segmentEvents, segmentEvents)
 	opts.migrationBatch = cmp.Or(opts.migrationBatch, migrationBatch)
 	directory, err := filepath.Abs(opts.Directory)
 	if err != nil {
@@ -92,7 +90,7 @@ func Open(opts Options) (*Store, error) {
 	if locked, err := s.lock.TryLock(); err != nil || !locked {
 		return nil, explain(directory, cmp.Or[error](err, &refusal{"is in use by another collector: stop that one, or give each its own sqlite::directory"}))
 	}
-	s.encoder, s.decoder = newCodec()
+	s.decoder = newDecoder()
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop

@@ -66,14 +66,8 @@ func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
 	err := s.write(ctx, func(w *writer) {
 		for _, e := range entries {
 			w.mergeDefinitions(e.Definitions)
-			switch seq := w.state.nextSeq; {
-			case e.Row.ID == "" || !w.insert(e):
-			case len(entries) < s.opts.minBundledWrite:
-				w.exec("INSERT INTO bodies VALUES (?, ?)", seq, s.encoder.EncodeAll(e.Body.Bytes(), nil))
-			default:
-				if w.bundle.add(seq, e.Body); len(w.bundle.text) >= bundleBytes {
-					w.storeBundle(&w.bundle)
-				}
+			if seq := w.state.nextSeq; e.Row.ID != "" && w.insert(e) {
+				w.addBody(seq, e.Body)
 			}
 		}
 	})
