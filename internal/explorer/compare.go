@@ -14,6 +14,7 @@ import (
 type comparer struct {
 	survey *survey
 	// baseline has the selected calls of every time and version, since an earlier release may be out of range.
+	// It is the same as selected if a search has no time for those.
 	selected, baseline releaseFigures
 	// narrowed is set if calls were picked by how they went. Then every rate is 100%, and nothing can be told.
 	narrowed bool
@@ -35,7 +36,12 @@ func (q *Queries) newComparer(ctx context.Context, f Filter) (*comparer, error) 
 	}
 	if baseline := f; !f.From.IsZero() || f.ServerVersion != "" {
 		baseline.From, baseline.ServerVersion = time.Time{}, ""
-		parts = append(parts, func(ctx context.Context) (err error) { c.baseline, err = q.releaseFigures(ctx, baseline); return err })
+		parts = append(parts, func(ctx context.Context) (err error) {
+			if q.canCount(ctx, baseline.calls()) {
+				c.baseline, err = q.releaseFigures(ctx, baseline)
+			}
+			return err
+		})
 	}
 	err := inParallel(ctx, parts...)
 	if c.baseline.all == nil {

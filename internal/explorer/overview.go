@@ -10,7 +10,7 @@ import (
 // Overview is the figures of all selected calls.
 type Overview struct {
 	Figures
-	// Previous is the period of the same length before From. It is nil if the filter has no From.
+	// Previous is the period of the same length before From. It is nil if there is no From, or no time to search it.
 	Previous *Figures `json:"previous,omitempty"`
 }
 
@@ -22,7 +22,7 @@ type Series struct {
 	StepSeconds int64     `json:"step_seconds"`
 	// Points has every step, also the empty ones: at most about 100, and none if there is nothing to show.
 	Points []Point `json:"points"`
-	// Previous has as many points, for the period before. It is nil if the filter has no From.
+	// Previous has as many points, for the period before. It is nil when that of an Overview is.
 	Previous []Point `json:"previous,omitempty"`
 	Marks    []Mark  `json:"marks"`
 	// Future counts calls that are dated after tomorrow, and that the points leave out because the filter has no To.
@@ -50,7 +50,9 @@ func (q *Queries) Overview(ctx context.Context, f Filter) (Overview, error) {
 		if !f.From.IsZero() {
 			before := f
 			before.From, before.To = f.From.Add(-max(cmp.Or(f.To, q.opts.Now()).Sub(f.From), 0)), f.From
-			aggregations = append(aggregations, figuresBy(before.calls()))
+			if q.canCount(ctx, before.calls()) {
+				aggregations = append(aggregations, figuresBy(before.calls()))
+			}
 		}
 		groups, err := q.store.Aggregate(ctx, aggregations...)
 		if err != nil {
@@ -100,7 +102,9 @@ func (q *Queries) Series(ctx context.Context, f Filter) (Series, error) {
 		shift := time.Duration(n) * step
 		if previous := current; !f.From.IsZero() {
 			previous.From, previous.To = current.From.Add(-shift), current.To.Add(-shift)
-			aggregations = append(aggregations, previous)
+			if q.canCount(ctx, previous.Selection) {
+				aggregations = append(aggregations, previous)
+			}
 		}
 		groups, err := q.store.Aggregate(ctx, aggregations...)
 		if err != nil {

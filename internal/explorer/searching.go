@@ -13,54 +13,101 @@ const (
 	lastSearchWindow  = 365 * 24 * time.Hour
 )
 
-// searchRows is like Store.Rows. If a quarter of a query's time passes first, it also returns how far it got.
+// searchRows is like Store.Rows. If it runs out of time, it also returns how far it got.
 func (q *Queries) searchRows(ctx context.Context, query RowQuery) (rows []Row, reached time.Time, err error) {
+	reached, err = q.inWindows(ctx, query, func(ctx context.Context, window RowQuery) (bool, error) {
+		found, err := q.store.Rows(ctx, window)
+		if err == nil {
+			rows = append(rows, found...)
+		}
+		return len(rows) >= query.Limit, err
+	})
+	return rows[:min(len(rows), query.Limit)], reached, err
+}
+
+// SearchedTo searches a filter's events, newest first. It returns how far back it got if it runs out of time, and else
+// the zero time. Figures need every event in their range, so ask for them from that time on.
+func (q *Queries) SearchedTo(ctx context.Context, f Filter) (time.Time, error) {
+	return ask(ctx, q, f, func(ctx context.Context) (time.Time, error) { return q.searchedTo(ctx, f.selection()) })
+}
+
+func (q *Queries) searchedTo(ctx context.Context, s Selection) (time.Time, error) {
+	if s.Search == nil {
+		return time.Time{}, nil
+	}
+	return q.inWindows(ctx, RowQuery{Selection: s}, func(ctx context.Context, window RowQuery) (bool, error) {
+		_, err := q.store.Aggregate(ctx, countsBy(window.Selection))
+		return false, err
+	})
+}
+
+// canCount reports whether a selection has no search, or one that ends in time.
+func (q *Queries) canCount(ctx context.Context, s Selection) bool {
+	reached, err := q.searchedTo(ctx, s)
+	return err == nil && reached.IsZero()
+}
+
+// inWindows searches one span of time after another, until search has enough or no event is left. If a quarter of a
+// query's time passes first, it returns how far it got.
+func (q *Queries) inWindows(
+	ctx context.Context, rest RowQuery, search func(context.Context, RowQuery) (enough bool, err error),
+) (reached time.Time, err error) {
 	limit, start := q.opts.Timeout/4, q.opts.Now()
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	// The first window has the whole time of a query, so that going on always gets further.
 	step := ctx
-	for length := firstSearchWindow; len(rows) < query.Limit; step = timed {
+	for length := firstSearchWindow; ; step = timed {
+		next, err := q.nextUnsearched(ctx, rest)
+		if err != nil || next == nil {
+			return time.Time{}, err
+		}
 		began := q.opts.Now()
 		if step == timed && began.Sub(start) > limit {
-			return rows, reached, nil
+			return reached, nil
 		}
-		found, end, err := q.searchWindow(step, query, length)
+		window, end, last := cutWindow(&rest, next.Time, length)
+		enough, err := search(step, window)
 		switch {
 		case err != nil && step.Err() != nil && ctx.Err() == nil:
-			return rows, reached, nil
-		case err != nil:
-			return nil, time.Time{}, err
+			return reached, nil
+		case err != nil || enough || last:
+			return time.Time{}, err
 		}
-		if rows, reached = append(rows, found...), end; end.IsZero() {
-			break
-		}
-		query.After = &Position{Time: end}
+		reached = end
 		if q.opts.Now().Sub(began) < limit/16 {
 			length = min(4*length, lastSearchWindow)
 		}
 	}
-	return rows[:min(len(rows), query.Limit)], time.Time{}, nil
 }
 
-// searchWindow searches a length of time from the next event that the other filters leave, and returns its other end.
-// That is zero if no event is left.
-func (q *Queries) searchWindow(ctx context.Context, query RowQuery, length time.Duration) (rows []Row, end time.Time, err error) {
-	unsearched := query
-	unsearched.Search, unsearched.Limit = nil, 1
-	next, err := q.store.Rows(ctx, unsearched)
-	if err != nil || len(next) == 0 {
-		return nil, end, err
+// nextUnsearched returns the first event that the other filters leave, if there is one.
+func (q *Queries) nextUnsearched(ctx context.Context, query RowQuery) (*Row, error) {
+	query.Search, query.Limit = nil, 1
+	rows, err := q.store.Rows(ctx, query)
+	if len(rows) == 0 {
+		return nil, err
 	}
-	if query.OldestFirst {
-		if end = next[0].Time.Add(length); query.To.IsZero() || end.Before(query.To) {
-			query.To = end
+	return &rows[0], err
+}
+
+// cutWindow takes a length of time off a query, from its next event on. The last window is all that is left.
+func cutWindow(rest *RowQuery, next time.Time, length time.Duration) (window RowQuery, end time.Time, last bool) {
+	window = *rest
+	if rest.OldestFirst {
+		end = next.Add(length)
+		if !rest.To.IsZero() && !end.Before(rest.To) {
+			return window, end, true
 		}
-	} else if end = next[0].Time.Add(-length); end.After(query.From) {
-		query.From = end
+		window.To, rest.From = end, end
+	} else {
+		end = next.Add(-length)
+		if !end.After(rest.From) {
+			return window, end, true
+		}
+		window.From, rest.To = end, end
 	}
-	rows, err = q.store.Rows(ctx, query)
-	return rows, end, err
+	return window, end, false
 }
 
 // Matches returns where the event has the words of a filter's Query, or nil if that is blank.

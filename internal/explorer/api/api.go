@@ -3,6 +3,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,8 +12,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 // Prefix starts the path of every route.
@@ -126,4 +129,26 @@ func object[T any](query func(request) (T, error)) handler {
 		}
 		return writeJSON(w, http.StatusOK, value)
 	}
+}
+
+// counted is like object, for figures. If a search runs out of time, they are of the calls since searched_to.
+func counted[T any](q *explorer.Queries, query func(request) (T, error)) handler {
+	return object(func(r request) (json.RawMessage, error) {
+		scope := r.filter
+		scope.Server, scope.Tool = cmp.Or(r.PathValue("server"), scope.Server), cmp.Or(r.PathValue("tool"), scope.Tool)
+		reached, err := q.SearchedTo(r.Context(), scope)
+		if err != nil {
+			return nil, err
+		}
+		r.filter.From = cmp.Or(reached, r.filter.From)
+		value, err := query(r)
+		if err != nil {
+			return nil, err
+		}
+		body, err := marshal(value)
+		if err != nil || reached.IsZero() {
+			return body, err
+		}
+		return rawjson.Append(bytes.TrimSpace(body), rawjson.Entry("searched_to", rawjson.Quote(reached.Format(time.RFC3339Nano)))), nil
+	})
 }

@@ -21,7 +21,7 @@ func findingRoutes(q *explorer.Queries) map[string]handler {
 			query := func(ctx context.Context, f explorer.Filter, p explorer.Page) (explorer.List[explorer.Finding], error) {
 				return q.FindingsWith(ctx, f, findings.Status(r.URL.Query().Get("status")), p)
 			}
-			return list("findings", findingColumns, query)(w, r)
+			return list(q, "findings", findingColumns, query)(w, r)
 		},
 		"GET findings/{id}": object(func(r request) (explorer.Finding, error) { return q.Finding(r.Context(), r.PathValue("id")) }),
 		"PUT findings/{id}/status": object(func(r request) (explorer.Finding, error) {

@@ -14,11 +14,11 @@ import (
 const total = "(all)"
 
 // nestedList serves a list whose items have parts. As CSV it has a row for each, as its page does.
-func nestedList[T, R any](name, columns string, query listQuery[T], rowsOf func(*T) []R) handler {
+func nestedList[T, R any](q *explorer.Queries, name, columns string, query listQuery[T], rowsOf func(*T) []R) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		req, err := parse(r)
 		if err != nil || req.values.Get("format") != "csv" {
-			return list(name, columns, query)(w, r)
+			return list(q, name, columns, query)(w, r)
 		}
 		return download(w, name, "csv", strings.Fields(columns), func(yield func(*R, error) bool) {
 			for item, err := range everyItem(req, query) {

@@ -15,9 +15,10 @@ import (
 
 // The columns of each list as CSV, by their names in JSON.
 const (
-	figureColumns = " calls errors hidden_failures failed_tasks sessions users p50_ms p95_ms p99_ms input_tokens output_tokens first_seen last_seen"
-	toolColumns   = "server tool" + figureColumns + " listed definition_bytes definition_tokens tracking_tokens unused unlisted"
-	eventColumns  = "id timestamp event_type server_name server_version resource_name session_id identify_actor_given_id identify_actor_name " +
+	figureColumns  = " calls errors hidden_failures failed_tasks sessions users p50_ms p95_ms p99_ms input_tokens output_tokens first_seen last_seen"
+	toolColumns    = "server tool" + figureColumns + " listed definition_bytes definition_tokens tracking_tokens unused unlisted"
+	sessionColumns = "id started_at ended_at calls errors total_calls total_failures client client_version user_id user_name servers intent"
+	eventColumns   = "id timestamp event_type server_name server_version resource_name session_id identify_actor_given_id identify_actor_name " +
 		"client_name client_version duration is_error input_tokens output_tokens user_intent error parameters response tags properties outcome"
 )
 
@@ -37,20 +38,20 @@ func routes(q *explorer.Queries) map[string]handler {
 	}
 	return map[string]handler{
 		"GET status":   object(func(r request) (explorer.Status, error) { return q.Status(r.Context()), nil }),
-		"GET overview": object(func(r request) (explorer.Overview, error) { return q.Overview(r.Context(), r.filter) }),
-		"GET series":   object(func(r request) (explorer.Series, error) { return q.Series(r.Context(), r.filter) }),
+		"GET overview": counted(q, func(r request) (explorer.Overview, error) { return q.Overview(r.Context(), r.filter) }),
+		"GET series":   counted(q, func(r request) (explorer.Series, error) { return q.Series(r.Context(), r.filter) }),
 
 		"GET tools": withDownload("tools", toolColumns, q.Tools,
-			object(func(r request) (explorer.Toolset, error) { return q.Toolset(r.Context(), r.filter, r.page) })),
-		"GET tools/{server}/{tool}": object(func(r request) (explorer.ToolDetail, error) {
+			counted(q, func(r request) (explorer.Toolset, error) { return q.Toolset(r.Context(), r.filter, r.page) })),
+		"GET tools/{server}/{tool}": counted(q, func(r request) (explorer.ToolDetail, error) {
 			return q.Tool(r.Context(), r.filter, explorer.ToolName{Server: r.PathValue("server"), Tool: r.PathValue("tool")})
 		}),
-		"GET sessions": list("sessions", "id started_at ended_at calls errors total_calls total_failures client client_version user_id user_name servers intent", q.Sessions),
+		"GET sessions": list(q, "sessions", sessionColumns, q.Sessions),
 		"GET sessions/{id}": object(func(r request) (replay, error) {
 			found, err := q.Replay(r.Context(), r.PathValue("id"), r.values.Get("at"), r.page)
 			return newReplay(&found), err
 		}),
-		"GET events": list("events", eventColumns, events),
+		"GET events": withDownload("events", eventColumns, events, object(onePage(events))),
 		"GET events/{id}": object(func(r request) (event, error) {
 			e, err := q.Event(r.Context(), r.PathValue("id"))
 			return event(e), err
@@ -58,13 +59,13 @@ func routes(q *explorer.Queries) map[string]handler {
 		"GET export": export(q),
 		"GET backup": backup(q),
 
-		"GET errors": list("errors", "server tool outcome message count tool_calls sessions users first_seen last_seen", q.Errors),
+		"GET errors": list(q, "errors", "server tool outcome message count tool_calls sessions users first_seen last_seen", q.Errors),
 		"GET missing": withDownload("missing", "id timestamp server session_id user_id client intent count sessions first_seen", reports,
-			object(func(r request) (explorer.Missing, error) { return q.Missing(r.Context(), r.filter, r.page) })),
-		"GET clients":    nestedList("clients", clientColumns, q.Clients, clientRows),
-		"GET users":      list("users", "user_id user_name"+figureColumns, q.Users),
-		"GET releases":   nestedList("releases", releaseColumns, q.Releases, releaseRows),
-		"GET redactions": list("redactions", "server tool kind path count last_seen", q.Redactions),
+			counted(q, func(r request) (explorer.Missing, error) { return q.Missing(r.Context(), r.filter, r.page) })),
+		"GET clients":    nestedList(q, "clients", clientColumns, q.Clients, clientRows),
+		"GET users":      list(q, "users", "user_id user_name"+figureColumns, q.Users),
+		"GET releases":   nestedList(q, "releases", releaseColumns, q.Releases, releaseRows),
+		"GET redactions": list(q, "redactions", "server tool kind path count last_seen", q.Redactions),
 
 		"DELETE users/{id}": object(func(r request) (map[string]int64, error) {
 			// With a filter, a caller would expect less to be deleted than is.
@@ -79,9 +80,13 @@ func routes(q *explorer.Queries) map[string]handler {
 
 type listQuery[T any] func(context.Context, explorer.Filter, explorer.Page) (explorer.List[T], error)
 
-// list serves a page of a list, or with a format all of it.
-func list[T any](name, columns string, query listQuery[T]) handler {
-	return withDownload(name, columns, query, object(func(r request) (explorer.List[T], error) { return query(r.Context(), r.filter, r.page) }))
+// list serves a page of a list of figures, or with a format all of it.
+func list[T any](q *explorer.Queries, name, columns string, query listQuery[T]) handler {
+	return withDownload(name, columns, query, counted(q, onePage(query)))
+}
+
+func onePage[T any](query listQuery[T]) func(request) (explorer.List[T], error) {
+	return func(r request) (explorer.List[T], error) { return query(r.Context(), r.filter, r.page) }
 }
 
 func withDownload[T any](name, columns string, query listQuery[T], otherwise handler) handler {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,8 +26,18 @@ func sessionOf(s explorer.Session) session {
 }
 
 func listSessions(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
+	reached, err := q.SearchedTo(ctx, req.filter)
+	if err != nil {
+		return reply{}, err
+	}
+	req.filter.From = cmp.Or(reached, req.filter.From)
 	list, err := q.Sessions(ctx, req.filter, req.page)
-	return page(list, sessionOf, "get_session replays one."), err
+	answer := page(list, sessionOf, "get_session replays one.")
+	if !reached.IsZero() {
+		answer.Hint = exact("The search ran out of time, so these have a matching call since " + reached.Format(time.RFC3339Nano) +
+			". Give that as from with next_cursor, or as to for earlier ones.")
+	}
+	return answer, err
 }
 
 type replay struct {

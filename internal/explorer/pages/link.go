@@ -66,8 +66,10 @@ func (l link) Lasting() link {
 // AllTime drops the time range.
 func (l link) AllTime() link { return l.With("range", "", "from", "", "to", "") }
 
+// between sets the time range. The zero time leaves that end open.
 func (l link) between(from, to time.Time) link {
-	return l.With("range", "", "from", from.UTC().Format(time.RFC3339Nano), "to", to.UTC().Format(time.RFC3339Nano))
+	bounds := explorer.Filter{From: from, To: to}.Values()
+	return l.With("range", "", "from", bounds.Get("from"), "to", bounds.Get("to"))
 }
 
 // Slower narrows to the calls that took at least so long.

@@ -22,6 +22,9 @@ type toolPage struct {
 func showTool(v *view) error {
 	name := explorer.ToolName{Server: v.named("server"), Tool: v.named("tool")}
 	v.Title, v.Filter.Server, v.Filter.Tool = name.Tool, name.Server, name.Tool
+	if err := v.fitSearch(); err != nil {
+		return err
+	}
 	p := toolPage{Findings: &findingList{}}
 	few := explorer.Page{Limit: explorer.DetailedGroups}
 	err := gather(

@@ -41,6 +41,9 @@ func showUser(v *view) (err error) {
 	if p.User, err = findUser(v); err != nil {
 		return err
 	}
+	if err := v.fitSearch(); err != nil {
+		return err
+	}
 	v.Title = cmp.Or(p.Name, p.ID)
 	few := explorer.Page{Limit: 10}
 	err = gather(
