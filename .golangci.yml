@@ -56,6 +56,7 @@ linters:
             - "!**/internal/eventlog/**"
             - "!**/internal/eventfile/**"
             - "!**/internal/delivery/**"
+            - "!**/internal/neighbours/**"
             - "!**/internal/testkit/**"
           deny:
             - {pkg: go.opentelemetry.io/collector, desc: only components and the collector glue import the collector}

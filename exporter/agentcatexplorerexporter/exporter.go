@@ -16,6 +16,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
 const (
@@ -35,6 +36,7 @@ type explorerExporter struct {
 	queue     *sendqueue.Queue
 
 	failurePatterns []*regexp.Regexp
+	addresses       listening.Directory
 
 	// These are set by Start.
 	role   Role
@@ -79,7 +81,7 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) error
 		Erased: erasureLog(e.telemetry.Logger), Marked: statusLog(e.telemetry.Logger),
 	})
 	var err error
-	if e.server, err = serve(ctx, host, e.telemetry, e.cfg, queries); err != nil {
+	if e.server, err = e.serve(ctx, host, queries); err != nil {
 		return err
 	}
 	if err := e.startNotifier(ctx, host, queries); err != nil {
@@ -141,3 +143,6 @@ func (e *explorerExporter) Shutdown(ctx context.Context) error {
 
 // Capabilities says that the exporter changes nothing: it queues copies.
 func (*explorerExporter) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+// Directory makes the exporter a listening.Exporter.
+func (e *explorerExporter) Directory() *listening.Directory { return &e.addresses }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/otelcol-agentcat/collector/internal/neighbours"
 )
 
 // Role says whether senders depend on the explorer. If it is empty, the explorer is a side output in a
@@ -26,23 +27,14 @@ func (r Role) Validate() error {
 	return nil
 }
 
-// exporterLister is the collector's hostcapabilities.ExposeExporters. That is deprecated, but an exporter has no other
-// way to learn of its neighbours. Without it the explorer is the main output, which loses nothing.
-// TestExplorerBesideAgentCatIsASideOutput in test/e2e fails when the collector drops it.
-type exporterLister interface {
-	GetExporters() map[pipeline.Signal]map[component.ID]component.Component
-}
-
 // in returns the role that the explorer has in a collector.
 func (r Role) in(host component.Host) Role {
 	if r != "" {
 		return r
 	}
-	if lister, ok := host.(exporterLister); ok {
-		for id := range lister.GetExporters()[pipeline.SignalLogs] {
-			if id.Type().String() == "agentcat" {
-				return RoleSide
-			}
+	for id := range neighbours.Exporters(host) {
+		if id.Type().String() == "agentcat" {
+			return RoleSide
 		}
 	}
 	return RoleMain

@@ -32,7 +32,8 @@ type httpServer struct {
 	serving sync.WaitGroup
 }
 
-func serve(ctx context.Context, host component.Host, set component.TelemetrySettings, cfg *Config, queries *explorer.Queries) (*httpServer, error) {
+func (e *explorerExporter) serve(ctx context.Context, host component.Host, queries *explorer.Queries) (*httpServer, error) {
+	cfg, set := e.cfg, e.telemetry
 	listener, err := cfg.ServerConfig.ToListener(ctx)
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return nil, fmt.Errorf("%w: stop the program that uses this port, or choose another endpoint", err)
@@ -41,7 +42,7 @@ func serve(ctx context.Context, host component.Host, set component.TelemetrySett
 	}
 	s := &httpServer{url: cfg.url(listener.Addr())}
 	s.server, err = cfg.ServerConfig.ToServer(ctx, host.GetExtensions(), set,
-		withRequest(server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts})),
+		withRequest(server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts, Addresses: &e.addresses})),
 		confighttp.WithErrorHandler(cfg.rejected),
 		// The generic instrumentation would put users' IDs, which are in paths, into the collector's own spans.
 		xconfighttp.WithOtelHTTPOptions(otelhttp.WithFilter(func(*http.Request) bool { return false })))

@@ -207,7 +207,7 @@ func TestServerInfo(t *testing.T) {
 func TestLoopKeepsEventsAndNamesItsCause(t *testing.T) {
 	api := newAPI(t)
 	answer(api, func(post *standin.Post) int {
-		if loopguard.Looped(post.Header) {
+		if post.Header.Get(loopguard.Header) == loopguard.Mark(api.URL) {
 			return http.StatusLoopDetected
 		}
 		return 0
@@ -221,5 +221,5 @@ func TestLoopKeepsEventsAndNamesItsCause(t *testing.T) {
 	rig.Settle(3)
 	rig.Stop()
 	require.Equal(t, 3, api.Count())
-	assert.False(t, loopguard.Looped(api.Events()[0].Header), "shutdown releases the destination")
+	assert.Regexp(t, `^[0-9a-f]{32}$`, api.Events()[0].Header.Get(loopguard.Header), "the mark shows no token")
 }

@@ -36,11 +36,11 @@ func createLogs(_ context.Context, set exporter.Settings, config component.Confi
 	if err != nil {
 		return nil, err
 	}
-	mark, release := loopguard.Register(baseURL)
+	mark := loopguard.Mark(baseURL)
 	clientConfig := cfg.ClientConfig
 	clientConfig.Headers = slices.Clone(clientConfig.Headers)
 	clientConfig.Headers.Set(loopguard.Header, configopaque.String(mark))
-	return delivery.NewExporter(set, delivery.Options{
+	logs, err := delivery.NewExporter(set, delivery.Options{
 		Client:      clientConfig,
 		Queue:       cfg.QueueConfig,
 		Retry:       cfg.RetryConfig,
@@ -50,6 +50,17 @@ func createLogs(_ context.Context, set exporter.Settings, config component.Confi
 			client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, Token: token, HTTPClient: link.Client})
 			return &api{client: client, link: link}, err
 		},
-		Disconnect: release,
 	})
+	if err != nil {
+		return nil, err
+	}
+	return markedExporter{logs, mark}, nil
 }
+
+// markedExporter is a loopguard.Exporter.
+type markedExporter struct {
+	exporter.Logs
+	mark string
+}
+
+func (e markedExporter) DestinationMark() string { return e.mark }

@@ -41,8 +41,6 @@ type Options struct {
 	KeepResources bool
 	// Connect is called at start.
 	Connect func(Link) (Destination, error)
-	// Disconnect, if set, is called at shutdown.
-	Disconnect func()
 }
 
 // DefaultRetryConfig returns retries without a deadline.
@@ -137,9 +135,6 @@ func (e *logsExporter) Shutdown(ctx context.Context) error {
 	err := errors.Join(e.queue.Close(), e.report.helper.Shutdown())
 	if e.client != nil {
 		e.client.CloseIdleConnections()
-	}
-	if e.opts.Disconnect != nil {
-		e.opts.Disconnect()
 	}
 	e.report.metrics.Shutdown()
 	return err

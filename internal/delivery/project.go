@@ -3,31 +3,20 @@ package delivery
 import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/neighbours"
 )
 
-// exporterLister is the collector's hostcapabilities.ExposeExporters. That is deprecated, but an exporter has no other
-// way to learn of its neighbours. TestEventWithNoProjectIsRefusedAtOnce in test/e2e fails when the collector drops it.
-type exporterLister interface {
-	GetExporters() map[pipeline.Signal]map[component.ID]component.Component
-}
-
-// isOnlyOutput reports whether all of the collector's exporters are of one type.
+// isOnlyOutput reports whether all of the collector's exporters are known to be of one type.
 func isOnlyOutput(host component.Host, kind component.Type) bool {
-	lister, ok := host.(exporterLister)
-	if !ok {
-		return false
-	}
-	for _, exporters := range lister.GetExporters() {
-		for id := range exporters {
-			if id.Type() != kind {
-				return false
-			}
+	exporters := neighbours.Exporters(host)
+	for id := range exporters {
+		if id.Type() != kind {
+			return false
 		}
 	}
-	return true
+	return len(exporters) > 0
 }
 
 // lacksProject reports whether the destination would drop an event for want of a project.

@@ -1,6 +1,4 @@
-// Package listening tells one component where the others of this process listen, so that the explorer's first page
-// can show the addresses to connect to. It is a global because the collector shows an exporter only its extensions, and
-// neither the receivers nor the ports that they have bound. Nothing but that page depends on it.
+// Package listening lets receivers tell the explorer where they listen, so that its first page can show the addresses.
 package listening
 
 import (
@@ -31,31 +29,24 @@ type Address struct {
 	Upstream string
 }
 
-var (
-	mu      sync.Mutex
-	sources = map[*func() []Address]struct{}{}
-)
+// Exporter is an exporter that wants to be told the addresses.
+type Exporter interface{ Directory() *Directory }
 
-// Register adds what addresses returns to All, until release is called. It is a function because a gateway's
-// servers can change while it runs.
-func Register(addresses func() []Address) (release func()) {
-	mu.Lock()
-	defer mu.Unlock()
-	sources[&addresses] = struct{}{}
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		delete(sources, &addresses)
-	}
+// Directory has the addresses of a collector. The zero Directory is empty.
+type Directory struct {
+	sources sync.Map
 }
 
-// All returns the addresses of this process, by kind and URL.
-func All() []Address {
-	mu.Lock()
-	defer mu.Unlock()
-	var all []Address
-	for addresses := range sources {
-		all = append(all, (*addresses)()...)
+// Add adds what addresses returns, until remove is called. It is a function because a gateway's servers can change while it runs.
+func (d *Directory) Add(addresses func() []Address) (remove func()) {
+	d.sources.Store(&addresses, addresses)
+	return func() { d.sources.Delete(&addresses) }
+}
+
+// All returns the addresses by kind and URL.
+func (d *Directory) All() (all []Address) {
+	for _, addresses := range d.sources.Range {
+		all = append(all, addresses.(func() []Address)()...)
 	}
 	slices.SortFunc(all, func(a, b Address) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.URL, b.URL)) })
 	return all

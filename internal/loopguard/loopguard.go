@@ -8,8 +8,6 @@ package loopguard
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"net/http"
-	"sync"
 )
 
 // Header carries the mark of a request's destination.
@@ -19,28 +17,11 @@ const Header = "X-Agentcat-Destination"
 const Cause = "the agentcat exporter sends to this collector's own events endpoint, probably because it read " +
 	"AGENTCAT_API_URL or MCPCAT_API_URL: set exporters::agentcat::endpoint, or unset the variable for the collector"
 
-var (
-	mu           sync.Mutex
-	destinations = map[string]int{}
-)
+// Exporter is an exporter that marks its requests. The receiver asks its neighbours for their marks.
+type Exporter interface{ DestinationMark() string }
 
-// Register notes that this process exports to baseURL, until release is called.
-// The mark is the value for Header: a hash, because the URL may hold a token.
-func Register(baseURL string) (mark string, release func()) {
+// Mark returns the value of Header for a destination. It is a hash, because the URL may hold a token.
+func Mark(baseURL string) string {
 	sum := sha256.Sum256([]byte(baseURL))
-	mark = hex.EncodeToString(sum[:16])
-	add := func(n int) {
-		mu.Lock()
-		defer mu.Unlock()
-		destinations[mark] += n
-	}
-	add(1)
-	return mark, sync.OnceFunc(func() { add(-1) })
-}
-
-// Looped reports whether a request was sent to a destination of this process.
-func Looped(h http.Header) bool {
-	mu.Lock()
-	defer mu.Unlock()
-	return destinations[h.Get(Header)] > 0
+	return hex.EncodeToString(sum[:16])
 }

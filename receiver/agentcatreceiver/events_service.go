@@ -15,6 +15,8 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
+	"github.com/otelcol-agentcat/collector/internal/loopguard"
+	"github.com/otelcol-agentcat/collector/internal/neighbours"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/ingest"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
@@ -80,6 +82,9 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 	for _, token := range cfg.PathTokens {
 		opts.PathTokens = append(opts.PathTokens, string(token))
 	}
+	for _, exporter := range neighbours.Implementing[loopguard.Exporter](host) {
+		opts.OwnDestinations = append(opts.OwnDestinations, exporter.DestinationMark())
+	}
 	handler := ingest.NewHandler(opts)
 	if err := s.http.Bind(ctx, cfg.ServerConfig.NetAddr); err != nil {
 		return err
@@ -94,7 +99,7 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 		url += "/<path token>"
 	}
 	r.set.Logger.Info("Point SDKs (AGENTCAT_API_URL) and agentcat-stdio (AGENTCAT_COLLECTOR_URL) here", zap.String("url", url))
-	r.announce(func() []listening.Address { return []listening.Address{{Kind: listening.Events, URL: url}} })
+	r.announce(host, func() []listening.Address { return []listening.Address{{Kind: listening.Events, URL: url}} })
 	return nil
 }
 

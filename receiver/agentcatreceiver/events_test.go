@@ -250,9 +250,7 @@ func TestPipelineThatNeedsAProject(t *testing.T) {
 
 func TestOwnExporterIsTurnedAway(t *testing.T) {
 	r := startEvents(t, "")
-	mark, release := loopguard.Register(r.origin)
-	defer release()
-	r.refused(r.post(`{}`, loopguard.Header, mark), http.StatusLoopDetected, "AGENTCAT_API_URL")
+	r.refused(r.post(`{}`, loopguard.Header, r.exporter.DestinationMark()), http.StatusLoopDetected, "AGENTCAT_API_URL")
 	r.accepted(r.post(`{}`, loopguard.Header, "another collector's"))
 }
 

@@ -80,7 +80,7 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 		}
 	}
 	logRoutes()
-	r.announce(func() (addresses []listening.Address) {
+	r.announce(host, func() (addresses []listening.Address) {
 		for _, route := range s.gateway.Routes(scheme, address) {
 			addresses = append(addresses, listening.Address{Kind: listening.Gateway, URL: route.URL, Server: route.Name, Upstream: route.Upstream})
 		}

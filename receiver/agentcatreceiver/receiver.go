@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/listening"
+	"github.com/otelcol-agentcat/collector/internal/neighbours"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/gateway"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
@@ -79,10 +80,12 @@ func (r *agentcatReceiver) retire(s service) {
 	r.stops = append(r.stops, func(context.Context) { retiring.Wait() })
 }
 
-// announce tells the explorer where to point clients, until the shutdown.
-func (r *agentcatReceiver) announce(addresses func() []listening.Address) {
-	release := listening.Register(addresses)
-	r.stops = append(r.stops, func(context.Context) { release() })
+// announce tells each explorer where to point clients, until the shutdown.
+func (r *agentcatReceiver) announce(host component.Host, addresses func() []listening.Address) {
+	for _, explorer := range neighbours.Implementing[listening.Exporter](host) {
+		remove := explorer.Directory().Add(addresses)
+		r.stops = append(r.stops, func(context.Context) { remove() })
+	}
 }
 
 // delayShutdown serves on while load balancers learn that this replica is leaving. Kubernetes, for one, sends SIGTERM and

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
@@ -22,15 +21,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/lograte"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
-)
-
-// shortOfMemory is the text of memory_limiter's error, whose package cannot be imported.
-const shortOfMemory = "data refused due to high memory usage"
-
-// A batch that memory_limiter refuses is offered again after 100 ms, 200 ms and so on: 25 s in all.
-const (
-	firstRetryDelay = 100 * time.Millisecond
-	maxRetries      = 8
 )
 
 // recorder makes events of the gateway's calls and hands them to the pipeline, off the request path.
@@ -120,17 +110,18 @@ func (r *recorder) panicked(err error) {
 // offer repeats a batch only if no output can have it. The pipeline joins its outputs' errors
 // into one, so after any other failure the healthy outputs would get the events twice.
 func (r *recorder) offer(ctx context.Context, logs plog.Logs, records []*event.Record) (reason string, err error) {
-	for retries := 0; ; retries++ {
+	for pauses := newMemoryBackOff(); ; {
 		offerCtx, offer := handoff.New(ctx)
 		err = r.next.ConsumeLogs(offerCtx, logs)
+		pause := pauses.NextBackOff()
 		switch {
 		case errors.Is(err, exporterhelper.ErrQueueIsFull):
 			return "queue_full", err
-		case err == nil || offer.Passed() || !strings.Contains(err.Error(), shortOfMemory) || retries == maxRetries:
+		case offer.Passed() || !isShortOfMemory(err) || pause >= pauses.MaxInterval:
 			return "refused", err
 		}
 		select {
-		case <-time.After(firstRetryDelay << retries):
+		case <-time.After(pause):
 			// The logs are made anew, since the pipeline owns those that it was given.
 			logs = eventlog.ToLogs(records...)
 		case <-ctx.Done():

@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumertest"
+	pipelines "go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
@@ -27,6 +28,8 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
+	"github.com/otelcol-agentcat/collector/internal/listening"
+	"github.com/otelcol-agentcat/collector/internal/loopguard"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -60,6 +63,7 @@ type rig struct {
 	telemetry   *componenttest.Telemetry
 	stop        func()
 	receiver    *agentcatReceiver
+	exporter    neighbour
 
 	// These are set by options.
 	options    []FactoryOption
@@ -68,6 +72,20 @@ type rig struct {
 }
 
 func (r *rig) GetExtensions() map[component.ID]component.Component { return r.extensions }
+
+func (r *rig) GetExporters() map[pipelines.Signal]map[component.ID]component.Component {
+	return map[pipelines.Signal]map[component.ID]component.Component{pipelines.SignalLogs: {component.MustNewID("neighbour"): &r.exporter}}
+}
+
+// neighbour is an exporter with all that the receiver looks for in one.
+type neighbour struct {
+	component.Component
+	addresses listening.Directory
+}
+
+func (n *neighbour) Directory() *listening.Directory { return &n.addresses }
+
+func (*neighbour) DestinationMark() string { return loopguard.Mark("http://this-collector:4330") }
 
 func into(next consumer.ConsumeLogsFunc) func(*rig) {
 	return func(r *rig) { r.next, _ = consumer.NewLogs(next) }

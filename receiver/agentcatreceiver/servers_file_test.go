@@ -84,7 +84,7 @@ func TestServersFileSwapsOnlyWhatChanged(t *testing.T) {
 
 	r.swap(m, entry(upstream.url, "path: /docs")+orders)
 	assert.Contains(t, r.do(http.MethodPost, r.origin+"/docs", listing).body, `"get_more_tools_docs"`)
-	assert.Contains(t, listening.All(), listening.Address{Kind: listening.Gateway, URL: r.origin + "/docs", Upstream: upstream.url})
+	assert.Contains(t, r.exporter.addresses.All(), listening.Address{Kind: listening.Gateway, URL: r.origin + "/docs", Upstream: upstream.url})
 	open := r.hold(r.origin + "/docs")
 
 	r.swap(m, orders)

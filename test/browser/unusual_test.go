@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/pages"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
+	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/testkit/awkward"
 	"github.com/otelcol-agentcat/collector/test/browser/internal/chromium"
@@ -27,7 +28,7 @@ import (
 func serve(t *testing.T, records ...*event.Record) (home string, keep func(...*event.Record)) {
 	t.Helper()
 	store := storetest.NewReference()
-	server := httptest.NewServer(pages.New(explorer.New(store, explorer.Options{Timeout: time.Minute})))
+	server := httptest.NewServer(pages.New(explorer.New(store, explorer.Options{Timeout: time.Minute}), new(listening.Directory)))
 	t.Cleanup(server.Close)
 	keep = func(records ...*event.Record) {
 		var entries []*explorer.Entry

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
 //go:embed *.html
@@ -26,10 +27,11 @@ var templates = sync.OnceValue(func() *template.Template {
 })
 
 // New returns the handler of all pages and their assets. It does not check Host or Origin: the caller must.
-func New(queries *explorer.Queries) http.Handler {
+func New(queries *explorer.Queries, addresses *listening.Directory) http.Handler {
 	handler := func(show func(*view) error) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			v := newView(w, r, queries)
+			v.addresses = addresses
 			if err := v.serve(show); err != nil {
 				showProblem(v, err)
 			}
@@ -37,25 +39,25 @@ func New(queries *explorer.Queries) http.Handler {
 	}
 	mux := http.NewServeMux()
 	for pattern, show := range map[string]func(*view) error{
-		"GET /{$}":                   showOverview,
+		"GET /{$}":                   counting(showOverview),
 		"GET /findings":              showFindings,
 		"GET /findings/{id}":         showFinding,
 		"POST /findings/{id}":        setStatus,
-		"GET /tools":                 showTools,
+		"GET /tools":                 counting(showTools),
 		"GET /tools/{server}/{tool}": showTool,
-		"GET /sessions":              showSessions,
+		"GET /sessions":              counting(showSessions),
 		"GET /sessions/{session}":    showReplay,
 		"GET /events":                showEvents,
 		"GET /events/{id}":           showEvent,
-		"GET /errors":                showErrors,
-		"GET /missing":               showMissing,
-		"GET /clients":               showClients,
-		"GET /users":                 showUsers,
+		"GET /errors":                counting(showErrors),
+		"GET /missing":               counting(showMissing),
+		"GET /clients":               counting(showClients),
+		"GET /users":                 counting(showUsers),
 		"GET /users/{user}":          showUser,
 		"GET /users/{user}/erase":    confirmErase,
 		"POST /users/{user}/erase":   erase,
-		"GET /releases":              showReleases,
-		"GET /redactions":            showRedactions,
+		"GET /releases":              counting(showReleases),
+		"GET /redactions":            counting(showRedactions),
 		"/":                          showNoPage,
 	} {
 		mux.Handle(pattern, handler(show))

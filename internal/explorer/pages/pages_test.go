@@ -73,7 +73,7 @@ func TestNamesThatAPathCannotHoldHaveAPage(t *testing.T) {
 func TestTheEmptyFirstPageHasThisCollectorsAddresses(t *testing.T) {
 	s := newSite(t, explorer.Options{})
 	assert.Contains(t, s.get("/").text(), "no gateway and no events endpoint")
-	defer listening.Register(func() []listening.Address {
+	defer s.addresses.Add(func() []listening.Address {
 		return []listening.Address{{Kind: listening.Events, URL: "http://[::]:14330/<path token>"}, {Kind: listening.Gateway, URL: "http://127.0.0.1:14331/mcp"}}
 	})()
 	assert.Equal(t, []string{

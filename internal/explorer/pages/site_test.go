@@ -16,6 +16,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/redact"
 )
 
@@ -24,9 +25,10 @@ const prefix = "/team/explorer"
 
 // site is the pages over a real store.
 type site struct {
-	t       *testing.T
-	store   explorer.Store
-	handler http.Handler
+	t         *testing.T
+	store     explorer.Store
+	handler   http.Handler
+	addresses *listening.Directory
 }
 
 func newSite(t *testing.T, opts explorer.Options, records ...*event.Record) *site {
@@ -34,7 +36,8 @@ func newSite(t *testing.T, opts explorer.Options, records ...*event.Record) *sit
 	store, err := sqlite.Open(sqlite.Options{Directory: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = store.Close() }) // a test may have closed it
-	s := &site{t, store, http.StripPrefix(prefix, New(explorer.New(store, opts)))}
+	addresses := new(listening.Directory)
+	s := &site{t, store, http.StripPrefix(prefix, New(explorer.New(store, opts), addresses)), addresses}
 	s.write(records...)
 	return s
 }
@@ -53,7 +56,7 @@ func (s *site) write(records ...*event.Record) {
 	require.NoError(s.t, s.store.Write(s.t.Context(), entries))
 }
 
-func (s *site) in(t *testing.T) *site { return &site{t, s.store, s.handler} }
+func (s *site) in(t *testing.T) *site { return &site{t, s.store, s.handler, s.addresses} }
 
 // page is a reply, as a browser would read it.
 type page struct {

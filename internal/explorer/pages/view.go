@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
 // view is one request, and what every page shows around its content.
@@ -18,7 +19,9 @@ type view struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	queries *explorer.Queries
-	now     time.Time
+	// addresses are for the first page of an empty store.
+	addresses *listening.Directory
+	now       time.Time
 	// code is the status, if it is not 200.
 	code int
 
@@ -32,6 +35,8 @@ type view struct {
 
 	// RangeNote says what is wrong with the time range that the reader asked for.
 	RangeNote string
+	// CutSearch is set if the page's search ran out of time.
+	CutSearch *cutSearch
 
 	choices explorer.Choices
 	// fixed are the filters that the path sets, which the reader cannot change.

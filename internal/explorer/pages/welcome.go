@@ -44,7 +44,7 @@ type gatewayAddress struct {
 func showWelcome(v *view) error {
 	v.Title = "Connect a server"
 	var p welcomePage
-	for _, address := range listening.All() {
+	for _, address := range v.addresses.All() {
 		address.URL = reachable(address.URL, v.r.Host)
 		switch {
 		case address.Kind == listening.Events:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ type Options struct {
 	AllowedProjects []string
 	PathTokens      []string
 	MaxSize         int64
+	// OwnDestinations are the marks with which this collector's exporters send.
+	OwnDestinations []string
 	// WriteTimeout is the server's. Zero is none.
 	WriteTimeout time.Duration
 	// Consume hands all events of a request to the pipeline.
@@ -156,7 +159,7 @@ func (h *Handler) route(r *http.Request) (reader, *body.Refusal) {
 	switch {
 	case !found:
 		return nil, body.Refuse(http.StatusNotFound, "no_route", "The events endpoint serves only "+agentcat.EventsPath+" and "+agentcat.ServerInfoPath)
-	case loopguard.Looped(r.Header):
+	case slices.Contains(h.opts.OwnDestinations, r.Header.Get(loopguard.Header)):
 		return nil, body.Refuse(http.StatusLoopDetected, "loop", loopguard.Cause)
 	case !h.admits(path.Base(prefix)):
 		return nil, body.Refuse(http.StatusUnauthorized, "unauthorized", "The base URL must end in one of the collector's path_tokens")
