@@ -12,8 +12,8 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.uber.org/zap"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // ClickHouseConfig configures the store for a fleet.
@@ -62,7 +62,7 @@ func (c *ClickHouseConfig) options() *clickhouse.Options {
 }
 
 // open makes no request, so that start-up never waits for the database.
-func (c *ClickHouseConfig) open(ctx context.Context, host component.Host, telemetry component.TelemetrySettings, retention time.Duration) (explorer.Store, error) {
+func (c *ClickHouseConfig) open(ctx context.Context, host component.Host, telemetry component.TelemetrySettings, retention time.Duration) (storage.Store, error) {
 	inserts, err := c.ClientConfig.ToClient(ctx, host.GetExtensions(), telemetry)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
@@ -40,7 +41,7 @@ type explorerExporter struct {
 
 	// These are set by Start.
 	role   Role
-	store  explorer.Store
+	store  storage.Store
 	server *httpServer
 
 	retries *retryPacer
@@ -112,7 +113,7 @@ func (e *explorerExporter) openStore(ctx context.Context, host component.Host) (
 		return err
 	}
 	logger.Info("Keeping events here", zap.String("directory", directory))
-	e.store = newReopening(e.report.unavailable, func() (explorer.Store, error) {
+	e.store = newReopening(e.report.unavailable, func() (storage.Store, error) {
 		return sqlite.Open(sqlite.Options{
 			Directory: directory, MaxSize: e.cfg.SQLite.MaxSize, Retention: e.cfg.Retention, Warn: e.report.upkeepFailed,
 		})

@@ -24,6 +24,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -101,7 +103,7 @@ func calls(ids ...string) plog.Logs {
 }
 
 func (r *running) export() (records []*event.Record) {
-	for e, err := range explorer.New(r.store, explorer.Options{}).Export(r.t.Context(), explorer.Filter{}) {
+	for e, err := range explorer.New(r.store, explorer.Options{}).Export(r.t.Context(), query.Filter{}) {
 		require.NoError(r.t, err)
 		records = append(records, e.Record)
 	}
@@ -180,8 +182,8 @@ func TestFailurePatternsHoldForCallsFromThenOn(t *testing.T) {
 		}})))
 		r.stop()
 	}
-	rows, err := start(t, directory, `{}`).store.Rows(t.Context(), explorer.RowQuery{OldestFirst: true, Limit: 3})
+	rows, err := start(t, directory, `{}`).store.Rows(t.Context(), storage.RowQuery{OldestFirst: true, Limit: 3})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"", "Ticket <n> not found", ""}, []string{rows[0].ErrorGroup, rows[1].ErrorGroup, rows[2].ErrorGroup})
-	assert.Equal(t, explorer.OutcomeHiddenFailure, rows[1].Outcome)
+	assert.Equal(t, storage.OutcomeHiddenFailure, rows[1].Outcome)
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/testkit/awkward"
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
@@ -71,13 +74,13 @@ func next(t *testing.T, attempts <-chan attempt) attempt {
 }
 
 func (r *running) ships(tool, version string, failures, calls int) {
-	var entries []*explorer.Entry
+	var entries []*storage.Entry
 	for i := range calls {
 		call := awkward.Call(fmt.Sprint("evt_", tool, version, i), time.Now(), "", "shop", tool, `{"order":"in the arguments"}`)
 		if call.ServerVersion = version; i < failures {
 			awkward.Fail(call, "Ask <!channel> at evil.example")
 		}
-		entries = append(entries, explorer.NewEntry(call))
+		entries = append(entries, storage.NewEntry(call))
 	}
 	require.NoError(r.t, r.store.Write(r.t.Context(), entries))
 }
@@ -94,10 +97,10 @@ func (r *running) put(id, body string, header ...string) int {
 	return resp.StatusCode
 }
 
-func (r *running) findings() map[string]explorer.Finding {
-	list, err := explorer.New(r.store, explorer.Options{}).FindingsWith(r.t.Context(), explorer.Filter{}, explorer.AnyStatus, explorer.Page{})
+func (r *running) findings() map[string]triage.Finding {
+	list, err := explorer.New(r.store, explorer.Options{}).FindingsWith(r.t.Context(), query.Filter{}, triage.AnyStatus, query.Page{})
 	require.NoError(r.t, err)
-	byTool := map[string]explorer.Finding{}
+	byTool := map[string]triage.Finding{}
 	for _, f := range list.Items {
 		byTool[f.Tool] = f
 	}

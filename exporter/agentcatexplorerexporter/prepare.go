@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 
 // keepPrepared has the SQLite store make the rollups of the usual pages, at once and whenever they have fallen behind.
 func keepPrepared(ctx context.Context, queries *explorer.Queries) {
-	var prepared explorer.Health
+	var prepared storage.Health
 	for {
 		began := time.Now()
 		if current := queries.Status(ctx).Health; fellBehind(prepared, current) {
@@ -33,7 +34,7 @@ func keepPrepared(ctx context.Context, queries *explorer.Queries) {
 }
 
 // fellBehind reports whether many events have come, or some have gone, which makes rollups void.
-func fellBehind(prepared, current explorer.Health) bool {
+func fellBehind(prepared, current storage.Health) bool {
 	added := current.Events - prepared.Events
 	return current.Events >= preparedEvents && (added >= preparedEvents || added < 0 || !current.Oldest.Equal(prepared.Oldest))
 }

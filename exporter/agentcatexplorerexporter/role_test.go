@@ -17,7 +17,7 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/testkit/deliverytest"
 )
@@ -56,7 +56,7 @@ func TestRole(t *testing.T) {
 
 // gated is a store whose writes each wait for a verdict, until the channel is closed.
 type gated struct {
-	explorer.Store
+	storage.Store
 	// began gets the number of entries of each write.
 	began    chan int
 	verdicts chan error
@@ -68,7 +68,7 @@ func (r *running) gate() *gated {
 	return g
 }
 
-func (g *gated) Write(ctx context.Context, entries []*explorer.Entry) error {
+func (g *gated) Write(ctx context.Context, entries []*storage.Entry) error {
 	g.began <- len(entries)
 	if err := <-g.verdicts; err != nil {
 		return err

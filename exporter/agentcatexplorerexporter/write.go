@@ -9,7 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // writeBatches moves events from the queue to the store, until a shutdown leaves none. The posts that
@@ -97,7 +97,7 @@ func (e *explorerExporter) fail(items []*sendqueue.Item, stored bool, err error)
 }
 
 // firstEntries returns the entries of as many items as make one write.
-func (e *explorerExporter) firstEntries(items []*sendqueue.Item) (entries []*explorer.Entry) {
+func (e *explorerExporter) firstEntries(items []*sendqueue.Item) (entries []*storage.Entry) {
 	for size := 0; len(entries) < len(items) && size < maxWriteBytes; {
 		entry := e.newEntry(items[len(entries)].Log)
 		entries, size = append(entries, entry), size+entry.Body.Len()
@@ -106,13 +106,13 @@ func (e *explorerExporter) firstEntries(items []*sendqueue.Item) (entries []*exp
 }
 
 // newEntry dates an event from the future by its arrival. It would otherwise be the newest in every list, and never expire.
-func (e *explorerExporter) newEntry(lr plog.LogRecord) *explorer.Entry {
+func (e *explorerExporter) newEntry(lr plog.LogRecord) *storage.Entry {
 	r, arrival := eventlog.Read(lr), time.Now()
 	if observed := lr.ObservedTimestamp(); observed != 0 && observed.AsTime().Before(arrival) {
 		arrival = observed.AsTime()
 	}
-	if r.Timestamp.After(arrival.Add(explorer.MaxClockSkew)) {
+	if r.Timestamp.After(arrival.Add(storage.MaxClockSkew)) {
 		r.Timestamp = arrival
 	}
-	return explorer.NewEntry(r, e.failurePatterns...)
+	return storage.NewEntry(r, e.failurePatterns...)
 }

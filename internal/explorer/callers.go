@@ -1,11 +1,16 @@
 package explorer
 
-import "context"
+import (
+	"context"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+)
 
 // Client is an MCP client, as it names itself. The name is empty for calls whose client is not known.
 type Client struct {
 	Client string `json:"client"`
-	Figures
+	storage.Figures
 	// Versions are the most used first, at most DefaultLimit. MoreVersions counts the others.
 	Versions     []ClientVersion `json:"versions"`
 	MoreVersions int             `json:"more_versions,omitempty"`
@@ -14,35 +19,62 @@ type Client struct {
 // ClientVersion is one version of a client.
 type ClientVersion struct {
 	Version string `json:"version"`
-	Figures
+	storage.Figures
 }
 
-var clientSorts = func() sorts[Client] {
-	orders := figureSorts(func(c *Client) *Figures { return &c.Figures })
-	orders["client"] = alphabetical(func(c *Client) string { return c.Client })
+var clientSorts = func() query.Sorts[Client] {
+	orders := figureSorts(func(c *Client) *storage.Figures { return &c.Figures })
+	orders["client"] = query.Alphabetical(func(c *Client) string { return c.Client })
 	return orders
 }()
 
 // Clients lists clients with their versions. Sort is as for Tools' figures, or client. It can be reversed.
-func (q *Queries) Clients(ctx context.Context, f Filter, p Page) (List[Client], error) {
-	return ask(ctx, q, f, func(ctx context.Context) (List[Client], error) {
-		groups, err := q.store.Aggregate(ctx, figuresBy(f.calls(), ByClient), figuresBy(f.calls(), ByClient, ByClientVersion))
+func (q *Queries) Clients(ctx context.Context, f query.Filter, p query.Page) (query.List[Client], error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (query.List[Client], error) {
+		groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(f.Calls(), storage.ByClient), storage.FiguresBy(f.Calls(), storage.ByClient, storage.ByClientVersion))
 		if err != nil {
-			return List[Client]{}, err
+			return query.List[Client]{}, err
 		}
 		versions, counts := map[string][]ClientVersion{}, map[string]int{}
 		for i := range groups[1] {
-			g, name := &groups[1][i], groups[1][i].Key[ByClient]
-			if counts[name]++; counts[name] <= DefaultLimit {
-				versions[name] = append(versions[name], ClientVersion{Version: g.Key[ByClientVersion], Figures: g.figures()})
+			g, name := &groups[1][i], groups[1][i].Key[storage.ByClient]
+			if counts[name]++; counts[name] <= query.DefaultLimit {
+				versions[name] = append(versions[name], ClientVersion{Version: g.Key[storage.ByClientVersion], Figures: g.Figures()})
 			}
 		}
 		clients := make([]Client, len(groups[0]))
 		for i := range groups[0] {
 			g := &groups[0][i]
-			clients[i] = Client{Client: g.Key[ByClient], Figures: g.figures(), Versions: versions[g.Key[ByClient]]}
-			clients[i].MoreVersions = max(counts[g.Key[ByClient]]-DefaultLimit, 0)
+			clients[i] = Client{Client: g.Key[storage.ByClient], Figures: g.Figures(), Versions: versions[g.Key[storage.ByClient]]}
+			clients[i].MoreVersions = max(counts[g.Key[storage.ByClient]]-query.DefaultLimit, 0)
 		}
-		return sortedPage(clients, p, "calls", clientSorts)
+		return query.SortedPage(clients, p, "calls", clientSorts)
 	})
+}
+
+// figureSorts returns the orders of a list whose items have figures.
+func figureSorts[T any](figures func(*T) *storage.Figures) query.Sorts[T] {
+	orders := query.Sorts[T]{}
+	for name, value := range map[string]func(*storage.Figures) float64{
+		"calls":              func(f *storage.Figures) float64 { return float64(f.Calls) },
+		"errors":             func(f *storage.Figures) float64 { return float64(f.Errors) },
+		"hidden_failures":    func(f *storage.Figures) float64 { return float64(f.HiddenFailures) },
+		"failed_tasks":       func(f *storage.Figures) float64 { return float64(f.FailedTasks) },
+		"sessions":           func(f *storage.Figures) float64 { return float64(f.Sessions) },
+		"users":              func(f *storage.Figures) float64 { return float64(f.Users) },
+		"p50_ms":             func(f *storage.Figures) float64 { return f.P50MS },
+		"p95_ms":             func(f *storage.Figures) float64 { return f.P95MS },
+		"p99_ms":             func(f *storage.Figures) float64 { return f.P99MS },
+		"input_tokens":       func(f *storage.Figures) float64 { return float64(f.InputTokens) },
+		"output_tokens":      func(f *storage.Figures) float64 { return float64(f.OutputTokens) },
+		"max_output_tokens":  func(f *storage.Figures) float64 { return float64(f.MaxOutputTokens) },
+		"mean_output_tokens": func(f *storage.Figures) float64 { return float64(f.MeanOutputTokens()) },
+		"first_seen":         func(f *storage.Figures) float64 { return float64(f.FirstSeen.UnixMicro()) },
+		"last_seen":          func(f *storage.Figures) float64 { return float64(f.LastSeen.UnixMicro()) },
+		"error_rate":         (*storage.Figures).ErrorRate,
+		"failure_rate":       (*storage.Figures).FailureRate,
+	} {
+		orders[name] = query.Descending(func(item *T) float64 { return value(figures(item)) })
+	}
+	return orders
 }

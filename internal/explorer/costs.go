@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // ListingCost is what a server's listing takes of an agent's context, and how much of that could go.
@@ -22,15 +26,15 @@ type ListingCost struct {
 
 // Toolset is a page of tools, with the totals of all pages.
 type Toolset struct {
-	List[Tool]
+	query.List[Tool]
 	// Listings are the costliest first, at most DefaultLimit.
 	Listings []ListingCost `json:"listings"`
 }
 
 // Toolset is Tools with the cost of each server's listing.
-func (q *Queries) Toolset(ctx context.Context, f Filter, p Page) (Toolset, error) {
-	return ask(ctx, q, f, func(ctx context.Context) (Toolset, error) {
-		c, err := q.catalogue(ctx, f.Server, "")
+func (q *Queries) Toolset(ctx context.Context, f query.Filter, p query.Page) (Toolset, error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Toolset, error) {
+		c, err := catalogue.Read(ctx, q.Store, f.Server, "")
 		if err != nil {
 			return Toolset{}, err
 		}
@@ -38,30 +42,30 @@ func (q *Queries) Toolset(ctx context.Context, f Filter, p Page) (Toolset, error
 		if err != nil {
 			return Toolset{}, err
 		}
-		set := Toolset{Listings: c.costs(f, tools)}
+		set := Toolset{Listings: listingCosts(c, f, tools)}
 		if p.Unused {
 			tools = slices.DeleteFunc(tools, func(t Tool) bool { return !t.Unused })
 		}
-		set.List, err = sortedPage(tools, p, "calls", toolSorts)
+		set.List, err = query.SortedPage(tools, p, "calls", toolSorts)
 		return set, err
 	})
 }
 
-func (c *catalogue) costs(f Filter, tools []Tool) []ListingCost {
+func listingCosts(c *catalogue.Catalogue, f query.Filter, tools []Tool) []ListingCost {
 	servers := map[string]*ListingCost{}
-	for name, d := range c.listed {
+	for name, d := range c.Listed {
 		if cmp.Or(f.ServerVersion, d.ServerVersion) != d.ServerVersion {
 			continue
 		}
 		cost := servers[name.Server]
 		if cost == nil {
-			reportTool := tokens(c.added[ToolName{name.Server, ReportTool}])
-			cost = &ListingCost{Server: name.Server, Tokens: reportTool, TrackingTokens: reportTool, Partial: c.isPartial(name.Server)}
+			reportTool := storage.Tokens(c.Added[storage.ToolName{Server: name.Server, Tool: storage.ReportTool}])
+			cost = &ListingCost{Server: name.Server, Tokens: reportTool, TrackingTokens: reportTool, Partial: c.IsPartial(name.Server)}
 			servers[name.Server] = cost
 		}
 		cost.Tools++
-		cost.Tokens += tokens(d.Bytes) + tokens(c.added[name])
-		cost.TrackingTokens += tokens(c.added[name])
+		cost.Tokens += storage.Tokens(d.Bytes) + storage.Tokens(c.Added[name])
+		cost.TrackingTokens += storage.Tokens(c.Added[name])
 	}
 	for i := range tools {
 		if t, cost := &tools[i], servers[tools[i].Server]; t.Unused && cost != nil {
@@ -76,7 +80,7 @@ func (c *catalogue) costs(f Filter, tools []Tool) []ListingCost {
 	slices.SortFunc(costs, func(a, b ListingCost) int {
 		return cmp.Or(cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Server, b.Server))
 	})
-	return costs[:min(len(costs), DefaultLimit)]
+	return costs[:min(len(costs), query.DefaultLimit)]
 }
 
 // Cost adds up the listings of all servers.

@@ -5,37 +5,24 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
-
-// UserEvents are a user's events: what an export of the user holds, and what an erasure removes.
-//
-// An event that names a user is that user's alone. One that names nobody is theirs if its call names only them, such as
-// the outcome of their task. If its call names nobody either, it is theirs if its session names only them.
-type UserEvents struct {
-	User string
-	// Named counts the events that name the user.
-	Named int64
-	// Unnamed are the IDs of the others. An event comes before the one through which it was found, so that an erasure
-	// that goes in this order can be repeated if it breaks off.
-	Unnamed []string
-}
-
-// Count returns the number of events.
-func (u UserEvents) Count() int64 { return u.Named + int64(len(u.Unnamed)) }
 
 // searchPage is how many sessions or calls one step of the search for a user's events takes.
 const searchPage = 5000
 
 // UserEvents finds a user's events. The time limit applies to each step.
-func (q *Queries) UserEvents(ctx context.Context, id string) (UserEvents, error) {
+func (q *Queries) UserEvents(ctx context.Context, id string) (storage.UserEvents, error) {
 	if id == "" {
-		return UserEvents{}, &ParameterError{"id", "must name a user"}
+		return storage.UserEvents{}, &query.ParameterError{Parameter: "id", Reason: "must name a user"}
 	}
-	found := UserEvents{User: rowText(id)}
+	found := storage.UserEvents{User: storage.RowText(id)}
 	sessions, calls := map[string]bool{}, map[string]bool{}
-	for r, err := range q.allRows(ctx, Selection{}.with(ByUser, found.User)) {
+	for r, err := range q.allRows(ctx, storage.Selection{}.With(storage.ByUser, found.User)) {
 		if err != nil {
-			return UserEvents{}, err
+			return storage.UserEvents{}, err
 		}
 		found.Named++
 		sessions[r.Session], calls[r.CallID] = true, true
@@ -44,7 +31,7 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (UserEvents, error)
 	var inSessions []string
 	for r, err := range q.unnamedInSessions(ctx, found.User, nonEmpty(sessions)) {
 		if err != nil {
-			return UserEvents{}, err
+			return storage.UserEvents{}, err
 		}
 		if r.CallID == "" {
 			inSessions = append(inSessions, r.ID)
@@ -54,7 +41,7 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (UserEvents, error)
 	for some := range slices.Chunk(nonEmpty(calls), searchPage) {
 		rows, err := q.unnamedInCalls(ctx, found.User, some)
 		if err != nil {
-			return UserEvents{}, err
+			return storage.UserEvents{}, err
 		}
 		for i := range rows {
 			if r := &rows[i]; r.Session != "" && sessions[r.Session] {
@@ -69,11 +56,11 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (UserEvents, error)
 }
 
 // unnamedInSessions yields the rows without a user from those of the sessions that name no other user.
-func (q *Queries) unnamedInSessions(ctx context.Context, user string, sessions []string) iter.Seq2[*Row, error] {
-	return func(yield func(*Row, error) bool) {
+func (q *Queries) unnamedInSessions(ctx context.Context, user string, sessions []string) iter.Seq2[*storage.Row, error] {
+	return func(yield func(*storage.Row, error) bool) {
 		for some := range slices.Chunk(sessions, searchPage) {
-			groups, err := ask(ctx, q, Filter{}, func(ctx context.Context) ([][]Group, error) {
-				return q.store.Aggregate(ctx, countsBy(Selection{}.with(BySession, some...), BySession, ByUser))
+			groups, err := query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([][]storage.Group, error) {
+				return q.Store.Aggregate(ctx, storage.CountsBy(storage.Selection{}.With(storage.BySession, some...), storage.BySession, storage.ByUser))
 			})
 			if err != nil {
 				yield(nil, err)
@@ -81,12 +68,12 @@ func (q *Queries) unnamedInSessions(ctx context.Context, user string, sessions [
 			}
 			shared := map[string]bool{}
 			for i := range groups[0] {
-				if key := &groups[0][i].Key; key[ByUser] != user {
-					shared[key[BySession]] = true
+				if key := &groups[0][i].Key; key[storage.ByUser] != user {
+					shared[key[storage.BySession]] = true
 				}
 			}
 			own := slices.DeleteFunc(some, func(session string) bool { return shared[session] })
-			for r, err := range q.allRows(ctx, Selection{}.with(BySession, own...).with(ByUser, "")) {
+			for r, err := range q.allRows(ctx, storage.Selection{}.With(storage.BySession, own...).With(storage.ByUser, "")) {
 				if !yield(r, err) {
 					return
 				}
@@ -96,10 +83,10 @@ func (q *Queries) unnamedInSessions(ctx context.Context, user string, sessions [
 }
 
 // unnamedInCalls returns the rows without a user from those of the calls that name no other user.
-func (q *Queries) unnamedInCalls(ctx context.Context, user string, calls []string) ([]Row, error) {
-	var unnamed []Row
+func (q *Queries) unnamedInCalls(ctx context.Context, user string, calls []string) ([]storage.Row, error) {
+	var unnamed []storage.Row
 	shared := map[string]bool{}
-	for r, err := range q.allRows(ctx, Selection{CallIDs: calls}) {
+	for r, err := range q.allRows(ctx, storage.Selection{CallIDs: calls}) {
 		switch {
 		case err != nil:
 			return nil, err
@@ -109,12 +96,12 @@ func (q *Queries) unnamedInCalls(ctx context.Context, user string, calls []strin
 			shared[r.CallID] = true
 		}
 	}
-	return slices.DeleteFunc(unnamed, func(r Row) bool { return shared[r.CallID] }), nil
+	return slices.DeleteFunc(unnamed, func(r storage.Row) bool { return shared[r.CallID] }), nil
 }
 
-func (q *Queries) allRows(ctx context.Context, s Selection) iter.Seq2[*Row, error] {
-	return All(Page{Limit: MaxLimit}, func(p Page) (List[Row], error) {
-		return ask(ctx, q, Filter{}, func(ctx context.Context) (List[Row], error) { return q.rowPage(ctx, s, false, p) })
+func (q *Queries) allRows(ctx context.Context, s storage.Selection) iter.Seq2[*storage.Row, error] {
+	return query.All(query.Page{Limit: query.MaxLimit}, func(p query.Page) (query.List[storage.Row], error) {
+		return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) (query.List[storage.Row], error) { return q.rowPage(ctx, s, false, p) })
 	})
 }
 
@@ -124,11 +111,11 @@ func nonEmpty(set map[string]bool) []string {
 
 // Erase removes a user's events, and returns their number, or ErrReadOnly. It has no time limit, and goes on if the
 // caller gives up: half an erasure is worse than a slow one.
-func (q *Queries) Erase(ctx context.Context, events UserEvents) (int64, error) {
+func (q *Queries) Erase(ctx context.Context, events storage.UserEvents) (int64, error) {
 	if q.opts.ReadOnly {
-		return 0, ErrReadOnly
+		return 0, query.ErrReadOnly
 	}
-	erased, err := q.store.Erase(context.WithoutCancel(ctx), events)
+	erased, err := q.Store.Erase(context.WithoutCancel(ctx), events)
 	if q.opts.Erased != nil {
 		q.opts.Erased(ctx, erased, err)
 	}
@@ -138,7 +125,7 @@ func (q *Queries) Erase(ctx context.Context, events UserEvents) (int64, error) {
 // DeleteUser finds a user's events and erases them.
 func (q *Queries) DeleteUser(ctx context.Context, id string) (int64, error) {
 	if q.opts.ReadOnly {
-		return 0, ErrReadOnly
+		return 0, query.ErrReadOnly
 	}
 	ctx = context.WithoutCancel(ctx)
 	events, err := q.UserEvents(ctx, id)

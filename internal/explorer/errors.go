@@ -5,13 +5,17 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/retries"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // ErrorGroup is the calls of one tool that failed in one way, with one message but for its values.
 type ErrorGroup struct {
-	ToolName
+	storage.ToolName
 	// Outcome is OutcomeError, OutcomeHiddenFailure or OutcomeFailedTask.
-	Outcome Outcome `json:"outcome"`
+	Outcome storage.Outcome `json:"outcome"`
 	// Message has <n>, <id>, <path> and <value> in place of what varies.
 	Message string `json:"message"`
 	Count   int64  `json:"count"`
@@ -22,19 +26,16 @@ type ErrorGroup struct {
 	FirstSeen time.Time `json:"first_seen"`
 	LastSeen  time.Time `json:"last_seen"`
 	// Clients are the clients that were hit most, at most five.
-	Clients []Count `json:"clients"`
+	Clients []storage.Count `json:"clients"`
 	// Events is the filter that lists the group's events. Give it to Users or Sessions to see who was hit.
-	Events Filter `json:"events_query"`
+	Events query.Filter `json:"events_query"`
 	// Examples are its latest events, at most five, and Recovery is what worked next. In a list, only the first
 	// DetailedGroups groups of a page have them. For another, ask Errors again with its Events.
-	Examples []Row     `json:"examples,omitempty"`
-	Recovery *Recovery `json:"recovery,omitempty"`
+	Examples []storage.Row     `json:"examples,omitempty"`
+	Recovery *retries.Recovery `json:"recovery,omitempty"`
 	// Variants is set if the filter names the group.
 	Variants *Variants `json:"variants,omitempty"`
 }
-
-// DetailedGroups is the number of items in a page of errors or findings that get the details that cost most.
-const DetailedGroups = 10
 
 // Variant is one of the messages of a group, as it was recorded.
 type Variant struct {
@@ -57,97 +58,87 @@ const (
 	variantSample = 200
 	maxVariants   = 10
 	maxHitClients = 5
-	// taskFailed is the message of a failed task whose outcomes give none.
-	taskFailed = "The task failed"
 )
 
-var errorSorts = sorts[ErrorGroup]{
-	"count":      descending(func(g *ErrorGroup) int64 { return g.Count }),
-	"sessions":   descending(func(g *ErrorGroup) int64 { return g.Sessions }),
-	"users":      descending(func(g *ErrorGroup) int64 { return g.Users }),
-	"first_seen": descending(func(g *ErrorGroup) int64 { return g.FirstSeen.UnixMicro() }),
-	"last_seen":  descending(func(g *ErrorGroup) int64 { return g.LastSeen.UnixMicro() }),
-	"tool":       alphabetical(func(g *ErrorGroup) string { return g.Tool }),
+var errorSorts = query.Sorts[ErrorGroup]{
+	"count":      query.Descending(func(g *ErrorGroup) int64 { return g.Count }),
+	"sessions":   query.Descending(func(g *ErrorGroup) int64 { return g.Sessions }),
+	"users":      query.Descending(func(g *ErrorGroup) int64 { return g.Users }),
+	"first_seen": query.Descending(func(g *ErrorGroup) int64 { return g.FirstSeen.UnixMicro() }),
+	"last_seen":  query.Descending(func(g *ErrorGroup) int64 { return g.LastSeen.UnixMicro() }),
+	"tool":       query.Alphabetical(func(g *ErrorGroup) string { return g.Tool }),
 }
 
 // Errors lists the groups of errors and of failed tasks. With the outcome "failure" it has hidden failures too.
 // Sort is count (the default), sessions, users, first_seen, last_seen or tool. It can be reversed.
-func (q *Queries) Errors(ctx context.Context, f Filter, p Page) (List[ErrorGroup], error) {
-	return ask(ctx, q, f, func(ctx context.Context) (List[ErrorGroup], error) {
-		failures := f.calls().ending(filterOutcomes[AnyFailure]...)
+func (q *Queries) Errors(ctx context.Context, f query.Filter, p query.Page) (query.List[ErrorGroup], error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (query.List[ErrorGroup], error) {
+		failures := f.Calls().Ending(query.FilterOutcomes[query.AnyFailure]...)
 		if f.Outcome == "" {
-			failures = failures.with(ByOutcome, string(OutcomeError), string(OutcomeFailedTask))
+			failures = failures.With(storage.ByOutcome, string(storage.OutcomeError), string(storage.OutcomeFailedTask))
 		}
-		groups, err := q.store.Aggregate(ctx, errorGroupsOf(failures), countsBy(f.anyOutcome().calls(), ByServer, ByTool),
-			countsBy(failures, ByServer, ByTool, ByOutcome, ByErrorGroup, ByClient))
+		groups, err := q.Store.Aggregate(ctx, errorGroupsOf(failures), storage.CountsBy(f.AnyOutcome().Calls(), storage.ByServer, storage.ByTool),
+			storage.CountsBy(failures, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup, storage.ByClient))
 		if err != nil {
-			return List[ErrorGroup]{}, err
+			return query.List[ErrorGroup]{}, err
 		}
-		all := readErrorGroups(f, groups[0], byTool(groups[1]))
-		clients := map[Key][]Count{}
+		all := readErrorGroups(f, groups[0], storage.GroupsByTool(groups[1]))
+		clients := map[storage.Key][]storage.Count{}
 		for i := range groups[2] {
 			key := groups[2][i].Key
-			client := key[ByClient]
-			if key[ByClient] = ""; len(clients[key]) < maxHitClients {
-				clients[key] = append(clients[key], Count{client, groups[2][i].Events})
+			client := key[storage.ByClient]
+			if key[storage.ByClient] = ""; len(clients[key]) < maxHitClients {
+				clients[key] = append(clients[key], storage.Count{Name: client, Count: groups[2][i].Events})
 			}
 		}
 		for i := range all {
-			all[i].Clients = append([]Count{}, clients[groups[0][i].Key]...)
+			all[i].Clients = append([]storage.Count{}, clients[groups[0][i].Key]...)
 		}
-		list, err := sortedPage(all, p, "count", errorSorts)
+		list, err := query.SortedPage(all, p, "count", errorSorts)
 		if err != nil {
 			return list, err
 		}
 		var parts []func(context.Context) error
-		for i := range min(len(list.Items), DetailedGroups) {
+		for i := range min(len(list.Items), query.DetailedGroups) {
 			parts = append(parts, func(ctx context.Context) (err error) {
 				g := &list.Items[i]
-				g.Examples, g.Recovery, err = q.recovery(ctx, g.ToolName, g.selection())
+				g.Examples, g.Recovery, err = retries.RecoveryOf(ctx, q.Reader, g.ToolName, g.selection())
 				if err == nil && f.ErrorGroup != "" {
 					g.Variants, err = q.variants(ctx, g.selection())
 				}
 				return err
 			})
 		}
-		return list, inParallel(ctx, parts...)
+		return list, query.InParallel(ctx, parts...)
 	})
 }
 
-func errorGroupsOf(failures Selection) Aggregation {
-	a := countsBy(failures, ByServer, ByTool, ByOutcome, ByErrorGroup)
+func errorGroupsOf(failures storage.Selection) storage.Aggregation {
+	a := storage.CountsBy(failures, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup)
 	a.Sessions, a.Users = true, true
 	return a
 }
 
-func byTool(groups []Group) map[ToolName]*Group {
-	tools := make(map[ToolName]*Group, len(groups))
-	for i := range groups {
-		tools[groups[i].toolName()] = &groups[i]
-	}
-	return tools
-}
-
-func readErrorGroups(f Filter, groups []Group, tools map[ToolName]*Group) []ErrorGroup {
+func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.ToolName]*storage.Group) []ErrorGroup {
 	all := make([]ErrorGroup, len(groups))
 	for i := range groups {
 		g := &groups[i]
-		events := f.forTool(g.toolName())
-		events.Outcome, events.ErrorGroup = g.Key[ByOutcome], cmp.Or(g.Key[ByErrorGroup], None)
+		events := f.ForTool(g.ToolName())
+		events.Outcome, events.ErrorGroup = g.Key[storage.ByOutcome], cmp.Or(g.Key[storage.ByErrorGroup], query.None)
 		all[i] = ErrorGroup{
-			ToolName: g.toolName(), Outcome: Outcome(g.Key[ByOutcome]), Message: cmp.Or(g.Key[ByErrorGroup], taskFailed), Count: g.Events,
-			ToolCalls: cmp.Or(tools[g.toolName()], g).Events, Sessions: g.Sessions, Users: g.Users, FirstSeen: g.First, LastSeen: g.Last, Events: events,
+			ToolName: g.ToolName(), Outcome: storage.Outcome(g.Key[storage.ByOutcome]), Message: cmp.Or(g.Key[storage.ByErrorGroup], storage.FailedTaskMessage), Count: g.Events,
+			ToolCalls: cmp.Or(tools[g.ToolName()], g).Events, Sessions: g.Sessions, Users: g.Users, FirstSeen: g.First, LastSeen: g.Last, Events: events,
 		}
 	}
 	return all
 }
 
-func (g *ErrorGroup) selection() Selection {
-	return g.Events.selection().between(g.FirstSeen, g.LastSeen)
+func (g *ErrorGroup) selection() storage.Selection {
+	return g.Events.Selection().Between(g.FirstSeen, g.LastSeen)
 }
 
-func (q *Queries) variants(ctx context.Context, failures Selection) (*Variants, error) {
-	rows, err := q.store.Rows(ctx, RowQuery{Selection: failures, Limit: variantSample})
+func (q *Queries) variants(ctx context.Context, failures storage.Selection) (*Variants, error) {
+	rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: failures, Limit: variantSample})
 	items := []Variant{}
 	for i := range rows {
 		at := slices.IndexFunc(items, func(v Variant) bool { return v.Message == rows[i].Message })

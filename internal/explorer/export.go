@@ -5,38 +5,38 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
-)
 
-// exportPage is how many events an export holds at a time.
-const exportPage = 250
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+)
 
 // Export yields every selected event in the order of Rows. An error ends it. The time limit applies to each page that
 // it reads, and it holds nothing of the store in between.
 //
 // A filter's user stands for all of their UserEvents. Those that do not name them come last.
-func (q *Queries) Export(ctx context.Context, f Filter) iter.Seq2[*Event, error] {
-	return func(yield func(*Event, error) bool) {
-		var theirs UserEvents
-		if user := exactValue(f.User); user != "" {
+func (q *Queries) Export(ctx context.Context, f query.Filter) iter.Seq2[*storage.Event, error] {
+	return func(yield func(*storage.Event, error) bool) {
+		var theirs storage.UserEvents
+		if user := query.ExactValue(f.User); user != "" {
 			var err error
 			if theirs, err = q.UserEvents(ctx, user); err != nil {
 				yield(nil, err)
 				return
 			}
 		}
-		for e, err := range All(Page{Limit: exportPage}, func(p Page) (List[Event], error) { return q.Events(ctx, f, p) }) {
+		for e, err := range query.All(query.Page{Limit: query.WholeBatch}, func(p query.Page) (query.List[storage.Event], error) { return q.Events(ctx, f, p) }) {
 			if !yield(e, err) || err != nil {
 				return
 			}
 		}
-		unnamed := f.selection().with(ByUser, "")
-		for unnamed.IDs = range slices.Chunk(theirs.Unnamed, exportPage) {
-			events, err := ask(ctx, q, f, func(ctx context.Context) ([]Event, error) {
-				rows, err := q.store.Rows(ctx, RowQuery{Selection: unnamed, Limit: exportPage})
+		unnamed := f.Selection().With(storage.ByUser, "")
+		for unnamed.IDs = range slices.Chunk(theirs.Unnamed, query.WholeBatch) {
+			events, err := query.Ask(ctx, q.Reader, f, func(ctx context.Context) ([]storage.Event, error) {
+				rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: unnamed, Limit: query.WholeBatch})
 				if err != nil {
 					return nil, err
 				}
-				return q.whole(ctx, rows)
+				return q.Whole(ctx, rows)
 			})
 			if err != nil {
 				yield(nil, err)
@@ -52,4 +52,4 @@ func (q *Queries) Export(ctx context.Context, f Filter) iter.Seq2[*Event, error]
 }
 
 // Backup returns a consistent copy of the store, which the caller must close. It has no time limit.
-func (q *Queries) Backup(ctx context.Context) (fs.File, error) { return q.store.Backup(ctx) }
+func (q *Queries) Backup(ctx context.Context) (fs.File, error) { return q.Store.Backup(ctx) }

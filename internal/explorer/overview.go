@@ -5,13 +5,18 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 )
 
 // Overview is the figures of all selected calls.
 type Overview struct {
-	Figures
+	storage.Figures
 	// Previous is the period of the same length before From. It is nil if there is no From, or no time to search it.
-	Previous *Figures `json:"previous,omitempty"`
+	Previous *storage.Figures `json:"previous,omitempty"`
 }
 
 // Series is figures over time.
@@ -32,7 +37,7 @@ type Series struct {
 // Point is one step of a series. Users is not counted.
 type Point struct {
 	Start time.Time `json:"start"`
-	Figures
+	storage.Figures
 }
 
 // Mark is a moment at which a server's new version was first seen, or with Tool, a tool's new definition.
@@ -44,23 +49,23 @@ type Mark struct {
 }
 
 // Overview returns the figures of the selected calls, and of the period before.
-func (q *Queries) Overview(ctx context.Context, f Filter) (Overview, error) {
-	return ask(ctx, q, f, func(ctx context.Context) (Overview, error) {
-		aggregations := []Aggregation{figuresBy(f.calls())}
+func (q *Queries) Overview(ctx context.Context, f query.Filter) (Overview, error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Overview, error) {
+		aggregations := []storage.Aggregation{storage.FiguresBy(f.Calls())}
 		if !f.From.IsZero() {
 			before := f
-			before.From, before.To = f.From.Add(-max(cmp.Or(f.To, q.opts.Now()).Sub(f.From), 0)), f.From
-			if q.canCount(ctx, before.calls()) {
-				aggregations = append(aggregations, figuresBy(before.calls()))
+			before.From, before.To = f.From.Add(-max(cmp.Or(f.To, q.Now()).Sub(f.From), 0)), f.From
+			if q.CanCount(ctx, before.Calls()) {
+				aggregations = append(aggregations, storage.FiguresBy(before.Calls()))
 			}
 		}
-		groups, err := q.store.Aggregate(ctx, aggregations...)
+		groups, err := q.Store.Aggregate(ctx, aggregations...)
 		if err != nil {
 			return Overview{}, err
 		}
-		overview := Overview{Figures: only(groups[0]).figures()}
+		overview := Overview{Figures: storage.Only(groups[0]).Figures()}
 		if len(groups) > 1 {
-			overview.Previous = new(only(groups[1]).figures())
+			overview.Previous = new(storage.Only(groups[1]).Figures())
 		}
 		return overview, nil
 	})
@@ -82,8 +87,8 @@ var (
 )
 
 // Series returns the figures over time, with marks for releases, and for definitions if the filter has a tool.
-func (q *Queries) Series(ctx context.Context, f Filter) (Series, error) {
-	return ask(ctx, q, f, func(ctx context.Context) (Series, error) {
+func (q *Queries) Series(ctx context.Context, f query.Filter) (Series, error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Series, error) {
 		s := Series{Points: []Point{}, Marks: []Mark{}}
 		if err := q.setRange(ctx, f, &s); err != nil || !s.From.Before(s.To) {
 			return s, err
@@ -95,18 +100,18 @@ func (q *Queries) Series(ctx context.Context, f Filter) (Series, error) {
 		n := int((s.To.Sub(start) + step - 1) / step)
 		s.StepSeconds = int64(step / time.Second)
 
-		current := Aggregation{Selection: f.calls(), Step: step, Latency: true, Sessions: true}
-		current.From, current.To = ceilMicrosecond(s.From), ceilMicrosecond(s.To)
-		aggregations := []Aggregation{versionsOf(f.Server), current}
+		current := storage.Aggregation{Selection: f.Calls(), Step: step, Latency: true, Sessions: true}
+		current.From, current.To = query.CeilMicrosecond(s.From), query.CeilMicrosecond(s.To)
+		aggregations := []storage.Aggregation{triage.VersionsOf(f.Server), current}
 		// A shift by whole steps lays the period before over this one.
 		shift := time.Duration(n) * step
 		if previous := current; !f.From.IsZero() {
 			previous.From, previous.To = current.From.Add(-shift), current.To.Add(-shift)
-			if q.canCount(ctx, previous.Selection) {
+			if q.CanCount(ctx, previous.Selection) {
 				aggregations = append(aggregations, previous)
 			}
 		}
-		groups, err := q.store.Aggregate(ctx, aggregations...)
+		groups, err := q.Store.Aggregate(ctx, aggregations...)
 		if err != nil {
 			return s, err
 		}
@@ -118,25 +123,25 @@ func (q *Queries) Series(ctx context.Context, f Filter) (Series, error) {
 }
 
 // setRange closes the open ends of the filter. A sender's wrong clock must not squeeze all other calls into one point.
-func (q *Queries) setRange(ctx context.Context, f Filter, s *Series) error {
+func (q *Queries) setRange(ctx context.Context, f query.Filter, s *Series) error {
 	s.From, s.To = f.From, f.To
 	if f.From.IsZero() || f.To.IsZero() {
-		now := q.opts.Now().UTC()
-		past, future := f.calls(), f.calls()
+		now := q.Now().UTC()
+		past, future := f.Calls(), f.Calls()
 		if tomorrow := now.Add(day).Truncate(day).Add(day); f.To.IsZero() && f.From.Before(tomorrow) {
 			past.To, future.From = tomorrow, tomorrow
 		} else {
-			future = future.with(ByClass)
+			future = future.With(storage.ByClass)
 		}
-		anyOutcome := f.anyOutcome().calls()
+		anyOutcome := f.AnyOutcome().Calls()
 		anyOutcome.To = past.To
-		groups, err := q.store.Aggregate(ctx, countsBy(past), countsBy(future), countsBy(anyOutcome))
+		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(past), storage.CountsBy(future), storage.CountsBy(anyOutcome))
 		if err != nil {
 			return err
 		}
-		shown := only(groups[0])
-		if s.Future = only(groups[1]).Events; shown.Events == 0 && f.From.IsZero() {
-			shown, s.Future = only(groups[1]), 0
+		shown := storage.Only(groups[0])
+		if s.Future = storage.Only(groups[1]).Events; shown.Events == 0 && f.From.IsZero() {
+			shown, s.Future = storage.Only(groups[1]), 0
 		}
 		if shown.Events == 0 && f.From.IsZero() {
 			s.To = time.Time{}
@@ -144,7 +149,7 @@ func (q *Queries) setRange(ctx context.Context, f Filter, s *Series) error {
 		}
 		s.From, s.To = cmp.Or(f.From, shown.First), cmp.Or(f.To, shown.Last.Add(time.Microsecond))
 		// The chart of an error goes on while calls do, so that one can see it stop.
-		if last := only(groups[2]).Last; f.To.IsZero() && !last.Before(s.To) {
+		if last := storage.Only(groups[2]).Last; f.To.IsZero() && !last.Before(s.To) {
 			s.To = last.Add(time.Microsecond)
 		}
 		if f.To.IsZero() && !f.From.IsZero() && s.To.Before(now) {
@@ -165,31 +170,31 @@ func clampTime(t time.Time) time.Time {
 	return t
 }
 
-func points(groups []Group, start time.Time, step time.Duration, n int) []Point {
+func points(groups []storage.Group, start time.Time, step time.Duration, n int) []Point {
 	points := make([]Point, n)
 	for i := range points {
 		points[i].Start = start.Add(time.Duration(i) * step)
 	}
 	for i := range groups {
 		if at := int(groups[i].Start.Sub(start) / step); at >= 0 && at < n {
-			points[at].Figures = groups[i].figures()
+			points[at].Figures = groups[i].Figures()
 		}
 	}
 	return points
 }
 
-func (q *Queries) setMarks(ctx context.Context, f Filter, versions []Group, s *Series) error {
-	for _, v := range readVersions(versions) {
-		if v.previous != "" {
-			s.Marks = append(s.Marks, Mark{Time: v.first, Server: v.server, Version: v.name})
+func (q *Queries) setMarks(ctx context.Context, f query.Filter, versions []storage.Group, s *Series) error {
+	for _, v := range triage.ReadVersions(versions) {
+		if v.Previous != "" {
+			s.Marks = append(s.Marks, Mark{Time: v.First, Server: v.Server, Version: v.Name})
 		}
 	}
 	if f.Tool != "" {
-		c, err := q.catalogue(ctx, f.Server, "")
+		c, err := catalogue.Read(ctx, q.Store, f.Server, "")
 		if err != nil {
 			return err
 		}
-		for name, forms := range c.forms {
+		for name, forms := range c.Forms {
 			for i := 1; i < len(forms) && name.Tool == f.Tool; i++ {
 				s.Marks = append(s.Marks, Mark{Time: forms[i].First, Server: name.Server, Version: forms[i].ServerVersion, Tool: name.Tool})
 			}

@@ -12,12 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
 // distant is a store whose rows and totals each take a second to come.
 type distant struct {
-	explorer.Store
+	storage.Store
 	mu                   sync.Mutex
 	calls, waiting, most int
 	// failing is the number of the call that fails, or 0.
@@ -40,14 +42,14 @@ func (s *distant) wait() error {
 	return nil
 }
 
-func (s *distant) Rows(ctx context.Context, q explorer.RowQuery) ([]explorer.Row, error) {
+func (s *distant) Rows(ctx context.Context, q storage.RowQuery) ([]storage.Row, error) {
 	if err := s.wait(); err != nil {
 		return nil, err
 	}
 	return s.Store.Rows(ctx, q)
 }
 
-func (s *distant) Aggregate(ctx context.Context, aggregations ...explorer.Aggregation) ([][]explorer.Group, error) {
+func (s *distant) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
 	if err := s.wait(); err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func TestFindingsAskForAFewThingsAtOnce(t *testing.T) {
 	storetest.Deliver(t, store, storetest.Generate(1, 600))
 	synctest.Test(t, func(t *testing.T) {
 		findings := func(s *distant) error {
-			_, err := explorer.New(s, explorer.Options{Timeout: time.Hour}).Findings(t.Context(), explorer.Filter{}, explorer.Page{})
+			_, err := explorer.New(s, explorer.Options{Timeout: time.Hour}).Findings(t.Context(), query.Filter{}, query.Page{})
 			return err
 		}
 		s, began := &distant{Store: store}, time.Now()

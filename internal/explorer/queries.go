@@ -3,18 +3,16 @@ package explorer
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/otelcol-agentcat/collector/internal/findings"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 )
 
 // Status is the state of the explorer, for a banner and a footer.
 type Status struct {
-	Health
+	storage.Health
 	// Problem says in a sentence why the store cannot be read or written, and is empty while all is well.
 	Problem string `json:"problem,omitempty"`
 	// RetentionHours is how long events are kept, or 0 for ever.
@@ -29,13 +27,6 @@ type Choices struct {
 	Tools   []string `json:"tools"`
 }
 
-// Errors of queries, besides *ParameterError. Any other error means that the store failed or took too long, and
-// its text is fit to show.
-var (
-	ErrNotFound = errors.New("not found")
-	ErrReadOnly = errors.New("this explorer is read-only: set read_only to false to erase users or to close findings")
-)
-
 // Options are the settings of Queries.
 type Options struct {
 	ReadOnly bool
@@ -49,48 +40,29 @@ type Options struct {
 	Problem func() error
 	// Erased is told of each erasure, with the context of the request that asked for it. It may be nil.
 	Erased func(ctx context.Context, events int64, err error)
-	// Marked is told in the same way of each status that a person sets. It may be nil.
-	Marked func(ctx context.Context, id string, status findings.Status, err error)
+	// Marked may be nil.
+	Marked triage.MarkFunc
 }
 
 // Queries answers every question of the explorer from a store. It is safe for concurrent use.
 type Queries struct {
-	store Store
-	opts  Options
-	// These remember the costly parts of findings about listings.
-	linted    *lru.Cache[string, linted]
-	breakages *lru.Cache[string, *Breakage]
+	query.Reader
+	*triage.Queries
+	opts Options
 }
 
 // New returns the queries over a store.
-func New(store Store, opts Options) *Queries {
-	opts.Timeout = cmp.Or(opts.Timeout, 20*time.Second)
-	if opts.Now == nil {
-		opts.Now = time.Now
+func New(store storage.Store, opts Options) *Queries {
+	reader := query.Reader{Store: store, Timeout: cmp.Or(opts.Timeout, 20*time.Second), Now: opts.Now}
+	if reader.Now == nil {
+		reader.Now = time.Now
 	}
-	q := &Queries{store: store, opts: opts}
-	// Only a size that is not positive is an error.
-	q.linted, _ = lru.New[string, linted](maxLinted)
-	q.breakages, _ = lru.New[string, *Breakage](maxBreakages)
-	return q
-}
-
-// ask checks the filter, and runs a query within the time limit.
-func ask[T any](ctx context.Context, q *Queries, f Filter, query func(context.Context) (T, error)) (answer T, err error) {
-	if err := f.Validate(); err != nil {
-		return answer, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, q.opts.Timeout)
-	defer cancel()
-	if answer, err = query(ctx); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("the query took more than %s, so try a shorter time range: %w", q.opts.Timeout, ctx.Err())
-	}
-	return answer, err
+	return &Queries{Reader: reader, Queries: triage.New(reader, opts.ReadOnly, opts.Marked), opts: opts}
 }
 
 // Status describes the store. It does not fail: what is wrong is in Problem.
 func (q *Queries) Status(ctx context.Context) Status {
-	health, err := ask(ctx, q, Filter{}, q.store.Health)
+	health, err := query.Ask(ctx, q.Reader, query.Filter{}, q.Store.Health)
 	if err == nil && q.opts.Problem != nil {
 		err = q.opts.Problem()
 	}
@@ -108,14 +80,14 @@ func (q *Queries) ReadOnly() bool { return q.opts.ReadOnly }
 const maxChoices = 200
 
 // Choices returns the values for a filter's menus, from the filter's time range and server.
-func (q *Queries) Choices(ctx context.Context, f Filter) (Choices, error) {
-	return ask(ctx, q, f, func(ctx context.Context) (Choices, error) {
-		all, ofServer := Filter{From: f.From, To: f.To}.calls(), Filter{From: f.From, To: f.To, Server: f.Server}.calls()
-		groups, err := q.store.Aggregate(ctx, countsBy(all, ByServer), countsBy(ofServer, ByClient), countsBy(ofServer, ByTool))
+func (q *Queries) Choices(ctx context.Context, f query.Filter) (Choices, error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Choices, error) {
+		all, ofServer := query.Filter{From: f.From, To: f.To}.Calls(), query.Filter{From: f.From, To: f.To, Server: f.Server}.Calls()
+		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(all, storage.ByServer), storage.CountsBy(ofServer, storage.ByClient), storage.CountsBy(ofServer, storage.ByTool))
 		if err != nil {
 			return Choices{}, err
 		}
-		names := func(groups []Group, dimension Dimension) []string {
+		names := func(groups []storage.Group, dimension storage.Dimension) []string {
 			names := []string{}
 			for i := range groups {
 				if name := groups[i].Key[dimension]; name != "" && len(names) < maxChoices {
@@ -124,6 +96,6 @@ func (q *Queries) Choices(ctx context.Context, f Filter) (Choices, error) {
 			}
 			return names
 		}
-		return Choices{Servers: names(groups[0], ByServer), Clients: names(groups[1], ByClient), Tools: names(groups[2], ByTool)}, nil
+		return Choices{Servers: names(groups[0], storage.ByServer), Clients: names(groups[1], storage.ByClient), Tools: names(groups[2], storage.ByTool)}, nil
 	})
 }

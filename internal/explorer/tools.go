@@ -6,12 +6,17 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Tool is a tool that was called or is listed.
 type Tool struct {
-	ToolName
-	Figures
+	storage.ToolName
+	storage.Figures
 	// Listed is set if the server's latest listing has the tool. Unlisted is set if the server is known not to
 	// list it. With neither, the recorded listings cannot tell.
 	Listed   bool `json:"listed"`
@@ -60,59 +65,59 @@ type Intent struct {
 
 // Neighbour is a tool that was called next to another. With no Tool, it is the start or the end of the session.
 type Neighbour struct {
-	ToolName
+	storage.ToolName
 	Calls int64 `json:"calls"`
 }
 
 // DefinitionChange is one form of a tool.
 type DefinitionChange struct {
-	Definition
+	storage.Definition
 	// Changes are the differences from the form before. The oldest form has none.
-	Changes []Change `json:"changes"`
+	Changes []diff.Change `json:"changes"`
 }
 
-var toolSorts = func() sorts[Tool] {
-	orders := figureSorts(func(t *Tool) *Figures { return &t.Figures })
-	orders["definition_bytes"] = descending(func(t *Tool) int64 { return t.DefinitionBytes })
+var toolSorts = func() query.Sorts[Tool] {
+	orders := figureSorts(func(t *Tool) *storage.Figures { return &t.Figures })
+	orders["definition_bytes"] = query.Descending(func(t *Tool) int64 { return t.DefinitionBytes })
 	orders["definition_tokens"] = orders["definition_bytes"]
-	orders["tool"] = alphabetical(func(t *Tool) string { return t.Tool })
-	orders["server"] = alphabetical(func(t *Tool) string { return t.Server })
+	orders["tool"] = query.Alphabetical(func(t *Tool) string { return t.Tool })
+	orders["server"] = query.Alphabetical(func(t *Tool) string { return t.Server })
 	return orders
 }()
 
 // Tools lists the tools that were called or are listed. Sort is a JSON name of Figures (calls is the default), or
 // error_rate, failure_rate, mean_output_tokens, definition_bytes, tool or server. It can be reversed.
-func (q *Queries) Tools(ctx context.Context, f Filter, p Page) (List[Tool], error) {
+func (q *Queries) Tools(ctx context.Context, f query.Filter, p query.Page) (query.List[Tool], error) {
 	set, err := q.Toolset(ctx, f, p)
 	return set.List, err
 }
 
 // allTools returns them in the order of their names.
-func (q *Queries) allTools(ctx context.Context, f Filter, c *catalogue) ([]Tool, error) {
-	groups, err := q.store.Aggregate(ctx, figuresBy(f.calls(), ByServer, ByTool))
+func (q *Queries) allTools(ctx context.Context, f query.Filter, c *catalogue.Catalogue) ([]Tool, error) {
+	groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByTool))
 	if err != nil {
 		return nil, err
 	}
-	unused, err := q.unused(ctx, f, c)
+	unused, err := q.Unused(ctx, f, c)
 	if err != nil {
 		return nil, err
 	}
-	tools := make([]Tool, 0, len(groups[0])+len(c.listed))
-	uncalled := maps.Clone(c.listed)
+	tools := make([]Tool, 0, len(groups[0])+len(c.Listed))
+	uncalled := maps.Clone(c.Listed)
 	for i := range groups[0] {
 		g := &groups[0][i]
-		tools = append(tools, c.tool(g.toolName(), g.figures()))
-		delete(uncalled, g.toolName())
+		tools = append(tools, toolOf(c, g.ToolName(), g.Figures()))
+		delete(uncalled, g.ToolName())
 	}
 	// A tool that one user or one search did not touch is of no interest.
 	for name, d := range uncalled {
-		if !f.narrowsCalls() && cmp.Or(f.Tool, name.Tool) == name.Tool && cmp.Or(f.ServerVersion, d.ServerVersion) == d.ServerVersion {
-			tool := c.tool(name, Figures{})
+		if !f.NarrowsCalls() && cmp.Or(f.Tool, name.Tool) == name.Tool && cmp.Or(f.ServerVersion, d.ServerVersion) == d.ServerVersion {
+			tool := toolOf(c, name, storage.Figures{})
 			_, tool.Unused = unused[name]
 			tools = append(tools, tool)
 		}
 	}
-	slices.SortFunc(tools, func(a, b Tool) int { return a.compare(b.ToolName) })
+	slices.SortFunc(tools, func(a, b Tool) int { return a.Compare(b.ToolName) })
 	return tools, nil
 }
 
@@ -128,33 +133,33 @@ const (
 )
 
 // Tool describes one tool. It returns ErrNotFound if the tool was never called or listed.
-func (q *Queries) Tool(ctx context.Context, f Filter, name ToolName) (ToolDetail, error) {
-	return ask(ctx, q, f, func(ctx context.Context) (ToolDetail, error) {
+func (q *Queries) Tool(ctx context.Context, f query.Filter, name storage.ToolName) (ToolDetail, error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (ToolDetail, error) {
 		if name.Server == "" || name.Tool == "" {
-			return ToolDetail{}, ErrNotFound
+			return ToolDetail{}, query.ErrNotFound
 		}
-		calls := f.forTool(name).calls()
-		groups, err := q.store.Aggregate(ctx, figuresBy(calls), countsBy(Filter{}.forTool(name).calls()))
+		calls := f.ForTool(name).Calls()
+		groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(calls), storage.CountsBy(query.Filter{}.ForTool(name).Calls()))
 		if err != nil {
 			return ToolDetail{}, err
 		}
-		c, err := q.catalogue(ctx, name.Server, name.Tool)
+		c, err := catalogue.Read(ctx, q.Store, name.Server, name.Tool)
 		if err != nil {
 			return ToolDetail{}, err
 		}
-		if len(groups[1]) == 0 && len(c.forms[name]) == 0 {
-			return ToolDetail{}, ErrNotFound
+		if len(groups[1]) == 0 && len(c.Forms[name]) == 0 {
+			return ToolDetail{}, query.ErrNotFound
 		}
-		g := only(groups[0])
-		sample, err := q.store.Rows(ctx, RowQuery{Selection: calls, Limit: toolSample})
+		g := storage.Only(groups[0])
+		sample, err := q.Store.Rows(ctx, storage.RowQuery{Selection: calls, Limit: toolSample})
 		if err != nil {
 			return ToolDetail{}, err
 		}
 		detail := ToolDetail{
-			Tool: c.tool(name, g.figures()), Latency: latencyBars(g.Latency), Sampled: len(sample),
-			Intents: intents(sample), Definitions: definitionChanges(c.forms[name]), EarlierDefinitions: max(len(c.forms[name])-maxForms, 0),
+			Tool: toolOf(c, name, g.Figures()), Latency: latencyBars(g.Latency), Sampled: len(sample),
+			Intents: intents(sample), Definitions: definitionChanges(c.Forms[name]), EarlierDefinitions: max(len(c.Forms[name])-maxForms, 0),
 		}
-		unused, err := q.unused(ctx, f.forTool(name), c)
+		unused, err := q.Unused(ctx, f.ForTool(name), c)
 		if err != nil {
 			return ToolDetail{}, err
 		}
@@ -165,18 +170,18 @@ func (q *Queries) Tool(ctx context.Context, f Filter, name ToolName) (ToolDetail
 }
 
 // latencyBars joins buckets into bars of equal width on a logarithmic scale.
-func latencyBars(h Histogram) []LatencyBar {
+func latencyBars(h storage.Histogram) []LatencyBar {
 	if len(h) == 0 {
 		return []LatencyBar{}
 	}
 	// Whole milliseconds of 0 would stretch the scale by a factor of a thousand that holds nothing.
-	low, high := max(h[0].Index, min(LatencyBucket(0.1), h[len(h)-1].Index)), h[len(h)-1].Index
+	low, high := max(h[0].Index, min(storage.LatencyBucket(0.1), h[len(h)-1].Index)), h[len(h)-1].Index
 	width := (high-low)/maxLatencyBars + 1
 	bars := make([]LatencyBar, (high-low)/width+1)
 	for i := range bars {
-		bars[i] = LatencyBar{FromMS: bucketStart(low + i*width), ToMS: bucketStart(low + (i+1)*width)}
+		bars[i] = LatencyBar{FromMS: storage.BucketStart(low + i*width), ToMS: storage.BucketStart(low + (i+1)*width)}
 	}
-	bars[0].FromMS = bucketStart(h[0].Index)
+	bars[0].FromMS = storage.BucketStart(h[0].Index)
 	for _, b := range h {
 		bars[max(b.Index-low, 0)/width].Calls += b.Count
 	}
@@ -184,7 +189,7 @@ func latencyBars(h Histogram) []LatencyBar {
 }
 
 // intents takes rows newest first.
-func intents(rows []Row) []Intent {
+func intents(rows []storage.Row) []Intent {
 	found, at := []Intent{}, map[string]int{}
 	for i := range rows {
 		r := &rows[i]
@@ -204,12 +209,12 @@ func intents(rows []Row) []Intent {
 	return found[:min(len(found), maxIntents)]
 }
 
-func definitionChanges(forms []Definition) []DefinitionChange {
+func definitionChanges(forms []storage.Definition) []DefinitionChange {
 	changes := []DefinitionChange{}
 	for i := len(forms) - 1; i >= max(0, len(forms)-maxForms); i-- {
-		change := DefinitionChange{Definition: forms[i], Changes: []Change{}}
+		change := DefinitionChange{Definition: forms[i], Changes: []diff.Change{}}
 		if i > 0 {
-			change.Changes = diff(forms[i-1].JSON, forms[i].JSON)
+			change.Changes = diff.Values(forms[i-1].JSON, forms[i].JSON)
 		}
 		changes = append(changes, change)
 	}
@@ -217,10 +222,10 @@ func definitionChanges(forms []Definition) []DefinitionChange {
 }
 
 // sessionCalls returns the latest calls of the sessions that rows are in, oldest first, and whether it has them all.
-func (q *Queries) sessionCalls(ctx context.Context, rows []Row) (calls map[string][]Row, whole bool, err error) {
-	sessions := distinct(rows, func(r *Row) string { return r.Session })
-	found, err := q.store.Rows(ctx, RowQuery{Selection: Filter{}.calls().with(BySession, sessions...), Limit: maxSessionRows})
-	calls = map[string][]Row{}
+func (q *Queries) sessionCalls(ctx context.Context, rows []storage.Row) (calls map[string][]storage.Row, whole bool, err error) {
+	sessions := query.Distinct(rows, func(r *storage.Row) string { return r.Session })
+	found, err := q.Store.Rows(ctx, storage.RowQuery{Selection: query.Filter{}.Calls().With(storage.BySession, sessions...), Limit: maxSessionRows})
+	calls = map[string][]storage.Row{}
 	for _, r := range slices.Backward(found) {
 		calls[r.Session] = append(calls[r.Session], r)
 	}
@@ -228,16 +233,16 @@ func (q *Queries) sessionCalls(ctx context.Context, rows []Row) (calls map[strin
 }
 
 // find returns where a row is, or would be, among rows that are oldest first.
-func find(rows []Row, r *Row) (int, bool) {
-	return slices.BinarySearchFunc(rows, r.Position(), func(other Row, p Position) int { return other.Position().Compare(p) })
+func find(rows []storage.Row, r *storage.Row) (int, bool) {
+	return slices.BinarySearchFunc(rows, r.Position(), func(other storage.Row, p storage.Position) int { return other.Position().Compare(p) })
 }
 
-func (q *Queries) neighbours(ctx context.Context, sample []Row) (before, after []Neighbour, err error) {
+func (q *Queries) neighbours(ctx context.Context, sample []storage.Row) (before, after []Neighbour, err error) {
 	sessions, whole, err := q.sessionCalls(ctx, sample)
 	if err != nil {
 		return nil, nil, err
 	}
-	previous, next := map[ToolName]int64{}, map[ToolName]int64{}
+	previous, next := map[storage.ToolName]int64{}, map[storage.ToolName]int64{}
 	for i := range sample {
 		calls := sessions[sample[i].Session]
 		at, ok := find(calls, &sample[i])
@@ -245,24 +250,33 @@ func (q *Queries) neighbours(ctx context.Context, sample []Row) (before, after [
 		case !ok:
 			continue
 		case at > 0:
-			previous[calls[at-1].toolName()]++
+			previous[calls[at-1].ToolName()]++
 		case whole:
-			previous[ToolName{}]++
+			previous[storage.ToolName{}]++
 		}
 		if at+1 < len(calls) {
-			next[calls[at+1].toolName()]++
+			next[calls[at+1].ToolName()]++
 		} else {
-			next[ToolName{}]++
+			next[storage.ToolName{}]++
 		}
 	}
 	return rankNeighbours(previous), rankNeighbours(next), nil
 }
 
-func rankNeighbours(counts map[ToolName]int64) []Neighbour {
+func rankNeighbours(counts map[storage.ToolName]int64) []Neighbour {
 	ranked := []Neighbour{}
 	for name, n := range counts {
 		ranked = append(ranked, Neighbour{name, n})
 	}
-	slices.SortFunc(ranked, func(a, b Neighbour) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.compare(b.ToolName)) })
+	slices.SortFunc(ranked, func(a, b Neighbour) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.ToolName)) })
 	return ranked[:min(len(ranked), maxNeighbours)]
+}
+
+// toolOf returns a tool with all that the listings say about it.
+func toolOf(c *catalogue.Catalogue, name storage.ToolName, figures storage.Figures) Tool {
+	d, listed := c.Listed[name]
+	return Tool{
+		ToolName: name, Figures: figures, Listed: listed, Unlisted: !listed && c.Lacks(name, figures),
+		DefinitionBytes: d.Bytes, DefinitionTokens: storage.Tokens(d.Bytes), TrackingTokens: storage.Tokens(c.Added[name]),
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/pages"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -31,9 +32,9 @@ func serve(t *testing.T, records ...*event.Record) (home string, keep func(...*e
 	server := httptest.NewServer(pages.New(explorer.New(store, explorer.Options{Timeout: time.Minute}), new(listening.Directory)))
 	t.Cleanup(server.Close)
 	keep = func(records ...*event.Record) {
-		var entries []*explorer.Entry
+		var entries []*storage.Entry
 		for _, r := range records {
-			entries = append(entries, explorer.NewEntry(r))
+			entries = append(entries, storage.NewEntry(r))
 		}
 		require.NoError(t, store.Write(t.Context(), entries))
 	}
@@ -83,7 +84,7 @@ func unusual() (records []*event.Record) {
 		}
 	}
 	for i := range 35 {
-		r := call(github, "", fmt.Sprint("ses_asks_", i), explorer.ReportTool, `{}`)
+		r := call(github, "", fmt.Sprint("ses_asks_", i), storage.ReportTool, `{}`)
 		r.UserIntent = fmt.Sprint("I need a way to merge with strategy ", i*i%13)
 	}
 	for i := range 4 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/redact"
 	"github.com/otelcol-agentcat/collector/internal/testkit/traffic"
 )
@@ -55,11 +56,11 @@ func BenchmarkQueries(b *testing.B) {
 	require.NoError(b, err)
 	b.Logf("%d events, %d bytes each without their bodies", health.Events, health.Bytes/health.Events)
 
-	q, page := explorer.New(store, explorer.Options{Timeout: 5 * time.Minute}), explorer.Page{Limit: 50}
+	q, page := explorer.New(store, explorer.Options{Timeout: 5 * time.Minute}), query.Page{Limit: 50}
 	for _, span := range []struct {
 		name string
-		f    explorer.Filter
-	}{{"all", explorer.Filter{}}, {"day", explorer.Filter{From: time.Now().Add(-24 * time.Hour)}}} {
+		f    query.Filter
+	}{{"all", query.Filter{}}, {"day", query.Filter{From: time.Now().Add(-24 * time.Hour)}}} {
 		f, search := span.f, span.f
 		search.Query = "refund"
 		for _, query := range []struct {

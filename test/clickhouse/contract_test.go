@@ -8,15 +8,15 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
 func TestContract(t *testing.T) {
 	t.Parallel()
 	e := startEngine(t, t.TempDir())
-	storetest.Run(t, func(t *testing.T) explorer.Store { return openAskingOnce(t, e.options()) })
+	storetest.Run(t, func(t *testing.T) storage.Store { return openAskingOnce(t, e.options()) })
 }
 
 func openAskingOnce(t *testing.T, opts clickhouse.Options) *clickhouse.Store {

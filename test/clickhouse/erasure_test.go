@@ -14,11 +14,12 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 )
 
-func queries(store explorer.Store) *explorer.Queries {
+func queries(store storage.Store) *explorer.Queries {
 	return explorer.New(store, explorer.Options{Timeout: harness.Patience})
 }
 

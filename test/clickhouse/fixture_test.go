@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -52,7 +53,7 @@ func TestTheStoreOfRelease020OpensWhole(t *testing.T) {
 	q := queries(store)
 	storetest.AwaitMigration(t, store)
 	var export strings.Builder
-	for stored, err := range q.Export(ctx, explorer.Filter{}) {
+	for stored, err := range q.Export(ctx, query.Filter{}) {
 		require.NoError(t, err)
 		line, err := stored.MarshalJSON()
 		require.NoError(t, err)
@@ -60,12 +61,12 @@ func TestTheStoreOfRelease020OpensWhole(t *testing.T) {
 	}
 	assert.Equal(t, string(testdata(t, "release-0.2.0.jsonl")), export.String())
 
-	var want explorer.Figures
+	var want storage.Figures
 	require.NoError(t, json.Unmarshal(testdata(t, "release-0.2.0.overview.json"), &want))
-	overview, err := q.Overview(ctx, explorer.Filter{})
+	overview, err := q.Overview(ctx, query.Filter{})
 	require.NoError(t, err)
 	assert.Equal(t, want, overview.Figures)
-	tool, err := q.Tool(ctx, explorer.Filter{}, explorer.ToolName{Server: "orders", Tool: "archive"})
+	tool, err := q.Tool(ctx, query.Filter{}, storage.ToolName{Server: "orders", Tool: "archive"})
 	require.NoError(t, err)
 	assert.True(t, tool.Listed)
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 )
@@ -34,7 +34,7 @@ func testRefusals(t *testing.T, e *engine, opts clickhouse.Options) {
 	assert.Equal(t, "1", e.sql(t, opts.Database, "SELECT count() FROM DB.events"))
 
 	e.sql(t, opts.Database, "DROP DATABASE `"+opts.Database+"` SYNC")
-	require.Error(t, store.Write(t.Context(), []*explorer.Entry{explorer.NewEntry(call("evt_2", storetest.Start))}))
+	require.Error(t, store.Write(t.Context(), []*storage.Entry{storage.NewEntry(call("evt_2", storetest.Start))}))
 	write(t, store, call("evt_2", storetest.Start))
 	assert.EqualValues(t, 1, count(t, store), "the next try makes the tables again")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/clickhouse"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -24,16 +25,16 @@ func call(id string, at time.Time) *event.Record {
 	return &event.Record{Event: agentcat.Event{ID: id, EventType: agentcat.EventTypeToolCall, ResourceName: "get", ServerName: "orders", Timestamp: at}}
 }
 
-func write(t testing.TB, store explorer.Store, records ...*event.Record) {
+func write(t testing.TB, store storage.Store, records ...*event.Record) {
 	t.Helper()
-	var entries []*explorer.Entry
+	var entries []*storage.Entry
 	for _, r := range records {
-		entries = append(entries, explorer.NewEntry(r))
+		entries = append(entries, storage.NewEntry(r))
 	}
 	require.NoError(t, store.Write(t.Context(), entries))
 }
 
-func count(t testing.TB, store explorer.Store) int64 {
+func count(t testing.TB, store storage.Store) int64 {
 	t.Helper()
 	health, err := store.Health(t.Context())
 	require.NoError(t, err)
@@ -143,7 +144,7 @@ func testLongLists(t *testing.T, _ *engine, opts clickhouse.Options) {
 	}
 	store := open(t, opts)
 	write(t, store, records...)
-	groups, err := store.Aggregate(t.Context(), explorer.Aggregation{Selection: explorer.Selection{Where: map[explorer.Dimension][]string{explorer.BySession: sessions[1:]}}})
+	groups, err := store.Aggregate(t.Context(), storage.Aggregation{Selection: storage.Selection{Where: map[storage.Dimension][]string{storage.BySession: sessions[1:]}}})
 	require.NoError(t, err)
 	assert.EqualValues(t, 999, groups[0][0].Events)
 }

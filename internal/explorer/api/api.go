@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -47,12 +48,12 @@ func New(q *explorer.Queries) http.Handler {
 type handler func(http.ResponseWriter, *http.Request) error
 
 func statusOf(err error) int {
-	switch _, bad := errors.AsType[*explorer.ParameterError](err); {
+	switch _, bad := errors.AsType[*query.ParameterError](err); {
 	case bad:
 		return http.StatusBadRequest
-	case errors.Is(err, explorer.ErrNotFound):
+	case errors.Is(err, query.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, explorer.ErrReadOnly):
+	case errors.Is(err, query.ErrReadOnly):
 		return http.StatusForbidden
 	case errors.Is(err, errors.ErrUnsupported):
 		return http.StatusNotImplemented
@@ -91,8 +92,8 @@ func marshal[T any](value T) ([]byte, error) {
 type request struct {
 	*http.Request
 	values url.Values
-	filter explorer.Filter
-	page   explorer.Page
+	filter query.Filter
+	page   query.Page
 }
 
 // otherParameters are known besides the filter's. Scripts add "_" to get past caches.
@@ -101,29 +102,29 @@ var otherParameters = []string{"limit", "cursor", "sort", "reverse", "format", "
 func parse(r *http.Request) (req request, err error) {
 	req.Request = r
 	if req.values, err = url.ParseQuery(r.URL.RawQuery); err != nil {
-		return req, &explorer.ParameterError{Parameter: "the query", Reason: "is not URL-encoded: " + err.Error()}
+		return req, &query.ParameterError{Parameter: "the query", Reason: "is not URL-encoded: " + err.Error()}
 	}
 	// A misspelt filter would otherwise give all events, and look like an answer.
 	for _, name := range slices.Sorted(maps.Keys(req.values)) {
-		if !explorer.IsFilterParameter(name) && !slices.Contains(otherParameters, name) {
-			return req, &explorer.ParameterError{Parameter: name, Reason: "is not a parameter of this route"}
+		if !query.IsFilterParameter(name) && !slices.Contains(otherParameters, name) {
+			return req, &query.ParameterError{Parameter: name, Reason: "is not a parameter of this route"}
 		}
 	}
-	if req.filter, err = explorer.ParseFilter(req.values); err != nil {
+	if req.filter, err = query.ParseFilter(req.values); err != nil {
 		return req, err
 	}
-	req.page, err = explorer.ParsePage(req.values)
+	req.page, err = query.ParsePage(req.values)
 	return req, err
 }
 
-// object serves what query returns.
-func object[T any](query func(request) (T, error)) handler {
+// object serves what answer returns.
+func object[T any](answer func(request) (T, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		req, err := parse(r)
 		if err != nil {
 			return err
 		}
-		value, err := query(req)
+		value, err := answer(req)
 		if err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func object[T any](query func(request) (T, error)) handler {
 }
 
 // counted is like object, for figures. If a search runs out of time, they are of the calls since searched_to.
-func counted[T any](q *explorer.Queries, query func(request) (T, error)) handler {
+func counted[T any](q *explorer.Queries, answer func(request) (T, error)) handler {
 	return object(func(r request) (json.RawMessage, error) {
 		scope := r.filter
 		scope.Server, scope.Tool = cmp.Or(r.PathValue("server"), scope.Server), cmp.Or(r.PathValue("tool"), scope.Tool)
@@ -141,7 +142,7 @@ func counted[T any](q *explorer.Queries, query func(request) (T, error)) handler
 			return nil, err
 		}
 		r.filter.From = cmp.Or(reached, r.filter.From)
-		value, err := query(r)
+		value, err := answer(r)
 		if err != nil {
 			return nil, err
 		}

@@ -18,33 +18,34 @@ import (
 
 	eventrecord "github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
-func generated(t *testing.T) explorer.Store {
+func generated(t *testing.T) storage.Store {
 	store := storetest.NewReference()
 	storetest.Deliver(t, store, storetest.Generate(1, 700))
 	return store
 }
 
-func holding(t *testing.T, bodies ...string) explorer.Store {
+func holding(t *testing.T, bodies ...string) storage.Store {
 	store := storetest.NewReference()
 	for _, body := range bodies {
 		r := new(eventrecord.Record)
 		require.NoError(t, r.UnmarshalJSON([]byte(body)))
-		require.NoError(t, store.Write(t.Context(), []*explorer.Entry{explorer.NewEntry(r)}))
+		require.NoError(t, store.Write(t.Context(), []*storage.Entry{storage.NewEntry(r)}))
 	}
 	return store
 }
 
-func ask(store explorer.Store, method, route string) *httptest.ResponseRecorder {
+func ask(store storage.Store, method, route string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	New(explorer.New(store, explorer.Options{})).ServeHTTP(w, httptest.NewRequest(method, Prefix+route, nil))
 	return w
 }
 
-func get(t *testing.T, store explorer.Store, route string) []byte {
+func get(t *testing.T, store storage.Store, route string) []byte {
 	t.Helper()
 	w := ask(store, http.MethodGet, route)
 	require.Equal(t, http.StatusOK, w.Code, "%s: %s", route, w.Body)
@@ -164,7 +165,7 @@ func TestNoCellIsAFormula(t *testing.T) {
 
 // failing reads bodies only so many times.
 type failing struct {
-	explorer.Store
+	storage.Store
 	left atomic.Int64
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // backup serves a copy of the whole store.
@@ -14,7 +15,7 @@ func backup(q *explorer.Queries) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		// With a filter, a caller would expect the file to hold less than it does.
 		if r.URL.RawQuery != "" {
-			return &explorer.ParameterError{Parameter: r.URL.RawQuery, Reason: "cannot narrow a backup: it takes no parameter"}
+			return &query.ParameterError{Parameter: r.URL.RawQuery, Reason: "cannot narrow a backup: it takes no parameter"}
 		}
 		file, err := q.Backup(r.Context())
 		if err != nil {

@@ -12,6 +12,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -36,7 +38,7 @@ func export(q *explorer.Queries) handler {
 			return download(w, "events", format, nil, events)
 		}
 		return download(w, "events", format, strings.Fields(eventColumns), func(yield func(*event, error) bool) {
-			events(func(e *explorer.Event, err error) bool { return yield((*event)(e), err) })
+			events(func(e *storage.Event, err error) bool { return yield((*event)(e), err) })
 		})
 	}
 }
@@ -45,7 +47,7 @@ func export(q *explorer.Queries) handler {
 func download[T any](w http.ResponseWriter, name, format string, columns []string, items iter.Seq2[*T, error]) error {
 	contentType := map[string]string{"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}[format]
 	if contentType == "" {
-		return &explorer.ParameterError{Parameter: "format", Reason: "must be jsonl or csv"}
+		return &query.ParameterError{Parameter: "format", Reason: "must be jsonl or csv"}
 	}
 	out := bufio.NewWriterSize(w, 32<<10)
 	table := csv.NewWriter(out)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -14,14 +16,14 @@ import (
 const total = "(all)"
 
 // nestedList serves a list whose items have parts. As CSV it has a row for each, as its page does.
-func nestedList[T, R any](q *explorer.Queries, name, columns string, query listQuery[T], rowsOf func(*T) []R) handler {
+func nestedList[T, R any](q *explorer.Queries, name, columns string, answer listQuery[T], rowsOf func(*T) []R) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		req, err := parse(r)
 		if err != nil || req.values.Get("format") != "csv" {
-			return list(q, name, columns, query)(w, r)
+			return list(q, name, columns, answer)(w, r)
 		}
 		return download(w, name, "csv", strings.Fields(columns), func(yield func(*R, error) bool) {
-			for item, err := range everyItem(req, query) {
+			for item, err := range everyItem(req, answer) {
 				if err != nil {
 					yield(nil, err)
 					return
@@ -41,7 +43,7 @@ const clientColumns = "client" + figureColumns + " version"
 type clientRow struct {
 	Client  string `json:"client"`
 	Version string `json:"version"`
-	explorer.Figures
+	storage.Figures
 }
 
 func clientRows(c *explorer.Client) []clientRow {
@@ -61,7 +63,7 @@ type releaseRow struct {
 	ReleasedAt      time.Time `json:"released_at"`
 	PreviousVersion string    `json:"previous_version"`
 	Tool            string    `json:"tool"`
-	explorer.Figures
+	storage.Figures
 	Failed int64 `json:"failures"`
 	*baseline
 	Trend        findings.Trend `json:"trend"`
@@ -78,14 +80,14 @@ type baseline struct {
 	PreviousP95MS    float64 `json:"previous_p95_ms"`
 }
 
-func previous(f *explorer.Figures) *baseline {
+func previous(f *storage.Figures) *baseline {
 	if f == nil || f.Calls == 0 {
 		return nil
 	}
 	return &baseline{f.Calls, f.Failures(), f.P50MS, f.P95MS}
 }
 
-func releaseRows(r *explorer.Release) []releaseRow {
+func releaseRows(r *triage.Release) []releaseRow {
 	whole := releaseRow{
 		Server: r.Server, Version: r.Version, ReleasedAt: r.ReleasedAt, PreviousVersion: r.PreviousVersion, Tool: total,
 		Figures: r.Figures, Failed: r.Failures(), baseline: previous(r.Previous), Trend: r.Trend,

@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -23,16 +26,16 @@ const (
 )
 
 func routes(q *explorer.Queries) map[string]handler {
-	events := func(ctx context.Context, f explorer.Filter, p explorer.Page) (explorer.List[listedEvent], error) {
+	events := func(ctx context.Context, f query.Filter, p query.Page) (query.List[listedEvent], error) {
 		list, err := q.Events(ctx, f, p)
-		page := explorer.List[listedEvent]{NextCursor: list.NextCursor, SearchedTo: list.SearchedTo}
+		page := query.List[listedEvent]{NextCursor: list.NextCursor, SearchedTo: list.SearchedTo}
 		page.Items = make([]listedEvent, len(list.Items))
 		for i := range list.Items {
 			page.Items[i] = listedEvent{event(list.Items[i]), list.Items[i].Matches(f.Query)}
 		}
 		return page, err
 	}
-	reports := func(ctx context.Context, f explorer.Filter, p explorer.Page) (explorer.List[explorer.Report], error) {
+	reports := func(ctx context.Context, f query.Filter, p query.Page) (query.List[explorer.Report], error) {
 		missing, err := q.Missing(ctx, f, p)
 		return missing.List, err
 	}
@@ -44,7 +47,7 @@ func routes(q *explorer.Queries) map[string]handler {
 		"GET tools": withDownload("tools", toolColumns, q.Tools,
 			counted(q, func(r request) (explorer.Toolset, error) { return q.Toolset(r.Context(), r.filter, r.page) })),
 		"GET tools/{server}/{tool}": counted(q, func(r request) (explorer.ToolDetail, error) {
-			return q.Tool(r.Context(), r.filter, explorer.ToolName{Server: r.PathValue("server"), Tool: r.PathValue("tool")})
+			return q.Tool(r.Context(), r.filter, storage.ToolName{Server: r.PathValue("server"), Tool: r.PathValue("tool")})
 		}),
 		"GET sessions": list(q, "sessions", sessionColumns, q.Sessions),
 		"GET sessions/{id}": object(func(r request) (replay, error) {
@@ -70,7 +73,7 @@ func routes(q *explorer.Queries) map[string]handler {
 		"DELETE users/{id}": object(func(r request) (map[string]int64, error) {
 			// With a filter, a caller would expect less to be deleted than is.
 			if len(r.values) > 0 {
-				return nil, &explorer.ParameterError{Parameter: r.URL.RawQuery, Reason: "cannot narrow an erasure: it takes no parameter"}
+				return nil, &query.ParameterError{Parameter: r.URL.RawQuery, Reason: "cannot narrow an erasure: it takes no parameter"}
 			}
 			deleted, err := q.DeleteUser(r.Context(), r.PathValue("id"))
 			return map[string]int64{"deleted": deleted}, err
@@ -78,18 +81,18 @@ func routes(q *explorer.Queries) map[string]handler {
 	}
 }
 
-type listQuery[T any] func(context.Context, explorer.Filter, explorer.Page) (explorer.List[T], error)
+type listQuery[T any] func(context.Context, query.Filter, query.Page) (query.List[T], error)
 
 // list serves a page of a list of figures, or with a format all of it.
-func list[T any](q *explorer.Queries, name, columns string, query listQuery[T]) handler {
-	return withDownload(name, columns, query, counted(q, onePage(query)))
+func list[T any](q *explorer.Queries, name, columns string, answer listQuery[T]) handler {
+	return withDownload(name, columns, answer, counted(q, onePage(answer)))
 }
 
-func onePage[T any](query listQuery[T]) func(request) (explorer.List[T], error) {
-	return func(r request) (explorer.List[T], error) { return query(r.Context(), r.filter, r.page) }
+func onePage[T any](answer listQuery[T]) func(request) (query.List[T], error) {
+	return func(r request) (query.List[T], error) { return answer(r.Context(), r.filter, r.page) }
 }
 
-func withDownload[T any](name, columns string, query listQuery[T], otherwise handler) handler {
+func withDownload[T any](name, columns string, answer listQuery[T], otherwise handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		req, err := parse(r)
 		if err != nil {
@@ -99,19 +102,19 @@ func withDownload[T any](name, columns string, query listQuery[T], otherwise han
 		if format == "" || format == "json" {
 			return otherwise(w, r)
 		}
-		return download(w, name, format, strings.Fields(columns), everyItem(req, query))
+		return download(w, name, format, strings.Fields(columns), everyItem(req, answer))
 	}
 }
 
 // everyItem yields all pages of a list, whichever the request names.
-func everyItem[T any](req request, query listQuery[T]) iter.Seq2[*T, error] {
+func everyItem[T any](req request, answer listQuery[T]) iter.Seq2[*T, error] {
 	first := req.page
 	first.Limit, first.Cursor = downloadPage, ""
-	return explorer.All(first, func(p explorer.Page) (explorer.List[T], error) { return query(req.Context(), req.filter, p) })
+	return query.All(first, func(p query.Page) (query.List[T], error) { return answer(req.Context(), req.filter, p) })
 }
 
 // event is an event with what the explorer adds to AgentCat's fields.
-type event explorer.Event
+type event storage.Event
 
 func (e event) MarshalJSON() ([]byte, error) {
 	body, err := e.Record.MarshalJSON()
@@ -145,25 +148,25 @@ type replay struct {
 	Session explorer.Session `json:"session"`
 	Agents  []string         `json:"agents"`
 	Cut     bool             `json:"cut,omitempty"`
-	explorer.List[step]
+	query.List[step]
 }
 
 type step struct {
-	Number      int               `json:"number"`
-	Event       event             `json:"event"`
-	Arguments   json.RawMessage   `json:"arguments,omitempty"`
-	Repeat      int               `json:"repeat,omitempty"`
-	Repeats     int               `json:"repeats,omitempty"`
-	RetryOf     string            `json:"retry_of,omitempty"`
-	RetryWorked bool              `json:"retry_worked,omitempty"`
-	Changes     []explorer.Change `json:"changes,omitempty"`
-	Round       int               `json:"round,omitempty"`
-	Rounds      int               `json:"rounds,omitempty"`
-	TaskOutcome *explorer.Row     `json:"task_outcome,omitempty"`
+	Number      int             `json:"number"`
+	Event       event           `json:"event"`
+	Arguments   json.RawMessage `json:"arguments,omitempty"`
+	Repeat      int             `json:"repeat,omitempty"`
+	Repeats     int             `json:"repeats,omitempty"`
+	RetryOf     string          `json:"retry_of,omitempty"`
+	RetryWorked bool            `json:"retry_worked,omitempty"`
+	Changes     []diff.Change   `json:"changes,omitempty"`
+	Round       int             `json:"round,omitempty"`
+	Rounds      int             `json:"rounds,omitempty"`
+	TaskOutcome *storage.Row    `json:"task_outcome,omitempty"`
 }
 
 func newReplay(r *explorer.Replay) replay {
-	steps := explorer.List[step]{Items: []step{}, NextCursor: r.Steps.NextCursor, Total: r.Steps.Total}
+	steps := query.List[step]{Items: []step{}, NextCursor: r.Steps.NextCursor, Total: r.Steps.Total}
 	for s := range slices.Values(r.Steps.Items) {
 		steps.Items = append(steps.Items, step{
 			Number: s.Number, Event: event(s.Event), Arguments: s.Arguments, Repeat: s.Repeat, Repeats: s.Repeats,

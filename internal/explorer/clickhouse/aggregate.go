@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // The projection is made of these same expressions, which is how ClickHouse knows that it can answer from it.
@@ -42,8 +42,8 @@ type storedGroup struct {
 }
 
 // Aggregate implements explorer.Store.
-func (s *Store) Aggregate(ctx context.Context, aggregations ...explorer.Aggregation) ([][]explorer.Group, error) {
-	results := make([][]explorer.Group, len(aggregations))
+func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
+	results := make([][]storage.Group, len(aggregations))
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(maxConcurrentQueries)
 	for i := range aggregations {
@@ -65,15 +65,15 @@ func (s *Store) Aggregate(ctx context.Context, aggregations ...explorer.Aggregat
 // aggregation is an explorer.Aggregation as SQL.
 type aggregation struct {
 	*selection
-	*explorer.Aggregation
+	*storage.Aggregation
 	// by are the dimensions in the order in which they break a tie.
-	by []explorer.Dimension
+	by []storage.Dimension
 }
 
-func (s *Store) newAggregation(a *explorer.Aggregation) *aggregation {
+func (s *Store) newAggregation(a *storage.Aggregation) *aggregation {
 	q := &aggregation{selection: s.newSelection(&a.Selection), Aggregation: a, by: slices.Compact(slices.Sorted(slices.Values(a.By)))}
 	for _, dimension := range q.by {
-		if dimension == explorer.BySession || dimension == explorer.ByUser {
+		if dimension == storage.BySession || dimension == storage.ByUser {
 			q.where("%s != ''", dimensionColumns[dimension])
 		}
 	}
@@ -104,7 +104,7 @@ func (a *aggregation) grouped(figures, from, microseconds string) string {
 // allRows is the FROM clause for every selected row.
 func (a *aggregation) allRows(final bool) string {
 	columns := append(a.keyColumns(), "time_us", "input_tokens", "output_tokens", "latency_bucket", "session_hash", "user_hash")
-	if !slices.Contains(a.by, explorer.ByOutcome) {
+	if !slices.Contains(a.by, storage.ByOutcome) {
 		columns = append(columns, "outcome")
 	}
 	return fmt.Sprintf("FROM (SELECT %[1]s %s UNION ALL SELECT %[1]s %[3]s)", strings.Join(columns, ", "), a.plainRows(final), a.taskRows())
@@ -129,12 +129,12 @@ func (a *aggregation) distincts() (figures []string) {
 	return figures
 }
 
-var rankColumns = map[explorer.Order]string{
-	explorer.OrderEvents: "events", explorer.OrderErrors: "errors", explorer.OrderFirst: "first_us", explorer.OrderLast: "last_us",
+var rankColumns = map[storage.Order]string{
+	storage.OrderEvents: "events", storage.OrderErrors: "errors", storage.OrderFirst: "first_us", storage.OrderLast: "last_us",
 }
 
 // fromRows counts the rows themselves. ClickHouse ranks the groups, since there may be one for every session.
-func (a *aggregation) fromRows(ctx context.Context) ([]explorer.Group, error) {
+func (a *aggregation) fromRows(ctx context.Context) ([]storage.Group, error) {
 	sql := a.grouped(strings.Join(append(a.distincts(), a.sums()), ", "), a.allRows(true), "time_us") + " HAVING events > 0"
 	rank := strings.Join(append([]string{"-toInt64(" + rankColumns[a.Order] + ")", "-last_us"}, a.keyColumns()...), ", ")
 	if after := a.After; after != nil {
@@ -148,15 +148,15 @@ func (a *aggregation) fromRows(ctx context.Context) ([]explorer.Group, error) {
 		sql += fmt.Sprint(" LIMIT ", a.Limit)
 	}
 	stored, err := run[storedGroup](ctx, a.selection, sql)
-	groups := make([]explorer.Group, len(stored))
+	groups := make([]storage.Group, len(stored))
 	for i := range stored {
 		groups[i] = a.group(&stored[i])
 	}
 	return groups, err
 }
 
-func (a *aggregation) group(s *storedGroup) explorer.Group {
-	g := explorer.Group{
+func (a *aggregation) group(s *storedGroup) storage.Group {
+	g := storage.Group{
 		Events: s.Events, Errors: s.Errors, HiddenFailures: s.HiddenFailures, FailedTasks: s.FailedTasks,
 		InputTokens: s.InputTokens, OutputTokens: s.OutputTokens, MaxOutputTokens: s.MaxOutputTokens,
 		First: timeOf(s.First), Last: timeOf(s.Last), Sessions: s.Sessions, Users: s.Users,
@@ -169,7 +169,7 @@ func (a *aggregation) group(s *storedGroup) explorer.Group {
 	}
 	for _, index := range slices.Sorted(maps.Keys(s.Latencies)) {
 		if index != untimed {
-			g.Latency = append(g.Latency, explorer.Bucket{Index: index, Count: s.Latencies[index]})
+			g.Latency = append(g.Latency, storage.Bucket{Index: index, Count: s.Latencies[index]})
 		}
 	}
 	return g

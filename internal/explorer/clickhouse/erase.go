@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // maxHashes keeps a mutation's text under the 128 KiB that ClickHouse allows a field of a form by default.
 const maxHashes = 5000
 
 // Erase implements explorer.Store.
-func (s *Store) Erase(ctx context.Context, events explorer.UserEvents) (erased int64, err error) {
+func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (erased int64, err error) {
 	chunks := slices.Collect(slices.Chunk(events.Unnamed, maxHashes))
 	if len(chunks) == 0 {
 		chunks = append(chunks, nil)

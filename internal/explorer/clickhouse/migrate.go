@@ -13,7 +13,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Format 2 reads events by newer rules, and has their text in the place of their words. So each row of format 1 is made
@@ -154,9 +154,9 @@ func (s *Store) replace(ctx context.Context, rows []storedRow) error {
 		row := rows[i].row()
 		// A row has no body only if it has expired or is being erased.
 		if body, ok := bodies[row.ID]; ok {
-			entry, err := explorer.Reread(body)
+			entry, err := storage.Reread(body)
 			if err != nil {
-				entry = &explorer.Entry{Row: row}
+				entry = &storage.Entry{Row: row}
 			}
 			row.Revise(&entry.Row)
 			events = append(events, newInsertedEvent(&row, entry))

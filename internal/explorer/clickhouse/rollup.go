@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // rollupKeys are the dimensions of the hourly projection: all but the session and the user.
@@ -16,7 +16,7 @@ const rollupKeys = "class, outcome, type, server, server_version, tool, client, 
 // fitsRollup reports whether the projection has all that the aggregation selects and groups by.
 func (a *aggregation) fitsRollup() bool {
 	s := &a.Selection
-	for _, dimension := range []explorer.Dimension{explorer.BySession, explorer.ByUser} {
+	for _, dimension := range []storage.Dimension{storage.BySession, storage.ByUser} {
 		if _, selected := s.Where[dimension]; selected || slices.Contains(a.by, dimension) {
 			return false
 		}
@@ -29,7 +29,7 @@ func (a *aggregation) fitsRollup() bool {
 //
 // A projection sums each part by itself, so it counts an event twice while two parts hold it. A day that is one part
 // has no duplicates. That is why the rollup is no materialized view, which would keep the double count for good.
-func (a *aggregation) fromRollup(ctx context.Context) ([]explorer.Group, error) {
+func (a *aggregation) fromRollup(ctx context.Context) ([]storage.Group, error) {
 	covered, uncovered := []string{"has(merged_days, day)"}, []string{"NOT has(merged_days, day)"}
 	if !a.from.IsZero() {
 		first := a.from.Add(time.Hour - 1).Truncate(time.Hour)
@@ -65,9 +65,9 @@ func (a *aggregation) fromRollup(ctx context.Context) ([]explorer.Group, error) 
 }
 
 // merge adds up the parts of each group, and gives it its distinct counts.
-func (a *aggregation) merge(parts, distinct []storedGroup) []explorer.Group {
+func (a *aggregation) merge(parts, distinct []storedGroup) []storage.Group {
 	type place struct {
-		key   explorer.Key
+		key   storage.Key
 		start int64
 	}
 	placeOf := func(s *storedGroup) (p place) {
@@ -89,7 +89,7 @@ func (a *aggregation) merge(parts, distinct []storedGroup) []explorer.Group {
 			sum.Sessions, sum.Users = distinct[i].Sessions, distinct[i].Users
 		}
 	}
-	groups := make([]explorer.Group, 0, len(sums))
+	groups := make([]storage.Group, 0, len(sums))
 	for _, sum := range sums {
 		groups = append(groups, a.group(sum))
 	}

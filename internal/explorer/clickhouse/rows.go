@@ -8,14 +8,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 var rowColumns = columnsOf[storedRow]()
 
 // Rows implements explorer.Store.
-func (s *Store) Rows(ctx context.Context, query explorer.RowQuery) ([]explorer.Row, error) {
-	q, rows := s.newSelection(&query.Selection), []explorer.Row{}
+func (s *Store) Rows(ctx context.Context, query storage.RowQuery) ([]storage.Row, error) {
+	q, rows := s.newSelection(&query.Selection), []storage.Row{}
 	if q.empty {
 		return rows, nil
 	}
@@ -52,7 +52,7 @@ func (s *Store) Rows(ctx context.Context, query explorer.RowQuery) ([]explorer.R
 	for _, stored := range slices.Concat(plain, ofTasks) {
 		rows = append(rows, stored.row())
 	}
-	slices.SortFunc(rows, func(a, b explorer.Row) int { return a.Position().Compare(b.Position()) })
+	slices.SortFunc(rows, func(a, b storage.Row) int { return a.Position().Compare(b.Position()) })
 	if !query.OldestFirst {
 		slices.Reverse(rows)
 	}

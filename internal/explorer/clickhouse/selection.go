@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-var dimensionColumns = [explorer.Dimensions]string{
-	explorer.ByClass: "class", explorer.ByOutcome: "outcome", explorer.ByType: "type", explorer.ByServer: "server",
-	explorer.ByServerVersion: "server_version", explorer.ByTool: "tool", explorer.ByClient: "client", explorer.ByClientVersion: "client_version",
-	explorer.ByErrorGroup: "error_group", explorer.ByRedactions: "redactions", explorer.BySession: "session", explorer.ByUser: "user",
+var dimensionColumns = [storage.Dimensions]string{
+	storage.ByClass: "class", storage.ByOutcome: "outcome", storage.ByType: "type", storage.ByServer: "server",
+	storage.ByServerVersion: "server_version", storage.ByTool: "tool", storage.ByClient: "client", storage.ByClientVersion: "client_version",
+	storage.ByErrorGroup: "error_group", storage.ByRedactions: "redactions", storage.BySession: "session", storage.ByUser: "user",
 }
 
 // selection is an explorer.Selection as SQL.
@@ -29,7 +29,7 @@ type selection struct {
 	empty bool
 }
 
-func (s *Store) newSelection(sel *explorer.Selection) *selection {
+func (s *Store) newSelection(sel *storage.Selection) *selection {
 	q := &selection{store: s, from: sel.From, to: sel.To}
 	if oldest := s.oldest(); q.from.Before(oldest) {
 		q.from = oldest
@@ -40,9 +40,9 @@ func (s *Store) newSelection(sel *explorer.Selection) *selection {
 		q.empty = q.empty || len(sel.Where[dimension]) == 0
 		condition := dimensionColumns[dimension] + " IN " + q.p.texts(sel.Where[dimension])
 		switch dimension {
-		case explorer.ByOutcome, explorer.ByErrorGroup:
+		case storage.ByOutcome, storage.ByErrorGroup:
 			q.settled = append(q.settled, condition)
-		case explorer.ByServer, explorer.ByTool, explorer.BySession:
+		case storage.ByServer, storage.ByTool, storage.BySession:
 			ofLoops = append(ofLoops, condition)
 			fallthrough
 		default:
@@ -79,11 +79,11 @@ func (s *Store) newSelection(sel *explorer.Selection) *selection {
 		q.where("latency_bucket >= %d AND latency_bucket < %d", max(sel.Latency.From, 0), sel.Latency.To)
 	}
 	if sel.Large {
-		q.where("output_tokens >= %d", explorer.LargeResultTokens)
+		q.where("output_tokens >= %d", storage.LargeResultTokens)
 	}
 	if sel.Looping {
 		q.where("loop_hash IN (SELECT loop_hash FROM %s FINAL PREWHERE loop_hash != 0 AND %s GROUP BY loop_hash HAVING count() >= %d)",
-			s.table("events"), allOf(append(ofLoops, between(s.oldest(), time.Time{}))), explorer.LoopCalls)
+			s.table("events"), allOf(append(ofLoops, between(s.oldest(), time.Time{}))), storage.LoopCalls)
 	}
 	return q
 }
@@ -130,5 +130,5 @@ func (q *selection) taskRows() string {
 		) AS failures ON call_id = failed_call
 	) WHERE %[3]s`,
 		q.store.table("events"), allOf(append([]string{between(q.from, q.to)}, q.fixed...)), allOf(q.settled),
-		explorer.ClassCall, explorer.OutcomeFailedTask, between(q.store.oldest(), time.Time{}))
+		storage.ClassCall, storage.OutcomeFailedTask, between(q.store.oldest(), time.Time{}))
 }

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const statesTable = "finding_states"
@@ -32,7 +32,7 @@ func (s *Store) statesSchema() string {
 }
 
 // States implements explorer.Store.
-func (s *Store) States(ctx context.Context, prefix string) (states []explorer.State, err error) {
+func (s *Store) States(ctx context.Context, prefix string) (states []storage.State, err error) {
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []explorer.St
 		return nil, nil
 	}
 	for _, row := range stored {
-		state := explorer.State{Key: row.Key, Value: []byte(row.Value), Time: timeOf(row.Time)}
+		state := storage.State{Key: row.Key, Value: []byte(row.Value), Time: timeOf(row.Time)}
 		if row.Expires != 0 {
 			state.Expires = timeOf(row.Expires)
 		}
@@ -55,7 +55,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []explorer.St
 }
 
 // PutStates implements explorer.Store. The first state makes the table.
-func (s *Store) PutStates(ctx context.Context, states ...explorer.State) error {
+func (s *Store) PutStates(ctx context.Context, states ...storage.State) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Options say where the store is.
@@ -108,9 +108,9 @@ func (s *Store) oldest() time.Time {
 }
 
 // Health implements explorer.Store.
-func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
-	health := explorer.Health{Store: "clickhouse", Location: s.client.origin + "/" + s.opts.Database}
-	groups, err := s.Aggregate(ctx, explorer.Aggregation{})
+func (s *Store) Health(ctx context.Context) (storage.Health, error) {
+	health := storage.Health{Store: "clickhouse", Location: s.client.origin + "/" + s.opts.Database}
+	groups, err := s.Aggregate(ctx, storage.Aggregation{})
 	if err != nil {
 		return health, err
 	}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // writeTimeout ends a write to a server that has stopped answering, so that it can be tried again.
@@ -39,10 +39,10 @@ type insertedBody struct {
 }
 
 // Write implements explorer.Store. A write that fails halfway is completed by the next try.
-func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
+func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	byID := map[string]*explorer.Entry{}
+	byID := map[string]*storage.Entry{}
 	var definitions []storedDefinition
 	for _, e := range entries {
 		if e.Row.ID != "" && byID[e.Row.ID] == nil {
@@ -104,14 +104,14 @@ func (s *Store) stored(ctx context.Context, ids []string) (map[string]storedEven
 	return byID, err
 }
 
-func newInsertedEvent(r *explorer.Row, e *explorer.Entry) insertedEvent {
+func newInsertedEvent(r *storage.Row, e *storage.Entry) insertedEvent {
 	inserted := insertedEvent{
 		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed,
 		Text: search.Text(e.Body.Bytes()), Tags: tagItems(e.Tags),
 		AboutTask: r.CreatesTask() || r.FailsTask(),
 	}
 	if r.DurationMS != nil {
-		inserted.LatencyBucket = explorer.LatencyBucket(*r.DurationMS)
+		inserted.LatencyBucket = storage.LatencyBucket(*r.DurationMS)
 	}
 	return inserted
 }

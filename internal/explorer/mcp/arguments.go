@@ -13,7 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -66,8 +66,8 @@ func quoted(names []string) []byte {
 
 // request is a call's arguments.
 type request struct {
-	filter explorer.Filter
-	page   explorer.Page
+	filter query.Filter
+	page   query.Page
 	// values has every argument as text.
 	values url.Values
 }
@@ -82,7 +82,7 @@ func (t *tool) read(arguments []byte, now time.Time) (r request, err error) {
 		return r, badArgument("filter", "must be copied from a finding or an error")
 	}
 	for name := range r.values {
-		if !explorer.IsFilterParameter(name) {
+		if !query.IsFilterParameter(name) {
 			return r, badArgument("filter", "must be copied from a finding or an error")
 		}
 	}
@@ -107,13 +107,13 @@ func (t *tool) read(arguments []byte, now time.Time) (r request, err error) {
 			r.values.Set(name, now.Add(-age).UTC().Format(time.RFC3339))
 		}
 	}
-	if r.filter, err = explorer.ParseFilter(r.values); err != nil {
-		if bad, ok := errors.AsType[*explorer.ParameterError](err); ok && strings.Contains(bad.Reason, "RFC 3339") {
+	if r.filter, err = query.ParseFilter(r.values); err != nil {
+		if bad, ok := errors.AsType[*query.ParameterError](err); ok && strings.Contains(bad.Reason, "RFC 3339") {
 			bad.Reason += ", or an age such as 24h or 7d"
 		}
 		return r, err
 	}
-	r.page, err = explorer.ParsePage(r.values)
+	r.page, err = query.ParsePage(r.values)
 	r.page.Limit = min(cmp.Or(r.page.Limit, t.limit), maxLimit)
 	return r, err
 }
@@ -129,5 +129,5 @@ func parseAge(text string) (time.Duration, bool) {
 }
 
 func badArgument(name, reason string) error {
-	return &explorer.ParameterError{Parameter: name, Reason: reason}
+	return &query.ParameterError{Parameter: name, Reason: reason}
 }

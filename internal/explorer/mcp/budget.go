@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -46,7 +47,7 @@ type exact string
 type payload []byte
 
 // page returns a reply with a page of a list.
-func page[T, V any](list explorer.List[T], view func(T) V, hint exact) reply {
+func page[T, V any](list query.List[T], view func(T) V, hint exact) reply {
 	if len(list.Items) == 0 {
 		hint = "Nothing matches. get_overview has the names of servers and clients."
 	}
@@ -106,7 +107,7 @@ func (r reply) marshal(textBytes, payloadBytes int) ([]byte, error) {
 			return p, nil
 		}),
 		// A filter repeats names and a message, which may be very long. Then the event IDs beside it must do.
-		json.MarshalFunc(func(f explorer.Filter) ([]byte, error) {
+		json.MarshalFunc(func(f query.Filter) ([]byte, error) {
 			if query := f.Values().Encode(); len(query) <= 3*textBytes {
 				return rawjson.Quote(query), nil
 			}

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 )
 
 // shownDetails bounds each list in the description of a tool.
@@ -61,12 +64,12 @@ type release struct {
 }
 
 type errorGroup struct {
-	Outcome  explorer.Outcome `json:"outcome"`
-	Message  string           `json:"message"`
-	Count    int64            `json:"count"`
-	Recovery *recovery        `json:"what_worked_next,omitempty"`
-	EventIDs []string         `json:"event_ids,omitempty"`
-	Filter   explorer.Filter  `json:"filter"`
+	Outcome  storage.Outcome `json:"outcome"`
+	Message  string          `json:"message"`
+	Count    int64           `json:"count"`
+	Recovery *recovery       `json:"what_worked_next,omitempty"`
+	EventIDs []string        `json:"event_ids,omitempty"`
+	Filter   query.Filter    `json:"filter"`
 }
 
 type intent struct {
@@ -88,19 +91,19 @@ func getTool(ctx context.Context, q *explorer.Queries, req request) (reply, erro
 			return reply{}, err
 		}
 	}
-	t, err := q.Tool(ctx, req.filter, explorer.ToolName{Server: req.filter.Server, Tool: req.filter.Tool})
+	t, err := q.Tool(ctx, req.filter, storage.ToolName{Server: req.filter.Server, Tool: req.filter.Tool})
 	if err != nil {
 		return reply{}, err
 	}
-	releases, err := q.Releases(ctx, req.filter, explorer.Page{Limit: shownDetails})
+	releases, err := q.Releases(ctx, req.filter, query.Page{Limit: shownDetails})
 	if err != nil {
 		return reply{}, err
 	}
-	req.filter.Outcome = explorer.AnyFailure
-	failures, err := q.Errors(ctx, req.filter, explorer.Page{Limit: shownDetails})
+	req.filter.Outcome = query.AnyFailure
+	failures, err := q.Errors(ctx, req.filter, query.Page{Limit: shownDetails})
 	detail := toolDetail{
 		toolSummary: toolSummaryOf(t.Tool),
-		Releases:    each(releases.Items, shownDetails, func(r explorer.Release) release { return release{r.Version, r.ReleasedAt, figuresOf(r.Figures)} }),
+		Releases:    each(releases.Items, shownDetails, func(r triage.Release) release { return release{r.Version, r.ReleasedAt, figuresOf(r.Figures)} }),
 		Failures:    each(failures.Items, shownDetails, errorGroupOf),
 		Intents:     each(t.Intents, shownDetails, func(i explorer.Intent) intent { return intent{i.Text, i.Calls, i.Failures} }),
 		Before:      each(t.Before, shownDetails, neighbourOf),
@@ -119,10 +122,10 @@ func getTool(ctx context.Context, q *explorer.Queries, req request) (reply, erro
 
 // serverOf returns the only server that has a tool. An agent knows its own tools, but not what its server is called here.
 func serverOf(ctx context.Context, q *explorer.Queries, tool string) (string, error) {
-	found, err := q.Tools(ctx, explorer.Filter{Tool: tool}, explorer.Page{Limit: 2})
+	found, err := q.Tools(ctx, query.Filter{Tool: tool}, query.Page{Limit: 2})
 	switch {
 	case err != nil || len(found.Items) == 0:
-		return "", cmp.Or(err, explorer.ErrNotFound)
+		return "", cmp.Or(err, query.ErrNotFound)
 	case len(found.Items) > 1:
 		return "", badArgument("server", "is required, since several servers have this tool: list_tools has their names")
 	}
@@ -130,7 +133,7 @@ func serverOf(ctx context.Context, q *explorer.Queries, tool string) (string, er
 }
 
 func errorGroupOf(g explorer.ErrorGroup) errorGroup {
-	return errorGroup{g.Outcome, g.Message, g.Count, recoveryOf(g.Recovery), each(g.Examples, 1, func(r explorer.Row) string { return r.ID }), g.Events}
+	return errorGroup{g.Outcome, g.Message, g.Count, recoveryOf(g.Recovery), each(g.Examples, 1, func(r storage.Row) string { return r.ID }), g.Events}
 }
 
 func neighbourOf(n explorer.Neighbour) neighbour {

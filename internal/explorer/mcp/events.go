@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -18,20 +19,20 @@ type call struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
 	// Type is empty for a tool call.
-	Type       string           `json:"type,omitempty"`
-	Server     string           `json:"server"`
-	Tool       string           `json:"tool,omitempty"`
-	Resource   string           `json:"resource,omitempty"`
-	Intent     string           `json:"intent,omitempty"`
-	Arguments  payload          `json:"arguments,omitzero"`
-	Outcome    explorer.Outcome `json:"outcome"`
-	Message    string           `json:"message,omitempty"`
-	Result     payload          `json:"result,omitzero"`
-	DurationMS *float64         `json:"ms,omitempty"`
-	Tokens     int64            `json:"result_tokens,omitzero"`
+	Type       string          `json:"type,omitempty"`
+	Server     string          `json:"server"`
+	Tool       string          `json:"tool,omitempty"`
+	Resource   string          `json:"resource,omitempty"`
+	Intent     string          `json:"intent,omitempty"`
+	Arguments  payload         `json:"arguments,omitzero"`
+	Outcome    storage.Outcome `json:"outcome"`
+	Message    string          `json:"message,omitempty"`
+	Result     payload         `json:"result,omitzero"`
+	DurationMS *float64        `json:"ms,omitempty"`
+	Tokens     int64           `json:"result_tokens,omitzero"`
 }
 
-func callOf(e explorer.Event) call {
+func callOf(e storage.Event) call {
 	c := call{e.ID, e.Time, e.Type, e.Server, e.Tool, e.Resource, e.Intent, argumentsOf(e), e.Outcome, e.Message, nil, e.DurationMS, e.OutputTokens}
 	// A failure's result usually says no more than its message.
 	if result := resultOf(e); e.Message == "" || rawjson.String(result) != e.Message {
@@ -44,7 +45,7 @@ func callOf(e explorer.Event) call {
 }
 
 // argumentsOf falls back on the parameters, for events that are no call.
-func argumentsOf(e explorer.Event) payload {
+func argumentsOf(e storage.Event) payload {
 	if e.Arguments == nil && rawjson.Present(e.Record.Parameters) {
 		return payload(e.Record.Parameters)
 	}
@@ -52,7 +53,7 @@ func argumentsOf(e explorer.Event) payload {
 }
 
 // resultOf unwraps a result that is one block of text, which spares an agent the envelope and a level of escapes.
-func resultOf(e explorer.Event) payload {
+func resultOf(e storage.Event) payload {
 	response, _ := rawjson.ParseObject(e.Record.Response)
 	blocks := response.Objects("content")
 	if len(blocks) != 1 || blocks[0].String("type") != "text" || !blocks[0].Has("text") || response.Has("structuredContent") {
@@ -65,7 +66,7 @@ func resultOf(e explorer.Event) payload {
 }
 
 // errorOf leaves out the frames if the stack, which says the same in fewer words, is there.
-func errorOf(e explorer.Event) payload {
+func errorOf(e storage.Event) payload {
 	if failure, _ := rawjson.ParseObject(e.Record.Error); failure.String("stack") != "" {
 		return failure.Without("frames")
 	}
@@ -93,13 +94,13 @@ type place struct {
 	Text  string       `json:"text"`
 }
 
-func matchOf(e explorer.Event) match {
+func matchOf(e storage.Event) match {
 	return match{call: callOf(e), Version: e.ServerVersion, Client: e.Client, Session: e.Session}
 }
 
 func searchEvents(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
 	list, err := q.Events(ctx, req.filter, req.page)
-	view := func(e explorer.Event) match {
+	view := func(e storage.Event) match {
 		m := matchOf(e)
 		for _, found := range e.Matches(req.filter.Query) {
 			m.Found = append(m.Found, place{found.Field, found.Before + found.Text + found.After})
@@ -124,7 +125,7 @@ type wholeEvent struct {
 	TraceID       string            `json:"trace_id"`
 }
 
-var parts = map[string]func(explorer.Event) payload{"arguments": argumentsOf, "result": resultOf, "error": errorOf}
+var parts = map[string]func(storage.Event) payload{"arguments": argumentsOf, "result": resultOf, "error": errorOf}
 
 func getEvent(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
 	e, err := q.Event(ctx, req.values.Get("id"))
@@ -140,7 +141,7 @@ func getEvent(ctx context.Context, q *explorer.Queries, req request) (reply, err
 	}
 	return reply{Result: wholeEvent{
 		matchOf(e), e.ClientVersion, e.User, failure, e.Record.Tags,
-		each(e.Masked, shownNames, func(m explorer.Mask) string { return m.Kind + " at " + m.Path }), e.TraceID,
+		each(e.Masked, shownNames, func(m storage.Mask) string { return m.Kind + " at " + m.Path }), e.TraceID,
 	}}, nil
 }
 
@@ -154,7 +155,7 @@ type part struct {
 }
 
 // readPart returns a piece of a payload's JSON text.
-func readPart(e explorer.Event, req request) (reply, error) {
+func readPart(e storage.Event, req request) (reply, error) {
 	read := parts[req.values.Get("part")]
 	if read == nil {
 		return reply{}, badArgument("part", "must be arguments, result or error")

@@ -9,6 +9,11 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/retries"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
@@ -27,11 +32,11 @@ type finding struct {
 	FixedIn   string          `json:"fixed_in,omitempty"`
 	Evidence  string          `json:"evidence,omitempty"`
 
-	Kind    explorer.FindingKind `json:"kind"`
-	Server  string               `json:"server"`
-	Tool    string               `json:"tool,omitempty"`
-	Summary string               `json:"summary"`
-	Advice  string               `json:"advice,omitempty"`
+	Kind    triage.FindingKind `json:"kind"`
+	Server  string             `json:"server"`
+	Tool    string             `json:"tool,omitempty"`
+	Summary string             `json:"summary"`
+	Advice  string             `json:"advice,omitempty"`
 	// Prove is the command that exits with 0 once a changed server has it fixed.
 	Prove    string    `json:"prove_fix_with,omitempty"`
 	Sessions int64     `json:"sessions,omitzero"`
@@ -47,7 +52,7 @@ type finding struct {
 	// History is given only for a finding that was asked for by its ID.
 	History  []findings.Moment `json:"history,omitempty"`
 	EventIDs []string          `json:"event_ids,omitempty"`
-	Filter   *explorer.Filter  `json:"filter,omitempty"`
+	Filter   *query.Filter     `json:"filter,omitempty"`
 }
 
 type startFailure struct {
@@ -57,7 +62,7 @@ type startFailure struct {
 	Upstream  string   `json:"upstream,omitempty"`
 }
 
-func startFailureOf(s *explorer.StartFailure) *startFailure {
+func startFailureOf(s *triage.StartFailure) *startFailure {
 	if s == nil {
 		return nil
 	}
@@ -91,8 +96,8 @@ type change struct {
 // changeWidth is below the width of any tool's payloads, so that the budget does not cut off the part that differs.
 const changeWidth = 160
 
-func changesOf(changes []explorer.Change) []change {
-	return each(explorer.FirstChanges(changes, shownChanges), shownChanges, func(c explorer.Change) change {
+func changesOf(changes []diff.Change) []change {
+	return each(diff.FirstChanges(changes, shownChanges), shownChanges, func(c diff.Change) change {
 		view := change{c.Path, payload(c.Before), payload(c.After), c.Masked, c.More}
 		if before, after := c.Excerpts(changeWidth); strings.HasPrefix(before, "…") {
 			view.Before, view.After = rawjson.Quote(before), rawjson.Quote(after)
@@ -101,11 +106,11 @@ func changesOf(changes []explorer.Change) []change {
 	})
 }
 
-func recoveryOf(r *explorer.Recovery) *recovery {
+func recoveryOf(r *retries.Recovery) *recovery {
 	if r == nil || r.Recovered == 0 {
 		return nil
 	}
-	return &recovery{r.Sampled, r.Recovered, r.Unchanged, each(r.Fixes, len(r.Fixes), func(f explorer.Fix) fix { return fix{f.Count, changesOf(f.Changes)} })}
+	return &recovery{r.Sampled, r.Recovered, r.Unchanged, each(r.Fixes, len(r.Fixes), func(f retries.Fix) fix { return fix{f.Count, changesOf(f.Changes)} })}
 }
 
 func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply, error) {
@@ -116,11 +121,11 @@ func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply,
 		return reply{Result: view}, err
 	}
 	// Further down a page, findings come without what worked next.
-	req.page.Limit = min(req.page.Limit, explorer.DetailedGroups)
+	req.page.Limit = min(req.page.Limit, query.DetailedGroups)
 	list, err := q.Board(ctx, req.filter, findings.Status(req.values.Get("status")), req.page)
-	r := page(list.List, func(f explorer.Finding) finding {
+	r := page(list.List, func(f triage.Finding) finding {
 		view := findingOf(ctx, f)
-		if f.Kind == explorer.FailingTool || f.Kind == explorer.Regression {
+		if f.Kind == triage.FailingTool || f.Kind == triage.Regression {
 			view.Source = thrownAt(ctx, q, f.Examples)
 		}
 		return view
@@ -136,7 +141,7 @@ func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply,
 }
 
 // thrownAt returns the server's own stack frames, from the first of the events that has any. Only SDKs record them.
-func thrownAt(ctx context.Context, q *explorer.Queries, examples []explorer.Row) (frames []string) {
+func thrownAt(ctx context.Context, q *explorer.Queries, examples []storage.Row) (frames []string) {
 	for _, row := range examples {
 		// The frames are a help, so a finding stands without an event that cannot be read.
 		e, err := q.Event(ctx, row.ID)
@@ -155,7 +160,7 @@ func thrownAt(ctx context.Context, q *explorer.Queries, examples []explorer.Row)
 	return first(frames, shownDetails)
 }
 
-func findingOf(ctx context.Context, f explorer.Finding) finding {
+func findingOf(ctx context.Context, f triage.Finding) finding {
 	view := finding{
 		ID: f.ID, Status: f.Status, Regressed: f.Regressed, FixedIn: f.FixedIn,
 		Kind: f.Kind, Server: f.Server, Tool: f.Tool, Summary: f.Summary, Advice: f.Advice, Sessions: f.Sessions, LastSeen: f.LastSeen,
@@ -165,10 +170,10 @@ func findingOf(ctx context.Context, f explorer.Finding) finding {
 		view.Prove = f.Proof(address)
 	}
 	if f.Fix != nil {
-		view.Advice, view.Evidence = "", explorer.Evidence(f.Fix)
+		view.Advice, view.Evidence = "", triage.Evidence(f.Fix)
 	}
 	if len(f.Unused) > 1 {
-		view.Unused = each(f.Unused, shownNames, func(t explorer.ToolCost) string { return t.Tool })
+		view.Unused = each(f.Unused, shownNames, func(t triage.ToolCost) string { return t.Tool })
 		if left := len(f.Unused) - shownNames; left > 0 {
 			view.Unused = append(view.Unused, fmt.Sprintf("… (%d more, which list_tools has)", left))
 		}
@@ -177,7 +182,7 @@ func findingOf(ctx context.Context, f explorer.Finding) finding {
 		view.Filter = &f.Events
 	}
 	for _, example := range f.Examples {
-		if f.Kind == explorer.MissingTool && example.Intent != "" && !slices.Contains(view.Asked, example.Intent) {
+		if f.Kind == triage.MissingTool && example.Intent != "" && !slices.Contains(view.Asked, example.Intent) {
 			view.Asked = append(view.Asked, example.Intent)
 		}
 	}

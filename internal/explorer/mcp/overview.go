@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // shownNames bounds each list of names in a reply.
@@ -22,7 +24,7 @@ type figures struct {
 	ResultTokens   int64   `json:"mean_result_tokens,omitzero"`
 }
 
-func figuresOf(f explorer.Figures) figures {
+func figuresOf(f storage.Figures) figures {
 	return figures{f.Calls, f.Errors, f.HiddenFailures, f.FailedTasks, f.Sessions, f.P50MS, f.P95MS, f.MeanOutputTokens()}
 }
 
@@ -43,7 +45,7 @@ func getOverview(ctx context.Context, q *explorer.Queries, req request) (reply, 
 		return reply{}, err
 	}
 	// Without the filter, so that an agent that guessed a name wrongly learns the right one.
-	names, err := q.Choices(ctx, explorer.Filter{})
+	names, err := q.Choices(ctx, query.Filter{})
 	o := overview{
 		figures: figuresOf(all.Figures), Users: all.Users, FirstCall: all.FirstSeen, LastCall: all.LastSeen,
 		Servers: first(names.Servers, shownNames), Clients: first(names.Clients, shownNames), Problem: q.Status(ctx).Problem,

@@ -10,6 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )
@@ -34,7 +36,7 @@ func New(q *explorer.Queries) http.Handler {
 	for _, t := range tools {
 		server.AddTool(t.definition(), func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			text, err := t.call(ctx, q, req.Params.Arguments)
-			if errors.Is(err, explorer.ErrNotFound) {
+			if errors.Is(err, query.ErrNotFound) {
 				text = t.notFound
 			} else if err != nil {
 				text = runes.Cut(err.Error(), maxText)
@@ -48,7 +50,7 @@ func New(q *explorer.Queries) http.Handler {
 		DisableLocalhostProtection: true,
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), addressKey{}, explorer.AddressOf(r))))
+		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), addressKey{}, triage.AddressOf(r))))
 	})
 }
 

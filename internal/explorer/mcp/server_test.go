@@ -17,6 +17,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/testkit/orders"
 	"github.com/otelcol-agentcat/collector/internal/testkit/traffic"
@@ -33,7 +34,7 @@ func connect(t *testing.T, protocolVersion string, records []*event.Record) agen
 	store, err := sqlite.Open(sqlite.Options{Directory: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
-	require.NoError(t, store.Write(t.Context(), each(records, len(records), func(r *event.Record) *explorer.Entry { return explorer.NewEntry(r) })))
+	require.NoError(t, store.Write(t.Context(), each(records, len(records), func(r *event.Record) *storage.Entry { return storage.NewEntry(r) })))
 	server := httptest.NewServer(New(explorer.New(store, explorer.Options{})))
 	t.Cleanup(server.Close)
 	session, err := orders.Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: server.URL}, protocolVersion)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -19,10 +19,10 @@ const (
 // lease lets one of several collectors serve a webhook. ClickHouse has no compare-and-swap, so each writes a claim of
 // its own and then reads all. Of two that claim at once, at least one sees the other, and gives way.
 type lease struct {
-	states         explorer.StateStore
+	states         storage.StateStore
 	prefix, holder string
 	// claim is our last. held is set while it is the only one.
-	claim explorer.State
+	claim storage.State
 	held  bool
 }
 
@@ -53,11 +53,11 @@ func (l *lease) hold(ctx context.Context) (held, unbroken bool, err error) {
 
 func (l *lease) taken(ctx context.Context) (bool, error) {
 	claims, err := l.states.States(ctx, l.prefix)
-	return slices.ContainsFunc(claims, func(claim explorer.State) bool { return claim.Key != l.prefix+l.holder }), err
+	return slices.ContainsFunc(claims, func(claim storage.State) bool { return claim.Key != l.prefix+l.holder }), err
 }
 
 func (l *lease) write(ctx context.Context) error {
-	l.claim = explorer.NewState(l.prefix+l.holder, struct{}{}, l.claim.Time)
+	l.claim = storage.NewState(l.prefix+l.holder, struct{}{}, l.claim.Time)
 	l.claim.Expires = l.claim.Time.Add(leaseLength)
 	return l.states.PutStates(ctx, l.claim)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -57,7 +57,7 @@ type change struct {
 }
 
 // newLedger takes the findings of the moment as known.
-func newLedger(found []explorer.Finding, now time.Time) *ledger {
+func newLedger(found []triage.Finding, now time.Time) *ledger {
 	l := &ledger{Began: now, Told: map[string]told{}}
 	for i := range found {
 		l.Told[found[i].ID] = told{Status: found[i].Status, Returned: found[i].Returned()}
@@ -66,7 +66,7 @@ func newLedger(found []explorer.Finding, now time.Time) *ledger {
 }
 
 // note queues what has changed, and reports whether the ledger needs to be stored.
-func (l *ledger) note(found []explorer.Finding, now time.Time) bool {
+func (l *ledger) note(found []triage.Finding, now time.Time) bool {
 	before := l.Told
 	l.Told = newLedger(found, now).Told
 	for i := range found {
@@ -95,7 +95,7 @@ func (l *ledger) note(found []explorer.Finding, now time.Time) bool {
 }
 
 // changeOf returns the type of message for a finding, or "". What people do themselves is no news to them.
-func changeOf(was told, f *explorer.Finding) string {
+func changeOf(was told, f *triage.Finding) string {
 	switch {
 	case was.Status == findings.Ignored:
 		return ""

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
@@ -24,19 +24,19 @@ type message struct {
 }
 
 type data struct {
-	ID      string               `json:"id"`
-	Kind    explorer.FindingKind `json:"kind"`
-	Server  string               `json:"server"`
-	Tool    string               `json:"tool"`
-	Summary string               `json:"summary"`
-	URL     string               `json:"url"`
-	FixedIn string               `json:"fixed_in,omitempty"`
+	ID      string             `json:"id"`
+	Kind    triage.FindingKind `json:"kind"`
+	Server  string             `json:"server"`
+	Tool    string             `json:"tool"`
+	Summary string             `json:"summary"`
+	URL     string             `json:"url"`
+	FixedIn string             `json:"fixed_in,omitempty"`
 	// Counts has the number of changes of each type, in a summary.
 	Counts map[string]int `json:"counts,omitempty"`
 }
 
 // bodyOf words a change. A summary needs no finding.
-func bodyOf(c *change, f *explorer.Finding, linkBase string) []byte {
+func bodyOf(c *change, f *triage.Finding, linkBase string) []byte {
 	d := data{ID: f.ID, Kind: f.Kind, Server: f.Server, Tool: f.Tool, Summary: f.Summary, URL: linkBase + "/findings/" + f.ID}
 	var line string
 	switch c.Type {

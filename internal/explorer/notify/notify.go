@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 )
 
 // Options are the settings of a Notifier.
 type Options struct {
 	Queries *explorer.Queries
-	States  explorer.StateStore
+	States  storage.StateStore
 	// Shared is set if other collectors may use the same store.
 	Shared bool
 	// Interval is how often findings are looked at.
@@ -41,8 +43,8 @@ type Notifier struct {
 
 	// looking guards the last look, which all webhooks share.
 	looking  sync.Mutex
-	revision explorer.Revision
-	found    []explorer.Finding
+	revision triage.Revision
+	found    []triage.Finding
 	lookedAt time.Time
 }
 
@@ -98,8 +100,8 @@ func (n *Notifier) forgetRemovedWebhooks(ctx context.Context) error {
 	return err
 }
 
-func expired(state explorer.State) explorer.State {
-	state = explorer.NewState(state.Key, struct{}{}, state.Time)
+func expired(state storage.State) storage.State {
+	state = storage.NewState(state.Key, struct{}{}, state.Time)
 	// It is in the past on every collector's clock.
 	state.Expires = time.Now().Add(-time.Hour).Truncate(time.Microsecond)
 	return state
@@ -108,7 +110,7 @@ func expired(state explorer.State) explorer.State {
 var errMigrating = errors.New("the store's events are still being migrated")
 
 // look returns the findings, and when they were judged. It judges them again only if the store has changed.
-func (n *Notifier) look(ctx context.Context) ([]explorer.Finding, time.Time, error) {
+func (n *Notifier) look(ctx context.Context) ([]triage.Finding, time.Time, error) {
 	n.looking.Lock()
 	defer n.looking.Unlock()
 	revision, err := n.opts.Queries.Revision(ctx)

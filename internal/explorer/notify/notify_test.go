@@ -18,14 +18,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/testkit/awkward"
 )
 
 // world is a store, its collectors and a receiver, on synctest's clock. The exporter's tests have a real receiver.
 type world struct {
-	explorer.Store
+	storage.Store
 	t      *testing.T
 	calls  int
 	counts atomic.Int64
@@ -39,13 +42,13 @@ func newWorld(t *testing.T) *world {
 	return &world{Store: storetest.NewReference(), t: t, status: http.StatusOK}
 }
 
-func (w *world) Aggregate(ctx context.Context, all ...explorer.Aggregation) ([][]explorer.Group, error) {
+func (w *world) Aggregate(ctx context.Context, all ...storage.Aggregation) ([][]storage.Group, error) {
 	w.counts.Add(1)
 	return w.Store.Aggregate(ctx, all...)
 }
 
 // PutStates takes a while, so that collectors' claims overlap.
-func (w *world) PutStates(ctx context.Context, states ...explorer.State) error {
+func (w *world) PutStates(ctx context.Context, states ...storage.State) error {
 	if !pause(ctx, 20*time.Millisecond) || ctx.Value(killedKey{}) != nil && ctx.Value(killedKey{}).(*atomic.Bool).Load() {
 		return errors.New("stopped")
 	}
@@ -93,14 +96,14 @@ func (w *world) start(shared bool, endpoints ...string) (stop func(kill bool)) {
 }
 
 func (w *world) ships(tool, version string, failures, calls int) {
-	var entries []*explorer.Entry
+	var entries []*storage.Entry
 	for i := range calls {
 		w.calls++
 		r := awkward.Call(fmt.Sprint("evt_", w.calls), time.Now(), "", "shop", tool, `{}`)
 		if r.ServerVersion = version; i < failures {
 			awkward.Fail(r, "no")
 		}
-		entries = append(entries, explorer.NewEntry(r))
+		entries = append(entries, storage.NewEntry(r))
 	}
 	time.Sleep(time.Millisecond)
 	require.NoError(w.t, w.Write(w.t.Context(), entries))
@@ -123,7 +126,7 @@ func (w *world) told() (lines []string) {
 
 func (w *world) set(tool string, status findings.Status) {
 	q := explorer.New(w, explorer.Options{})
-	list, err := q.FindingsWith(w.t.Context(), explorer.Filter{Tool: tool}, explorer.AnyStatus, explorer.Page{})
+	list, err := q.FindingsWith(w.t.Context(), query.Filter{Tool: tool}, triage.AnyStatus, query.Page{})
 	require.NoError(w.t, err)
 	_, err = q.SetStatus(w.t.Context(), list.Items[0].ID, status)
 	require.NoError(w.t, err)

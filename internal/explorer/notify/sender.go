@@ -11,7 +11,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -137,7 +139,7 @@ func (s *sender) save(ctx context.Context) error {
 	if !s.unsaved {
 		return nil
 	}
-	state := explorer.NewState(ledgerKey+s.hook.key(), s.ledger, s.stored)
+	state := storage.NewState(ledgerKey+s.hook.key(), s.ledger, s.stored)
 	err := s.opts.States.PutStates(ctx, state)
 	s.stored, s.unsaved = state.Time, err != nil
 	return err
@@ -186,11 +188,11 @@ func (s *sender) send(ctx context.Context, c *change) (err error) {
 		return nil
 	}
 	if s.worded != c.ID {
-		var f explorer.Finding
+		var f triage.Finding
 		if c.Finding != "" {
 			f, err = s.opts.Queries.Finding(ctx, c.Finding)
 		}
-		if errors.Is(err, explorer.ErrNotFound) {
+		if errors.Is(err, query.ErrNotFound) {
 			return nil
 		} else if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // maxVersions keeps a client that puts a build number in its version from filling the page.
@@ -11,11 +12,11 @@ const maxVersions = 8
 
 // clientTable is a page of clients.
 type clientTable struct {
-	explorer.List[explorer.Client]
+	query.List[explorer.Client]
 	Most int64
 }
 
-func (t *clientTable) load(v *view, p explorer.Page) (err error) {
+func (t *clientTable) load(v *view, p query.Page) (err error) {
 	t.List, err = v.queries.Clients(v.ctx, v.Filter, p)
 	t.Most = most(t.Items, func(c *explorer.Client) int64 { return c.Calls })
 	return err
@@ -28,7 +29,7 @@ func (v *view) Versions(c explorer.Client) []explorer.ClientVersion {
 	case len(c.Versions) < 2:
 		return nil
 	case v.Filter.Client != "":
-		limit = explorer.MaxLimit
+		limit = query.MaxLimit
 	}
 	return c.Versions[:min(len(c.Versions), limit)]
 }

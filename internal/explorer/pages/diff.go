@@ -4,7 +4,7 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
 )
 
 // maxDiffText bounds each side of a change, in bytes.
@@ -19,7 +19,7 @@ type diffLine struct {
 }
 
 // diffLines writes changes as a diff does. In a text that changed, it marks the words that differ.
-func diffLines(changes []explorer.Change) (lines []diffLine) {
+func diffLines(changes []diff.Change) (lines []diffLine) {
 	for _, c := range changes {
 		if c.Masked {
 			lines = append(lines, diffLine{Path: c.Path, Note: "masked or cut in both calls, so it may have changed"})
@@ -56,6 +56,6 @@ func diffLines(changes []explorer.Change) (lines []diffLine) {
 }
 
 // FirstChanges keeps a diff short, and has it say how many changes it leaves out.
-func (*view) FirstChanges(changes []explorer.Change, n int) []explorer.Change {
-	return explorer.FirstChanges(changes, n)
+func (*view) FirstChanges(changes []diff.Change, n int) []diff.Change {
+	return diff.FirstChanges(changes, n)
 }

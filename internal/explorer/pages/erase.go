@@ -5,11 +5,13 @@ import (
 	"strconv"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 type erasePage struct {
 	explorer.User
-	Events explorer.UserEvents
+	Events storage.UserEvents
 	// Changed is set if the reader confirmed another number of events than there is now.
 	Changed bool
 }
@@ -19,7 +21,7 @@ func (p *erasePage) Unnamed() int64 { return p.Events.Count() - p.Events.Named }
 
 func confirmErase(v *view) (err error) {
 	if v.Status.ReadOnly {
-		return explorer.ErrReadOnly
+		return query.ErrReadOnly
 	}
 	p := erasePage{Changed: v.code == http.StatusConflict}
 	if p.User, err = findUser(v); err != nil {
@@ -29,7 +31,7 @@ func confirmErase(v *view) (err error) {
 		return err
 	}
 	// An erasure knows no filter, so the export that the page offers must have none.
-	v.Title, v.Filter = "Erase a user", explorer.Filter{User: v.Filter.User}
+	v.Title, v.Filter = "Erase a user", query.Filter{User: v.Filter.User}
 	return v.render("erase.html", &p)
 }
 
@@ -37,7 +39,7 @@ func confirmErase(v *view) (err error) {
 func erase(v *view) error {
 	id := v.named("user")
 	if id == "" {
-		return explorer.ErrNotFound
+		return query.ErrNotFound
 	}
 	events, err := v.queries.UserEvents(v.ctx, id)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/testkit/awkward"
 )
 
@@ -54,10 +55,10 @@ func TestErasureRemovesWhatWasConfirmed(t *testing.T) {
 }
 
 func TestAUserNamedNoneIsAUserLikeAnyOther(t *testing.T) {
-	s := newSite(t, explorer.Options{}, callBy(1, "theirs", explorer.None), callBy(2, "other", ""), callBy(3, "other", ""))
+	s := newSite(t, explorer.Options{}, callBy(1, "theirs", query.None), callBy(2, "other", ""), callBy(3, "other", ""))
 	users := s.get("/users")
 	assert.Equal(t, 1, users.follow(users.all("tbody a")[1]).rows(), "the link to their calls")
-	user := users.click(explorer.None)
+	user := users.click(query.None)
 	assert.Equal(t, 1, user.click("All 1").rows(), "the link to their sessions")
 	assert.Equal(t, "../../users?erased=1", user.click("Erase…").confirm().header.Get("Location"))
 	assert.Equal(t, 2, s.get("/events?user=(none)").rows())

@@ -1,12 +1,15 @@
 package pages
 
-import "github.com/otelcol-agentcat/collector/internal/explorer"
+import (
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+)
 
 type errorGroupPage struct {
 	explorer.ErrorGroup
 	Trends trends
 	// Hit are the users who were hit most.
-	Hit explorer.List[explorer.User]
+	Hit query.List[explorer.User]
 }
 
 // showErrorGroup is what /errors shows once its filters select one group.
@@ -17,7 +20,7 @@ func showErrorGroup(v *view, group explorer.ErrorGroup) error {
 	err := gather(
 		func() error { return p.Trends.load(v) },
 		func() (err error) {
-			p.Hit, err = v.queries.Users(v.ctx, group.Events, explorer.Page{Limit: 5})
+			p.Hit, err = v.queries.Users(v.ctx, group.Events, query.Page{Limit: 5})
 			return err
 		},
 	)

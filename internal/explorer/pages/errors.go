@@ -4,21 +4,22 @@ import (
 	"cmp"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // errorTable is a page of error groups.
 type errorTable struct {
-	explorer.List[explorer.ErrorGroup]
+	query.List[explorer.ErrorGroup]
 	Most int64
 }
 
 // withFailures selects every way to fail, unless the reader chose one.
-func withFailures(f explorer.Filter) explorer.Filter {
-	f.Outcome = cmp.Or(f.Outcome, explorer.AnyFailure)
+func withFailures(f query.Filter) query.Filter {
+	f.Outcome = cmp.Or(f.Outcome, query.AnyFailure)
 	return f
 }
 
-func (t *errorTable) load(v *view, p explorer.Page) (err error) {
+func (t *errorTable) load(v *view, p query.Page) (err error) {
 	t.List, err = v.queries.Errors(v.ctx, withFailures(v.Filter), p)
 	t.Most = most(t.Items, func(g *explorer.ErrorGroup) int64 { return g.Count })
 	return err

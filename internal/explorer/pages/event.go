@@ -5,11 +5,11 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 type eventPage struct {
-	explorer.Event
+	storage.Event
 	Payloads []payload
 	// Facts are shown as they are. Those that link somewhere are in the template.
 	Facts []parameter

@@ -3,12 +3,13 @@ package pages
 import (
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 type eventsPage struct {
-	explorer.List[explorer.Row]
+	query.List[storage.Row]
 	Live        bool
 	OldestFirst bool
 	// Matches has where a search found each event, by its ID.
@@ -67,9 +68,9 @@ func showEvents(v *view) error {
 // tailReach is how long before a tail was opened an event may have started, for the tail to notice that it missed it.
 const tailReach = time.Hour
 
-func (p *eventsPage) countSince(v *view, f explorer.Filter, since string) (err error) {
+func (p *eventsPage) countSince(v *view, f query.Filter, since string) (err error) {
 	if f.From, err = time.Parse(time.RFC3339, since); err != nil {
-		return &explorer.ParameterError{Parameter: tailHeader, Reason: "must be an RFC 3339 time"}
+		return &query.ParameterError{Parameter: tailHeader, Reason: "must be an RFC 3339 time"}
 	}
 	if p.Since = since; f.To.IsZero() || f.From.Before(f.To) {
 		p.Count, err = v.queries.Count(v.ctx, f)

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // maxChoices bounds a menu. Any other value can be typed under "More filters".
@@ -84,11 +85,11 @@ func (v *view) Menus() []menu {
 	menus = append(menus, v.menu("Client", "All clients", "client", asChoices(v.choices.Clients)))
 	if v.ListsCalls() {
 		menus = append(menus, v.menu("Outcome", "Any outcome", "outcome", []parameter{
-			{"Any failure", explorer.AnyFailure},
-			{"Errors", string(explorer.OutcomeError)},
-			{"Hidden failures", string(explorer.OutcomeHiddenFailure)},
-			{"Failed tasks", string(explorer.OutcomeFailedTask)},
-			{"Reported as success", string(explorer.OutcomeOK)},
+			{"Any failure", query.AnyFailure},
+			{"Errors", string(storage.OutcomeError)},
+			{"Hidden failures", string(storage.OutcomeHiddenFailure)},
+			{"Failed tasks", string(storage.OutcomeFailedTask)},
+			{"Reported as success", string(storage.OutcomeOK)},
 		}))
 	}
 	return menus
@@ -112,11 +113,11 @@ var filterLabels = map[string]string{
 }
 
 var valueLabels = map[parameter]string{
-	{"class", string(explorer.ClassCall)}:        "tool calls",
-	{"class", string(explorer.ClassReport)}:      "missing-tool reports",
-	{"class", string(explorer.ClassTaskOutcome)}: "outcomes of tasks",
-	{"class", string(explorer.ClassOther)}:       "other events",
-	{"only", explorer.OnlyLarge}:                 "large results",
+	{"class", string(storage.ClassCall)}:        "tool calls",
+	{"class", string(storage.ClassReport)}:      "missing-tool reports",
+	{"class", string(storage.ClassTaskOutcome)}: "outcomes of tasks",
+	{"class", string(storage.ClassOther)}:       "other events",
+	{"only", query.OnlyLarge}:                   "large results",
 }
 
 // field is a filter, as a text box or as a chip with a link that removes it.

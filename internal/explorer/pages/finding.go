@@ -8,16 +8,18 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 type findingPage struct {
-	explorer.Finding
+	triage.Finding
 	Rate *chart
 	// Command proves its fix.
 	Command string
 	// Changes are those of its tool's definition, if they came with it.
-	Changes []explorer.Change
+	Changes []diff.Change
 	// Life is its history, newest first, without the Earlier moments.
 	Life    []findings.Moment
 	Earlier int64
@@ -37,7 +39,7 @@ func showFinding(v *view) error {
 	earlier := max(0, len(f.History)-shownMoments)
 	p := findingPage{Finding: f, Life: slices.Clone(f.History[earlier:]), Earlier: int64(earlier)}
 	slices.Reverse(p.Life)
-	p.Command = f.Proof(explorer.AddressOf(v.r))
+	p.Command = f.Proof(triage.AddressOf(v.r))
 	err = gather(
 		func() (err error) { p.Changes, err = definitionChange(v, &f); return err },
 		func() error {
@@ -65,7 +67,7 @@ func setStatus(v *view) error {
 func (p *findingPage) IsShare() bool { return p.ToolCalls > 0 }
 
 // rateChart draws a finding's share of its tool's calls. Steps with only good calls are drawn too: they show the fix.
-func rateChart(v *view, f *explorer.Finding, rate *explorer.FindingRate) *chart {
+func rateChart(v *view, f *triage.Finding, rate *explorer.FindingRate) *chart {
 	if len(rate.Hits) == 0 {
 		return nil
 	}

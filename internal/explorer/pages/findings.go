@@ -4,28 +4,30 @@ import (
 	"cmp"
 	"html/template"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 // findingList is a page of what to fix.
 type findingList struct {
-	explorer.Board
+	triage.Board
 	// Status is that of all its findings, or "all".
 	Status findings.Status
 	// Most is the greatest number of sessions that one of them hurt.
 	Most int64
 	// Changed is how the first one's tool was redefined, if that is a regression which came with a new definition.
-	Changed []explorer.Change
+	Changed []diff.Change
 }
 
 // definitionChange returns how a regression's tool was redefined, which is its likely cause.
-func definitionChange(v *view, f *explorer.Finding) ([]explorer.Change, error) {
+func definitionChange(v *view, f *triage.Finding) ([]diff.Change, error) {
 	if f.Comparison == nil || f.Comparison.Definition != "changed" {
 		return nil, nil
 	}
 	// Definitions do not depend on the filter, and a narrow one spares the work for the tool's figures.
-	tool, err := v.queries.Tool(v.ctx, explorer.Filter{From: f.LastSeen, To: f.LastSeen}, f.ToolName)
+	tool, err := v.queries.Tool(v.ctx, query.Filter{From: f.LastSeen, To: f.LastSeen}, f.ToolName)
 	for _, form := range tool.Definitions {
 		if form.ServerVersion == f.Version || f.Version == "" && !form.First.After(f.LastSeen) {
 			return form.Changes, err
@@ -34,10 +36,10 @@ func definitionChange(v *view, f *explorer.Finding) ([]explorer.Change, error) {
 	return nil, err
 }
 
-func (f *findingList) load(v *view, p explorer.Page) (err error) {
+func (f *findingList) load(v *view, p query.Page) (err error) {
 	f.Status = cmp.Or(findings.Status(v.Here.Get("status")), findings.Open)
 	f.Board, err = v.queries.Board(v.ctx, v.Filter, f.Status, p)
-	f.Most = most(f.Items, func(f *explorer.Finding) int64 { return f.Sessions })
+	f.Most = most(f.Items, func(f *triage.Finding) int64 { return f.Sessions })
 	return err
 }
 
@@ -71,7 +73,7 @@ var statusLabels = map[findings.Status]string{
 }
 
 // stateOf returns the badge of a finding's state. One that is plainly open has none.
-func stateOf(f explorer.Finding) kind {
+func stateOf(f triage.Finding) kind {
 	switch {
 	case f.Regressed:
 		return kind{"Came back", "error"}
@@ -88,31 +90,31 @@ func stateOf(f explorer.Finding) kind {
 // kind is how a kind of finding is shown.
 type kind struct{ Label, Tone string }
 
-func kindOf(k explorer.FindingKind) kind {
-	return map[explorer.FindingKind]kind{
-		explorer.FailedStart:    {"Server down", "error"},
-		explorer.FailingTool:    {"Failing tool", "error"},
-		explorer.HiddenFailure:  {"Hidden failure", "hidden_failure"},
-		explorer.Regression:     {"Regression", "error"},
-		explorer.BadDefinition:  {"Bad definition", "error"},
-		explorer.BreakingChange: {"Breaking change", "error"},
-		explorer.SlowCalls:      {"Slow calls", "hidden_failure"},
-		explorer.Loop:           {"Loop", "hidden_failure"},
-		explorer.MissingTool:    {"Missing tool", "report"},
-		explorer.LargeResult:    {"Large result", "plain"},
-		explorer.UnusedTool:     {"Unused tool", "plain"},
+func kindOf(k triage.FindingKind) kind {
+	return map[triage.FindingKind]kind{
+		triage.FailedStart:    {"Server down", "error"},
+		triage.FailingTool:    {"Failing tool", "error"},
+		triage.HiddenFailure:  {"Hidden failure", "hidden_failure"},
+		triage.Regression:     {"Regression", "error"},
+		triage.BadDefinition:  {"Bad definition", "error"},
+		triage.BreakingChange: {"Breaking change", "error"},
+		triage.SlowCalls:      {"Slow calls", "hidden_failure"},
+		triage.Loop:           {"Loop", "hidden_failure"},
+		triage.MissingTool:    {"Missing tool", "report"},
+		triage.LargeResult:    {"Large result", "plain"},
+		triage.UnusedTool:     {"Unused tool", "plain"},
 	}[k]
 }
 
 // statementHTML sets the tool's name and the error's message apart from the words of a finding's summary.
-func statementHTML(f explorer.Finding) (html template.HTML) {
+func statementHTML(f triage.Finding) (html template.HTML) {
 	for _, p := range f.Sentence() {
 		switch p.Role {
-		case explorer.RoleName:
+		case triage.RoleName:
 			html += `<b>` + textHTML(cut(100, p.Text)) + `</b>`
-		case explorer.RoleMessage:
+		case triage.RoleMessage:
 			html += `<q>` + patternHTML(cut(200, p.Text)) + `</q>`
-		case explorer.RoleCode:
+		case triage.RoleCode:
 			html += `<span class="code">` + textHTML(p.Text) + `</span>`
 		default:
 			html += textHTML(p.Text)

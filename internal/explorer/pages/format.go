@@ -12,7 +12,9 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 )
 
@@ -26,13 +28,13 @@ var functions = template.FuncMap{
 	"cut":       cut,
 	"diff":      diffLines,
 	"duration":  duration,
-	"exactly":   explorer.Exactly,
+	"exactly":   query.Exactly,
 	"int64":     func(n int) int64 { return int64(n) },
 	"kind":      kindOf,
 	"length":    length,
-	"large":     func(tokens int64) bool { return tokens >= explorer.LargeResultTokens },
+	"large":     func(tokens int64) bool { return tokens >= storage.LargeResultTokens },
 	"least":     func(a, b int) int { return min(a, b) },
-	"evidence":  explorer.Evidence,
+	"evidence":  triage.Evidence,
 	"moment":    momentText,
 	"state":     stateOf,
 	"statement": statementHTML,
@@ -228,13 +230,13 @@ func bar(part, whole int64) template.HTML {
 	return template.HTML(fmt.Sprintf(`<svg class="bar" aria-hidden="true"><rect width="%.1f%%" height="100%%" rx="2"/></svg>`, width))
 }
 
-func outcomeLabel(outcome explorer.Outcome) string {
+func outcomeLabel(outcome storage.Outcome) string {
 	switch outcome {
-	case explorer.OutcomeError:
+	case storage.OutcomeError:
 		return "Error"
-	case explorer.OutcomeHiddenFailure:
+	case storage.OutcomeHiddenFailure:
 		return "Hidden failure"
-	case explorer.OutcomeFailedTask:
+	case storage.OutcomeFailedTask:
 		return "Failed task"
 	}
 	return "OK"

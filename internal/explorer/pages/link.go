@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // link is an address relative to the page that shows it. Its methods return copies.
@@ -68,7 +69,7 @@ func (l link) AllTime() link { return l.With("range", "", "from", "", "to", "") 
 
 // between sets the time range. The zero time leaves that end open.
 func (l link) between(from, to time.Time) link {
-	bounds := explorer.Filter{From: from, To: to}.Values()
+	bounds := query.Filter{From: from, To: to}.Values()
 	return l.With("range", "", "from", bounds.Get("from"), "to", bounds.Get("to"))
 }
 
@@ -76,7 +77,7 @@ func (l link) between(from, to time.Time) link {
 func (l link) Slower(ms float64) link { return l.With("min_ms", strconv.FormatFloat(ms, 'f', -1, 64)) }
 
 // OfTool narrows to one tool.
-func (l link) OfTool(name explorer.ToolName) link {
+func (l link) OfTool(name storage.ToolName) link {
 	return l.With("server", name.Server, "tool", name.Tool)
 }
 

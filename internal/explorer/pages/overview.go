@@ -1,6 +1,9 @@
 package pages
 
-import "github.com/otelcol-agentcat/collector/internal/explorer"
+import (
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+)
 
 // Fewer findings than this leave room beside the charts.
 const fewFindings = 3
@@ -9,7 +12,7 @@ type overviewPage struct {
 	Trends   trends
 	Findings *findingList
 	// Latest are calls to look at while there is little to fix, as in a server's first minutes.
-	Latest explorer.List[explorer.Row]
+	Latest query.List[storage.Row]
 }
 
 // minCallsForAllClear is where a tool that fails one call in ten has most likely shown it.
@@ -24,7 +27,7 @@ func showOverview(v *view) error {
 	}
 	v.Title = "What to fix next"
 	p := overviewPage{Findings: &findingList{}}
-	err := gather(v.loadChoices, func() error { return p.Trends.load(v) }, func() error { return p.Findings.load(v, v.pageOf(explorer.DetailedGroups)) })
+	err := gather(v.loadChoices, func() error { return p.Trends.load(v) }, func() error { return p.Findings.load(v, v.pageOf(query.DetailedGroups)) })
 	if err != nil {
 		return err
 	}
@@ -35,8 +38,8 @@ func showOverview(v *view) error {
 	}
 	if p.Findings.Total < fewFindings && v.Here.Get("status") == "" {
 		calls := v.Filter
-		calls.Class = string(explorer.ClassCall)
-		if p.Latest, err = v.queries.Rows(v.ctx, calls, explorer.Page{Limit: 10, Reverse: calls.Session != ""}); err != nil {
+		calls.Class = string(storage.ClassCall)
+		if p.Latest, err = v.queries.Rows(v.ctx, calls, query.Page{Limit: 10, Reverse: calls.Session != ""}); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
 )
 
 func TestAPayloadKeepsItsOrderAndDigits(t *testing.T) {
@@ -41,7 +41,7 @@ func FuzzAPayloadIsOnlyText(f *testing.F) {
 	f.Add(`{"<i>":["</div><i>",{"a":"{\"<i>\":\"[redacted:<i>]\"}"}],"content":[{"type":"text","text":"<i>"}]}`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		html := payloadHTML([]byte(raw), stepPayload) + resultHTML([]byte(raw), stepPayload) + patternHTML(raw)
-		for _, line := range diffLines([]explorer.Change{{Before: []byte(raw), After: []byte("x " + raw)}}) {
+		for _, line := range diffLines([]diff.Change{{Before: []byte(raw), After: []byte("x " + raw)}}) {
 			html += line.Value
 		}
 		for _, tag := range strings.Split(string(html), "<")[1:] {
@@ -57,7 +57,7 @@ func TestADiffMarksTheWordsThatChanged(t *testing.T) {
 		{Path: "limit", Added: true, Value: "<bdi>5</bdi>"},
 		{Path: "to", Note: "masked or cut in both calls, so it may have changed"},
 		{Note: "… and 3 more"},
-	}, diffLines([]explorer.Change{
+	}, diffLines([]diff.Change{
 		{Path: "description", Before: []byte("Finds an order by date"), After: []byte("Finds all <orders> by date")},
 		{Path: "limit", After: []byte("5")},
 		{Path: "to", Masked: true, More: 3},

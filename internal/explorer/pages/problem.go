@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // problem is a page that could not be shown, and the ways on from there.
@@ -27,7 +27,7 @@ func showNoPage(v *view) error {
 func showProblem(v *view, err error) {
 	var p problem
 	home := menuItem{Label: "Go to the overview", Link: v.Here.Bare().To("")}
-	bad, isBad := errors.AsType[*explorer.ParameterError](err)
+	bad, isBad := errors.AsType[*query.ParameterError](err)
 	switch {
 	case isBad:
 		v.code, v.Title = http.StatusBadRequest, "This address has a bad parameter"
@@ -38,13 +38,13 @@ func showProblem(v *view, err error) {
 	case errors.Is(err, errNoPage):
 		v.code, v.Title = http.StatusNotFound, "There is no such page"
 		p = problem{Advice: "Check the address, or pick a page from the menu.", Ways: []menuItem{home}}
-	case errors.Is(err, explorer.ErrNotFound):
+	case errors.Is(err, query.ErrNotFound):
 		v.code, v.Title = http.StatusNotFound, "No such "+strings.TrimSuffix(v.Section(), "s")+" is kept"
 		p = problem{
 			Advice: "It may have passed the retention time, made room for newer events, or been erased.",
 			Ways:   []menuItem{{Label: "See all " + v.Section(), Link: v.Here.Bare().To(v.Section())}, home},
 		}
-	case errors.Is(err, explorer.ErrReadOnly):
+	case errors.Is(err, query.ErrReadOnly):
 		v.code, v.Title = http.StatusForbidden, "This explorer is read-only"
 		p = problem{
 			Advice: "Nothing was changed. To erase users or to close findings here, set read_only to false and restart the collector.",

@@ -1,9 +1,12 @@
 package pages
 
-import "github.com/otelcol-agentcat/collector/internal/explorer"
+import (
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+)
 
 type redactionsPage struct {
-	explorer.List[explorer.Redaction]
+	query.List[explorer.Redaction]
 	Most int64
 }
 

@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
 type releasesPage struct {
-	explorer.List[explorer.Release]
+	query.List[triage.Release]
 	Releases []release
 }
 
 // release is a version with its verdict.
 type release struct {
-	explorer.Release
+	triage.Release
 	// Worse and Better count its tools, and Judged those of the Called that have enough calls to tell.
 	Worse, Better, Judged, Called int64
 	// After lists its calls, and Before those of the version before it.
@@ -23,24 +25,24 @@ type release struct {
 }
 
 // comparisonOrders sort each release's tools. The query's own order has those that got worse first.
-var comparisonOrders = map[string]func(a, b explorer.ToolComparison) int{
-	"tool":  func(a, b explorer.ToolComparison) int { return cmp.Compare(a.Tool, b.Tool) },
-	"calls": func(a, b explorer.ToolComparison) int { return cmp.Compare(b.After.Calls, a.After.Calls) },
-	"failure_rate": func(a, b explorer.ToolComparison) int {
+var comparisonOrders = map[string]func(a, b triage.ToolComparison) int{
+	"tool":  func(a, b triage.ToolComparison) int { return cmp.Compare(a.Tool, b.Tool) },
+	"calls": func(a, b triage.ToolComparison) int { return cmp.Compare(b.After.Calls, a.After.Calls) },
+	"failure_rate": func(a, b triage.ToolComparison) int {
 		return cmp.Compare(b.After.FailureRate(), a.After.FailureRate())
 	},
-	"p50_ms": func(a, b explorer.ToolComparison) int { return cmp.Compare(b.After.P50MS, a.After.P50MS) },
-	"p95_ms": func(a, b explorer.ToolComparison) int { return cmp.Compare(b.After.P95MS, a.After.P95MS) },
+	"p50_ms": func(a, b triage.ToolComparison) int { return cmp.Compare(b.After.P50MS, a.After.P50MS) },
+	"p95_ms": func(a, b triage.ToolComparison) int { return cmp.Compare(b.After.P95MS, a.After.P95MS) },
 }
 
 func showReleases(v *view) error {
 	v.Title = "Releases"
 	v.order = order{[]string{"", "tool", "calls", "failure_rate", "p50_ms", "p95_ms"}, true}
 	if !slices.Contains(v.order.keys, v.Page.Sort) {
-		return &explorer.ParameterError{Parameter: "sort", Reason: "must be one of tool, calls, failure_rate, p50_ms, p95_ms"}
+		return &query.ParameterError{Parameter: "sort", Reason: "must be one of tool, calls, failure_rate, p50_ms, p95_ms"}
 	}
 	var p releasesPage
-	page := explorer.Page{Limit: v.pageOf(10).Limit, Cursor: v.Page.Cursor}
+	page := query.Page{Limit: v.pageOf(10).Limit, Cursor: v.Page.Cursor}
 	if err := gather(v.loadChoices, func() (err error) { p.List, err = v.queries.Releases(v.ctx, v.Filter, page); return err }); err != nil {
 		return err
 	}
@@ -83,17 +85,17 @@ type pair struct {
 }
 
 // Pairs returns the cells of a tool's row: calls, failure rate, p50 and p95.
-func (r release) Pairs(t explorer.ToolComparison) []pair {
-	side := func(f explorer.Figures, calls link) [4]menuItem {
+func (r release) Pairs(t triage.ToolComparison) []pair {
+	side := func(f storage.Figures, calls link) [4]menuItem {
 		calls = calls.With("tool", cmp.Or(t.Tool, calls.Get("tool")))
 		var cells [4]menuItem
 		if f.Calls > 0 {
 			cells[0] = menuItem{Label: count(f.Calls), Link: calls}
-			cells[1] = menuItem{Label: percent(f.FailureRate()), Link: calls.With("outcome", explorer.AnyFailure)}
+			cells[1] = menuItem{Label: percent(f.FailureRate()), Link: calls.With("outcome", query.AnyFailure)}
 		}
 		if f.P95MS > 0 {
 			if t.Tool != "" {
-				calls = calls.With("outcome", string(explorer.OutcomeOK))
+				calls = calls.With("outcome", string(storage.OutcomeOK))
 			}
 			cells[2] = menuItem{Label: milliseconds(f.P50MS), Link: calls.Slower(f.P50MS)}
 			cells[3] = menuItem{Label: milliseconds(f.P95MS), Link: calls.Slower(f.P95MS)}
@@ -110,7 +112,7 @@ func (r release) Pairs(t explorer.ToolComparison) []pair {
 }
 
 // latencyTrend gives the verdict to a percentile that clearly moved its way.
-func latencyTrend(t explorer.ToolComparison, before, after float64) findings.Trend {
+func latencyTrend(t triage.ToolComparison, before, after float64) findings.Trend {
 	const clearly = 1.2
 	worse := t.Latency == findings.Worse && after > clearly*before
 	if worse || t.Latency == findings.Better && before > clearly*after {
@@ -120,6 +122,6 @@ func latencyTrend(t explorer.ToolComparison, before, after float64) findings.Tre
 }
 
 // Totals compares the versions as a whole.
-func (r release) Totals() explorer.ToolComparison {
-	return explorer.ToolComparison{Before: *cmp.Or(r.Previous, &explorer.Figures{}), After: r.Figures}
+func (r release) Totals() triage.ToolComparison {
+	return triage.ToolComparison{Before: *cmp.Or(r.Previous, &storage.Figures{}), After: r.Figures}
 }

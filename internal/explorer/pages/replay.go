@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -44,10 +46,10 @@ type step struct {
 func (s step) Microseconds() int64 { return lasted(&s.Row).Microseconds() }
 
 // Loops reports whether the step is one of a loop.
-func (s step) Loops() bool { return s.Repeats >= explorer.LoopCalls }
+func (s step) Loops() bool { return s.Repeats >= storage.LoopCalls }
 
 // Large reports whether the result crowds an agent's context.
-func (s step) Large() bool { return s.OutputTokens >= explorer.LargeResultTokens }
+func (s step) Large() bool { return s.OutputTokens >= storage.LargeResultTokens }
 
 // TaskTook is the time from the call to the end of its task.
 func (s step) TaskTook() time.Duration {
@@ -98,7 +100,7 @@ func (s step) Result() template.HTML {
 	return ""
 }
 
-func lasted(r *explorer.Row) time.Duration {
+func lasted(r *storage.Row) time.Duration {
 	if r.DurationMS == nil {
 		return 0
 	}
@@ -108,7 +110,7 @@ func lasted(r *explorer.Row) time.Duration {
 func showReplay(v *view) (err error) {
 	id, at := v.named("session"), v.Here.Get("at")
 	v.Title, v.Scope = "Session "+id, v.Scope.Bare().With("session", id)
-	v.Filter = explorer.Filter{Session: id}
+	v.Filter = query.Filter{Session: id}
 	var p replayPage
 	if p.Replay, err = v.queries.Replay(v.ctx, id, at, v.Page); err != nil {
 		return err
@@ -125,7 +127,7 @@ func showReplay(v *view) (err error) {
 		}
 		if agent := slices.Index(p.Agents, e.Agent); agent >= 0 {
 			s.Color = 1 + agent%agentColors
-			s.Subagent = agent > 0 || slices.ContainsFunc(p.Items, func(s step) bool { return s.Agent == "" && s.Class == explorer.ClassCall })
+			s.Subagent = agent > 0 || slices.ContainsFunc(p.Items, func(s step) bool { return s.Agent == "" && s.Class == storage.ClassCall })
 		}
 		p.Items, p.Slowest = append(p.Items, s), max(p.Slowest, s.Microseconds())
 	}
@@ -139,7 +141,7 @@ func showReplay(v *view) (err error) {
 // findNeighbours finds events to go back and to the end by, since a cursor only leads forward.
 func (p *replayPage) findNeighbours(v *view) (err error) {
 	latestBefore := func(to time.Time) (string, error) {
-		rows, err := v.queries.Rows(v.ctx, explorer.Filter{Session: p.Session.ID, Class: string(explorer.ClassCall), To: to}, explorer.Page{Limit: 1, Reverse: true})
+		rows, err := v.queries.Rows(v.ctx, query.Filter{Session: p.Session.ID, Class: string(storage.ClassCall), To: to}, query.Page{Limit: 1, Reverse: true})
 		if len(rows.Items) == 0 {
 			return "", err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/redact"
 )
@@ -26,7 +27,7 @@ const prefix = "/team/explorer"
 // site is the pages over a real store.
 type site struct {
 	t         *testing.T
-	store     explorer.Store
+	store     storage.Store
 	handler   http.Handler
 	addresses *listening.Directory
 }
@@ -45,13 +46,13 @@ func newSite(t *testing.T, opts explorer.Options, records ...*event.Record) *sit
 func (s *site) write(records ...*event.Record) {
 	s.t.Helper()
 	redactor := redact.Default()
-	var entries []*explorer.Entry
+	var entries []*storage.Entry
 	for _, r := range records {
 		// The session keeps the ID that the test gave it, which redaction would derive another from.
 		session := r.SessionID
 		require.NoError(s.t, redactor.Event(s.t.Context(), r))
 		r.SessionID = session
-		entries = append(entries, explorer.NewEntry(r))
+		entries = append(entries, storage.NewEntry(r))
 	}
 	require.NoError(s.t, s.store.Write(s.t.Context(), entries))
 }

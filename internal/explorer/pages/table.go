@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // order says how the page's table can be sorted.
@@ -69,14 +69,14 @@ func (c column) Whole() column {
 
 // figureCells are the columns that tools, clients and users share.
 type figureCells struct {
-	explorer.Figures
+	storage.Figures
 	// Rows lists the calls that they count.
 	Rows link
 	// Most is the greatest number of calls in the table.
 	Most int64
 }
 
-func newFigureCells(figures explorer.Figures, rows link, most int64) figureCells {
+func newFigureCells(figures storage.Figures, rows link, most int64) figureCells {
 	return figureCells{figures, rows, most}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // maxLanes bounds the timeline's height. The last lane takes all further agents and servers.
@@ -62,7 +62,7 @@ func newTimeline(steps []step, byAgent bool) (t timeline) {
 			t.Ticks = append(t.Ticks, label{At: x, Text: offset(s.Offset)})
 		}
 		class := string(s.Outcome)
-		if s.Class == explorer.ClassReport {
+		if s.Class == storage.ClassReport {
 			class = "report"
 		}
 		name := strings.Join(strings.Fields(cut(60, cmp.Or(s.Tool, s.Type))), " ")

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
@@ -20,13 +22,13 @@ type toolPage struct {
 }
 
 func showTool(v *view) error {
-	name := explorer.ToolName{Server: v.named("server"), Tool: v.named("tool")}
+	name := storage.ToolName{Server: v.named("server"), Tool: v.named("tool")}
 	v.Title, v.Filter.Server, v.Filter.Tool = name.Tool, name.Server, name.Tool
 	if err := v.fitSearch(); err != nil {
 		return err
 	}
 	p := toolPage{Findings: &findingList{}}
-	few := explorer.Page{Limit: explorer.DetailedGroups}
+	few := query.Page{Limit: query.DetailedGroups}
 	err := gather(
 		func() (err error) { p.ToolDetail, err = v.queries.Tool(v.ctx, v.Filter, name); return err },
 		v.loadChoices,
@@ -41,8 +43,8 @@ func showTool(v *view) error {
 	p.Distribution, p.Sample = distribution(p.Latency, v.Calls()), v.Calls()
 	if p.Sampled > 0 && int64(p.Sampled) < p.Calls {
 		calls := v.Filter
-		calls.Class = string(explorer.ClassCall)
-		rows, err := v.queries.Rows(v.ctx, calls, explorer.Page{Limit: min(p.Sampled, explorer.MaxLimit), Reverse: calls.Session != ""})
+		calls.Class = string(storage.ClassCall)
+		rows, err := v.queries.Rows(v.ctx, calls, query.Page{Limit: min(p.Sampled, query.MaxLimit), Reverse: calls.Session != ""})
 		if err != nil {
 			return err
 		}
@@ -80,7 +82,7 @@ func (p *toolPage) Description() string {
 	if len(p.Definitions) == 0 {
 		return ""
 	}
-	return cut(explorer.MaxRowText, rawjson.String(rawjson.Get(p.Definitions[0].JSON, "description")))
+	return cut(storage.MaxRowText, rawjson.String(rawjson.Get(p.Definitions[0].JSON, "description")))
 }
 
 // neighbours are the tools on one side of this one.

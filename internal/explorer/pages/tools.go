@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // toolTable is a page of tools.
@@ -12,7 +13,7 @@ type toolTable struct {
 	Most int64
 }
 
-func (t *toolTable) load(v *view, p explorer.Page) (err error) {
+func (t *toolTable) load(v *view, p query.Page) (err error) {
 	t.Toolset, err = v.queries.Toolset(v.ctx, v.Filter, p)
 	t.Most = most(t.Items, func(t *explorer.Tool) int64 { return t.Calls })
 	return err

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // trends are calls, errors, latency and sessions over time, against the period before.
@@ -42,17 +44,17 @@ func (t *trends) load(v *view) error {
 // measure is one figure of a chart.
 type measure struct {
 	Name, Class string
-	of          func(explorer.Figures) float64
+	of          func(storage.Figures) float64
 }
 
 var (
-	callsMeasure    = measure{"Calls", "primary", func(f explorer.Figures) float64 { return float64(f.Calls) }}
-	sessionsMeasure = measure{"Sessions", "primary", func(f explorer.Figures) float64 { return float64(f.Sessions) }}
-	errorsMeasure   = measure{"Errors", "error", func(f explorer.Figures) float64 { return float64(f.Errors) }}
-	hiddenMeasure   = measure{"Hidden failures", "hidden_failure", func(f explorer.Figures) float64 { return float64(f.HiddenFailures) }}
-	tasksMeasure    = measure{"Failed tasks", "failed_task", func(f explorer.Figures) float64 { return float64(f.FailedTasks) }}
-	p95Measure      = measure{"p95", "primary", func(f explorer.Figures) float64 { return timed(f.P95MS) }}
-	p50Measure      = measure{"p50", "secondary", func(f explorer.Figures) float64 { return timed(f.P50MS) }}
+	callsMeasure    = measure{"Calls", "primary", func(f storage.Figures) float64 { return float64(f.Calls) }}
+	sessionsMeasure = measure{"Sessions", "primary", func(f storage.Figures) float64 { return float64(f.Sessions) }}
+	errorsMeasure   = measure{"Errors", "error", func(f storage.Figures) float64 { return float64(f.Errors) }}
+	hiddenMeasure   = measure{"Hidden failures", "hidden_failure", func(f storage.Figures) float64 { return float64(f.HiddenFailures) }}
+	tasksMeasure    = measure{"Failed tasks", "failed_task", func(f storage.Figures) float64 { return float64(f.FailedTasks) }}
+	p95Measure      = measure{"p95", "primary", func(f storage.Figures) float64 { return timed(f.P95MS) }}
+	p50Measure      = measure{"p50", "secondary", func(f storage.Figures) float64 { return timed(f.P50MS) }}
 )
 
 // timed tells a step without a timed call from a quick one.
@@ -105,14 +107,14 @@ func (t *trends) Tiles() []tile {
 
 // FailureTile returns the tile of calls that failed in any way.
 func (t *trends) FailureTile() tile {
-	failures := t.view.Calls().With("outcome", cmp.Or(t.view.Filter.Outcome, explorer.AnyFailure))
+	failures := t.view.Calls().With("outcome", cmp.Or(t.view.Filter.Outcome, query.AnyFailure))
 	kinds := slices.DeleteFunc([]measure{errorsMeasure, hiddenMeasure, tasksMeasure}, func(m measure) bool { return m.of(t.Figures) == 0 })
 	if len(kinds) == 0 {
 		kinds = []measure{errorsMeasure}
 	}
 	tile := tile{
 		Title: "Failed calls", Figure: count(t.Failures()), Link: failures, Legend: kinds, Chart: t.bars("Failed calls", failures, kinds...),
-		Change: t.change(func(f explorer.Figures) float64 { return float64(f.Failures()) }, func(n float64) string { return count(int64(n)) }),
+		Change: t.change(func(f storage.Figures) float64 { return float64(f.Failures()) }, func(n float64) string { return count(int64(n)) }),
 	}
 	if f := t.view.Filter; f.Outcome == "" && f.ErrorGroup == "" {
 		base := " of calls"
@@ -120,14 +122,14 @@ func (t *trends) FailureTile() tile {
 			base = " of the matching calls"
 		}
 		tile.Notes = []menuItem{{Label: percent(t.FailureRate()) + base, Link: t.view.Scope.To("errors")}}
-		if tile.Change = t.change(explorer.Figures.FailureRate, percent); tile.Change != nil {
+		if tile.Change = t.change(storage.Figures.FailureRate, percent); tile.Change != nil {
 			tile.Change.Text = "Rate " + strings.ToLower(tile.Change.Text)
 		}
 	}
 	return tile
 }
 
-func (t *trends) change(of func(explorer.Figures) float64, format func(float64) string) *change {
+func (t *trends) change(of func(storage.Figures) float64, format func(float64) string) *change {
 	if t.recent.Previous == nil || t.recent.Previous.Calls == 0 || t.recent.Calls == 0 {
 		return nil
 	}

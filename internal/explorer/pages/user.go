@@ -4,12 +4,13 @@ import (
 	"cmp"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 type userPage struct {
 	explorer.User
 	Trends   trends
-	Sessions explorer.List[explorer.Session]
+	Sessions query.List[explorer.Session]
 	Tools    toolTable
 }
 
@@ -17,11 +18,11 @@ type userPage struct {
 func findUser(v *view) (explorer.User, error) {
 	id := v.named("user")
 	if id == "" {
-		return explorer.User{}, explorer.ErrNotFound
+		return explorer.User{}, query.ErrNotFound
 	}
-	all := explorer.Filter{User: explorer.Exactly(id)}
+	all := query.Filter{User: query.Exactly(id)}
 	v.Filter.User, v.Scope = all.User, v.Scope.With("user", all.User)
-	users, err := v.queries.Users(v.ctx, all, explorer.Page{Limit: 1})
+	users, err := v.queries.Users(v.ctx, all, query.Page{Limit: 1})
 	switch {
 	case err != nil:
 		return explorer.User{}, err
@@ -29,9 +30,9 @@ func findUser(v *view) (explorer.User, error) {
 		return users.Items[0], nil
 	}
 	// A user who made no call may still have other events, and must be erasable.
-	rows, err := v.queries.Rows(v.ctx, all, explorer.Page{Limit: 1})
+	rows, err := v.queries.Rows(v.ctx, all, query.Page{Limit: 1})
 	if len(rows.Items) == 0 {
-		return explorer.User{}, cmp.Or(err, explorer.ErrNotFound)
+		return explorer.User{}, cmp.Or(err, query.ErrNotFound)
 	}
 	return explorer.User{ID: rows.Items[0].User, Name: rows.Items[0].UserName}, nil
 }
@@ -45,7 +46,7 @@ func showUser(v *view) (err error) {
 		return err
 	}
 	v.Title = cmp.Or(p.Name, p.ID)
-	few := explorer.Page{Limit: 10}
+	few := query.Page{Limit: 10}
 	err = gather(
 		v.loadChoices,
 		func() error { return p.Trends.load(v) },

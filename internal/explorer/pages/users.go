@@ -4,10 +4,11 @@ import (
 	"strconv"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 type usersPage struct {
-	explorer.List[explorer.User]
+	query.List[explorer.User]
 	Most int64
 	// Erased says what an erasure removed, when it led here.
 	Erased string

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
@@ -28,8 +30,8 @@ type view struct {
 	// Title names the page in the browser's tab.
 	Title  string
 	Status explorer.Status
-	Filter explorer.Filter
-	Page   explorer.Page
+	Filter query.Filter
+	Page   query.Page
 	// Here is this page, and Scope has only its filters, with those that its path implies.
 	Here, Scope link
 
@@ -56,23 +58,23 @@ func newView(w http.ResponseWriter, r *http.Request, queries *explorer.Queries) 
 	}
 }
 
-func isFilter(name string) bool { return name == "range" || explorer.IsFilterParameter(name) }
+func isFilter(name string) bool { return name == "range" || query.IsFilterParameter(name) }
 
 func (v *view) serve(show func(*view) error) (err error) {
 	if _, err := url.ParseQuery(v.r.URL.RawQuery); err != nil {
-		return &explorer.ParameterError{Parameter: "The query", Reason: "cannot be read: " + err.Error()}
+		return &query.ParameterError{Parameter: "The query", Reason: "cannot be read: " + err.Error()}
 	}
 	if tidy := tidyForm(v.Here.query); v.r.Method == http.MethodGet && !maps.EqualFunc(tidy, v.Here.query, slices.Equal) {
 		return v.redirect(link{v.Here.root, v.Here.path, tidy})
 	}
 	v.dropEarlyEnd()
-	if v.Filter, err = explorer.ParseFilter(v.Here.query); err != nil {
+	if v.Filter, err = query.ParseFilter(v.Here.query); err != nil {
 		return err
 	}
 	if err := v.applyRange(); err != nil {
 		return err
 	}
-	if v.Page, err = explorer.ParsePage(v.Here.query); err != nil {
+	if v.Page, err = query.ParsePage(v.Here.query); err != nil {
 		return err
 	}
 	return show(v)
@@ -108,8 +110,8 @@ func tidyForm(query url.Values) url.Values {
 
 // dropEarlyEnd leaves out a To that lies before From, which is a slip that deserves a note and no error page.
 func (v *view) dropEarlyEnd() {
-	bound := func(name string) explorer.Filter {
-		f, _ := explorer.ParseFilter(url.Values{name: {v.Here.Get(name)}}) // the whole filter is checked next
+	bound := func(name string) query.Filter {
+		f, _ := query.ParseFilter(url.Values{name: {v.Here.Get(name)}}) // the whole filter is checked next
 		return f
 	}
 	if from, to := bound("from").From, bound("to").To; !to.IsZero() && !from.Before(to) {
@@ -135,13 +137,13 @@ func (v *view) applyRange() error {
 	i := slices.IndexFunc(timeRanges, func(r timeRange) bool { return r.name == name })
 	switch {
 	case v.Here.query.Has("tag"):
-		return &explorer.ParameterError{Parameter: "tag", Reason: "must be a key and a value, such as env=prod"}
+		return &query.ParameterError{Parameter: "tag", Reason: "must be a key and a value, such as env=prod"}
 	case name == "":
 		return nil
 	case i < 0:
-		return &explorer.ParameterError{Parameter: "range", Reason: "must be one of 1h, 24h, 7d, 30d"}
+		return &query.ParameterError{Parameter: "range", Reason: "must be one of 1h, 24h, 7d, 30d"}
 	case !v.Filter.From.IsZero() || !v.Filter.To.IsZero():
-		return &explorer.ParameterError{Parameter: "range", Reason: "cannot be given together with from or to"}
+		return &query.ParameterError{Parameter: "range", Reason: "cannot be given together with from or to"}
 	}
 	v.Filter.From, v.Filter.To = v.last(timeRanges[i].length)
 	return nil
@@ -165,7 +167,7 @@ func (v *view) named(wildcard string) string {
 }
 
 // pageOf returns the page that the reader asked for, with a size that suits the list.
-func (v *view) pageOf(size int) explorer.Page {
+func (v *view) pageOf(size int) query.Page {
 	p := v.Page
 	if p.Limit == 0 {
 		p.Limit = size
@@ -190,10 +192,10 @@ func (v *view) Onward() link {
 }
 
 // Calls lists the calls that the page's figures count.
-func (v *view) Calls() link { return v.Scope.To("events").With("class", string(explorer.ClassCall)) }
+func (v *view) Calls() link { return v.Scope.To("events").With("class", string(storage.ClassCall)) }
 
 // Rows lists the events of a filter that a query gave.
-func (v *view) Rows(f explorer.Filter) link {
+func (v *view) Rows(f query.Filter) link {
 	rows := link{v.Here.root, "events", f.Values()}
 	if name := v.Here.Get("range"); name != "" && f.From.Equal(v.Filter.From) && f.To.Equal(v.Filter.To) {
 		return rows.With("range", name, "from", "", "to", "")
@@ -202,7 +204,7 @@ func (v *view) Rows(f explorer.Filter) link {
 }
 
 // OfAnyOutcome lists the calls that the rate of a filter's events is of.
-func (v *view) OfAnyOutcome(f explorer.Filter) link {
+func (v *view) OfAnyOutcome(f query.Filter) link {
 	return v.Rows(f).With("outcome", "", "error", "", "only", "", "q", "", "mask", "", "min_ms", "", "max_ms", "")
 }
 

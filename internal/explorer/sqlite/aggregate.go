@@ -6,18 +6,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Aggregate implements explorer.Store.
-func (s *Store) Aggregate(ctx context.Context, aggregations ...explorer.Aggregation) ([][]explorer.Group, error) {
-	results := make([][]explorer.Group, len(aggregations))
+func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
+	results := make([][]storage.Group, len(aggregations))
 	err := s.read(ctx, func(v *view) {
 		counters := make([]*counter, len(aggregations))
 		for i := range aggregations {
 			a := &aggregations[i]
 			switch m := v.matcher(&a.Selection); {
-			case ranksSessions(a, m) && (a.Order == explorer.OrderFirst || a.Order == explorer.OrderLast):
+			case ranksSessions(a, m) && (a.Order == storage.OrderFirst || a.Order == storage.OrderLast):
 				results[i] = v.latestSessions(a, m)
 			case ranksSessions(a, m) && a.After == nil:
 				results[i] = v.leadingSessions(a, m, s.rollups)
@@ -75,7 +75,7 @@ func (v *view) count(counters []*counter, kept *rollups) {
 }
 
 // results returns a counter's groups in order. It reads the names only of those that may be returned.
-func (v *view) results(c *counter) []explorer.Group {
+func (v *view) results(c *counter) []storage.Group {
 	a := c.a
 	type ranked struct {
 		value, last int64
@@ -113,7 +113,7 @@ func (v *view) results(c *counter) []explorer.Group {
 		keepFirst()
 	}
 	var scratch bitset
-	groups := make([]explorer.Group, 0, len(atCursor)+len(found))
+	groups := make([]storage.Group, 0, len(atCursor)+len(found))
 	for _, r := range slices.Concat(atCursor, found) {
 		groups = append(groups, v.result(c, r.group, &scratch))
 	}
@@ -121,27 +121,27 @@ func (v *view) results(c *counter) []explorer.Group {
 }
 
 // value is that of the group's explorer.Rank.
-func (g *group) value(order explorer.Order) int64 {
+func (g *group) value(order storage.Order) int64 {
 	switch order {
-	case explorer.OrderErrors:
+	case storage.OrderErrors:
 		return g.errors
-	case explorer.OrderFirst:
+	case storage.OrderFirst:
 		return g.first
-	case explorer.OrderLast:
+	case storage.OrderLast:
 		return g.last
 	}
 	return g.events
 }
 
-func (v *view) result(c *counter, g *group, scratch *bitset) explorer.Group {
-	result := explorer.Group{
+func (v *view) result(c *counter, g *group, scratch *bitset) storage.Group {
+	result := storage.Group{
 		Events: g.events, Errors: g.errors, HiddenFailures: g.hidden, FailedTasks: g.failedTasks,
 		InputTokens: g.input, OutputTokens: g.output, MaxOutputTokens: g.maxOutput, First: fromMicros(g.first), Last: fromMicros(g.last),
 	}
 	for _, d := range c.byNames {
 		result.Key[d] = v.text(names, c.names[g.key.names][d])
 	}
-	result.Key[explorer.BySession], result.Key[explorer.ByUser] = v.text(sessions, g.key.session), v.text(users, g.key.user)
+	result.Key[storage.BySession], result.Key[storage.ByUser] = v.text(sessions, g.key.session), v.text(users, g.key.user)
 	if c.step != 0 {
 		result.Start = fromMicros(int64(g.key.step) * c.step)
 	}

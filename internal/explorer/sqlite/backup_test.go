@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -39,8 +39,8 @@ func TestBackupsAmidWritesAndErasuresHoldWholeBatches(t *testing.T) {
 		for batch := range slices.Chunk(records[batchSize:], batchSize) {
 			passing := entries(storetest.Generate(2, 2))[1]
 			passing.Row.ID, passing.Row.User = "evt_passing", "passing"
-			written := errors.Join(s.Write(t.Context(), entries(batch)), s.Write(t.Context(), []*explorer.Entry{passing}))
-			_, erased := s.Erase(t.Context(), explorer.UserEvents{User: "passing"})
+			written := errors.Join(s.Write(t.Context(), entries(batch)), s.Write(t.Context(), []*storage.Entry{passing}))
+			_, erased := s.Erase(t.Context(), storage.UserEvents{User: "passing"})
 			assert.NoError(t, errors.Join(written, erased))
 		}
 	})
@@ -50,7 +50,7 @@ func TestBackupsAmidWritesAndErasuresHoldWholeBatches(t *testing.T) {
 
 	for _, directory := range directories {
 		restored := open(t, Options{Directory: directory})
-		_, err := restored.Erase(t.Context(), explorer.UserEvents{User: "passing"})
+		_, err := restored.Erase(t.Context(), storage.UserEvents{User: "passing"})
 		require.NoError(t, err)
 		health, err := restored.Health(t.Context())
 		require.NoError(t, err)

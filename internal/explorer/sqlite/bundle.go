@@ -7,7 +7,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // bundleBytes is the size at which a bundle is full. Larger ones waste less of their pages, and make each read slower.
@@ -26,7 +26,7 @@ type bundle struct {
 }
 
 // add appends the body of the next event.
-func (b *bundle) add(seq int64, body explorer.Body) {
+func (b *bundle) add(seq int64, body storage.Body) {
 	if len(b.text) == 0 {
 		b.firstSeq = seq
 	}
@@ -35,7 +35,7 @@ func (b *bundle) add(seq int64, body explorer.Body) {
 
 // addBody fills the last bundle before it starts another. Otherwise events that come a few at a time would have too
 // little to share.
-func (w *writer) addBody(seq int64, body explorer.Body) {
+func (w *writer) addBody(seq int64, body storage.Body) {
 	b := &w.bundle
 	if len(b.text) == 0 && w.findBundle(seq-1, b) && w.loadBundle(b) && len(b.text) >= bundleBytes {
 		b.text = b.text[:0]

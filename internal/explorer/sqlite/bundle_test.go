@@ -14,6 +14,8 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -70,12 +72,12 @@ func TestEventsThatComeOneByOneShareBundles(t *testing.T) {
 // Writes of every size, with repeats, and removals that cut through bundles.
 func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 	rng, s := rand.New(rand.NewPCG(1, 1)), open(t, Options{})
-	kept, ids := map[string]*explorer.Entry{}, []string{}
+	kept, ids := map[string]*storage.Entry{}, []string{}
 	for round := range 24 {
-		var batch []*explorer.Entry
+		var batch []*storage.Entry
 		for range 1 + rng.IntN(96) {
 			size := []int{0, 100, 127, 128, 5000, 20_000}[rng.IntN(6)] + rng.IntN(50)/49*5*bundleBytes
-			e := explorer.NewEntry(&event.Record{Event: agentcat.Event{
+			e := storage.NewEntry(&event.Record{Event: agentcat.Event{
 				ID: fmt.Sprint("evt_", rng.IntN(3000)), EventType: agentcat.EventTypeToolCall, IdentifyActorGivenID: fmt.Sprint("user-", rng.IntN(4)),
 				Timestamp: storetest.Start.Add(time.Duration(round+rng.IntN(4)) * time.Hour), Response: fmt.Appendf(nil, `{"n":"%0*d"}`, size, rng.Int()),
 			}})
@@ -87,16 +89,16 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 		switch user, cut := fmt.Sprint("user-", rng.IntN(4)), storetest.Start.Add(time.Duration(round)*time.Hour); round % 6 {
 		case 2:
 			require.NoError(t, s.Expire(t.Context(), cut))
-			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.Time.Before(cut) })
+			maps.DeleteFunc(kept, func(_ string, e *storage.Entry) bool { return e.Row.Time.Before(cut) })
 		case 5:
 			_, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), user)
 			require.NoError(t, err)
-			maps.DeleteFunc(kept, func(_ string, e *explorer.Entry) bool { return e.Row.User == user })
+			maps.DeleteFunc(kept, func(_ string, e *storage.Entry) bool { return e.Row.User == user })
 		}
 
 		got, err := s.Bodies(t.Context(), ids)
 		require.NoError(t, err)
-		require.True(t, maps.EqualFunc(kept, got, func(e *explorer.Entry, body []byte) bool { return slices.Equal(e.Body.Bytes(), body) }), "round %d", round)
+		require.True(t, maps.EqualFunc(kept, got, func(e *storage.Entry, body []byte) bool { return slices.Equal(e.Body.Bytes(), body) }), "round %d", round)
 		require.Len(t, kept, len(bundled(t, s)), "round %d", round)
 	}
 	assert.NotEmpty(t, bundled(t, s))
@@ -111,7 +113,7 @@ func TestDamagedBundleIsReportedAndStopsNoRemoval(t *testing.T) {
 	_, err := s.Bodies(t.Context(), last)
 	require.ErrorContains(t, err, "is damaged")
 
-	_, err = explorer.New(s, explorer.Options{}).Rows(t.Context(), explorer.Filter{Query: "orders"}, explorer.Page{})
+	_, err = explorer.New(s, explorer.Options{}).Rows(t.Context(), query.Filter{Query: "orders"}, query.Page{})
 	require.ErrorContains(t, err, "is damaged")
 
 	require.NoError(t, s.Expire(t.Context(), records[50].Timestamp))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -26,10 +26,10 @@ func open(t *testing.T, opts Options) *Store {
 }
 
 func TestContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) explorer.Store { return open(t, Options{}) })
+	storetest.Run(t, func(t *testing.T) storage.Store { return open(t, Options{}) })
 }
 
 // The suite's small cases never fill a segment of 100.
 func TestContractWithTinySegments(t *testing.T) {
-	storetest.RunCases(t, func(t *testing.T) explorer.Store { return open(t, Options{segmentEvents: 2}) })
+	storetest.RunCases(t, func(t *testing.T) storage.Store { return open(t, Options{segmentEvents: 2}) })
 }

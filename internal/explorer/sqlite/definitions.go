@@ -3,10 +3,10 @@ package sqlite
 import (
 	"context"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-func (w *writer) mergeDefinitions(definitions []explorer.Definition) {
+func (w *writer) mergeDefinitions(definitions []storage.Definition) {
 	for i := range definitions {
 		d := &definitions[i]
 		w.exec(`INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
@@ -28,14 +28,14 @@ func (w *writer) removeDefinitions(before int64) bool {
 }
 
 // Definitions implements explorer.Store.
-func (s *Store) Definitions(ctx context.Context, server, tool string) (all []explorer.Definition, err error) {
+func (s *Store) Definitions(ctx context.Context, server, tool string) (all []storage.Definition, err error) {
 	err = s.read(ctx, func(v *view) {
 		for row := range v.query(`SELECT server, tool, server_version, digest, source, bytes, first, last,
 			CASE WHEN ?2 != '' THEN (SELECT json FROM definition_texts t WHERE t.digest = d.digest) END
 			FROM definitions d WHERE ?1 IN ('', server) AND ?2 IN ('', tool)`, server, tool).rows() {
-			all = append(all, explorer.Definition{
+			all = append(all, storage.Definition{
 				Server: row.ColumnText(0), Tool: row.ColumnText(1), ServerVersion: row.ColumnText(2), Digest: row.ColumnText(3),
-				Source: explorer.Source(row.ColumnText(4)), Bytes: row.ColumnInt64(5),
+				Source: storage.Source(row.ColumnText(4)), Bytes: row.ColumnInt64(5),
 				First: fromMicros(row.ColumnInt64(6)), Last: fromMicros(row.ColumnInt64(7)), JSON: row.ColumnBlob(8, nil),
 			})
 		}

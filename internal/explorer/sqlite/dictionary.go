@@ -1,6 +1,8 @@
 package sqlite
 
-import "github.com/otelcol-agentcat/collector/internal/explorer"
+import (
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+)
 
 // dictionary is a table that numbers texts.
 type dictionary int
@@ -12,11 +14,11 @@ const (
 	dictionaries
 )
 
-func dictionaryOf(d explorer.Dimension) dictionary {
+func dictionaryOf(d storage.Dimension) dictionary {
 	switch d {
-	case explorer.BySession:
+	case storage.BySession:
 		return sessions
-	case explorer.ByUser:
+	case storage.ByUser:
 		return users
 	}
 	return names

@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Erase implements explorer.Store.
-func (s *Store) Erase(ctx context.Context, events explorer.UserEvents) (deleted int64, err error) {
+func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (deleted int64, err error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	err = s.write(ctx, func(w *writer) {
@@ -30,9 +30,9 @@ func (s *Store) Erase(ctx context.Context, events explorer.UserEvents) (deleted 
 	return deleted, nil
 }
 
-func (v *view) seqsOf(events explorer.UserEvents) (seqs []int64) {
+func (v *view) seqsOf(events storage.UserEvents) (seqs []int64) {
 	if events.User != "" {
-		seqs = v.seqs(v.matcher(&explorer.Selection{Where: map[explorer.Dimension][]string{explorer.ByUser: {events.User}}}))
+		seqs = v.seqs(v.matcher(&storage.Selection{Where: map[storage.Dimension][]string{storage.ByUser: {events.User}}}))
 	}
 	for _, id := range events.Unnamed {
 		seqs = append(seqs, v.query("SELECT seq FROM events WHERE id = ?", id).integers()...)

@@ -7,38 +7,38 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
 func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 	t.Helper()
-	type where = map[explorer.Dimension][]string
+	type where = map[storage.Dimension][]string
 	first, second := records[0].SessionID, records[1].SessionID
-	checkSelections(t, s, records, []explorer.Selection{
-		{Where: where{explorer.ByUser: {"user-3"}}},
-		{Where: where{explorer.ByUser: {"user-3", "user-4"}}},
-		{Where: where{explorer.ByUser: {"user-3", ""}}},
-		{Where: where{explorer.ByUser: {"user-3", "user-4", "user-5", "user-6", "user-7"}}},
-		{Where: where{explorer.ByUser: {"user-4"}}, Search: search.Parse("parcel")},
-		{Where: where{explorer.ByUser: {"user-5", "user-6", "user-7", "user-8"}}, Looping: true},
-		{Where: where{explorer.ByUser: {"user-3"}}, From: records[0].Timestamp.Truncate(1000)},
-		{Where: where{explorer.BySession: {first}}},
-		{Where: where{explorer.BySession: {first, second}}},
-		{Where: where{explorer.BySession: {first, ""}}},
+	checkSelections(t, s, records, []storage.Selection{
+		{Where: where{storage.ByUser: {"user-3"}}},
+		{Where: where{storage.ByUser: {"user-3", "user-4"}}},
+		{Where: where{storage.ByUser: {"user-3", ""}}},
+		{Where: where{storage.ByUser: {"user-3", "user-4", "user-5", "user-6", "user-7"}}},
+		{Where: where{storage.ByUser: {"user-4"}}, Search: search.Parse("parcel")},
+		{Where: where{storage.ByUser: {"user-5", "user-6", "user-7", "user-8"}}, Looping: true},
+		{Where: where{storage.ByUser: {"user-3"}}, From: records[0].Timestamp.Truncate(1000)},
+		{Where: where{storage.BySession: {first}}},
+		{Where: where{storage.BySession: {first, second}}},
+		{Where: where{storage.BySession: {first, ""}}},
 	})
 	require.Positive(t, s.caches.excerpts.values.Len())
 }
 
 // checkSelections asks twice for the rows and the figures of each, so that what the store keeps is made and then used.
-func checkSelections(t *testing.T, s *Store, records []*event.Record, selections []explorer.Selection) {
+func checkSelections(t *testing.T, s *Store, records []*event.Record, selections []storage.Selection) {
 	t.Helper()
 	reference := storetest.NewReference()
 	require.NoError(t, reference.Write(t.Context(), entries(records)))
 	for _, selection := range selections {
-		a := explorer.Aggregation{Selection: selection, By: []explorer.Dimension{explorer.ByTool, explorer.ByOutcome}, Latency: true, Sessions: true, Users: true}
-		q := explorer.RowQuery{Selection: selection, Limit: 50}
+		a := storage.Aggregation{Selection: selection, By: []storage.Dimension{storage.ByTool, storage.ByOutcome}, Latency: true, Sessions: true, Users: true}
+		q := storage.RowQuery{Selection: selection, Limit: 50}
 		wantGroups, _ := reference.Aggregate(t.Context(), a)
 		wantRows, _ := reference.Rows(t.Context(), q)
 		for range 2 {

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -45,13 +45,13 @@ func TestHitsFollowEveryChange(t *testing.T) {
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	s, prod := open(t, Options{}), map[string]string{"env": "prod"}
 	check := func(held []*event.Record) {
-		checkSelections(t, s, held, []explorer.Selection{
+		checkSelections(t, s, held, []storage.Selection{
 			{Tags: prod},
 			{Search: search.Parse("parcel")},
 			{Search: search.Parse("parcel"), Tags: prod},
 			{Search: search.Parse("absent")},
 			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}},
-			{Tags: prod, Latency: &explorer.BucketRange{To: explorer.LatencyBucket(50)}},
+			{Tags: prod, Latency: &storage.BucketRange{To: storage.LatencyBucket(50)}},
 		})
 		require.Positive(t, s.caches.hits.values.Len())
 	}

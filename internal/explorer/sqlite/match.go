@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // matcher is a selection in the store's own numbers.
@@ -22,7 +22,7 @@ type matcher struct {
 	// These are checked for each row. Each is nil if there is no such condition.
 	sessions, users *numberSet
 	terms           []string
-	latency         *explorer.BucketRange
+	latency         *storage.BucketRange
 	search          *search.Query
 	// seqs and times are sorted.
 	seqs, times []int64
@@ -31,7 +31,7 @@ type matcher struct {
 }
 
 type nameCondition struct {
-	dimension explorer.Dimension
+	dimension storage.Dimension
 	allowed   *numberSet
 }
 
@@ -74,7 +74,7 @@ func within(sorted []int64, lo, hi int64) []int64 {
 	return sorted[start : start+end]
 }
 
-func (v *view) matcher(s *explorer.Selection) *matcher {
+func (v *view) matcher(s *storage.Selection) *matcher {
 	m := &matcher{from: math.MinInt64, to: math.MaxInt64, terms: termsOf(s.Tags), latency: s.Latency, search: s.Search}
 	slices.Sort(m.terms)
 	m.termsKey = strings.Join(m.terms, termSeparator)
@@ -90,14 +90,14 @@ func (v *view) matcher(s *explorer.Selection) *matcher {
 	if s.Looping {
 		m.flags |= flagLooping
 	}
-	for d := range explorer.Dimensions {
+	for d := range storage.Dimensions {
 		if texts, ok := s.Where[d]; ok {
 			m.allow(d, v.numbers(dictionaryOf(d), texts))
 		}
 	}
 	if s.Mask != "" {
 		lists := v.query("SELECT id FROM names WHERE instr(char(10) || text || char(10), ?)", "\n"+s.Mask+"\n").integers()
-		m.allow(explorer.ByRedactions, newNumberSet(lists))
+		m.allow(storage.ByRedactions, newNumberSet(lists))
 	}
 	m.allowSeqs(v, "SELECT seq FROM events WHERE id = ?", s.IDs)
 	m.allowSeqs(v, "SELECT seq FROM events WHERE call_id = ? AND call_id != ''", s.CallIDs)
@@ -118,12 +118,12 @@ func (c *conn) numbers(d dictionary, texts []string) *numberSet {
 	return newNumberSet(numbers)
 }
 
-func (m *matcher) allow(d explorer.Dimension, allowed *numberSet) {
+func (m *matcher) allow(d storage.Dimension, allowed *numberSet) {
 	m.nothing = m.nothing || len(allowed.sorted) == 0
 	switch d {
-	case explorer.BySession:
+	case storage.BySession:
 		m.sessions = allowed
-	case explorer.ByUser:
+	case storage.ByUser:
 		m.users = allowed
 	default:
 		m.names = append(m.names, nameCondition{d, allowed})

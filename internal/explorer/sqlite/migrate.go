@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Format 3 has the tables of format 2, and its events were read by newer rules. It has no index of words. So the migration
@@ -56,7 +56,7 @@ func (s *Store) migrateSome(w *writer, limit int) (done bool) {
 	slices.Reverse(seqs)
 	for seq, body := range s.bodies(w.conn, seqs) {
 		// An event whose body is damaged stays as it is.
-		if entry, err := explorer.Reread(body); err == nil {
+		if entry, err := storage.Reread(body); err == nil {
 			w.revise(seq, &entry.Row)
 		}
 	}
@@ -80,7 +80,7 @@ func (w *writer) removeWords(from, to int64) {
 }
 
 // revise gives a stored event the fields that explorer.Row.Revise names.
-func (w *writer) revise(seq int64, r *explorer.Row) {
+func (w *writer) revise(seq int64, r *storage.Row) {
 	outcome, group := w.intern(names, string(r.Outcome)), w.intern(names, r.ErrorGroup)
 	var session, oldKey int64
 	if !w.query(`SELECT session, arguments_key FROM events WHERE seq = ? AND (outcome, error_group, message, arguments_key) != (?, ?, ?, ?)`,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // factColumns start with one column for each explorer.Dimension, in order.
@@ -16,7 +16,7 @@ const factColumns = `class, outcome, type, server, server_version, tool, client,
 	time, duration_ms, input_tokens, output_tokens, looping, seq`
 
 const (
-	timeField = int(explorer.Dimensions) + iota
+	timeField = int(storage.Dimensions) + iota
 	durationField
 	inputField
 	outputField
@@ -70,13 +70,13 @@ func readFact(row *sqlite3.Stmt, firstSeq int64) (key cellKey, f fact) {
 	}
 	f = fact{
 		time: row.ColumnInt64(timeField), offset: uint16(row.ColumnInt64(seqField) - firstSeq),
-		session: uint32(row.ColumnInt64(int(explorer.BySession))), user: uint32(row.ColumnInt64(int(explorer.ByUser))),
+		session: uint32(row.ColumnInt64(int(storage.BySession))), user: uint32(row.ColumnInt64(int(storage.ByUser))),
 		input: uint32(row.ColumnInt64(inputField)), output: uint32(row.ColumnInt64(outputField)),
 	}
 	if row.ColumnType(durationField) != sqlite3.NULL {
-		f.latency = 1 + uint16(explorer.LatencyBucket(row.ColumnFloat(durationField)))
+		f.latency = 1 + uint16(storage.LatencyBucket(row.ColumnFloat(durationField)))
 	}
-	if f.output >= explorer.LargeResultTokens {
+	if f.output >= storage.LargeResultTokens {
 		key[cellDimensions] |= flagLarge
 	}
 	if row.ColumnBool(loopingField) {

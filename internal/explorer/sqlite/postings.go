@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // A term stands for a tag. Until their segment is sealed, an event's terms are one text, each between two of these.
@@ -34,7 +34,7 @@ func termsOf(tags map[string]string) (terms []string) {
 	return terms
 }
 
-func (w *writer) joinTerms(e *explorer.Entry) string {
+func (w *writer) joinTerms(e *storage.Entry) string {
 	w.terms = append(w.terms[:0], termSeparator...)
 	for key, value := range e.Tags {
 		w.terms = append(appendTagTerm(w.terms, key, value), termSeparator...)

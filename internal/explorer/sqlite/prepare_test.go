@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -18,7 +19,7 @@ func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
 	prepared := s.rollups.cache.values.Keys()
 	require.NotEmpty(t, prepared)
 
-	all, page := explorer.Filter{}, explorer.Page{}
+	all, page := query.Filter{}, query.Page{}
 	_, findings := q.Findings(ctx, all, page)
 	_, series := q.Series(ctx, all)
 	_, tools := q.Tools(ctx, all, page)

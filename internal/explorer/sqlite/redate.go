@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // datedByArrival is an empty table that marks a store with no event from the future. Release 0.2.0 ignores it.
@@ -15,7 +15,7 @@ const datedByArrival = "dated_by_arrival"
 // recorded, so each takes the time of the next event that came, or else lastWrite. It runs once, because on a later day
 // when this machine's clock is behind it would move good events. The caller holds s.writing.
 func (s *Store) redate(ctx context.Context, lastWrite time.Time) error {
-	horizon := max(time.Now().UnixMicro(), lastWrite.UnixMicro()) + explorer.MaxClockSkew.Microseconds()
+	horizon := max(time.Now().UnixMicro(), lastWrite.UnixMicro()) + storage.MaxClockSkew.Microseconds()
 	return s.write(ctx, func(w *writer) {
 		if w.query("SELECT 1 FROM sqlite_schema WHERE name = ?", datedByArrival).scan() {
 			return
@@ -24,7 +24,7 @@ func (s *Store) redate(ctx context.Context, lastWrite time.Time) error {
 		w.exec("UPDATE definitions SET first = min(first, ?1), last = ?1 WHERE last > ?2", lastWrite.UnixMicro(), horizon)
 
 		v := w.view()
-		future := v.seqs(v.matcher(&explorer.Selection{From: fromMicros(horizon)}))
+		future := v.seqs(v.matcher(&storage.Selection{From: fromMicros(horizon)}))
 		slices.Sort(future)
 		// From the last to the first, the next event is never one that is still to be mended.
 		for _, seq := range slices.Backward(future) {

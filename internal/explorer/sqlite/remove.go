@@ -3,7 +3,7 @@ package sqlite
 import (
 	"slices"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // remove takes events out of every table. Texts that only they had stay until removeUnusedTexts.
@@ -39,7 +39,7 @@ func (w *writer) remove(seqs []int64) {
 			if row.ColumnBool(0) {
 				loops[loop{row.ColumnInt64(1), row.ColumnInt64(2)}] = true
 			}
-			if row.ColumnText(3) == explorer.TaskFailed {
+			if row.ColumnText(3) == storage.TaskFailed {
 				tasks[row.ColumnText(4)] = true
 			}
 		}
@@ -57,13 +57,13 @@ func (w *writer) remove(seqs []int64) {
 
 // leaveLoop follows the loss of some equal calls, since the rest may be too few for a loop.
 func (w *writer) leaveLoop(session uint32, key int64) {
-	if left := w.equalCalls(session, key); len(left) < explorer.LoopCalls {
+	if left := w.equalCalls(session, key); len(left) < storage.LoopCalls {
 		w.setLooping(left, false)
 	}
 }
 
 // removeOldest removes at most limit of the selected events, and returns their number and the time of the last.
-func (w *writer) removeOldest(s *explorer.Selection, limit int) (removed int, last int64) {
+func (w *writer) removeOldest(s *storage.Selection, limit int) (removed int, last int64) {
 	v := w.view()
 	oldest := v.first(v.matcher(s), true, nil, limit)
 	seqs := make([]int64, len(oldest))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -179,11 +180,11 @@ func TestMaxSizeRemovesTheOldest(t *testing.T) {
 		write(t, s, batch)
 		require.LessOrEqual(t, fileSize(s.path)+fileSize(s.path+"-wal"), int64(maxSize))
 	}
-	rows, err := s.Rows(t.Context(), explorer.RowQuery{OldestFirst: true, Limit: len(records)})
+	rows, err := s.Rows(t.Context(), storage.RowQuery{OldestFirst: true, Limit: len(records)})
 	require.NoError(t, err)
 	assert.Greater(t, len(rows), 400, "most of the room holds events")
 	assert.Less(t, len(rows), 1200)
 	storetest.CheckHolds(t, s, slices.DeleteFunc(records, func(r *event.Record) bool {
-		return explorer.Position{Time: r.Timestamp, ID: r.ID}.Compare(rows[0].Position()) < 0
+		return storage.Position{Time: r.Timestamp, ID: r.ID}.Compare(rows[0].Position()) < 0
 	}))
 }

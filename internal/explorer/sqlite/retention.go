@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -62,7 +62,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 	defer s.fillReserve()
 	c, changed := cleanup{Store: s}, false
 	err := c.inSteps(ctx, removalBatch, func(w *writer, limit int) bool {
-		removed, _ := w.removeOldest(&explorer.Selection{To: before}, limit)
+		removed, _ := w.removeOldest(&storage.Selection{To: before}, limit)
 		changed = changed || removed > 0
 		if removed == limit {
 			return false
@@ -112,7 +112,7 @@ func (s *Store) keepSize(ctx context.Context) error {
 			w.removeUnusedTexts()
 			return true
 		}
-		_, last := w.removeOldest(&explorer.Selection{}, int(min(max(excess/max(used/events, 1), events/100+1), int64(most))))
+		_, last := w.removeOldest(&storage.Selection{}, int(min(max(excess/max(used/events, 1), events/100+1), int64(most))))
 		w.removeDefinitions(last - (2 * time.Hour).Microseconds()) // a server describes itself about hourly
 		return false
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -23,7 +23,7 @@ type rollup struct {
 	made   int64
 	totals *totals
 	// leaders stand in for totals where there would be a group for every session.
-	leaders []explorer.Group
+	leaders []storage.Group
 	size    int
 }
 

@@ -8,16 +8,16 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const rowColumns = factColumns + `, arguments_key, id, call_id, task, round, resource, user_name, agent, intent, message`
 
 // Rows implements explorer.Store.
-func (s *Store) Rows(ctx context.Context, q explorer.RowQuery) (rows []explorer.Row, err error) {
+func (s *Store) Rows(ctx context.Context, q storage.RowQuery) (rows []storage.Row, err error) {
 	err = s.read(ctx, func(v *view) {
 		found := v.first(v.matcher(&q.Selection), q.OldestFirst, q.After, q.Limit)
-		rows = make([]explorer.Row, 0, len(found))
+		rows = make([]storage.Row, 0, len(found))
 		for _, c := range found {
 			for row := range v.query("SELECT "+rowColumns+" FROM events WHERE seq = ?", c.seq).rows() {
 				rows = append(rows, v.readRow(row))
@@ -35,7 +35,7 @@ type candidate struct {
 }
 
 // first returns the first matching events in the order of their positions.
-func (v *view) first(m *matcher, oldestFirst bool, after *explorer.Position, limit int) []candidate {
+func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limit int) []candidate {
 	sign, start := int64(-1), func(h *header) int64 { return -h.maxTime }
 	if oldestFirst {
 		sign, start = 1, func(h *header) int64 { return h.minTime }
@@ -114,13 +114,13 @@ func (v *view) readIDs(candidates []candidate) {
 	}
 }
 
-func (v *view) readRow(row *sqlite3.Stmt) explorer.Row {
-	text := func(d explorer.Dimension) string { return v.text(dictionaryOf(d), uint32(row.ColumnInt64(int(d)))) }
-	r := explorer.Row{
-		Class: explorer.Class(text(explorer.ByClass)), Outcome: explorer.Outcome(text(explorer.ByOutcome)), Type: text(explorer.ByType),
-		Server: text(explorer.ByServer), ServerVersion: text(explorer.ByServerVersion), Tool: text(explorer.ByTool),
-		Client: text(explorer.ByClient), ClientVersion: text(explorer.ByClientVersion), ErrorGroup: text(explorer.ByErrorGroup),
-		Redactions: text(explorer.ByRedactions), Session: text(explorer.BySession), User: text(explorer.ByUser),
+func (v *view) readRow(row *sqlite3.Stmt) storage.Row {
+	text := func(d storage.Dimension) string { return v.text(dictionaryOf(d), uint32(row.ColumnInt64(int(d)))) }
+	r := storage.Row{
+		Class: storage.Class(text(storage.ByClass)), Outcome: storage.Outcome(text(storage.ByOutcome)), Type: text(storage.ByType),
+		Server: text(storage.ByServer), ServerVersion: text(storage.ByServerVersion), Tool: text(storage.ByTool),
+		Client: text(storage.ByClient), ClientVersion: text(storage.ByClientVersion), ErrorGroup: text(storage.ByErrorGroup),
+		Redactions: text(storage.ByRedactions), Session: text(storage.BySession), User: text(storage.ByUser),
 		Time: fromMicros(row.ColumnInt64(timeField)), InputTokens: row.ColumnInt64(inputField), OutputTokens: row.ColumnInt64(outputField),
 		ArgumentsKey: row.ColumnInt64(factFields),
 	}

@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 	"iter"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -72,7 +72,7 @@ func (c int64s) search(lo, hi int, t int64) int {
 }
 
 // cellDimensions are those before the session and the user, which vary too much to sort rows by.
-const cellDimensions = explorer.BySession
+const cellDimensions = storage.BySession
 
 // A cell's record has a uint32 for each of cellDimensions, and then these.
 const (
@@ -95,10 +95,10 @@ const (
 // cell is the record of the rows of a segment that agree in cellDimensions and in their flags.
 type cell []byte
 
-func (c cell) name(d explorer.Dimension) uint32 { return le.Uint32(c[4*d:]) }
-func (c cell) flags() uint32                    { return le.Uint32(c[cellFlags:]) }
-func (c cell) rows() (lo, hi int)               { return int(le.Uint16(c[cellStart:])), int(le.Uint16(c[cellEnd:])) }
-func (c cell) int64(field int) int64            { return int64(le.Uint64(c[field:])) }
+func (c cell) name(d storage.Dimension) uint32 { return le.Uint32(c[4*d:]) }
+func (c cell) flags() uint32                   { return le.Uint32(c[cellFlags:]) }
+func (c cell) rows() (lo, hi int)              { return int(le.Uint16(c[cellStart:])), int(le.Uint16(c[cellEnd:])) }
+func (c cell) int64(field int) int64           { return int64(le.Uint64(c[field:])) }
 
 // header is what is known of a segment without reading it.
 type header struct {

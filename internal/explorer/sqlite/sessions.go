@@ -6,13 +6,13 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // A store has about as many sessions as events, too many to count them all for one page of the list.
 
-func ranksSessions(a *explorer.Aggregation, m *matcher) bool {
-	return slices.Equal(a.By, []explorer.Dimension{explorer.BySession}) && a.Step == 0 && a.Limit > 0 && m.sessions == nil
+func ranksSessions(a *storage.Aggregation, m *matcher) bool {
+	return slices.Equal(a.By, []storage.Dimension{storage.BySession}) && a.Step == 0 && a.Limit > 0 && m.sessions == nil
 }
 
 // eachSession calls found for every matching row of some segments that has a session.
@@ -39,9 +39,9 @@ func (v *view) sessionsIn(segments []*header, m *matcher) *numberSet {
 }
 
 // rankAmong ranks only some sessions, each by all of its matching rows.
-func (v *view) rankAmong(candidates *numberSet, a *explorer.Aggregation, m *matcher) []explorer.Group {
+func (v *view) rankAmong(candidates *numberSet, a *storage.Aggregation, m *matcher) []storage.Group {
 	narrowed := *m
-	narrowed.allow(explorer.BySession, candidates)
+	narrowed.allow(storage.BySession, candidates)
 	c := v.newCounter(a, &narrowed)
 	v.count([]*counter{c}, nil)
 	return v.results(c)
@@ -49,7 +49,7 @@ func (v *view) rankAmong(candidates *numberSet, a *explorer.Aggregation, m *matc
 
 // latestSessions ranks sessions by a time. That time is one of the session's own rows', so only a session with a row
 // since some moment can rank above that moment. It goes back until it has enough of those.
-func (v *view) latestSessions(a *explorer.Aggregation, m *matcher) []explorer.Group {
+func (v *view) latestSessions(a *storage.Aggregation, m *matcher) []storage.Group {
 	recent := *m
 	if a.After != nil && a.After.Value < math.MaxInt64 {
 		recent.to = min(recent.to, a.After.Value+1)
@@ -69,11 +69,11 @@ func (v *view) latestSessions(a *explorer.Aggregation, m *matcher) []explorer.Gr
 
 // amongContenders narrows a matcher to the sessions that can be on the first page by a count, over some segments.
 // Finding those takes a number for each session, where ranking takes a whole group.
-func (v *view) amongContenders(segments []*header, a *explorer.Aggregation, m *matcher) *matcher {
+func (v *view) amongContenders(segments []*header, a *storage.Aggregation, m *matcher) *matcher {
 	counted := *m
-	if a.Order == explorer.OrderErrors {
+	if a.Order == storage.OrderErrors {
 		counted.names = slices.Clone(m.names)
-		counted.allow(explorer.ByOutcome, v.numbers(names, []string{string(explorer.OutcomeError)}))
+		counted.allow(storage.ByOutcome, v.numbers(names, []string{string(storage.OutcomeError)}))
 	}
 	least := v.least(sessions)
 	var counts []uint32
@@ -95,7 +95,7 @@ func (v *view) amongContenders(segments []*header, a *explorer.Aggregation, m *m
 		}
 	}
 	narrowed := *m
-	narrowed.allow(explorer.BySession, newNumberSet(contenders))
+	narrowed.allow(storage.BySession, newNumberSet(contenders))
 	return &narrowed
 }
 
@@ -104,7 +104,7 @@ const maxSegmentsSinceLeaders = 8
 
 // leadingSessions gives the first page of sessions by a count. More rows only raise a session, so the page is among
 // the leaders of the settled segments, which a rollup keeps, and the sessions that have a row in any other.
-func (v *view) leadingSessions(a *explorer.Aggregation, m *matcher, kept *rollups) []explorer.Group {
+func (v *view) leadingSessions(a *storage.Aggregation, m *matcher, kept *rollups) []storage.Group {
 	var settled []*header
 	for i, h := range v.segments() {
 		if m.settles(v.segments(), i) {
@@ -123,7 +123,7 @@ func (v *view) leadingSessions(a *explorer.Aggregation, m *matcher, kept *rollup
 				}
 			}
 			old = &rollup{made: v.state.revision, leaders: v.results(c)}
-			if old.size = 2 * len(old.leaders) * int(unsafe.Sizeof(explorer.Group{})); v.err == nil {
+			if old.size = 2 * len(old.leaders) * int(unsafe.Sizeof(storage.Group{})); v.err == nil {
 				kept.put(key, settled, old)
 			}
 		}
@@ -132,7 +132,7 @@ func (v *view) leadingSessions(a *explorer.Aggregation, m *matcher, kept *rollup
 	active := v.sessionsIn(others, m)
 	groups := v.rankAmong(active, a, m)
 	for _, leader := range old.leaders {
-		if id, _ := v.number(sessions, leader.Key[explorer.BySession]); !active.has(id) {
+		if id, _ := v.number(sessions, leader.Key[storage.BySession]); !active.has(id) {
 			groups = append(groups, leader)
 		}
 	}

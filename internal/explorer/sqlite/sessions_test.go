@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
@@ -17,19 +17,19 @@ func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
 	s, reference := open(t, Options{segmentEvents: 40}), storetest.NewReference()
 	storetest.Deliver(t, s, records)
 	storetest.Deliver(t, reference, records)
-	type where = map[explorer.Dimension][]string
-	selections := []explorer.Selection{
+	type where = map[storage.Dimension][]string
+	selections := []storage.Selection{
 		{},
 		{Search: search.Parse("parcel")},
 		{From: records[300].Timestamp},
-		{Where: where{explorer.ByUser: {"user-3"}}},
-		{Where: where{explorer.ByOutcome: {string(explorer.OutcomeOK)}}},
-		{Where: where{explorer.ByServer: {"wiki"}}},
+		{Where: where{storage.ByUser: {"user-3"}}},
+		{Where: where{storage.ByOutcome: {string(storage.OutcomeOK)}}},
+		{Where: where{storage.ByServer: {"wiki"}}},
 	}
 	for range 100 {
-		a := explorer.Aggregation{
-			Selection: selections[rng.IntN(len(selections))], By: []explorer.Dimension{explorer.BySession},
-			Order: []explorer.Order{explorer.OrderEvents, explorer.OrderErrors}[rng.IntN(2)], Limit: 1 + rng.IntN(1+rng.IntN(120)),
+		a := storage.Aggregation{
+			Selection: selections[rng.IntN(len(selections))], By: []storage.Dimension{storage.BySession},
+			Order: []storage.Order{storage.OrderEvents, storage.OrderErrors}[rng.IntN(2)], Limit: 1 + rng.IntN(1+rng.IntN(120)),
 		}
 		want, _ := reference.Aggregate(t.Context(), a)
 		got, err := s.Aggregate(t.Context(), a)

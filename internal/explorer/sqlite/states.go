@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // statesTable is made with the first state, so that opening a store of an earlier release needs no room.
@@ -16,7 +16,7 @@ const statesTable = `CREATE TABLE IF NOT EXISTS finding_states (
 ) WITHOUT ROWID`
 
 // States implements explorer.Store.
-func (s *Store) States(ctx context.Context, prefix string) (states []explorer.State, err error) {
+func (s *Store) States(ctx context.Context, prefix string) (states []storage.State, err error) {
 	err = s.read(ctx, func(v *view) {
 		var tables int64
 		if v.query("SELECT count(*) FROM sqlite_schema WHERE name = 'finding_states'").scan(&tables); tables == 0 {
@@ -24,7 +24,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []explorer.St
 		}
 		for row := range v.query(`SELECT key, value, time, expires FROM finding_states
 			WHERE substr(key, 1, length(?1)) = ?1 AND (expires = 0 OR expires > ?2)`, prefix, time.Now().UnixMicro()).rows() {
-			state := explorer.State{Key: row.ColumnText(0), Value: row.ColumnBlob(1, nil), Time: fromMicros(row.ColumnInt64(2))}
+			state := storage.State{Key: row.ColumnText(0), Value: row.ColumnBlob(1, nil), Time: fromMicros(row.ColumnInt64(2))}
 			if expires := row.ColumnInt64(3); expires != 0 {
 				state.Expires = fromMicros(expires)
 			}
@@ -35,7 +35,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []explorer.St
 }
 
 // PutStates implements explorer.Store.
-func (s *Store) PutStates(ctx context.Context, states ...explorer.State) error {
+func (s *Store) PutStates(ctx context.Context, states ...storage.State) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return s.write(ctx, func(w *writer) {

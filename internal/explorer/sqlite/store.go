@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -69,7 +69,7 @@ type Store struct {
 	sweeping sync.WaitGroup
 }
 
-var _ explorer.Store = (*Store)(nil)
+var _ storage.Store = (*Store)(nil)
 
 // Open opens the store in a directory, which no other collector may be using. Its errors are fit to show.
 func Open(opts Options) (*Store, error) {
@@ -249,8 +249,8 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 }
 
 // Health implements explorer.Store.
-func (s *Store) Health(ctx context.Context) (explorer.Health, error) {
-	h := explorer.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize}
+func (s *Store) Health(ctx context.Context) (storage.Health, error) {
+	h := storage.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize}
 	err := s.read(ctx, func(v *view) {
 		h.Migrating = v.unmigrated()
 		for i, seg := range v.segments() {

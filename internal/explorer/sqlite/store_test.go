@@ -20,14 +20,16 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
-func entries(records []*event.Record) []*explorer.Entry {
-	all := make([]*explorer.Entry, len(records))
+func entries(records []*event.Record) []*storage.Entry {
+	all := make([]*storage.Entry, len(records))
 	for i, r := range records {
-		all[i] = explorer.NewEntry(r)
+		all[i] = storage.NewEntry(r)
 	}
 	return all
 }
@@ -67,7 +69,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 	q := explorer.New(s, explorer.Options{})
 	var got strings.Builder
 	var records []*event.Record
-	for e, err := range q.Export(t.Context(), explorer.Filter{}) {
+	for e, err := range q.Export(t.Context(), query.Filter{}) {
 		require.NoError(t, err)
 		line, err := e.MarshalJSON()
 		require.NoError(t, err)
@@ -75,7 +77,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 		records = append(records, e.Record)
 	}
 	assert.Equal(t, string(want), got.String())
-	tool, err := q.Tool(t.Context(), explorer.Filter{}, explorer.ToolName{Server: "orders", Tool: "archive"})
+	tool, err := q.Tool(t.Context(), query.Filter{}, storage.ToolName{Server: "orders", Tool: "archive"})
 	require.NoError(t, err)
 	assert.True(t, tool.Listed)
 
@@ -112,7 +114,7 @@ func TestEventsFromTheFutureAreRedatedOnce(t *testing.T) {
 	times := func() map[string]time.Time {
 		s := open(t, Options{Directory: directory})
 		s.sweeping.Wait()
-		rows, err := s.Rows(t.Context(), explorer.RowQuery{Limit: len(records)})
+		rows, err := s.Rows(t.Context(), storage.RowQuery{Limit: len(records)})
 		require.NoError(t, err)
 		health, err := s.Health(t.Context())
 		require.NoError(t, err)
@@ -183,7 +185,7 @@ func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 	}
 	check("when new")
 	// Both of these make the log and its index anew.
-	erased, err := s.Erase(t.Context(), explorer.UserEvents{User: "ann"})
+	erased, err := s.Erase(t.Context(), storage.UserEvents{User: "ann"})
 	require.NoError(t, err)
 	require.Positive(t, erased)
 	check("after an erasure")
@@ -195,7 +197,7 @@ func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 func TestDamagedSegmentGivesNoWrongFigure(t *testing.T) {
 	directory := filled(t, storetest.Generate(1, 150))
 	alter(t, directory, "UPDATE segment_columns SET data = zeroblob(length(data)) WHERE id % 8 = 6")
-	_, err := explorer.New(open(t, Options{Directory: directory}), explorer.Options{}).Overview(t.Context(), explorer.Filter{})
+	_, err := explorer.New(open(t, Options{Directory: directory}), explorer.Options{}).Overview(t.Context(), query.Filter{})
 	assert.ErrorContains(t, err, "is damaged")
 }
 
@@ -214,8 +216,8 @@ func TestNoDamageCrashes(t *testing.T) {
 		s, err := Open(Options{Directory: directory})
 		if err == nil {
 			q := explorer.New(s, explorer.Options{})
-			_, findings := q.Findings(t.Context(), explorer.Filter{Query: "parcel"}, explorer.Page{})
-			_, events := q.Events(t.Context(), explorer.Filter{}, explorer.Page{Limit: 300})
+			_, findings := q.Findings(t.Context(), query.Filter{Query: "parcel"}, query.Page{})
+			_, events := q.Events(t.Context(), query.Filter{}, query.Page{Limit: 300})
 			err = errors.Join(findings, events, s.Write(t.Context(), entries(records[220:])))
 			require.NoError(t, s.Close())
 		}
@@ -251,7 +253,7 @@ func TestSlowQueryHoldsUpNoWrite(t *testing.T) {
 	write(t, s, records[:100])
 	require.NoError(t, s.read(t.Context(), func(v *view) {
 		write(t, s, records[100:])
-		assert.Len(t, v.seqs(v.matcher(&explorer.Selection{})), 99, "the query keeps its snapshot")
+		assert.Len(t, v.seqs(v.matcher(&storage.Selection{})), 99, "the query keeps its snapshot")
 	}))
 	storetest.CheckHolds(t, s, records)
 
@@ -272,8 +274,8 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 		write(t, s, records[n-150:n])
 		reference := storetest.NewReference()
 		require.NoError(t, reference.Write(t.Context(), entries(records[:n])))
-		for _, selection := range []explorer.Selection{{}, {Looping: true}, {Search: search.Parse("parcel")}} {
-			a := explorer.Aggregation{Selection: selection, By: []explorer.Dimension{explorer.ByTool}, Latency: true, Sessions: true, Users: true}
+		for _, selection := range []storage.Selection{{}, {Looping: true}, {Search: search.Parse("parcel")}} {
+			a := storage.Aggregation{Selection: selection, By: []storage.Dimension{storage.ByTool}, Latency: true, Sessions: true, Users: true}
 			want, _ := reference.Aggregate(t.Context(), a)
 			for range 2 {
 				got, err := s.Aggregate(t.Context(), a)
@@ -281,8 +283,8 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 				require.ElementsMatch(t, want[0], got[0])
 			}
 		}
-		for _, order := range []explorer.Order{explorer.OrderEvents, explorer.OrderErrors} {
-			a := explorer.Aggregation{By: []explorer.Dimension{explorer.BySession}, Order: order, Limit: 7}
+		for _, order := range []storage.Order{storage.OrderEvents, storage.OrderErrors} {
+			a := storage.Aggregation{By: []storage.Dimension{storage.BySession}, Order: order, Limit: 7}
 			want, _ := reference.Aggregate(t.Context(), a)
 			for range 2 {
 				got, err := s.Aggregate(t.Context(), a)
@@ -301,9 +303,9 @@ func TestReadsWritesAndErasuresAtOnce(t *testing.T) {
 	work := func(part []*event.Record) error {
 		for batch := range slices.Chunk(part, 25) {
 			written := s.Write(t.Context(), entries(batch))
-			groups, counted := s.Aggregate(t.Context(), explorer.Aggregation{}, explorer.Aggregation{By: []explorer.Dimension{explorer.ByServer}, Sessions: true})
-			_, listed := q.Sessions(t.Context(), explorer.Filter{Query: "parcel"}, explorer.Page{Limit: 5})
-			_, ofUser := q.Sessions(t.Context(), explorer.Filter{User: "user-4"}, explorer.Page{Limit: 5})
+			groups, counted := s.Aggregate(t.Context(), storage.Aggregation{}, storage.Aggregation{By: []storage.Dimension{storage.ByServer}, Sessions: true})
+			_, listed := q.Sessions(t.Context(), query.Filter{Query: "parcel"}, query.Page{Limit: 5})
+			_, ofUser := q.Sessions(t.Context(), query.Filter{User: "user-4"}, query.Page{Limit: 5})
 			if err := errors.Join(written, counted, listed, ofUser); err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // groupKey tells a group from the others.
@@ -78,10 +78,10 @@ func (t *totals) size() int {
 // counter adds rows to the totals of one aggregation.
 type counter struct {
 	*totals
-	a *explorer.Aggregation
+	a *storage.Aggregation
 	m *matcher
 	// byNames are the dimensions of cells that it groups by.
-	byNames           []explorer.Dimension
+	byNames           []storage.Dimension
 	bySession, byUser bool
 	step              int64
 	// latest is the index of the group that was last added to.
@@ -90,16 +90,16 @@ type counter struct {
 	isError, isHidden, isFailedTask uint32
 }
 
-func (v *view) newCounter(a *explorer.Aggregation, m *matcher) *counter {
-	c := &counter{a: a, m: m, step: a.Step.Microseconds(), bySession: slices.Contains(a.By, explorer.BySession), byUser: slices.Contains(a.By, explorer.ByUser)}
+func (v *view) newCounter(a *storage.Aggregation, m *matcher) *counter {
+	c := &counter{a: a, m: m, step: a.Step.Microseconds(), bySession: slices.Contains(a.By, storage.BySession), byUser: slices.Contains(a.By, storage.ByUser)}
 	for d := range cellDimensions {
 		if slices.Contains(a.By, d) {
 			c.byNames = append(c.byNames, d)
 		}
 	}
-	c.isError, _ = v.number(names, string(explorer.OutcomeError))
-	c.isHidden, _ = v.number(names, string(explorer.OutcomeHiddenFailure))
-	c.isFailedTask, _ = v.number(names, string(explorer.OutcomeFailedTask))
+	c.isError, _ = v.number(names, string(storage.OutcomeError))
+	c.isHidden, _ = v.number(names, string(storage.OutcomeHiddenFailure))
+	c.isFailedTask, _ = v.number(names, string(storage.OutcomeFailedTask))
 	return c
 }
 
@@ -190,7 +190,7 @@ func (c *counter) group(key groupKey) *group {
 func (c *counter) addRun(g *group, seg *segment, of cell, lo, hi int) {
 	n := int64(hi - lo)
 	g.events += n
-	switch of.name(explorer.ByOutcome) {
+	switch of.name(storage.ByOutcome) {
 	case c.isError:
 		g.errors += n
 	case c.isHidden:
@@ -222,8 +222,8 @@ func (c *counter) addRun(g *group, seg *segment, of cell, lo, hi int) {
 }
 
 func (f *costlyFigures) addLatencies(latencies uint16s, lo, hi int) {
-	if f.buckets == nil && len(f.latencies)+hi-lo > explorer.LatencyBuckets {
-		f.buckets = make([]int64, 1+explorer.LatencyBuckets)
+	if f.buckets == nil && len(f.latencies)+hi-lo > storage.LatencyBuckets {
+		f.buckets = make([]int64, 1+storage.LatencyBuckets)
 		for _, latency := range f.latencies {
 			f.buckets[latency]++
 		}
@@ -238,10 +238,10 @@ func (f *costlyFigures) addLatencies(latencies uint16s, lo, hi int) {
 	}
 }
 
-func (f *costlyFigures) histogram() (h explorer.Histogram) {
+func (f *costlyFigures) histogram() (h storage.Histogram) {
 	for latency, n := range f.buckets {
 		if latency > 0 && n > 0 {
-			h = append(h, explorer.Bucket{Index: latency - 1, Count: n})
+			h = append(h, storage.Bucket{Index: latency - 1, Count: n})
 		}
 	}
 	slices.Sort(f.latencies)
@@ -249,7 +249,7 @@ func (f *costlyFigures) histogram() (h explorer.Histogram) {
 		if n := len(h); n > 0 && h[n-1].Index == int(latency)-1 {
 			h[n-1].Count++
 		} else if latency > 0 {
-			h = append(h, explorer.Bucket{Index: int(latency) - 1, Count: 1})
+			h = append(h, storage.Bucket{Index: int(latency) - 1, Count: 1})
 		}
 	}
 	return h

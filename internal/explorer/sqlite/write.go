@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // writer is the one connection that changes the store.
@@ -59,7 +59,7 @@ func (w *writer) changed(seq int64) {
 }
 
 // Write implements explorer.Store.
-func (s *Store) Write(ctx context.Context, entries []*explorer.Entry) error {
+func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.fillReserve()
@@ -88,17 +88,17 @@ func (s *Store) warn(err error) {
 const insertEvent = `INSERT INTO events (` + rowColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
 // insert adds all of an event but its body, and reports whether it is new.
-func (w *writer) insert(e *explorer.Entry) bool {
+func (w *writer) insert(e *storage.Entry) bool {
 	r := &e.Row
 	if w.query("SELECT 1 FROM events WHERE id = ?", r.ID).scan() {
 		return false
 	}
-	var n [explorer.Dimensions]uint32
+	var n [storage.Dimensions]uint32
 	for d, text := range r.Key() {
-		n[d] = w.intern(dictionaryOf(explorer.Dimension(d)), text)
+		n[d] = w.intern(dictionaryOf(storage.Dimension(d)), text)
 	}
 	seq, terms := w.state.nextSeq, w.joinTerms(e)
-	looping := r.ArgumentsKey != 0 && w.joinLoop(n[explorer.BySession], r.ArgumentsKey)
+	looping := r.ArgumentsKey != 0 && w.joinLoop(n[storage.BySession], r.ArgumentsKey)
 	w.exec(insertEvent, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11],
 		r.Time.UnixMicro(), r.DurationMS, r.InputTokens, r.OutputTokens, looping, seq,
 		r.ArgumentsKey, r.ID, r.CallID, r.Task, r.Round, r.Resource, r.UserName, r.Agent, r.Intent, r.Message)
@@ -119,16 +119,16 @@ func (w *writer) insert(e *explorer.Entry) bool {
 // equalCalls returns as many of a session's calls with equal arguments as it takes to make a loop.
 func (w *writer) equalCalls(session uint32, key int64) []int64 {
 	return w.query("SELECT seq FROM events WHERE session = ? AND arguments_key = ? AND arguments_key != 0 LIMIT ?",
-		session, key, int64(explorer.LoopCalls)).integers()
+		session, key, int64(storage.LoopCalls)).integers()
 }
 
 // joinLoop reports whether one more such call is part of a loop. If it is the one that makes it so, it marks the others.
 func (w *writer) joinLoop(session uint32, key int64) bool {
 	others := w.equalCalls(session, key)
-	if len(others) == explorer.LoopCalls-1 {
+	if len(others) == storage.LoopCalls-1 {
 		w.setLooping(others, true)
 	}
-	return len(others) >= explorer.LoopCalls-1
+	return len(others) >= storage.LoopCalls-1
 }
 
 func (w *writer) setLooping(seqs []int64, looping bool) {
@@ -141,16 +141,16 @@ func (w *writer) setLooping(seqs []int64, looping bool) {
 // settleTask gives a task's creation the failure of its outcomes, or takes it away if none is left.
 func (w *writer) settleTask(callID string) {
 	name := func(text string) uint32 { return w.intern(names, text) }
-	ok, failed := name(string(explorer.OutcomeOK)), name(string(explorer.OutcomeFailedTask))
+	ok, failed := name(string(storage.OutcomeOK)), name(string(storage.OutcomeFailedTask))
 	outcome, group, message := ok, int64(0), ""
 	for row := range w.query(`SELECT error_group, message FROM events LEFT JOIN names ON names.id = error_group
 		WHERE call_id = ? AND call_id != '' AND class = ? AND task = ? ORDER BY names.text DESC, message DESC LIMIT 1`,
-		callID, name(string(explorer.ClassTaskOutcome)), explorer.TaskFailed).rows() {
+		callID, name(string(storage.ClassTaskOutcome)), storage.TaskFailed).rows() {
 		outcome, group, message = failed, row.ColumnInt64(0), row.ColumnText(1)
 	}
 	for _, seq := range w.query(`UPDATE events SET outcome = ?1, error_group = ?2, message = ?3
 		WHERE call_id = ?4 AND call_id != '' AND class = ?5 AND task = ?6 AND outcome IN (?7, ?8) AND (outcome, error_group, message) != (?1, ?2, ?3)
-		RETURNING seq`, outcome, group, message, callID, name(string(explorer.ClassCall)), explorer.TaskCreated, ok, failed).integers() {
+		RETURNING seq`, outcome, group, message, callID, name(string(storage.ClassCall)), storage.TaskCreated, ok, failed).integers() {
 		w.changed(seq)
 	}
 }

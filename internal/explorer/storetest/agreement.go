@@ -13,11 +13,13 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // CheckHolds checks that a store answers as one would that was given just these records, which Generate made.
-func CheckHolds(t *testing.T, store explorer.Store, records []*event.Record) {
+func CheckHolds(t *testing.T, store storage.Store, records []*event.Record) {
 	t.Helper()
 	AwaitMigration(t, store)
 	reference := NewReference()
@@ -26,10 +28,10 @@ func CheckHolds(t *testing.T, store explorer.Store, records []*event.Record) {
 }
 
 // checkStore asks a store and the reference the same random questions.
-func checkStore(t *testing.T, store explorer.Store, reference *Reference, questions int) {
+func checkStore(t *testing.T, store storage.Store, reference *Reference, questions int) {
 	ctx, rng := t.Context(), rand.New(rand.NewPCG(4, 5))
-	all := answer(reference.Rows(ctx, explorer.RowQuery{Limit: 1 << 20}))(t)
-	require.Equal(t, all, answer(store.Rows(ctx, explorer.RowQuery{Limit: len(all) + 1}))(t))
+	all := answer(reference.Rows(ctx, storage.RowQuery{Limit: 1 << 20}))(t)
+	require.Equal(t, all, answer(store.Rows(ctx, storage.RowQuery{Limit: len(all) + 1}))(t))
 	some := append(ids(all[:min(len(all), 300)]), "evt_absent")
 	require.Equal(t, answer(reference.Bodies(ctx, some))(t), answer(store.Bodies(ctx, some))(t))
 	want, got := answer(reference.Health(ctx))(t), answer(store.Health(ctx))(t)
@@ -37,13 +39,13 @@ func checkStore(t *testing.T, store explorer.Store, reference *Reference, questi
 	assert.Equal(t, want, got)
 
 	for range questions {
-		q := explorer.RowQuery{Selection: randomSelection(rng, all), OldestFirst: rng.IntN(2) == 0, Limit: pick(rng, []int{1, 7, 200})}
+		q := storage.RowQuery{Selection: randomSelection(rng, all), OldestFirst: rng.IntN(2) == 0, Limit: pick(rng, []int{1, 7, 200})}
 		if rng.IntN(2) == 0 {
 			q.After = new(all[rng.IntN(len(all))].Position())
 		}
 		require.Equal(t, ids(answer(reference.Rows(ctx, q))(t)), ids(answer(store.Rows(ctx, q))(t)), "%+v", q)
 
-		aggregations := []explorer.Aggregation{randomAggregation(rng, q.Selection), randomAggregation(rng, randomSelection(rng, all))}
+		aggregations := []storage.Aggregation{randomAggregation(rng, q.Selection), randomAggregation(rng, randomSelection(rng, all))}
 		if a := &aggregations[0]; a.Step == 0 && rng.IntN(2) == 0 {
 			if groups := answer(reference.Aggregate(ctx, *a))(t)[0]; len(groups) > 0 {
 				a.After = new(groups[rng.IntN(len(groups))].Rank(a.Order))
@@ -60,7 +62,7 @@ func checkStore(t *testing.T, store explorer.Store, reference *Reference, questi
 }
 
 // normal makes empty lists nil.
-func normal(groups []explorer.Group) (same []explorer.Group) {
+func normal(groups []storage.Group) (same []storage.Group) {
 	for _, g := range groups {
 		if len(g.Latency) == 0 {
 			g.Latency = nil
@@ -70,11 +72,11 @@ func normal(groups []explorer.Group) (same []explorer.Group) {
 	return same
 }
 
-func randomSelection(rng *rand.Rand, all []explorer.Row) explorer.Selection {
-	s := explorer.Selection{Where: map[explorer.Dimension][]string{}}
-	row := func() *explorer.Row { return &all[rng.IntN(len(all))] }
+func randomSelection(rng *rand.Rand, all []storage.Row) storage.Selection {
+	s := storage.Selection{Where: map[storage.Dimension][]string{}}
+	row := func() *storage.Row { return &all[rng.IntN(len(all))] }
 	for range rng.IntN(4) {
-		switch d := explorer.Dimension(rng.IntN(int(explorer.Dimensions))); rng.IntN(16) {
+		switch d := storage.Dimension(rng.IntN(int(storage.Dimensions))); rng.IntN(16) {
 		case 0, 1:
 			s.From = row().Time
 		case 2, 3:
@@ -99,7 +101,7 @@ func randomSelection(rng *rand.Rand, all []explorer.Row) explorer.Selection {
 		case 10:
 			s.Times = []time.Time{row().Time, row().Time}
 		case 11:
-			s.Latency = &explorer.BucketRange{From: explorer.LatencyBucket(10), To: explorer.LatencyBucket(200)}
+			s.Latency = &storage.BucketRange{From: storage.LatencyBucket(10), To: storage.LatencyBucket(200)}
 		default:
 			s.Where[d] = []string{row().Key()[d], row().Key()[d], "absent"}[:pick(rng, []int{0, 1, 1, 1, 2, 2, 3})]
 		}
@@ -107,30 +109,30 @@ func randomSelection(rng *rand.Rand, all []explorer.Row) explorer.Selection {
 	return s
 }
 
-func randomAggregation(rng *rand.Rand, s explorer.Selection) explorer.Aggregation {
-	a := explorer.Aggregation{
+func randomAggregation(rng *rand.Rand, s storage.Selection) storage.Aggregation {
+	a := storage.Aggregation{
 		Selection: s, Latency: rng.IntN(2) == 0, Sessions: rng.IntN(2) == 0, Users: rng.IntN(2) == 0,
-		Order: explorer.Order(rng.IntN(4)), Limit: pick(rng, []int{0, 0, 1, 5}),
+		Order: storage.Order(rng.IntN(4)), Limit: pick(rng, []int{0, 0, 1, 5}),
 	}
-	for _, d := range rng.Perm(int(explorer.Dimensions))[:rng.IntN(4)] {
-		a.By = append(a.By, explorer.Dimension(d))
+	for _, d := range rng.Perm(int(storage.Dimensions))[:rng.IntN(4)] {
+		a.By = append(a.By, storage.Dimension(d))
 	}
 	switch rng.IntN(4) {
 	case 0:
 		a.Step = pick(rng, []time.Duration{time.Minute, 6 * time.Hour, 7 * 24 * time.Hour})
 	case 1:
-		a.By, a.Limit = []explorer.Dimension{explorer.BySession}, 1+rng.IntN(4)
+		a.By, a.Limit = []storage.Dimension{storage.BySession}, 1+rng.IntN(4)
 	}
 	return a
 }
 
 // filters are those that every figure is checked under.
-var filters = []explorer.Filter{
+var filters = []query.Filter{
 	{},
 	{From: Start.Add(17*time.Hour + 123*time.Millisecond), To: Start.Add(55*time.Hour + time.Nanosecond)},
 	{From: Start.Add(40 * time.Hour), Server: "orders"},
 	{Tool: "search", Client: "cursor"},
-	{Client: explorer.None, ServerVersion: "1.1"},
+	{Client: query.None, ServerVersion: "1.1"},
 	{User: "user-3"},
 	{Session: "ses_7"},
 	{Outcome: "error", To: Start.Add(30 * time.Hour)},
@@ -141,8 +143,8 @@ var filters = []explorer.Filter{
 }
 
 // CheckSameAnswers checks that two stores, which hold what Generate made, give the same answer to every query.
-func CheckSameAnswers(t *testing.T, want, got explorer.Store) {
-	ctx, page := t.Context(), explorer.Page{Limit: 12}
+func CheckSameAnswers(t *testing.T, want, got storage.Store) {
+	ctx, page := t.Context(), query.Page{Limit: 12}
 	for _, f := range filters {
 		for name, ask := range map[string]func(*explorer.Queries) (any, error){
 			"choices":  func(q *explorer.Queries) (any, error) { return q.Choices(ctx, f) },
@@ -151,7 +153,7 @@ func CheckSameAnswers(t *testing.T, want, got explorer.Store) {
 			"findings": func(q *explorer.Queries) (any, error) { return q.Findings(ctx, f, page) },
 			"tools":    func(q *explorer.Queries) (any, error) { return q.Tools(ctx, f, page) },
 			"tool": func(q *explorer.Queries) (any, error) {
-				return q.Tool(ctx, f, explorer.ToolName{Server: "orders", Tool: "search"})
+				return q.Tool(ctx, f, storage.ToolName{Server: "orders", Tool: "search"})
 			},
 			"sessions":   func(q *explorer.Queries) (any, error) { return q.Sessions(ctx, f, page) },
 			"events":     func(q *explorer.Queries) (any, error) { return q.Events(ctx, f, page) },
@@ -162,7 +164,7 @@ func CheckSameAnswers(t *testing.T, want, got explorer.Store) {
 			"releases":   func(q *explorer.Queries) (any, error) { return q.Releases(ctx, f, page) },
 			"redactions": func(q *explorer.Queries) (any, error) { return q.Redactions(ctx, f, page) },
 		} {
-			text := func(store explorer.Store) string {
+			text := func(store storage.Store) string {
 				return string(answer(json.MarshalIndent(answer(ask(queries(store)))(t), "", " "))(t))
 			}
 			require.Equal(t, text(want), text(got), "%s?%s", name, f.Values().Encode())
@@ -171,15 +173,15 @@ func CheckSameAnswers(t *testing.T, want, got explorer.Store) {
 }
 
 // pagesOf checks that small pages join up to the list that one large page has.
-func pagesOf[T any](t *testing.T, name string, p explorer.Page, list func(explorer.Page) (explorer.List[T], error)) {
+func pagesOf[T any](t *testing.T, name string, p query.Page, list func(query.Page) (query.List[T], error)) {
 	t.Helper()
-	p.Limit = explorer.MaxLimit
+	p.Limit = query.MaxLimit
 	whole := answer(list(p))(t)
 	require.Empty(t, whole.NextCursor, name)
 	require.Greater(t, len(whole.Items), 2, name)
 	var joined []T
 	p.Limit = (len(whole.Items) + 2) / 3
-	for item, err := range explorer.All(p, list) {
+	for item, err := range query.All(p, list) {
 		require.NoError(t, err)
 		joined = append(joined, *item)
 	}
@@ -193,17 +195,17 @@ func pagesOf[T any](t *testing.T, name string, p explorer.Page, list func(explor
 }
 
 func checkPaging(t *testing.T, q *explorer.Queries) {
-	ctx, errors := t.Context(), explorer.Filter{Outcome: "error"}
-	type page = explorer.Page
+	ctx, errors := t.Context(), query.Filter{Outcome: "error"}
+	type page = query.Page
 	for _, reverse := range []bool{false, true} {
-		pagesOf(t, "rows", page{Reverse: reverse}, func(p page) (explorer.List[explorer.Row], error) { return q.Rows(ctx, errors, p) })
-		pagesOf(t, "tools", page{Sort: "errors", Reverse: reverse}, func(p page) (explorer.List[explorer.Tool], error) { return q.Tools(ctx, everything, p) })
+		pagesOf(t, "rows", page{Reverse: reverse}, func(p page) (query.List[storage.Row], error) { return q.Rows(ctx, errors, p) })
+		pagesOf(t, "tools", page{Sort: "errors", Reverse: reverse}, func(p page) (query.List[explorer.Tool], error) { return q.Tools(ctx, everything, p) })
 	}
 	for _, sort := range []string{"started_at", "last_seen", "calls", "errors"} {
-		pagesOf(t, "sessions by "+sort, page{Sort: sort}, func(p page) (explorer.List[explorer.Session], error) { return q.Sessions(ctx, everything, p) })
+		pagesOf(t, "sessions by "+sort, page{Sort: sort}, func(p page) (query.List[explorer.Session], error) { return q.Sessions(ctx, everything, p) })
 	}
-	pagesOf(t, "users", page{}, func(p page) (explorer.List[explorer.User], error) { return q.Users(ctx, everything, p) })
-	pagesOf(t, "reports", page{}, func(p page) (explorer.List[explorer.Report], error) {
+	pagesOf(t, "users", page{}, func(p page) (query.List[explorer.User], error) { return q.Users(ctx, everything, p) })
+	pagesOf(t, "reports", page{}, func(p page) (query.List[explorer.Report], error) {
 		missing, err := q.Missing(ctx, everything, p)
 		return missing.List, err
 	})

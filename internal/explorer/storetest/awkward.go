@@ -9,11 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 // checkHostileText puts what could end a string or a statement into every field, and finds each by itself.
-func checkHostileText(t *testing.T, store explorer.Store) {
+func checkHostileText(t *testing.T, store storage.Store) {
 	texts := []string{`'); DROP TABLE events; --`, `"\`, "a\x00b", "tab\tline\nend", `{x:String} ? $1 \N %_`, `<script>alert(1)</script>`, `['a']`, "😀/../"}
 	s, q, ctx := newScript("x"), queries(store), t.Context()
 	for _, text := range texts {
@@ -23,13 +25,13 @@ func checkHostileText(t *testing.T, store explorer.Store) {
 	}
 	Deliver(t, store, s.records)
 	for i, text := range texts {
-		f := explorer.Filter{Server: text, ServerVersion: text, Tool: text, Client: text, ClientVersion: text, User: text, Session: text, Tags: map[string]string{text: text}}
+		f := query.Filter{Server: text, ServerVersion: text, Tool: text, Client: text, ClientVersion: text, User: text, Session: text, Tags: map[string]string{text: text}}
 		assert.Equal(t, []string{text}, ids(answer(q.Rows(ctx, f, wholeList))(t).Items))
 		e := answer(q.Event(ctx, text))(t)
 		for _, field := range []string{e.Intent, e.Message, e.UserName, e.CallID, e.Record.UserIntent} {
 			assert.Equal(t, text, field)
 		}
-		assert.EqualValues(t, 1, answer(q.Tool(ctx, everything, explorer.ToolName{Server: text, Tool: text}))(t).Errors)
+		assert.EqualValues(t, 1, answer(q.Tool(ctx, everything, storage.ToolName{Server: text, Tool: text}))(t).Errors)
 		assert.Len(t, answer(q.Replay(ctx, text, "", wholeList))(t).Steps.Items, 1)
 		if i < 3 {
 			assert.EqualValues(t, 1, answer(q.DeleteUser(ctx, text))(t))
@@ -39,16 +41,16 @@ func checkHostileText(t *testing.T, store explorer.Store) {
 }
 
 // checkOneInstant has only IDs to order events by, as with a sender that counts in seconds.
-func checkOneInstant(t *testing.T, store explorer.Store) {
+func checkOneInstant(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	s.calls(300, "get", func(i int, r record) { r.ID, r.Timestamp = fmt.Sprint("evt_", i*7919%300), Start })
 	Deliver(t, store, s.records)
-	pagesOf(t, "rows", explorer.Page{}, func(p explorer.Page) (explorer.List[explorer.Row], error) { return q.Rows(ctx, everything, p) })
-	pagesOf(t, "sessions", explorer.Page{}, func(p explorer.Page) (explorer.List[explorer.Session], error) { return q.Sessions(ctx, everything, p) })
-	assert.Equal(t, []string{"evt_99", "evt_98"}, ids(answer(q.Rows(ctx, everything, explorer.Page{Limit: 2}))(t).Items))
+	pagesOf(t, "rows", query.Page{}, func(p query.Page) (query.List[storage.Row], error) { return q.Rows(ctx, everything, p) })
+	pagesOf(t, "sessions", query.Page{}, func(p query.Page) (query.List[explorer.Session], error) { return q.Sessions(ctx, everything, p) })
+	assert.Equal(t, []string{"evt_99", "evt_98"}, ids(answer(q.Rows(ctx, everything, query.Page{Limit: 2}))(t).Items))
 }
 
-func checkWrongClock(t *testing.T, store explorer.Store) {
+func checkWrongClock(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	s.call("get", `{}`).Timestamp = Now.AddDate(1, 0, 0)
 	write(t, store, s.records)
@@ -60,7 +62,7 @@ func checkWrongClock(t *testing.T, store explorer.Store) {
 	series := answer(q.Series(ctx, everything))(t)
 	assert.Equal(t, []int64{60, 1}, []int64{series.StepSeconds, series.Future})
 
-	widest := explorer.Filter{From: time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC), To: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)}
+	widest := query.Filter{From: time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC), To: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)}
 	assert.EqualValues(t, 121, answer(q.Overview(ctx, widest))(t).Calls)
 	points := answer(q.Series(ctx, widest))(t).Points
 	require.LessOrEqual(t, len(points), 100)

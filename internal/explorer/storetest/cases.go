@@ -11,11 +11,13 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 func jsonOf[T any](t *testing.T, value T) string { return string(answer(json.Marshal(value))(t)) }
 
-func checkEmpty(t *testing.T, store explorer.Store) {
+func checkEmpty(t *testing.T, store storage.Store) {
 	q, ctx := queries(store), t.Context()
 	assert.Empty(t, q.Status(ctx).Problem)
 	assert.Zero(t, q.Status(ctx).Events)
@@ -27,14 +29,14 @@ func checkEmpty(t *testing.T, store explorer.Store) {
 	assert.Equal(t, `{"items":[],"unknown_tools":[]}`, jsonOf(t, answer(q.Missing(ctx, everything, wholeList))(t)))
 	assert.Zero(t, answer(q.DeleteUser(ctx, "nobody"))(t))
 	_, err := q.Event(ctx, "evt_absent")
-	require.ErrorIs(t, err, explorer.ErrNotFound)
+	require.ErrorIs(t, err, query.ErrNotFound)
 	_, err = q.Replay(ctx, "ses_absent", "", wholeList)
-	require.ErrorIs(t, err, explorer.ErrNotFound)
-	_, err = q.Tool(ctx, everything, explorer.ToolName{Server: "a", Tool: "b"})
-	require.ErrorIs(t, err, explorer.ErrNotFound)
+	require.ErrorIs(t, err, query.ErrNotFound)
+	_, err = q.Tool(ctx, everything, storage.ToolName{Server: "a", Tool: "b"})
+	require.ErrorIs(t, err, query.ErrNotFound)
 }
 
-func checkReplay(t *testing.T, store explorer.Store) {
+func checkReplay(t *testing.T, store storage.Store) {
 	s := newScript("orders")
 	failed := s.call("find", `{"day":"today","context":"a"}`).fails("bad day").because("Finding the order")
 	failed.ClientName, failed.IdentifyActorGivenID, failed.IdentifyActorName = "cursor", "u-1", "Dana"
@@ -47,7 +49,7 @@ func checkReplay(t *testing.T, store explorer.Store) {
 	s.call("pay", `{}`).partOf("rounds").tagged(event.TagMRTR, "continuation")
 	task := s.call("export", `{}`).creates("task")
 	s.outcome("task", event.TaskCompleted).takes(9000).SessionID = s.session
-	s.call(explorer.ReportTool, `{}`)
+	s.call(storage.ReportTool, `{}`)
 	Deliver(t, store, s.records)
 
 	q := queries(store)
@@ -68,16 +70,16 @@ func checkReplay(t *testing.T, store explorer.Store) {
 	assert.Equal(t, []string{"helper"}, replay.Agents)
 
 	session := replay.Session
-	session.Figures = explorer.Figures{}
+	session.Figures = storage.Figures{}
 	assert.Equal(t, explorer.Session{
 		ID: s.session, TotalCalls: 8, TotalFailures: 1, Reports: 1, StartedAt: failed.Timestamp, EndedAt: s.now.Add(8 * time.Second),
 		Client: "cursor", UserID: "u-1", UserName: "Dana", Servers: []string{"orders", "wiki"}, Intent: "Finding the order",
 	}, session)
-	assert.Equal(t, 7, answer(q.Replay(t.Context(), s.session, task.ID, explorer.Page{Limit: 3}))(t).Steps.Items[0].Number)
+	assert.Equal(t, 7, answer(q.Replay(t.Context(), s.session, task.ID, query.Page{Limit: 3}))(t).Steps.Items[0].Number)
 }
 
 // checkTasks has outcomes come before and after their creation, from several replicas.
-func checkTasks(t *testing.T, store explorer.Store) {
+func checkTasks(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("billing"), queries(store), t.Context()
 	s.call("export", `{"n":1}`).creates("first")
 	s.outcome("first", event.TaskFailed)
@@ -103,7 +105,7 @@ func checkTasks(t *testing.T, store explorer.Store) {
 	assert.Nil(t, steps[2].TaskOutcome)
 }
 
-func checkTool(t *testing.T, store explorer.Store) {
+func checkTool(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	s.describe("find:Finds one", "read")
 	for i := range 4 {
@@ -120,7 +122,7 @@ func checkTool(t *testing.T, store explorer.Store) {
 	s.describe("find:Finds many", "read")
 	Deliver(t, store, s.records)
 
-	name := explorer.ToolName{Server: "orders", Tool: "find"}
+	name := storage.ToolName{Server: "orders", Tool: "find"}
 	detail := answer(q.Tool(ctx, everything, name))(t)
 	assert.Equal(t, []int64{4, 350, 100}, []int64{detail.Calls, detail.DefinitionBytes, detail.DefinitionTokens})
 	assert.True(t, detail.Listed)
@@ -134,26 +136,26 @@ func checkTool(t *testing.T, store explorer.Store) {
 	var total int64
 	for _, bar := range detail.Latency {
 		total += bar.Calls
-		assert.Len(t, answer(q.Rows(ctx, explorer.Filter{Tool: "find", MinMS: bar.FromMS, MaxMS: bar.ToMS}, wholeList))(t).Items, int(bar.Calls))
+		assert.Len(t, answer(q.Rows(ctx, query.Filter{Tool: "find", MinMS: bar.FromMS, MaxMS: bar.ToMS}, wholeList))(t).Items, int(bar.Calls))
 	}
 	assert.EqualValues(t, 4, total)
 
 	var marks []string
-	for _, mark := range answer(q.Series(ctx, explorer.Filter{Server: "orders", Tool: "find"}))(t).Marks {
+	for _, mark := range answer(q.Series(ctx, query.Filter{Server: "orders", Tool: "find"}))(t).Marks {
 		marks = append(marks, mark.Version+mark.Tool)
 	}
 	assert.Equal(t, []string{"1.1find", "1.1"}, marks)
-	release := answer(q.Releases(ctx, explorer.Filter{Tool: "find"}, wholeList))(t).Items[0]
+	release := answer(q.Releases(ctx, query.Filter{Tool: "find"}, wholeList))(t).Items[0]
 	assert.Equal(t, []string{"1.1", "1.0", "changed", "unknown"}, []string{release.Version, release.PreviousVersion, release.Tools[0].Definition, string(release.Tools[0].Failures)})
 }
 
-func checkMissing(t *testing.T, store explorer.Store) {
+func checkMissing(t *testing.T, store storage.Store) {
 	s := newScript("orders")
 	var before []string
 	for i := range 7 {
 		before = append(before, s.call("find_order", fmt.Sprintf(`{"n":%d}`, i)).ID)
 	}
-	s.call(explorer.ReportTool, `{}`).because("Need to change an address")
+	s.call(storage.ReportTool, `{}`).because("Need to change an address")
 	s.call("orders_find_order", `{}`).because("Trying").fails(`unknown tool "orders_find_order"`)
 	s.call("teleport", `{}`).fails("Tool 'teleport' not found")
 	Deliver(t, store, s.records)

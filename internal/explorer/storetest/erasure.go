@@ -9,9 +9,11 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-func exported(t *testing.T, q *explorer.Queries, f explorer.Filter) (ids []string) {
+func exported(t *testing.T, q *explorer.Queries, f query.Filter) (ids []string) {
 	t.Helper()
 	for e, err := range q.Export(t.Context(), f) {
 		require.NoError(t, err)
@@ -21,10 +23,10 @@ func exported(t *testing.T, q *explorer.Queries, f explorer.Filter) (ids []strin
 }
 
 // checkErasure removes what a user's export holds from generated records. All else must be as if they had never come.
-func checkErasure(t *testing.T, store explorer.Store, records []*event.Record) {
+func checkErasure(t *testing.T, store storage.Store, records []*event.Record) {
 	const user = "user-3"
 	q := queries(store)
-	theirs := exported(t, q, explorer.Filter{User: user})
+	theirs := exported(t, q, query.Filter{User: user})
 	left := slices.DeleteFunc(slices.Clone(records), func(r *event.Record) bool { return slices.Contains(theirs, r.ID) })
 	require.Greater(t, len(theirs), 50)
 	assert.EqualValues(t, len(theirs), answer(q.DeleteUser(t.Context(), user))(t))
@@ -38,7 +40,7 @@ func checkErasure(t *testing.T, store explorer.Store, records []*event.Record) {
 }
 
 // checkWhoseEvents has the confirmation, the export and the erasure agree with a list of whose each event is.
-func checkWhoseEvents(t *testing.T, store explorer.Store) {
+func checkWhoseEvents(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	owned := map[string][]string{}
 	of := func(owner string, r record) { owned[owner] = append(owned[owner], r.ID) }
@@ -76,10 +78,10 @@ func checkWhoseEvents(t *testing.T, store explorer.Store) {
 	Deliver(t, store, s.records)
 
 	for _, user := range []string{"ann", "ben", "(none)", "((none))"} {
-		assert.ElementsMatch(t, owned[user], exported(t, q, explorer.Filter{User: explorer.Exactly(user)}), user)
+		assert.ElementsMatch(t, owned[user], exported(t, q, query.Filter{User: query.Exactly(user)}), user)
 		assert.EqualValues(t, len(owned[user]), answer(q.UserEvents(ctx, user))(t).Count(), user)
 	}
-	assert.Len(t, exported(t, q, explorer.Filter{User: "ann", Type: "mcp:initialize"}), 1, "other filters narrow a user's export")
+	assert.Len(t, exported(t, q, query.Filter{User: "ann", Type: "mcp:initialize"}), 1, "other filters narrow a user's export")
 	for _, user := range []string{"(none)", "ann"} {
 		assert.EqualValues(t, len(owned[user]), answer(q.DeleteUser(ctx, user))(t), user)
 	}

@@ -10,11 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // checkEvidence checks that answers claim no more than the calls show, and leave nothing out without a word.
 func checkEvidence(t *testing.T, open Opener) {
-	for name, check := range map[string]func(*testing.T, explorer.Store){
+	for name, check := range map[string]func(*testing.T, storage.Store){
 		"rates": checkRates, "sessions": checkSessions, "users": checkUsers, "unused": checkUnused, "listed": checkListed,
 		"own arguments": checkOwnArguments, "reports": checkReports,
 	} {
@@ -24,25 +26,25 @@ func checkEvidence(t *testing.T, open Opener) {
 
 // inPagesOfOne returns a list's items by following its cursors.
 func inPagesOfOne[T any](
-	t *testing.T, p explorer.Page, list func(explorer.Page) (explorer.List[T], error), text func(*T) string,
+	t *testing.T, p query.Page, list func(query.Page) (query.List[T], error), text func(*T) string,
 ) (all []string) {
 	t.Helper()
 	p.Limit = 1
-	for item, err := range explorer.All(p, list) {
+	for item, err := range query.All(p, list) {
 		require.NoError(t, err)
 		all = append(all, text(item))
 	}
 	return all
 }
 
-func checkRates(t *testing.T, store explorer.Store) {
+func checkRates(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	s.calls(3, "find", func(_ int, r record) { r.fails("timed out").takes(5000) })
 	s.now = s.now.Add(time.Hour)
 	s.calls(7, "find", nil)
 	Deliver(t, store, s.records)
 
-	for _, f := range []explorer.Filter{{}, {Query: "timed out"}, {MinMS: 1000}} {
+	for _, f := range []query.Filter{{}, {Query: "timed out"}, {MinMS: 1000}} {
 		group := answer(q.Errors(ctx, f, wholeList))(t).Items[0]
 		assert.Equal(t, []int64{3, 10}, []int64{group.Count, group.ToolCalls}, f.Values())
 		series := answer(q.Series(ctx, group.Events))(t)
@@ -51,7 +53,7 @@ func checkRates(t *testing.T, store explorer.Store) {
 	}
 }
 
-func checkSessions(t *testing.T, store explorer.Store) {
+func checkSessions(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	s.session = "parallel"
 	s.call("slow", `{}`).takes(8000)
@@ -61,25 +63,25 @@ func checkSessions(t *testing.T, store explorer.Store) {
 	s.session = "read"
 	s.add("mcp:resources/read", "file:///a").fails("no such file")
 	s.session = "report"
-	s.call(explorer.ReportTool, `{}`).takes(0).because("Need refunds")
+	s.call(storage.ReportTool, `{}`).takes(0).because("Need refunds")
 	s.session = "idle"
 	s.add("mcp:initialize", "")
 	Deliver(t, store, s.records)
 
-	list := func(f explorer.Filter, sort string) []string {
-		sessions := func(p explorer.Page) (explorer.List[explorer.Session], error) { return q.Sessions(ctx, f, p) }
-		return inPagesOfOne(t, explorer.Page{Sort: sort}, sessions, func(s *explorer.Session) string {
+	list := func(f query.Filter, sort string) []string {
+		sessions := func(p query.Page) (query.List[explorer.Session], error) { return q.Sessions(ctx, f, p) }
+		return inPagesOfOne(t, query.Page{Sort: sort}, sessions, func(s *explorer.Session) string {
 			return fmt.Sprintf("%s %s %d %s", s.ID, s.EndedAt.Sub(s.StartedAt), s.TotalFailures, s.Intent)
 		})
 	}
 	report, read, one, parallel := "report 0s 0 Need refunds", "read 0s 1 ", "one 5s 0 ", "parallel 8s 0 "
 	assert.Equal(t, []string{report, read, one, parallel}, list(everything, ""))
 	assert.Equal(t, []string{parallel, one, report, read}, list(everything, "calls"))
-	assert.Equal(t, []string{one, parallel}, list(explorer.Filter{Class: "call"}, ""))
-	assert.Equal(t, []string{read}, list(explorer.Filter{Outcome: explorer.AnyFailure}, ""))
+	assert.Equal(t, []string{one, parallel}, list(query.Filter{Class: "call"}, ""))
+	assert.Equal(t, []string{read}, list(query.Filter{Outcome: query.AnyFailure}, ""))
 }
 
-func checkUsers(t *testing.T, store explorer.Store) {
+func checkUsers(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("orders"), queries(store), t.Context()
 	by := func(r record, id, name string) { r.IdentifyActorGivenID, r.IdentifyActorName = id, name }
 	by(s.call("find", `{}`), "u-1", "Dana Élan")
@@ -90,8 +92,8 @@ func checkUsers(t *testing.T, store explorer.Store) {
 	Deliver(t, store, s.records)
 
 	list := func(name string) []string {
-		users := func(p explorer.Page) (explorer.List[explorer.User], error) { return q.Users(ctx, everything, p) }
-		return inPagesOfOne(t, explorer.Page{Name: name}, users, func(u *explorer.User) string { return fmt.Sprint(u.Name, " ", u.Calls) })
+		users := func(p query.Page) (query.List[explorer.User], error) { return q.Users(ctx, everything, p) }
+		return inPagesOfOne(t, query.Page{Name: name}, users, func(u *explorer.User) string { return fmt.Sprint(u.Name, " ", u.Calls) })
 	}
 	assert.Equal(t, []string{"Dana Élan 1", "Reader u-2 0", "Reader u-3 0"}, list(""))
 	assert.Equal(t, []string{"Dana Élan 1"}, list(" éla"))
@@ -99,29 +101,29 @@ func checkUsers(t *testing.T, store explorer.Store) {
 	assert.Equal(t, []string{"Reader u-2 0", "Reader u-3 0"}, list("reader"))
 }
 
-func checkUnused(t *testing.T, store explorer.Store) {
+func checkUnused(t *testing.T, store storage.Store) {
 	idle, busy, q, ctx := newScript("idle"), newScript("busy"), queries(store), t.Context()
 	idle.describe("find")
 	busy.describe("find", "old", "older")
 	busy.calls(40, "find", nil)
 	Deliver(t, store, append(idle.records, busy.records...))
 
-	set := answer(q.Toolset(ctx, everything, explorer.Page{Unused: true}))(t)
+	set := answer(q.Toolset(ctx, everything, query.Page{Unused: true}))(t)
 	require.Len(t, set.Items, 2)
 	assert.Equal(t, []string{"old", "older"}, []string{set.Items[0].Tool, set.Items[1].Tool})
 	assert.Equal(t, []explorer.ListingCost{
 		{Server: "busy", Tools: 3, Tokens: 300, UnusedTools: 2, UnusedTokens: 200}, {Server: "idle", Tools: 1, Tokens: 100},
 	}, set.Listings)
 
-	unused := func(f explorer.Filter, server, tool string) bool {
-		return answer(q.Tool(ctx, f, explorer.ToolName{Server: server, Tool: tool}))(t).Unused
+	unused := func(f query.Filter, server, tool string) bool {
+		return answer(q.Tool(ctx, f, storage.ToolName{Server: server, Tool: tool}))(t).Unused
 	}
 	assert.True(t, unused(everything, "busy", "old"))
 	assert.False(t, unused(everything, "idle", "find"), "its server has had no call")
-	assert.False(t, unused(explorer.Filter{Client: "other"}, "busy", "find"), "another client calls it")
+	assert.False(t, unused(query.Filter{Client: "other"}, "busy", "find"), "another client calls it")
 }
 
-func checkListed(t *testing.T, store explorer.Store) {
+func checkListed(t *testing.T, store storage.Store) {
 	cut, fleet, released := newScript("cut"), newScript("fleet"), newScript("released")
 	cut.add("mcp:tools/list", "").Response = []byte(`{"tools":[{"name":"a"},"[MaxProperties ~]"]}`)
 	cut.call("b", `{}`).fails("bad input")
@@ -153,7 +155,7 @@ func checkListed(t *testing.T, store explorer.Store) {
 	assert.ElementsMatch(t, strings.Fields("fleet/guess released/a"), states["not listed"])
 }
 
-func checkOwnArguments(t *testing.T, store explorer.Store) {
+func checkOwnArguments(t *testing.T, store storage.Store) {
 	s, q, ctx := newScript("desk"), queries(store), t.Context()
 	var want []string
 	for _, name := range []string{"agent_id", "context", "session_id"} {
@@ -170,23 +172,23 @@ func checkOwnArguments(t *testing.T, store explorer.Store) {
 		shown = append(shown, string(step.Arguments))
 	}
 	assert.Equal(t, want, shown)
-	assert.Empty(t, answer(q.Rows(ctx, explorer.Filter{Only: explorer.OnlyLoops}, wholeList))(t).Items)
-	assert.Len(t, answer(q.Rows(ctx, explorer.Filter{Query: "cleo"}, wholeList))(t).Items, 3)
+	assert.Empty(t, answer(q.Rows(ctx, query.Filter{Only: query.OnlyLoops}, wholeList))(t).Items)
+	assert.Len(t, answer(q.Rows(ctx, query.Filter{Query: "cleo"}, wholeList))(t).Items, 3)
 }
 
-func checkReports(t *testing.T, store explorer.Store) {
+func checkReports(t *testing.T, store storage.Store) {
 	s, q := newScript("orders"), queries(store)
 	for i, sentence := range []string{"need refunds", "Need labels", " Need  refunds. ", "Need refunds", "Need invoices", "Need labels"} {
 		s.session = fmt.Sprint("ses_", i%3)
-		s.call(explorer.ReportTool, `{}`).because(sentence)
+		s.call(storage.ReportTool, `{}`).because(sentence)
 	}
 	Deliver(t, store, s.records)
 
-	reports := func(p explorer.Page) (explorer.List[explorer.Report], error) {
+	reports := func(p query.Page) (query.List[explorer.Report], error) {
 		missing, err := q.Missing(t.Context(), everything, p)
 		assert.EqualValues(t, 6, missing.Reports)
 		return missing.List, err
 	}
 	assert.Equal(t, []string{"Need refunds 3 2", "Need labels 2 2", "Need invoices 1 1"},
-		inPagesOfOne(t, explorer.Page{}, reports, func(r *explorer.Report) string { return fmt.Sprint(r.Intent, " ", r.Count, r.Sessions) }))
+		inPagesOfOne(t, query.Page{}, reports, func(r *explorer.Report) string { return fmt.Sprint(r.Intent, " ", r.Count, r.Sessions) }))
 }

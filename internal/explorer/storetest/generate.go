@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -55,7 +55,7 @@ func generateEvent(rng *rand.Rand, s *script) record {
 	topic := pick(rng, topics)
 	switch rng.IntN(30) {
 	case 0:
-		return s.call(explorer.ReportTool, `{}`).because("Need a tool for the " + topic)
+		return s.call(storage.ReportTool, `{}`).because("Need a tool for the " + topic)
 	case 1:
 		return s.add(agentcat.EventTypeCustom, "feedback")
 	case 2:
@@ -64,7 +64,7 @@ func generateEvent(rng *rand.Rand, s *script) record {
 		return s.call("serch", `{}`).fails("Unknown tool: serch")
 	}
 	r := s.call(pick(rng, tools), fmt.Sprintf(`{"page":%d}`, rng.IntN(2))).because("Looking into the " + topic).takes(math.Exp(rng.NormFloat64()*1.5 + 4))
-	r.InputTokens, r.OutputTokens = new(rng.Int32N(100)), new(rng.Int32N(explorer.LargeResultTokens*11/10))
+	r.InputTokens, r.OutputTokens = new(rng.Int32N(100)), new(rng.Int32N(storage.LargeResultTokens*11/10))
 	switch n := rng.IntN(25); {
 	case n < 2 || n < 12 && r.ResourceName == "update" && s.version == "1.1":
 		r.fails(fmt.Sprintf("item %d not found", rng.IntN(1000)))

@@ -11,6 +11,9 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -51,7 +54,7 @@ func byCustomer(customers int) func(int, record) {
 	}
 }
 
-func stateOf(f *explorer.Finding) string {
+func stateOf(f *triage.Finding) string {
 	state := string(f.Status)
 	if f.Regressed {
 		state += " again"
@@ -256,7 +259,7 @@ var histories = []history{
 }
 
 // checkHistories plays each history as a server of its own.
-func checkHistories(t *testing.T, store explorer.Store) {
+func checkHistories(t *testing.T, store storage.Store) {
 	var records []*event.Record
 	for i, h := range histories {
 		s := newScript(fmt.Sprint("server", i))
@@ -265,7 +268,7 @@ func checkHistories(t *testing.T, store explorer.Store) {
 	}
 	Deliver(t, store, records)
 	q := queries(store)
-	all := answer(q.FindingsWith(t.Context(), everything, explorer.AnyStatus, wholeList))(t).Items
+	all := answer(q.FindingsWith(t.Context(), everything, triage.AnyStatus, wholeList))(t).Items
 	releases := answer(q.Releases(t.Context(), everything, wholeList))(t).Items
 	for i, h := range histories {
 		t.Run(h.name, func(t *testing.T) {
@@ -295,7 +298,7 @@ func checkHistories(t *testing.T, store explorer.Store) {
 }
 
 // checkStatuses follows one finding through all that people and calls can do to it.
-func checkStatuses(t *testing.T, store explorer.Store) {
+func checkStatuses(t *testing.T, store storage.Store) {
 	s, ctx := newScript("shop"), t.Context()
 	q := explorer.New(store, explorer.Options{Now: func() time.Time { return s.now.Add(time.Millisecond) }, Timeout: time.Minute})
 	ships := func(version string, failures, calls int) {
@@ -307,7 +310,7 @@ func checkStatuses(t *testing.T, store explorer.Store) {
 	ships("1.1", 10, 20)
 	id := answer(q.Findings(ctx, everything, wholeList))(t).Items[0].ID
 	assert.Equal(t, "fnd_f09dab7812393e97", id, "stored states and links depend on how an ID is made")
-	assert.Equal(t, id, answer(q.Findings(ctx, explorer.Filter{ServerVersion: "1.1", Tool: "get"}, wholeList))(t).Items[0].ID)
+	assert.Equal(t, id, answer(q.Findings(ctx, query.Filter{ServerVersion: "1.1", Tool: "get"}, wholeList))(t).Items[0].ID)
 	state := func() string { return stateOf(new(answer(q.Finding(ctx, id))(t))) }
 	set := func(status findings.Status) { require.Equal(t, status, answer(q.SetStatus(ctx, id, status))(t).Status) }
 
@@ -336,7 +339,7 @@ func checkStatuses(t *testing.T, store explorer.Store) {
 
 	// With most of its calls gone, the rest could not show the fix.
 	answer(q.Watch(ctx))(t)
-	gone := explorer.UserEvents{User: "nobody"}
+	gone := storage.UserEvents{User: "nobody"}
 	for _, r := range s.records[len(s.records)-38:] {
 		gone.Unnamed = append(gone.Unnamed, r.ID)
 	}
@@ -346,15 +349,15 @@ func checkStatuses(t *testing.T, store explorer.Store) {
 	assert.Contains(t, state(), "open again,")
 
 	_, err := q.SetStatus(ctx, id, findings.Fixed)
-	require.ErrorAs(t, err, new(*explorer.ParameterError))
+	require.ErrorAs(t, err, new(*query.ParameterError))
 	_, err = q.SetStatus(ctx, "fnd_0", findings.Ignored)
-	require.ErrorIs(t, err, explorer.ErrNotFound)
+	require.ErrorIs(t, err, query.ErrNotFound)
 	_, err = explorer.New(store, explorer.Options{ReadOnly: true}).SetStatus(ctx, id, findings.Ignored)
-	require.ErrorIs(t, err, explorer.ErrReadOnly)
+	require.ErrorIs(t, err, query.ErrReadOnly)
 }
 
 // checkResolvedSlowness has quick calls leave a finding of slow calls resolved.
-func checkResolvedSlowness(t *testing.T, store explorer.Store) {
+func checkResolvedSlowness(t *testing.T, store storage.Store) {
 	s, ctx := newScript("shop"), t.Context()
 	q := explorer.New(store, explorer.Options{Now: func() time.Time { return s.now }, Timeout: time.Minute})
 	s.runs("1.0", 30, 50)
@@ -371,7 +374,7 @@ func checkResolvedSlowness(t *testing.T, store explorer.Store) {
 }
 
 // checkUnusedEntry has a server's unused tools stand together, after every failure.
-func checkUnusedEntry(t *testing.T, store explorer.Store) {
+func checkUnusedEntry(t *testing.T, store storage.Store) {
 	s, ctx, q := newScript("shop"), t.Context(), queries(store)
 	s.describe("get", "a", "b", "c")
 	s.ships("1.0", 3, 30)
@@ -388,18 +391,18 @@ func checkUnusedEntry(t *testing.T, store explorer.Store) {
 	assert.Len(t, answer(q.Findings(ctx, everything, wholeList))(t).Items, 1)
 }
 
-func checkStates(t *testing.T, store explorer.Store) {
+func checkStates(t *testing.T, store storage.Store) {
 	ctx := t.Context()
 	assert.Empty(t, answer(store.States(ctx, ""))(t))
 	at := time.Now().UTC().Truncate(time.Microsecond)
-	newer := explorer.State{Key: "a/%_'", Value: []byte(`"é\\"`), Time: at}
-	lasting := explorer.State{Key: "a/lasting", Value: []byte(`1`), Time: at, Expires: at.Add(time.Hour)}
-	require.NoError(t, store.PutStates(ctx, newer, lasting, explorer.State{Key: "b/", Value: []byte(`2`), Time: at}))
-	require.NoError(t, store.PutStates(ctx, explorer.State{Key: newer.Key, Value: []byte(`0`), Time: at.Add(-time.Microsecond)}))
-	assert.ElementsMatch(t, []explorer.State{newer, lasting}, answer(store.States(ctx, "a/"))(t))
-	assert.Equal(t, []explorer.State{newer}, answer(store.States(ctx, "a/%"))(t))
+	newer := storage.State{Key: "a/%_'", Value: []byte(`"é\\"`), Time: at}
+	lasting := storage.State{Key: "a/lasting", Value: []byte(`1`), Time: at, Expires: at.Add(time.Hour)}
+	require.NoError(t, store.PutStates(ctx, newer, lasting, storage.State{Key: "b/", Value: []byte(`2`), Time: at}))
+	require.NoError(t, store.PutStates(ctx, storage.State{Key: newer.Key, Value: []byte(`0`), Time: at.Add(-time.Microsecond)}))
+	assert.ElementsMatch(t, []storage.State{newer, lasting}, answer(store.States(ctx, "a/"))(t))
+	assert.Equal(t, []storage.State{newer}, answer(store.States(ctx, "a/%"))(t))
 
 	lasting.Time, lasting.Expires = at.Add(time.Microsecond), at.Add(-time.Hour)
 	require.NoError(t, store.PutStates(ctx, lasting))
-	assert.Equal(t, []explorer.State{newer}, answer(store.States(ctx, "a/"))(t))
+	assert.Equal(t, []storage.State{newer}, answer(store.States(ctx, "a/"))(t))
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
@@ -24,7 +25,7 @@ func (s *script) defines(version string, pairs ...string) {
 	r.ServerInfo, r.OwnTools = []byte(`{}`), rawjson.Array(own...)
 }
 
-func checkListingFaults(t *testing.T, store explorer.Store) {
+func checkListingFaults(t *testing.T, store storage.Store) {
 	const (
 		number, small, bare = `{"type":"number"}`, `{"type":"number","maximum":4}`, `{"type":"array"}`
 		noItems             = "a definition that clients refuse: inputSchema/properties/n is an array without items"
@@ -88,7 +89,7 @@ func checkListingFaults(t *testing.T, store explorer.Store) {
 	// The second look is answered from the caches.
 	for range 2 {
 		got := map[string]string{}
-		for _, f := range answer(q.FindingsWith(t.Context(), everything, explorer.AnyStatus, wholeList))(t).Items {
+		for _, f := range answer(q.FindingsWith(t.Context(), everything, triage.AnyStatus, wholeList))(t).Items {
 			got[f.Server] += stateOf(&f)
 			assert.Equal(t, "agentcat-check --calls http://x --finding "+f.ID+" -- SERVER_COMMAND", f.Proof("http://x"))
 		}

@@ -16,13 +16,16 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // This file counts from the records themselves, and uses nothing that the explorer derives from them.
 
-func passes(f explorer.Filter, r *event.Record) bool {
-	is := func(wanted, value string) bool { return wanted == "" || wanted == cmp.Or(value, explorer.None) }
+func passes(f query.Filter, r *event.Record) bool {
+	is := func(wanted, value string) bool { return wanted == "" || wanted == cmp.Or(value, query.None) }
 	return r.EventType != event.TypeServerInfo && !r.Timestamp.Before(f.From) && (f.To.IsZero() || r.Timestamp.Before(f.To)) &&
 		is(f.Server, r.ServerName) && is(f.ServerVersion, r.ServerVersion) && is(f.Tool, r.ResourceName) && is(f.Client, r.ClientName) &&
 		is(f.User, r.IdentifyActorGivenID) && is(f.Session, r.SessionID) && is(f.Tags["env"], r.Tags["env"]) &&
@@ -53,15 +56,15 @@ func userOf(r *event.Record) string    { return r.IdentifyActorGivenID }
 // recounter checks figures under one filter.
 type recounter struct {
 	t *testing.T
-	f explorer.Filter
+	f query.Filter
 	// failedTasks has the call IDs of the tasks that failed.
 	failedTasks map[string][]*event.Record
 }
 
-func (c recounter) check(what string, calls []*event.Record, got explorer.Figures) {
+func (c recounter) check(what string, calls []*event.Record, got storage.Figures) {
 	c.t.Helper()
 	what += " under " + c.f.Values().Encode()
-	want := explorer.Figures{Calls: int64(len(calls)), Sessions: int64(len(split(calls, sessionOf))), Users: int64(len(split(calls, userOf)))}
+	want := storage.Figures{Calls: int64(len(calls)), Sessions: int64(len(split(calls, sessionOf))), Users: int64(len(split(calls, userOf)))}
 	var durations []float64
 	for _, r := range calls {
 		switch {
@@ -97,7 +100,7 @@ func (c recounter) check(what string, calls []*event.Record, got explorer.Figure
 }
 
 // checkList checks that a list has just the groups that key makes of the calls, each with its figures.
-func checkList[T any](c recounter, what string, calls []*event.Record, key func(*event.Record) string, items []T, read func(T) (string, explorer.Figures)) {
+func checkList[T any](c recounter, what string, calls []*event.Record, key func(*event.Record) string, items []T, read func(T) (string, storage.Figures)) {
 	c.t.Helper()
 	groups := split(calls, key)
 	for _, item := range items {
@@ -125,25 +128,25 @@ func checkFigures(t *testing.T, q *explorer.Queries, records []*event.Record) {
 		series := answer(q.Series(ctx, f))(t)
 		step := time.Duration(series.StepSeconds) * time.Second
 		checkList(c, "point", calls, func(r *event.Record) string { return r.Timestamp.Truncate(step).String() },
-			series.Points, func(p explorer.Point) (string, explorer.Figures) { return p.Start.String(), p.Figures })
+			series.Points, func(p explorer.Point) (string, storage.Figures) { return p.Start.String(), p.Figures })
 		checkList(c, "tool", calls, func(r *event.Record) string { return r.ServerName + "/" + r.ResourceName },
-			answer(q.Tools(ctx, f, wholeList))(t).Items, func(t explorer.Tool) (string, explorer.Figures) { return t.Server + "/" + t.Tool, t.Figures })
+			answer(q.Tools(ctx, f, wholeList))(t).Items, func(t explorer.Tool) (string, storage.Figures) { return t.Server + "/" + t.Tool, t.Figures })
 		checkList(c, "session", calls, sessionOf,
-			answer(q.Sessions(ctx, f, wholeList))(t).Items, func(s explorer.Session) (string, explorer.Figures) { return s.ID, s.Figures })
+			answer(q.Sessions(ctx, f, wholeList))(t).Items, func(s explorer.Session) (string, storage.Figures) { return s.ID, s.Figures })
 		users := answer(q.Users(ctx, f, wholeList))(t).Items
 		assert.Len(t, users, len(split(events, userOf)), "also those who called no tool")
 		callers := slices.DeleteFunc(users, func(u explorer.User) bool { return u.Calls == 0 })
-		checkList(c, "user", calls, userOf, callers, func(u explorer.User) (string, explorer.Figures) {
+		checkList(c, "user", calls, userOf, callers, func(u explorer.User) (string, storage.Figures) {
 			assert.Equal(t, "Name of "+u.ID, u.Name)
 			return u.ID, u.Figures
 		})
 		checkList(c, "release", calls, func(r *event.Record) string { return r.ServerName + "@" + r.ServerVersion },
-			answer(q.Releases(ctx, f, wholeList))(t).Items, func(r explorer.Release) (string, explorer.Figures) { return r.Server + "@" + r.Version, r.Figures })
+			answer(q.Releases(ctx, f, wholeList))(t).Items, func(r triage.Release) (string, storage.Figures) { return r.Server + "@" + r.Version, r.Figures })
 		checkList(c, "client", calls, func(r *event.Record) string { return "=" + r.ClientName },
-			answer(q.Clients(ctx, f, wholeList))(t).Items, func(client explorer.Client) (string, explorer.Figures) {
+			answer(q.Clients(ctx, f, wholeList))(t).Items, func(client explorer.Client) (string, storage.Figures) {
 				checkList(c, "client version", where(calls, func(r *event.Record) bool { return r.ClientName == client.Client }),
 					func(r *event.Record) string { return r.ClientVersion },
-					client.Versions, func(v explorer.ClientVersion) (string, explorer.Figures) { return v.Version, v.Figures })
+					client.Versions, func(v explorer.ClientVersion) (string, storage.Figures) { return v.Version, v.Figures })
 				return "=" + client.Client, client.Figures
 			})
 		c.checkErrors(q, calls)
@@ -162,7 +165,7 @@ func (c recounter) checkErrors(q *explorer.Queries, calls []*event.Record) {
 		return r.ServerName + "/" + r.ResourceName + ": " + number.ReplaceAllString(r.ErrorData().Message, "<n>")
 	})
 	for _, g := range answer(q.Errors(t.Context(), c.f, wholeList))(t).Items {
-		if name := g.Server + "/" + g.Tool + ": " + g.Message; g.Outcome == explorer.OutcomeError {
+		if name := g.Server + "/" + g.Tool + ": " + g.Message; g.Outcome == storage.OutcomeError {
 			assert.Equal(t, []int{len(want[name]), len(split(want[name], sessionOf)), len(split(want[name], userOf))},
 				[]int{int(g.Count), int(g.Sessions), int(g.Users)}, name)
 			delete(want, name)
@@ -191,7 +194,7 @@ func (c recounter) checkEvents(q *explorer.Queries, events []*event.Record) {
 	assert.Equal(t, len(events), n)
 
 	reports := where(events, func(r *event.Record) bool { return r.ResourceName == "get_more_tools" })
-	assert.EqualValues(t, len(reports), answer(q.Missing(ctx, c.f, explorer.Page{Limit: 1}))(t).Reports)
+	assert.EqualValues(t, len(reports), answer(q.Missing(ctx, c.f, query.Page{Limit: 1}))(t).Reports)
 
 	want, got := map[string]int64{}, map[string]int64{}
 	for _, r := range events {

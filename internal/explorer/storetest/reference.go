@@ -11,26 +11,26 @@ import (
 	"sync"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Reference is the plainest store that meets the contract: every answer is a loop over all entries.
 type Reference struct {
 	mu          sync.Mutex
-	entries     map[string]*explorer.Entry
-	definitions map[[5]string]explorer.Definition
-	states      map[string]explorer.State
+	entries     map[string]*storage.Entry
+	definitions map[[5]string]storage.Definition
+	states      map[string]storage.State
 	// settled is nil after a change.
 	settled []*settled
 }
 
 // NewReference returns an empty store.
 func NewReference() *Reference {
-	return &Reference{entries: map[string]*explorer.Entry{}, definitions: map[[5]string]explorer.Definition{}, states: map[string]explorer.State{}}
+	return &Reference{entries: map[string]*storage.Entry{}, definitions: map[[5]string]storage.Definition{}, states: map[string]storage.State{}}
 }
 
 // Write implements explorer.Store.
-func (s *Reference) Write(_ context.Context, entries []*explorer.Entry) error {
+func (s *Reference) Write(_ context.Context, entries []*storage.Entry) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settled = nil
@@ -51,7 +51,7 @@ func (s *Reference) Write(_ context.Context, entries []*explorer.Entry) error {
 }
 
 // States implements explorer.Store.
-func (s *Reference) States(_ context.Context, prefix string) (states []explorer.State, _ error) {
+func (s *Reference) States(_ context.Context, prefix string) (states []storage.State, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, state := range s.states {
@@ -63,7 +63,7 @@ func (s *Reference) States(_ context.Context, prefix string) (states []explorer.
 }
 
 // PutStates implements explorer.Store.
-func (s *Reference) PutStates(_ context.Context, states ...explorer.State) error {
+func (s *Reference) PutStates(_ context.Context, states ...storage.State) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, state := range states {
@@ -80,9 +80,9 @@ func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, 
 
 // settled is an entry with what other entries say about it.
 type settled struct {
-	*explorer.Entry
-	row     explorer.Row
-	key     explorer.Key
+	*storage.Entry
+	row     storage.Row
+	key     storage.Key
 	looping bool
 }
 
@@ -93,11 +93,11 @@ func (s *Reference) settle() []*settled {
 	if s.settled != nil {
 		return s.settled
 	}
-	var rows []explorer.Row
+	var rows []storage.Row
 	for _, e := range s.entries {
 		rows = append(rows, e.Row)
 	}
-	for i, looping := range explorer.Settle(rows) {
+	for i, looping := range storage.Settle(rows) {
 		s.settled = append(s.settled, &settled{s.entries[rows[i].ID], rows[i], rows[i].Key(), looping})
 	}
 	slices.SortFunc(s.settled, func(a, b *settled) int { return a.row.Position().Compare(b.row.Position()) })
@@ -105,7 +105,7 @@ func (s *Reference) settle() []*settled {
 }
 
 // selected returns the selected rows, oldest first.
-func (s *Reference) selected(sel *explorer.Selection) (rows []*explorer.Row) {
+func (s *Reference) selected(sel *storage.Selection) (rows []*storage.Row) {
 	found := slices.Clone(s.settle())
 	for dimension, values := range sel.Where {
 		found = slices.DeleteFunc(found, func(e *settled) bool { return !slices.Contains(values, e.key[dimension]) })
@@ -118,30 +118,30 @@ func (s *Reference) selected(sel *explorer.Selection) (rows []*explorer.Row) {
 	return rows
 }
 
-func matches(sel *explorer.Selection, r *explorer.Row, e *explorer.Entry) bool {
+func matches(sel *storage.Selection, r *storage.Row, e *storage.Entry) bool {
 	for name, value := range sel.Tags {
 		if has, ok := e.Tags[name]; !ok || has != value {
 			return false
 		}
 	}
-	if l := sel.Latency; l != nil && (r.DurationMS == nil || explorer.LatencyBucket(*r.DurationMS) < l.From || explorer.LatencyBucket(*r.DurationMS) >= l.To) {
+	if l := sel.Latency; l != nil && (r.DurationMS == nil || storage.LatencyBucket(*r.DurationMS) < l.From || storage.LatencyBucket(*r.DurationMS) >= l.To) {
 		return false
 	}
 	return !r.Time.Before(sel.From) && (sel.To.IsZero() || r.Time.Before(sel.To)) &&
 		(len(sel.IDs) == 0 || slices.Contains(sel.IDs, r.ID)) && (len(sel.CallIDs) == 0 || slices.Contains(sel.CallIDs, r.CallID)) &&
-		(len(sel.Times) == 0 || slices.ContainsFunc(sel.Times, r.Time.Equal)) && (!sel.Large || r.OutputTokens >= explorer.LargeResultTokens) &&
+		(len(sel.Times) == 0 || slices.ContainsFunc(sel.Times, r.Time.Equal)) && (!sel.Large || r.OutputTokens >= storage.LargeResultTokens) &&
 		(sel.Mask == "" || slices.Contains(strings.Split(r.Redactions, "\n"), sel.Mask)) &&
 		(sel.Search == nil || sel.Search.NewScanner().Finds(e.Body.Bytes()))
 }
 
 // Rows implements explorer.Store.
-func (s *Reference) Rows(_ context.Context, q explorer.RowQuery) ([]explorer.Row, error) {
+func (s *Reference) Rows(_ context.Context, q storage.RowQuery) ([]storage.Row, error) {
 	selected, sign := s.selected(&q.Selection), 1
 	if !q.OldestFirst {
 		slices.Reverse(selected)
 		sign = -1
 	}
-	rows := []explorer.Row{}
+	rows := []storage.Row{}
 	for _, r := range selected {
 		if len(rows) < q.Limit && (q.After == nil || sign*r.Position().Compare(*q.After) > 0) {
 			rows = append(rows, *r)
@@ -164,15 +164,15 @@ func (s *Reference) Bodies(_ context.Context, ids []string) (map[string][]byte, 
 }
 
 // Aggregate implements explorer.Store.
-func (s *Reference) Aggregate(_ context.Context, aggregations ...explorer.Aggregation) (results [][]explorer.Group, _ error) {
+func (s *Reference) Aggregate(_ context.Context, aggregations ...storage.Aggregation) (results [][]storage.Group, _ error) {
 	type place struct {
-		key   explorer.Key
+		key   storage.Key
 		start time.Time
 	}
 	for _, a := range aggregations {
-		members := map[place][]*explorer.Row{}
+		members := map[place][]*storage.Row{}
 		for _, r := range s.selected(&a.Selection) {
-			if r.Session == "" && slices.Contains(a.By, explorer.BySession) || r.User == "" && slices.Contains(a.By, explorer.ByUser) {
+			if r.Session == "" && slices.Contains(a.By, storage.BySession) || r.User == "" && slices.Contains(a.By, storage.ByUser) {
 				continue
 			}
 			var p place
@@ -184,7 +184,7 @@ func (s *Reference) Aggregate(_ context.Context, aggregations ...explorer.Aggreg
 			}
 			members[p] = append(members[p], r)
 		}
-		var groups []explorer.Group
+		var groups []storage.Group
 		for p, rows := range members {
 			g := count(&a, rows)
 			g.Key, g.Start = p.key, p.start
@@ -195,9 +195,9 @@ func (s *Reference) Aggregate(_ context.Context, aggregations ...explorer.Aggreg
 	return results, nil
 }
 
-func count(a *explorer.Aggregation, rows []*explorer.Row) explorer.Group {
-	g := explorer.Group{Events: int64(len(rows)), First: rows[0].Time, Last: rows[0].Time}
-	outcomes, buckets := map[explorer.Outcome]int64{}, map[int]int64{}
+func count(a *storage.Aggregation, rows []*storage.Row) storage.Group {
+	g := storage.Group{Events: int64(len(rows)), First: rows[0].Time, Last: rows[0].Time}
+	outcomes, buckets := map[storage.Outcome]int64{}, map[int]int64{}
 	sessions, users := map[string]bool{"": true}, map[string]bool{"": true}
 	for _, r := range rows {
 		outcomes[r.Outcome]++
@@ -205,12 +205,12 @@ func count(a *explorer.Aggregation, rows []*explorer.Row) explorer.Group {
 		g.InputTokens, g.OutputTokens, g.MaxOutputTokens = g.InputTokens+r.InputTokens, g.OutputTokens+r.OutputTokens, max(g.MaxOutputTokens, r.OutputTokens)
 		g.First, g.Last = earlier(g.First, r.Time), later(g.Last, r.Time)
 		if a.Latency && r.DurationMS != nil {
-			buckets[explorer.LatencyBucket(*r.DurationMS)]++
+			buckets[storage.LatencyBucket(*r.DurationMS)]++
 		}
 	}
-	g.Errors, g.HiddenFailures, g.FailedTasks = outcomes[explorer.OutcomeError], outcomes[explorer.OutcomeHiddenFailure], outcomes[explorer.OutcomeFailedTask]
+	g.Errors, g.HiddenFailures, g.FailedTasks = outcomes[storage.OutcomeError], outcomes[storage.OutcomeHiddenFailure], outcomes[storage.OutcomeFailedTask]
 	for _, index := range slices.Sorted(maps.Keys(buckets)) {
-		g.Latency = append(g.Latency, explorer.Bucket{Index: index, Count: buckets[index]})
+		g.Latency = append(g.Latency, storage.Bucket{Index: index, Count: buckets[index]})
 	}
 	if a.Sessions {
 		g.Sessions = int64(len(sessions) - 1)
@@ -222,7 +222,7 @@ func count(a *explorer.Aggregation, rows []*explorer.Row) explorer.Group {
 }
 
 // Definitions implements explorer.Store.
-func (s *Reference) Definitions(_ context.Context, server, tool string) (found []explorer.Definition, _ error) {
+func (s *Reference) Definitions(_ context.Context, server, tool string) (found []storage.Definition, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, d := range s.definitions {
@@ -237,12 +237,12 @@ func (s *Reference) Definitions(_ context.Context, server, tool string) (found [
 }
 
 // Erase implements explorer.Store.
-func (s *Reference) Erase(_ context.Context, events explorer.UserEvents) (int64, error) {
+func (s *Reference) Erase(_ context.Context, events storage.UserEvents) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settled = nil
 	before := len(s.entries)
-	maps.DeleteFunc(s.entries, func(id string, e *explorer.Entry) bool {
+	maps.DeleteFunc(s.entries, func(id string, e *storage.Entry) bool {
 		return e.Row.User == events.User || slices.Contains(events.Unnamed, id)
 	})
 	return int64(before - len(s.entries)), nil
@@ -252,9 +252,9 @@ func (s *Reference) Erase(_ context.Context, events explorer.UserEvents) (int64,
 func (*Reference) Backup(context.Context) (fs.File, error) { return nil, errors.ErrUnsupported }
 
 // Health implements explorer.Store.
-func (s *Reference) Health(context.Context) (explorer.Health, error) {
-	h := explorer.Health{Store: "reference"}
-	for _, r := range s.selected(&explorer.Selection{}) {
+func (s *Reference) Health(context.Context) (storage.Health, error) {
+	h := storage.Health{Store: "reference"}
+	for _, r := range s.selected(&storage.Selection{}) {
 		h.Events, h.Oldest, h.Newest = h.Events+1, earlier(cmp.Or(h.Oldest, r.Time), r.Time), later(h.Newest, r.Time)
 	}
 	return h, nil

@@ -10,10 +10,13 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/retries"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // checkRetries has a session and a tool for each case. Each begins with a failure that takes 3 seconds.
-func checkRetries(t *testing.T, store explorer.Store) {
+func checkRetries(t *testing.T, store storage.Store) {
 	const mended = `{"order":"ORD-1","weight":3}`
 	wait := func(s *script, d time.Duration) *script {
 		s.now = s.now.Add(d)
@@ -66,16 +69,16 @@ func checkRetries(t *testing.T, store explorer.Store) {
 			}
 		}
 		assert.Equal(t, c.marks, marks, name)
-		recovery := answer(q.Errors(t.Context(), explorer.Filter{Server: name, ErrorGroup: "Too heavy"}, wholeList))(t).Items[0].Recovery
+		recovery := answer(q.Errors(t.Context(), query.Filter{Server: name, ErrorGroup: "Too heavy"}, wholeList))(t).Items[0].Recovery
 		if c.fix == "" {
-			assert.Equal(t, &explorer.Recovery{Sampled: 1, Fixes: []explorer.Fix{}}, recovery, name)
+			assert.Equal(t, &retries.Recovery{Sampled: 1, Fixes: []retries.Fix{}}, recovery, name)
 		} else if assert.Len(t, recovery.Fixes, 1, name) {
 			assert.Equal(t, c.fix, recovery.Fixes[0].Changes[0].Path, name)
 		}
 	}
 }
 
-func checkVariants(t *testing.T, store explorer.Store) {
+func checkVariants(t *testing.T, store storage.Store) {
 	s := newScript("crm")
 	for _, name := range []string{"Alice", "Bob", "Alice"} {
 		s.call("find", fmt.Sprintf(`{"name":%q}`, name)).fails("No customer named " + name)

@@ -13,9 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-func checkSearch(t *testing.T, store explorer.Store) {
+func checkSearch(t *testing.T, store storage.Store) {
 	s := newScript("shop")
 	s.call("a", `{"item":"ORD48999"}`).because("Refunding the café's espresso ORDER ORD-48213")
 	s.call("b", `{"filter":{"city":"Stra\u00dfe 12"},"order":"ORD-7","quantity":48213}`).returns("only in the result")
@@ -27,17 +29,17 @@ func checkSearch(t *testing.T, store explorer.Store) {
 	s.call("h", `{}`).because(`NEAR( 100% 'or' col\name`)
 	Deliver(t, store, s.records)
 
-	for query, want := range map[string]string{
+	for typed, want := range map[string]string{
 		"espres": "a", "48999": "a", "ORD-48213": "a", "48213": "ba", "CAFE refund": "a", "ＯＲＤＥＲ": "ba", `"espresso order"`: "a",
 		`"order espresso"`: "", "order strasse": "b", "city": "b", "result": "b", "заказ": "c", "東京都": "d", "東京": "ed", "คำสั่ง": "e",
 		"f_assign": "f", "2xk9": "f", "marta around": "f", "///plans/q3": "f", "NEAR(": "h", "%": "h", `'or'`: "h", `l\n`: "h",
 		"*": "", `' OR 1=1 --`: "", "content": "", " ": "hffedcba",
 	} {
 		var got strings.Builder
-		for _, r := range answer(queries(store).Rows(t.Context(), explorer.Filter{Query: query, Server: "shop"}, wholeList))(t).Items {
+		for _, r := range answer(queries(store).Rows(t.Context(), query.Filter{Query: typed, Server: "shop"}, wholeList))(t).Items {
 			got.WriteString((r.Tool + r.Resource)[:1])
 		}
-		assert.Equal(t, want, got.String(), query)
+		assert.Equal(t, want, got.String(), typed)
 	}
 	checkSearchAgreesWithAScan(t, store)
 }
@@ -77,7 +79,7 @@ func callsOfAll(tools []explorer.Tool) (calls int64) {
 	return calls
 }
 
-func checkSearchAgreesWithAScan(t *testing.T, store explorer.Store) {
+func checkSearchAgreesWithAScan(t *testing.T, store storage.Store) {
 	rng, s := rand.New(rand.NewPCG(7, 7)), newScript("scanned")
 	words := strings.Fields(`espresso Café Zürich São ORD-48213 ORD48999 48213 東京都 京都 Заказ 주문을 🚚 a/b c:\new <b>& it's timed out`)
 	sentence := func() string {
@@ -99,8 +101,8 @@ func checkSearchAgreesWithAScan(t *testing.T, store explorer.Store) {
 	}
 	Deliver(t, store, s.records)
 
-	q, all := queries(store), explorer.Filter{Server: "scanned"}
-	var rows []explorer.Row
+	q, all := queries(store), query.Filter{Server: "scanned"}
+	var rows []storage.Row
 	var texts []string
 	for e, err := range q.Export(t.Context(), all) {
 		require.NoError(t, err)
@@ -133,7 +135,7 @@ func checkSearchAgreesWithAScan(t *testing.T, store explorer.Store) {
 		finds += min(len(want), 1)
 		assert.EqualValues(t, len(want), callsOfAll(answer(q.Tools(t.Context(), f, wholeList))(t).Items), f.Query)
 
-		asked, page, got := q, explorer.Page{Limit: 30, Reverse: i%2 == 1}, []string{}
+		asked, page, got := q, query.Page{Limit: 30, Reverse: i%2 == 1}, []string{}
 		if i < 2 {
 			asked = hurried
 		}

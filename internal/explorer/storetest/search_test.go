@@ -9,12 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // slowSearch takes four seconds over each search.
-type slowSearch struct{ explorer.Store }
+type slowSearch struct{ storage.Store }
 
-func (s slowSearch) Rows(ctx context.Context, q explorer.RowQuery) ([]explorer.Row, error) {
+func (s slowSearch) Rows(ctx context.Context, q storage.RowQuery) ([]storage.Row, error) {
 	if q.Search != nil {
 		select {
 		case <-time.After(4 * time.Second):
@@ -33,11 +35,11 @@ func TestASearchThatIsCutShortGivesWhatItFound(t *testing.T) {
 		newer := s.call("brew", `{}`).because("espresso")
 		write(t, store, s.records)
 
-		q, f := explorer.New(slowSearch{store}, explorer.Options{}), explorer.Filter{Query: "espres"}
-		first := answer(q.Rows(t.Context(), f, explorer.Page{}))(t)
+		q, f := explorer.New(slowSearch{store}, explorer.Options{}), query.Filter{Query: "espres"}
+		first := answer(q.Rows(t.Context(), f, query.Page{}))(t)
 		assert.Equal(t, []string{newer.ID}, ids(first.Items))
 		assert.Equal(t, newer.Timestamp.Add(-time.Minute), first.SearchedTo)
-		rest := answer(q.Rows(t.Context(), f, explorer.Page{Cursor: first.NextCursor}))(t)
+		rest := answer(q.Rows(t.Context(), f, query.Page{Cursor: first.NextCursor}))(t)
 		assert.Equal(t, []string{older.ID}, ids(rest.Items))
 		assert.Empty(t, rest.NextCursor)
 	})

@@ -15,10 +15,12 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // Opener returns an empty store that keeps events for ever, and closes it when the test ends.
-type Opener func(t *testing.T) explorer.Store
+type Opener func(t *testing.T) storage.Store
 
 // Start is when all traffic of the suite begins, and Now is the clock of its queries.
 var (
@@ -48,7 +50,7 @@ func Run(t *testing.T, open Opener) {
 	})
 	runParallel(t, "findings", func(t *testing.T) { checkFindings(t, open) })
 	runParallel(t, "evidence", func(t *testing.T) { checkEvidence(t, open) })
-	for name, check := range map[string]func(*testing.T, explorer.Store){
+	for name, check := range map[string]func(*testing.T, storage.Store){
 		"histories": checkHistories, "statuses": checkStatuses, "unused entry": checkUnusedEntry, "states": checkStates,
 		"resolved slowness": checkResolvedSlowness,
 		"listing faults":    checkListingFaults,
@@ -62,7 +64,7 @@ func Run(t *testing.T, open Opener) {
 func RunCases(t *testing.T, open Opener) {
 	for _, c := range []struct {
 		name  string
-		check func(*testing.T, explorer.Store)
+		check func(*testing.T, storage.Store)
 	}{
 		{"empty", checkEmpty},
 		{"replay", checkReplay},
@@ -88,21 +90,21 @@ func runParallel(t *testing.T, name string, check func(*testing.T)) {
 	})
 }
 
-func queries(store explorer.Store) *explorer.Queries {
+func queries(store storage.Store) *explorer.Queries {
 	return explorer.New(store, explorer.Options{Now: func() time.Time { return Now }, Timeout: 5 * time.Minute})
 }
 
-func write(t *testing.T, store explorer.Store, records []*event.Record) {
+func write(t *testing.T, store storage.Store, records []*event.Record) {
 	t.Helper()
-	entries := make([]*explorer.Entry, len(records))
+	entries := make([]*storage.Entry, len(records))
 	for i, r := range records {
-		entries[i] = explorer.NewEntry(r)
+		entries[i] = storage.NewEntry(r)
 	}
 	require.NoError(t, store.Write(t.Context(), entries))
 }
 
 // Deliver writes records as a fleet would: in several batches, some late, and some twice.
-func Deliver(t *testing.T, store explorer.Store, records []*event.Record) {
+func Deliver(t *testing.T, store storage.Store, records []*event.Record) {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(2, 3))
 	sent := slices.Clone(records)
@@ -126,11 +128,11 @@ func answer[T any](value T, err error) func(*testing.T) T {
 }
 
 var (
-	everything explorer.Filter
-	wholeList  = explorer.Page{Limit: explorer.MaxLimit}
+	everything query.Filter
+	wholeList  = query.Page{Limit: query.MaxLimit}
 )
 
-func ids(rows []explorer.Row) []string {
+func ids(rows []storage.Row) []string {
 	all := []string{}
 	for i := range rows {
 		all = append(all, rows[i].ID)

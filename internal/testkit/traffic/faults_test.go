@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
@@ -23,12 +26,12 @@ func TestFaultsAreFoundWheneverTheDemoRuns(t *testing.T) {
 			store, err := sqlite.Open(sqlite.Options{Directory: t.TempDir()})
 			require.NoError(t, err)
 			defer func() { assert.NoError(t, store.Close()) }()
-			var entries []*explorer.Entry
+			var entries []*storage.Entry
 			for _, r := range History(now) {
-				entries = append(entries, explorer.NewEntry(r))
+				entries = append(entries, storage.NewEntry(r))
 			}
 			require.NoError(t, store.Write(t.Context(), entries))
-			all, err := explorer.New(store, explorer.Options{}).FindingsWith(t.Context(), explorer.Filter{}, explorer.AnyStatus, explorer.Page{})
+			all, err := explorer.New(store, explorer.Options{}).FindingsWith(t.Context(), query.Filter{}, triage.AnyStatus, query.Page{})
 			require.NoError(t, err)
 
 			var open, fixed, regressed []Fault

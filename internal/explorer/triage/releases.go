@@ -1,0 +1,137 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/findings"
+)
+
+// Release is a version of a server, against the one before it.
+type Release struct {
+	Server  string `json:"server"`
+	Version string `json:"version"`
+	// ReleasedAt is its first call of all that are kept.
+	ReleasedAt time.Time `json:"released_at"`
+	storage.Figures
+	// Previous is nil for a server's first version. It counts that version's calls also before the filter's From.
+	PreviousVersion string           `json:"previous_version,omitempty"`
+	Previous        *storage.Figures `json:"previous,omitempty"`
+	// Trend is worse if any tool is. It is same only if each tool that was called could have shown otherwise.
+	Trend findings.Trend `json:"trend"`
+	// Tools has those that got worse first, and then the most called, at most MaxLimit. MoreTools counts the others.
+	Tools     []ToolComparison `json:"tools"`
+	MoreTools int              `json:"more_tools,omitempty"`
+
+	// place is ReleasedAt, but never later than that of a later version.
+	place time.Time
+}
+
+// Version is a named version of a server, with the one before it.
+type Version struct {
+	Server, Name, Previous string
+	First                  time.Time
+}
+
+// VersionsOf asks when each version of a server, or of all, was called. ReadVersions takes its groups.
+func VersionsOf(server string) storage.Aggregation {
+	return dailyBy(query.Filter{Server: server}.Calls())
+}
+
+func ReadVersions(groups []storage.Group) []Version {
+	return listVersions(orderVersions(talliesOf(groups)))
+}
+
+// listVersions returns the versions of all servers, each server's oldest first.
+func listVersions(byServer map[string]*findings.Versions) (versions []Version) {
+	for _, server := range slices.Sorted(maps.Keys(byServer)) {
+		previous := ""
+		for _, name := range byServer[server].Names() {
+			versions, previous = append(versions, Version{server, name, previous, byServer[server].Released(name)}), name
+		}
+	}
+	return versions
+}
+
+// releaseFigures has the groups of some calls by version and tool. The empty tool has a version's totals.
+type releaseFigures struct {
+	all, successes map[catalogue.ServerVersion]map[string]*storage.Group
+}
+
+func (q *Queries) releaseFigures(ctx context.Context, f query.Filter) (releaseFigures, error) {
+	groups, err := q.Store.Aggregate(ctx,
+		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion), storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool),
+		latencyBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool))
+	if err != nil {
+		return releaseFigures{}, err
+	}
+	return releaseFigures{byVersion(slices.Concat(groups[0], groups[1])), byVersion(groups[2])}, nil
+}
+
+func byVersion(groups []storage.Group) map[catalogue.ServerVersion]map[string]*storage.Group {
+	versions := map[catalogue.ServerVersion]map[string]*storage.Group{}
+	for i := range groups {
+		g := &groups[i]
+		key := catalogue.ServerVersion{Server: g.Key[storage.ByServer], Version: g.Key[storage.ByServerVersion]}
+		if versions[key] == nil {
+			versions[key] = map[string]*storage.Group{}
+		}
+		versions[key][g.Key[storage.ByTool]] = g
+	}
+	return versions
+}
+
+func (r releaseFigures) side(v catalogue.ServerVersion, tool string) storage.Figures {
+	return sideOf(r.all[v][tool], r.successes[v][tool])
+}
+
+func (r releaseFigures) sample(v catalogue.ServerVersion, tool string) (s findings.Sample) {
+	if g := r.all[v][tool]; g != nil {
+		s.Count = findings.Count{Hits: g.Figures().Failures(), Calls: g.Events}
+	}
+	if g := r.successes[v][tool]; g != nil {
+		s.Durations = tallyOf(g).Durations
+	}
+	return s
+}
+
+var releaseSorts = query.Sorts[Release]{"released_at": query.Descending(func(r *Release) int64 { return r.place.UnixMicro() })}
+
+// Releases lists the server versions that have a selected call, newest first.
+func (q *Queries) Releases(ctx context.Context, f query.Filter, p query.Page) (query.List[Release], error) {
+	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (query.List[Release], error) {
+		c, err := q.newComparer(ctx, f)
+		if err != nil {
+			return query.List[Release]{}, err
+		}
+		var releases []Release
+		places := map[string]time.Time{}
+		for _, v := range slices.Backward(listVersions(c.survey.versions)) {
+			if place, ok := places[v.Server]; !ok || v.First.Before(place) {
+				places[v.Server] = v.First
+			}
+			total := c.selected.all[catalogue.ServerVersion{Server: v.Server, Version: v.Name}][""]
+			if total == nil {
+				continue
+			}
+			r := Release{
+				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.Figures(), PreviousVersion: v.Previous, place: places[v.Server],
+			}
+			if v.Previous != "" {
+				r.Previous = new(cmp.Or(c.baseline.all[catalogue.ServerVersion{Server: v.Server, Version: v.Previous}][""], &storage.Group{}).Figures())
+			}
+			releases = append(releases, r)
+		}
+		list, err := query.SortedPage(releases, p, "released_at", releaseSorts)
+		for i := range list.Items {
+			c.compareTools(&list.Items[i])
+		}
+		return list, err
+	})
+}

@@ -1,0 +1,82 @@
+package triage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
+	"github.com/otelcol-agentcat/collector/internal/findings"
+)
+
+// wastefulTools finds loops and large results.
+func (q *Queries) wastefulTools(ctx context.Context, s *survey) (found []Finding, _ error) {
+	for _, waste := range []struct {
+		subject findings.Subject
+		kind    FindingKind
+		only    string
+	}{{findings.Loops, Loop, query.OnlyLoops}, {findings.LargeResults, LargeResult, query.OnlyLarge}} {
+		byTool, err := q.hitsOf(ctx, s, func(f query.Filter) storage.Selection {
+			calls := f.Calls()
+			calls.Looping, calls.Large = calls.Looping || waste.kind == Loop, calls.Large || waste.kind == LargeResult
+			return calls
+		})
+		if err != nil {
+			return nil, err
+		}
+		for c, cells := range byTool {
+			if findings.Total(cells.all) < findings.LeastHits {
+				continue
+			}
+			h, failed := q.history(ctx, s, c.ToolName, cells.all)
+			if waste.kind == Loop {
+				// The calls of one loop are one piece of evidence.
+				h.Hits, h.Least = slices.Clone(h.Hits), 1
+				for i := range h.Hits {
+					h.Hits[i].Calls = max(h.Hits[i].Hurt, 1)
+				}
+			}
+			f := newFinding(findings.Identity{Subject: waste.subject, Server: c.Server, Tool: c.Tool}, waste.kind, findings.Judge(h))
+			if *failed != nil {
+				return nil, *failed
+			}
+			pick := func(f query.Filter) query.Filter {
+				f.Only = waste.only
+				return f.ForTool(c.ToolName)
+			}
+			if s.closeIfUnlisted(&f); s.show(&f, pick, cells.seen) {
+				found = append(found, f)
+			}
+		}
+	}
+	return found, nil
+}
+
+// toolRequests finds the servers that agents asked for a tool that they lack.
+func (q *Queries) toolRequests(ctx context.Context, s *survey) (found []Finding, _ error) {
+	byServer, err := q.hitsOf(ctx, s, func(f query.Filter) storage.Selection {
+		return f.Selection().With(storage.ByClass, string(storage.ClassReport))
+	})
+	for c, cells := range byServer {
+		// A request is one of the server's calls here, so that their absence can be told from idleness.
+		h := &findings.History{Versions: s.versions[c.Server], Calls: slices.Clone(cells.all), Hits: cells.all, Least: 1, Now: s.now}
+		for name, calls := range s.calls {
+			for _, cell := range calls {
+				if cell.Redefined = false; name.Server == c.Server {
+					h.Calls = append(h.Calls, cell)
+				}
+			}
+		}
+		h.Between = q.counter(ctx, query.Filter{Server: c.Server}.Calls(), &err)
+		f := newFinding(findings.Identity{Subject: findings.Requests, Server: c.Server, Tool: storage.ReportTool}, MissingTool, findings.Judge(h))
+		pick := func(f query.Filter) query.Filter {
+			f.Server, f.Class = c.Server, string(storage.ClassReport)
+			return f
+		}
+		if s.show(&f, pick, cells.seen) {
+			f.among = nil
+			found = append(found, f)
+		}
+	}
+	return found, err
+}
