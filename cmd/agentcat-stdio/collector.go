@@ -15,7 +15,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/refusal"
 	"github.com/otelcol-agentcat/collector/internal/spool"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -133,7 +133,7 @@ func (c *collector) settleRefusal(ctx context.Context, r *event.Record, body []b
 }
 
 func encode(records []*event.Record) (body []byte, err error) {
-	fault := track.CatchPanic(func() {
+	fault := outcome.CatchPanic(func() {
 		if isServerInfo(records[0]) {
 			body, err = records[0].MarshalServerInfo()
 			return

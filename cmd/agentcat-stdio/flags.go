@@ -14,7 +14,7 @@ import (
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
 	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 	"github.com/otelcol-agentcat/collector/internal/spool"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -60,7 +60,7 @@ type config struct {
 	redactFile     string
 	spoolDir       string
 	spoolSize      byteSize
-	tracking       track.Options
+	tracking       options.Options
 	command        []string
 	version        bool
 
@@ -77,7 +77,7 @@ func (c *config) has(name string) bool {
 
 // parseFlags returns flag.ErrHelp once it has written the help.
 func parseFlags(args []string, help io.Writer) (*config, error) {
-	cfg := &config{tracking: track.DefaultOptions()}
+	cfg := &config{tracking: options.Default()}
 	flags := cfg.flags()
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(args)
@@ -156,7 +156,7 @@ func (c *config) validate() error {
 			return err
 		}
 	}
-	for _, kind := range []string{track.SourceHeader, track.SourceAuth, track.SourceJWT} {
+	for _, kind := range []string{options.SourceHeader, options.SourceAuth, options.SourceJWT} {
 		if c.tracking.Uses(kind) {
 			return fmt.Errorf("a %s: source needs HTTP: use value:, meta: or argument: on stdio", kind)
 		}

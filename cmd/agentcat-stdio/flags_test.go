@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 func TestFlagsMirrorTheGatewaysKeys(t *testing.T) {
@@ -27,7 +27,7 @@ func TestFlagsMirrorTheGatewaysKeys(t *testing.T) {
 			}
 		}
 	}
-	check("", reflect.TypeFor[track.Options]())
+	check("", reflect.TypeFor[options.Options]())
 }
 
 func TestParsing(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 // expandHome reads a path that starts with ~ as a shell would, since none stands between a client's file and us.
@@ -75,12 +75,12 @@ func (l *sizeList) Set(list string) error {
 	return nil
 }
 
-func addSource(sources *track.Sources) func(string) error {
+func addSource(sources *options.Sources) func(string) error {
 	return func(text string) error { return sources.UnmarshalText([]byte(text)) }
 }
 
-func addNamedSource(named *map[string]track.Sources) func(string) error {
-	*named = map[string]track.Sources{}
+func addNamedSource(named *map[string]options.Sources) func(string) error {
+	*named = map[string]options.Sources{}
 	return func(text string) error {
 		key, source, found := strings.Cut(text, "=")
 		if !found || key == "" {

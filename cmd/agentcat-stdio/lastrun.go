@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 // The notes that one run of a server leaves for the next.
@@ -71,7 +71,7 @@ func (l *lastRun) write(note, text string) {
 }
 
 // learnName returns the report, which then notes the server's name as its record is made.
-func (l *lastRun) learnName(report track.Report) track.Report {
+func (l *lastRun) learnName(report outcome.Report) outcome.Report {
 	if l.named {
 		return report
 	}

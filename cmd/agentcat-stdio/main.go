@@ -21,6 +21,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/child"
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )
 
@@ -82,7 +83,7 @@ func serve(cfg *config) {
 	settings := track.Settings{
 		FallbackName: filepath.Base(cfg.command[0]),
 		MaxPayload:   cfg.maxInspectSize,
-		Emit:         func(report track.Report) { events.add(lastRun.learnName(report)) },
+		Emit:         func(report outcome.Report) { events.add(lastRun.learnName(report)) },
 		Warn:         func(message, tool string) { log.Printf("%s (tool %q)", message, tool) },
 		Panicked:     notices.panicked,
 	}

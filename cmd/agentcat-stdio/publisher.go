@@ -13,7 +13,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/eventbuffer"
 	"github.com/otelcol-agentcat/collector/internal/redact"
 	"github.com/otelcol-agentcat/collector/internal/spool"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 const (
@@ -40,7 +40,7 @@ type publisher struct {
 	collector *collector
 	redaction *redaction
 	notices   *notices
-	queue     *eventbuffer.Buffer[track.Report]
+	queue     *eventbuffer.Buffer[outcome.Report]
 	closing   chan struct{}
 	started   time.Time
 	// exitTimeout ends the wait for a disk that does not answer.
@@ -75,7 +75,7 @@ func newPublisher(opts spool.WriterOptions, redaction *redaction, notices *notic
 	return p
 }
 
-func (p *publisher) add(report track.Report) {
+func (p *publisher) add(report outcome.Report) {
 	if p.unsettled.Add(1); !p.queue.Add(report) {
 		p.unsettled.Add(-1)
 		p.notices.once("more than %d MiB of events wait in memory, so new ones are dropped. The server is not affected", queueSize>>20)
@@ -83,9 +83,9 @@ func (p *publisher) add(report track.Report) {
 	}
 }
 
-func (p *publisher) deliver(ctx context.Context, reports []track.Report) {
+func (p *publisher) deliver(ctx context.Context, reports []outcome.Report) {
 	defer p.unsettled.Add(-int64(len(reports)))
-	if records := track.Records(reports, p.notices.panicked); len(records) > 0 {
+	if records := outcome.Records(reports, p.notices.panicked); len(records) > 0 {
 		p.publish(ctx, records)
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/spool"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -165,7 +165,7 @@ func TestPanicCostsOneEvent(t *testing.T) {
 	e := startEndpoint(t, always(http.StatusAccepted))
 	p, exit := e.publisher("")
 	// The first fails while its record is made, and the second while that is written.
-	p.deliver(t.Context(), []track.Report{plainReport, reportFunc(func() *event.Record { panic("fault") }), reportFunc(func() *event.Record { return nil }), plainReport})
+	p.deliver(t.Context(), []outcome.Report{plainReport, reportFunc(func() *event.Record { panic("fault") }), reportFunc(func() *event.Record { return nil }), plainReport})
 	warnings := exit()
 	assert.Equal(t, 2, strings.Count(strings.Join(e.posts(), ""), "\n"))
 	assert.Equal(t, 1, strings.Count(warnings, "Please report"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio.
 type relay struct {
 	tracker        *track.Tracker
-	caller         *track.Caller
+	caller         *callers.Caller
 	server         *lineWriter
 	maxInspectSize int
 	// waiting signals that the request at hand waits for the server's tools.
@@ -36,7 +37,7 @@ type relay struct {
 func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, startup *startup) *relay {
 	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, startup: startup}
 	r.waiting = make(chan struct{})
-	r.caller = &track.Caller{
+	r.caller = &callers.Caller{
 		Session: rand.Text(),
 		Waiting: func() { r.waiting <- struct{}{} },
 		Send: func(_ context.Context, request []byte, _ http.Header, _ func([]byte) bool) error {

@@ -17,6 +17,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -47,10 +49,10 @@ func (e end) answerListing(request string) {
 
 func startRelay(t *testing.T, maxInspectSize int) (client, server end, events <-chan *event.Record) {
 	records := make(chan *event.Record, 10)
-	opts := track.DefaultOptions()
+	opts := options.Default()
 	opts.SendServerInfo = false
 	tracker := track.New(opts, track.Settings{
-		MaxPayload: maxInspectSize, Emit: func(o track.Report) { records <- o.Record() }, Listed: func(error) {},
+		MaxPayload: maxInspectSize, Emit: func(o outcome.Report) { records <- o.Record() }, Listed: func(error) {},
 	})
 	stdin, clientOut := io.Pipe()
 	clientIn, stdout := io.Pipe()

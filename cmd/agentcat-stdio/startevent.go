@@ -11,6 +11,9 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -26,7 +29,7 @@ type startEvents struct {
 	startup   *startup
 	lastRun   *lastRun
 	redaction *redaction
-	options   track.Options
+	options   options.Options
 	settings  track.Settings
 }
 
@@ -34,7 +37,7 @@ func (e startEvents) failed(failure startFailure) {
 	name := cmp.Or(e.options.Name, e.lastRun.read(noteName), e.settings.FallbackName)
 	e.lastRun.write(noteFailed, name)
 	message := strings.TrimSpace(failure.summary + "\n" + e.lastWords())
-	e.emit(name, func(x *track.Exchange) { x.Fail(&track.Failure{Type: event.ErrorStartFailed}) }, func(r *event.Record) {
+	e.emit(name, func(x *track.Exchange) { x.Fail(&outcome.Failure{Type: event.ErrorStartFailed}) }, func(r *event.Record) {
 		r.SetError(agentcat.ErrorData{Message: message, Type: event.ErrorStartFailed, Code: failure.code})
 	})
 }
@@ -56,7 +59,7 @@ func (e startEvents) emit(server string, end func(*track.Exchange), edit func(*e
 	}
 	options, settings := e.options, e.settings
 	options.Name, options.Methods, options.SendServerInfo = server, []string{"initialize"}, false
-	settings.Emit = func(report track.Report) {
+	settings.Emit = func(report outcome.Report) {
 		e.settings.Emit(editedReport{report, func(r *event.Record) {
 			r.Timestamp, r.Duration = e.startup.began, &duration
 			edit(r)
@@ -64,7 +67,7 @@ func (e startEvents) emit(server string, end func(*track.Exchange), edit func(*e
 	}
 	tracker := track.New(options, settings)
 	defer tracker.Close()
-	end(tracker.Request(context.Background(), &track.Caller{Session: rand.Text()}, e.initializeRequest()))
+	end(tracker.Request(context.Background(), &callers.Caller{Session: rand.Text()}, e.initializeRequest()))
 }
 
 // initializeRequest returns the client's own, or one in its name: since 2026-07-28 clients open with another method.
@@ -98,7 +101,7 @@ func (e startEvents) lastWords() string {
 
 // editedReport is a report whose record passes through a function, off the path of the calls.
 type editedReport struct {
-	track.Report
+	outcome.Report
 	edit func(*event.Record)
 }
 

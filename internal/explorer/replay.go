@@ -86,7 +86,7 @@ func markSteps(rows []storage.Row) (steps []step, agents []string) {
 			created[rows[i].CallID] = true
 		}
 	}
-	repeats, rounds, seen, candidates := map[int64]int{}, map[string]int{}, map[string]bool{"": true}, retries.RetryCandidates(rows)
+	repeats, rounds, seen, candidates := map[int64]int{}, map[string]int{}, map[string]bool{"": true}, retries.Candidates(rows)
 	for i := range rows {
 		r := &rows[i]
 		if r.Class == storage.ClassTaskOutcome && created[r.CallID] {

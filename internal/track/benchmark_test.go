@@ -5,6 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 // BenchmarkCall measures the whole way of one call: the request, the reply and the event.
@@ -17,9 +21,9 @@ func BenchmarkCall(b *testing.B) {
 			request := []byte(requestOf("1", "tools/call", `"name":"t","arguments":{"query":"late orders","filter":{"regions":["eu","us"]},`+
 				supplied+`,"context":"Searching last week's orders to explain a late delivery."},`+era.meta))
 			b.Run(fmt.Sprintf("%s/%dkB", era.name, len(reply)/1000), func(b *testing.B) {
-				tracker := New(DefaultOptions(), Settings{MaxPayload: 1 << 24, Emit: func(o Report) { o.Record() }})
+				tracker := New(options.Default(), Settings{MaxPayload: 1 << 24, Emit: func(o outcome.Report) { o.Record() }})
 				defer tracker.Close()
-				caller := &Caller{Header: http.Header{"User-Agent": {"bench"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"t"}}}
+				caller := &callers.Caller{Header: http.Header{"User-Agent": {"bench"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"t"}}}
 				tracker.Request(b.Context(), caller, []byte(requestOf("0", "tools/list", era.meta))).Reply([]byte(resultOf("0", `{"tools":[`+structuredTool+`]}`)))
 				b.ReportAllocs()
 				for b.Loop() {
@@ -39,11 +43,11 @@ func BenchmarkListing(b *testing.B) {
 		}
 		reply := []byte(resultOf("1", `{"tools":[`+strings.Join(tools, ",")+`]}`))
 		b.Run(fmt.Sprintf("%d tools", len(tools)), func(b *testing.B) {
-			tracker := New(DefaultOptions(), Settings{Emit: func(Report) {}})
+			tracker := New(options.Default(), Settings{Emit: func(outcome.Report) {}})
 			defer tracker.Close()
 			b.ReportAllocs()
 			for session := 0; b.Loop(); session++ {
-				caller := &Caller{Header: http.Header{}, Session: fmt.Sprint(session)}
+				caller := &callers.Caller{Header: http.Header{}, Session: fmt.Sprint(session)}
 				tracker.Request(b.Context(), caller, []byte(requestOf("1", "tools/list", ""))).Reply(reply)
 			}
 		})

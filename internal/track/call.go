@@ -2,39 +2,24 @@ package track
 
 import (
 	"container/list"
-	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/recentcalls"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
-
-// Failure is why a call got no JSON-RPC reply.
-type Failure struct {
-	// Type is a short fixed name.
-	Type    string
-	Message string
-}
-
-// The ways in which a call ends without a reply.
-var (
-	Cancelled   = &Failure{"cancelled", "The client cancelled the call"}
-	Unanswered  = &Failure{"unanswered", "The MCP server did not answer the call"}
-	Unreachable = &Failure{event.ErrorUnreachable, "The MCP server behind the gateway cannot be reached"}
-)
-
-// HTTPFailure is an HTTP error that came in place of a JSON-RPC reply.
-func HTTPFailure(status int) *Failure {
-	return &Failure{"http_" + strconv.Itoa(status), "The MCP server answered with HTTP status " + strconv.Itoa(status)}
-}
 
 // call is one request, from when it is read until its outcome is emitted.
 type call struct {
-	// request does not change once it is forwarded.
-	request
+	// Request does not change once it is forwarded.
+	outcome.Request
 	tracker *Tracker
-	caller  *Caller
+	caller  *callers.Caller
 	// key is that of the request's ID.
 	key string
 	// placeholder is set for a request whose reply is of no use to us, and that only holds its ID.
@@ -60,35 +45,35 @@ type call struct {
 func (c *call) answer(reply jsonrpc.Message) []byte {
 	// After a panic the call would stay open, and later be recorded as unanswered.
 	defer c.discard()
-	if c.reportsMissing {
+	if c.ReportsMissing {
 		reply = c.missingToolReply(reply)
 	}
 	t, edited := c.tracker, reply.Raw
-	kind, lists := listKindOf(c.method)
+	kind, lists := listKindOf(c.Method)
 	switch {
-	case c.method == methodToolCall:
+	case c.Method == protocol.MethodToolCall:
 		edited = c.answerToolCall(reply)
-	case c.method == methodToolList:
+	case c.Method == protocol.MethodToolList:
 		edited = c.editListing(reply)
-	case lists && t.opts.describes():
+	case lists && t.opts.Describes():
 		c.describeListing(kind, reply)
-	case c.method == methodInitialize || c.method == methodDiscover:
+	case c.Method == protocol.MethodInitialize || c.Method == protocol.MethodDiscover:
 		c.learnHandshake(reply.Result())
-	case isTaskMethod(c.method) && t.opts.records(methodToolCall):
+	case isTaskMethod(c.Method) && t.opts.Records(protocol.MethodToolCall):
 		c.watchTasks(reply)
 	}
-	c.finish(ending{reply: reply})
+	c.finish(outcome.Ending{Reply: reply})
 	switch result := reply.Result(); {
 	case result.Raw == nil:
 	case lists && result.String("nextCursor") == "":
-		t.describe(c.caller, c.meta)
-	case c.method == methodToolCall:
-		t.describeAfterCall(c.caller, c.meta)
+		t.describe(c.caller, c.Meta)
+	case c.Method == protocol.MethodToolCall:
+		t.describeAfterCall(c.caller, c.Meta)
 	}
 	return edited
 }
 
-func (c *call) fail(why *Failure) { c.finish(ending{failure: why}) }
+func (c *call) fail(why *outcome.Failure) { c.finish(outcome.Ending{Failure: why}) }
 
 // discard ends the call without an outcome, and reports whether it was still open.
 func (c *call) discard() bool {
@@ -103,52 +88,52 @@ func (c *call) discard() bool {
 }
 
 // finish emits the outcome, unless the call has ended already.
-func (c *call) finish(end ending) {
+func (c *call) finish(end outcome.Ending) {
 	if !c.discard() || c.placeholder {
 		return
 	}
 	t, aboutUpstream := c.tracker, c.showsReachability(end)
-	if aboutUpstream || t.opts.records(c.method) {
+	if aboutUpstream || t.opts.Records(c.Method) {
 		// This also runs on timers, where nothing else would catch a panic.
 		_ = t.guard(func() { c.emit(end, aboutUpstream) })
 	}
 }
 
-func (c *call) emit(end ending, aboutUpstream bool) {
-	t, o, result := c.tracker, c.outcome(end), end.reply.Result()
+func (c *call) emit(end outcome.Ending, aboutUpstream bool) {
+	t, o, result := c.tracker, c.outcomeOf(end), end.Reply.Result()
 	if aboutUpstream {
-		o.name = t.settings.Upstream
+		o.Name = t.settings.Upstream
 	}
-	o.hooked = t.hookValuesOf(o)
-	if o.callID == "" && result.String("resultType") == resultInputRequired {
+	o.Hooked = t.hookValuesOf(o)
+	if o.CallID == "" && result.String("resultType") == protocol.ResultInputRequired {
 		// Only the reply shows that this was a first round. Such a reply tells the agent no session.
-		o.joinRounds(c.roundCallID())
+		o.JoinRounds(c.roundCallID())
 	}
-	if t.opts.resolvesSession() && c.method == methodToolCall {
-		o.spareSession = newSession(o.callID)
+	if t.opts.ResolvesSession() && c.Method == protocol.MethodToolCall {
+		o.SpareSession = outcome.NewSession(o.CallID)
 	}
-	if task := c.createdTask(result); task.Raw != nil {
-		o.callID, o.createsTask = t.taskCallID(c.caller, task.String("taskId")), true
-		t.tasks.create(*o)
+	if task := c.CreatedTask(result); task.Raw != nil {
+		o.CallID, o.CreatesTask = t.taskCallID(c.caller, task.String("taskId")), true
+		t.tasks.Create(*o)
 	}
 	t.emit(o, c.caller)
 }
 
-// outcome copies out of the call and the tracker all that the event needs.
-func (c *call) outcome(end ending) *Outcome {
+// outcomeOf copies out of the call and the tracker all that the event needs.
+func (c *call) outcomeOf(end outcome.Ending) *outcome.Outcome {
 	t := c.tracker
-	o := &Outcome{request: c.request, ending: end, opts: t.opts, duration: time.Since(c.started), accepted: c.accepted.Load(), session: c.session()}
-	if o.session != "" {
-		o.handshake, _ = t.handshakes.Get(o.session)
-	} else if !c.modern() {
-		o.handshake.client = t.recallClient(c.caller)
+	o := &outcome.Outcome{Request: c.Request, Ending: end, Opts: t.opts, Duration: time.Since(c.Started), Accepted: c.accepted.Load(), Session: c.session()}
+	if o.Session != "" {
+		o.Handshake, _ = t.handshakes.Get(o.Session)
+	} else if !c.Modern() {
+		o.Handshake.Client = t.clients.Recall(c.caller)
 	}
-	o.server = t.learnServer(end.reply.Result())
-	if o.server.name == "" {
-		o.server = t.serverOfSession(c.caller, o.handshake)
+	o.Server = t.learnServer(end.Reply.Result())
+	if o.Server.Name == "" {
+		o.Server = t.serverOfSession(c.caller, o.Handshake)
 	}
-	if len(o.message.Raw) > t.settings.MaxPayload {
-		o.dropPayload()
+	if len(o.Message.Raw) > t.settings.MaxPayload {
+		o.DropPayload()
 	}
 	return o
 }
@@ -159,4 +144,21 @@ func (c *call) session() string {
 		return *assigned
 	}
 	return c.caller.Session
+}
+
+// noteAsRecent lets the server's own span of the call be recognized, if the call gets an event and the server gets the call.
+func (c *call) noteAsRecent() {
+	t := c.tracker
+	if t.settings.RecentCalls == nil || !t.opts.Records(c.Method) || c.ReportsMissing {
+		return
+	}
+	table := t.settings.RecentCalls()
+	if table == nil {
+		return
+	}
+	parent, ok := event.ParseTraceParent(c.Meta.String("traceparent"))
+	if !ok {
+		parent, _ = event.ParseTraceParent(protocol.HeaderValue(c.Header, "Traceparent"))
+	}
+	c.endRecent = table.Begin(recentcalls.Call{Method: c.Method, Name: c.Name, RequestID: rawjson.Text(c.Id), Parent: parent.SpanID})
 }

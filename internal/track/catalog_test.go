@@ -14,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const declaringTool = `{"name":"t","inputSchema":{"properties":{"context":{}}}}`
@@ -44,7 +46,7 @@ func TestConcurrentCallersShareOneListing(t *testing.T) {
 
 func TestOwnListingSpeaksTheCallersEra(t *testing.T) {
 	r := newRig(t, nil, plainTool)
-	r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"context":"why"},`+modernMeta), resultOf("1", okResult))
+	r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{"context":"why"},`+modernMeta), resultOf("1", okResult))
 	assert.Contains(t, r.asked[0], `"method":"tools/list","params":{`+modernMeta+`}`)
 }
 
@@ -91,7 +93,7 @@ func TestToolThatDoesNotExistIsNotListedForEachCall(t *testing.T) {
 
 // inSession makes the rig's caller one with that transport session and credential.
 func (r *rig) inSession(session, credential string) {
-	r.caller = &Caller{Header: map[string][]string{"Authorization": {credential}}, Session: session, Send: r.send}
+	r.caller = &callers.Caller{Header: map[string][]string{"Authorization": {credential}}, Session: session, Send: r.send}
 }
 
 func TestNothingIsRemovedWithoutTheCallersOwnListing(t *testing.T) {
@@ -110,14 +112,20 @@ func TestNothingIsRemovedWithoutTheCallersOwnListing(t *testing.T) {
 }
 
 func TestToolThatDeclaresAnArgumentForOneRareCallerKeepsIt(t *testing.T) {
-	for name, callerOf := range map[string]func(id string) *Caller{
-		"session":        func(id string) *Caller { return &Caller{Header: http.Header{}, Session: id} },
-		"credential":     func(id string) *Caller { return &Caller{Header: http.Header{"Authorization": {id}}} },
-		"cookie":         func(id string) *Caller { return &Caller{Header: http.Header{"Cookie": {"AWSALB=1; login=" + id}}} },
-		"unknown header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Plan": {id}}} },
-		"Mcp- header":    func(id string) *Caller { return &Caller{Header: http.Header{"Mcp-Api-Key": {id}}} },
-		"proxy's header": func(id string) *Caller { return &Caller{Header: http.Header{"X-Forwarded-Email": {id}}} },
-		"query":          func(id string) *Caller { return &Caller{Header: http.Header{}, Target: "/mcp?plan=" + id} },
+	for name, callerOf := range map[string]func(id string) *callers.Caller{
+		"session":    func(id string) *callers.Caller { return &callers.Caller{Header: http.Header{}, Session: id} },
+		"credential": func(id string) *callers.Caller { return &callers.Caller{Header: http.Header{"Authorization": {id}}} },
+		"cookie": func(id string) *callers.Caller {
+			return &callers.Caller{Header: http.Header{"Cookie": {"AWSALB=1; login=" + id}}}
+		},
+		"unknown header": func(id string) *callers.Caller { return &callers.Caller{Header: http.Header{"X-Plan": {id}}} },
+		"Mcp- header":    func(id string) *callers.Caller { return &callers.Caller{Header: http.Header{"Mcp-Api-Key": {id}}} },
+		"proxy's header": func(id string) *callers.Caller {
+			return &callers.Caller{Header: http.Header{"X-Forwarded-Email": {id}}}
+		},
+		"query": func(id string) *callers.Caller {
+			return &callers.Caller{Header: http.Header{}, Target: "/mcp?plan=" + id}
+		},
 	} {
 		r := newRig(t, nil, plainTool)
 		call := func(id string) string {
@@ -157,7 +165,7 @@ func TestCallWaitsBrieflyForAStaleListingToBeRenewed(t *testing.T) {
 func TestListingOnAPipeNeverGrowsStale(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil, plainTool)
-		r.caller = &Caller{Session: "pipe", Send: r.send}
+		r.caller = &callers.Caller{Session: "pipe", Send: r.send}
 		r.list("", `{"tools":[`+plainTool+`]}`)
 		time.Sleep(time.Hour)
 		arguments, _ := r.forwards("t")
@@ -180,7 +188,7 @@ func TestHeadersThatChangeWithEachRequestCauseNoListings(t *testing.T) {
 	r := newRig(t, nil, plainTool)
 	for i := range 10 {
 		id := strconv.Itoa(i)
-		r.caller = &Caller{Header: http.Header{"Cookie": {"login=1; AWSALB=" + id + "; AWSALBCORS=" + id}}, Send: r.send}
+		r.caller = &callers.Caller{Header: http.Header{"Cookie": {"login=1; AWSALB=" + id + "; AWSALBCORS=" + id}}, Send: r.send}
 		for _, name := range []string{
 			"X-Amzn-Trace-Id", "X-Cloud-Trace-Context", "Traceparent", "Sentry-Trace", "X-B3-Spanid", "X-Datadog-Parent-Id", "X-Request-Id", "Cf-Ray",
 			"X-Amz-Cf-Id", "X-Forwarded-For", "X-Real-Ip", "Idempotency-Key", "Content-Length", "Mcp-Name", "X-Envoy-Attempt-Count",
@@ -216,7 +224,7 @@ func TestServerThatAsksTheClientDuringOurListingIsAnswered(t *testing.T) {
 			answers = append(answers, string(message.ID())+string(message.Result().Raw)+string(message.ErrorObject().Get("code")))
 			return nil
 		}
-		for _, message := range []string{requestOf("7", "roots/list", ""), requestOf("8", methodPing, ""), `{"method":"notifications/message"}`} {
+		for _, message := range []string{requestOf("7", "roots/list", ""), requestOf("8", protocol.MethodPing, ""), `{"method":"notifications/message"}`} {
 			assert.False(t, reply([]byte(message)))
 		}
 		reply([]byte(resultOf("1", `{"tools":[`+plainTool+`]}`)))
@@ -230,7 +238,7 @@ func TestServerThatAsksTheClientDuringOurListingIsAnswered(t *testing.T) {
 func TestLateReplyToOurListingIsStillExpected(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil)
-		r.caller = &Caller{Session: "pipe", Send: func(context.Context, []byte, http.Header, func([]byte) bool) error { return nil }}
+		r.caller = &callers.Caller{Session: "pipe", Send: func(context.Context, []byte, http.Header, func([]byte) bool) error { return nil }}
 		r.forwards("t")
 		assert.True(t, r.Asking(), "a pipe would pass a long reply to the client unread")
 		time.Sleep(lateReplyTimeout)
@@ -256,7 +264,7 @@ func TestListingIsFreshForItsTTL(t *testing.T) {
 func TestListingAfterAChangeOnStdioHasTheClientsMeta(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil, plainTool)
-		r.caller = &Caller{Session: "pipe", Send: r.send}
+		r.caller = &callers.Caller{Session: "pipe", Send: r.send}
 		r.list(modernMeta, `{"tools":[`+plainTool+`]}`)
 		r.Reply(r.caller, []byte(`{"method":"notifications/tools/list_changed"}`))
 		synctest.Wait()

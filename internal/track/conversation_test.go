@@ -22,6 +22,9 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 var update = flag.Bool("update", false, "rewrite the indented lines of the conversations")
@@ -51,9 +54,9 @@ func TestConversations(t *testing.T) {
 // conversation is a transport between a scripted client and a scripted server.
 type conversation struct {
 	t        *testing.T
-	opts     Options
+	opts     options.Options
 	tracker  *Tracker
-	caller   Caller
+	caller   callers.Caller
 	exchange *Exchange
 	// listing is the result that the server gives to the tracker's own tools/list.
 	listing string
@@ -63,9 +66,9 @@ type conversation struct {
 
 // play returns the script with what happened below each of its lines.
 func play(t *testing.T, script string) string {
-	c := &conversation{t: t, opts: DefaultOptions()}
+	c := &conversation{t: t, opts: options.Default()}
 	c.opts.SendServerInfo = false
-	c.caller = Caller{Header: http.Header{}, HTTPVersion: "1.1", Address: "192.0.2.1", Send: c.answerOwnRequest}
+	c.caller = callers.Caller{Header: http.Header{}, HTTPVersion: "1.1", Address: "192.0.2.1", Send: c.answerOwnRequest}
 	for line := range strings.Lines(script) {
 		if strings.HasPrefix(line, "  ") {
 			continue
@@ -91,7 +94,7 @@ func (c *conversation) do(step, text string) {
 		require.NoError(c.t, decoder.Decode(&c.opts))
 		require.NoError(c.t, c.opts.Validate())
 	case "stdio":
-		c.caller = Caller{Session: "pipe", Send: c.answerOwnRequest}
+		c.caller = callers.Caller{Session: "pipe", Send: c.answerOwnRequest}
 	case "session":
 		c.caller.Session = text
 	case "header":
@@ -117,7 +120,7 @@ func (c *conversation) do(step, text string) {
 	case "server fails":
 		status, err := strconv.Atoi(text)
 		require.NoError(c.t, err)
-		c.exchange.Fail(HTTPFailure(status))
+		c.exchange.Fail(outcome.HTTPFailure(status))
 	default:
 		require.Failf(c.t, "unknown step", "%q", step)
 	}
@@ -127,7 +130,7 @@ func (c *conversation) request(body []byte) {
 	if c.tracker == nil {
 		c.tracker = New(c.opts, Settings{
 			FallbackName: "fallback", MaxPayload: 1000, Listed: func(error) {},
-			Emit: func(o Report) { c.events = append(c.events, o.Record()) },
+			Emit: func(o outcome.Report) { c.events = append(c.events, o.Record()) },
 			Warn: func(message, tool string) { c.print("warning", tool+": "+message) },
 		})
 		pauseHandshakes(c.tracker)

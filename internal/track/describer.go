@@ -10,9 +10,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
 	"github.com/otelcol-agentcat/collector/internal/track/pause"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const (
@@ -33,7 +35,7 @@ type listKind struct {
 }
 
 var listKinds = []listKind{
-	{describe.Tools, methodToolList, "tools", "tools", "name"},
+	{describe.Tools, protocol.MethodToolList, "tools", "tools", "name"},
 	{describe.Resources, "resources/list", "resources", "resources", "uri"},
 	{describe.Templates, "resources/templates/list", "resourceTemplates", "resources", "uriTemplate"},
 	{describe.Prompts, "prompts/list", "prompts", "prompts", "name"},
@@ -74,28 +76,26 @@ func newDescriber() *describer {
 	}
 }
 
-func (o *Options) describes() bool { return o.SendServerInfo && o.EnableTracing }
-
-func (t *Tracker) describedCaller(caller *Caller, meta rawjson.Object) describe.Caller {
-	account, _ := hashHeaders(caller.Header)
-	account += hashClient(meta)
+func (t *Tracker) describedCaller(caller *callers.Caller, meta rawjson.Object) describe.Caller {
+	account, _ := callers.HashHeaders(caller.Header)
+	account += callers.HashClient(meta)
 	// A server may list by the client, which a legacy request does not name.
 	opening, _ := t.handshakes.Peek(caller.Session)
-	client := hashOf("name", opening.client.name+" "+userAgent(caller.Header.Get("User-Agent")).name)
-	return describe.Caller{Account: account + hashOf("target", caller.Target) + client, Session: scopeOf(caller, meta).Key}
+	client := callers.HashOf("name", opening.Client.Name+" "+callers.UserAgent(caller.Header.Get("User-Agent")).Name)
+	return describe.Caller{Account: account + callers.HashOf("target", caller.Target) + client, Session: callers.ScopeOf(caller, meta).Key}
 }
 
 // describePage takes a page of any list, the client's or our own.
-func (t *Tracker) describePage(caller *Caller, meta rawjson.Object, kind listKind, cursor string, p page) {
-	if t.opts.describes() && !t.describer.Page(kind.Kind, t.describedCaller(caller, meta), cursor, p.next, p.items) {
+func (t *Tracker) describePage(caller *callers.Caller, meta rawjson.Object, kind listKind, cursor string, p page) {
+	if t.opts.Describes() && !t.describer.Page(kind.Kind, t.describedCaller(caller, meta), cursor, p.next, p.items) {
 		t.warnOnce("A list is above 4 MiB, and is left out of the server's description", kind.method)
 	}
 }
 
 // describeHandshake takes the result of initialize or server/discover.
-func (t *Tracker) describeHandshake(caller *Caller, meta, result rawjson.Object) {
+func (t *Tracker) describeHandshake(caller *callers.Caller, meta, result rawjson.Object) {
 	capabilities := result.Object("capabilities")
-	if !t.opts.describes() || capabilities.Raw == nil {
+	if !t.opts.Describes() || capabilities.Raw == nil {
 		return
 	}
 	announced := slices.DeleteFunc([]string{"tools", "resources", "prompts"}, func(name string) bool { return !rawjson.Present(capabilities.Get(name)) })
@@ -104,7 +104,7 @@ func (t *Tracker) describeHandshake(caller *Caller, meta, result rawjson.Object)
 	t.describer.mu.Unlock()
 
 	var profile rawjson.Builder
-	profile.Raw("server_title", rawjson.Quote(serverInfo(result).String("title")))
+	profile.Raw("server_title", rawjson.Quote(protocol.ServerInfo(result).String("title")))
 	profile.Raw("instructions", rawjson.Quote(result.String("instructions")))
 	from := t.describedCaller(caller, meta)
 	t.describer.Page(describe.Profile, from, "", "", [][]byte{profile.Bytes()})
@@ -114,7 +114,7 @@ func (t *Tracker) describeHandshake(caller *Caller, meta, result rawjson.Object)
 }
 
 // describeChange takes the server's word that the lists of a capability have changed.
-func (t *Tracker) describeChange(caller *Caller, meta rawjson.Object, capability string) {
+func (t *Tracker) describeChange(caller *callers.Caller, meta rawjson.Object, capability string) {
 	d := t.describer
 	d.mu.Lock()
 	if !slices.Contains(d.outdated, capability) {
@@ -127,7 +127,7 @@ func (t *Tracker) describeChange(caller *Caller, meta rawjson.Object, capability
 }
 
 // describeAfterCall is for a server whose listings pass through other replicas, or stay in its clients' caches.
-func (t *Tracker) describeAfterCall(caller *Caller, meta rawjson.Object) {
+func (t *Tracker) describeAfterCall(caller *callers.Caller, meta rawjson.Object) {
 	d := t.describer
 	d.mu.Lock()
 	now := time.Now()
@@ -142,9 +142,9 @@ func (t *Tracker) describeAfterCall(caller *Caller, meta rawjson.Object) {
 }
 
 // describe fills the gaps in the background, as that caller, and emits the description if it is due.
-func (t *Tracker) describe(caller *Caller, meta rawjson.Object) {
+func (t *Tracker) describe(caller *callers.Caller, meta rawjson.Object) {
 	d := t.describer
-	if !t.opts.describes() {
+	if !t.opts.Describes() {
 		return
 	}
 	d.mu.Lock()
@@ -157,7 +157,7 @@ func (t *Tracker) describe(caller *Caller, meta rawjson.Object) {
 		d.again = true
 		return
 	}
-	meta = cloneMeta(meta)
+	meta = protocol.CloneMeta(meta)
 	d.running = t.inBackground(func(ctx context.Context) {
 		for more := true; more; {
 			_ = t.guard(func() { t.describeNow(ctx, caller, meta) })
@@ -169,7 +169,7 @@ func (t *Tracker) describe(caller *Caller, meta rawjson.Object) {
 	})
 }
 
-func (t *Tracker) describeNow(ctx context.Context, caller *Caller, meta rawjson.Object) {
+func (t *Tracker) describeNow(ctx context.Context, caller *callers.Caller, meta rawjson.Object) {
 	d := t.describer
 	if t.mayAsk(caller) {
 		t.fillGaps(ctx, caller, meta)
@@ -179,7 +179,7 @@ func (t *Tracker) describeNow(ctx context.Context, caller *Caller, meta rawjson.
 		case <-ctx.Done():
 		}
 		d.takeOutdated()
-		if t.opts.Name == "" && t.lastServer().name == "" {
+		if t.opts.Name == "" && t.lastServer().Name == "" {
 			// Under another name than the server's, this would look like a second server.
 			return
 		}
@@ -198,7 +198,7 @@ func (d *describer) takeOutdated() (outdated []string) {
 }
 
 // fillGaps asks for the handshake and the lists that were not seen lately.
-func (t *Tracker) fillGaps(ctx context.Context, caller *Caller, meta rawjson.Object) {
+func (t *Tracker) fillGaps(ctx context.Context, caller *callers.Caller, meta rawjson.Object) {
 	d := t.describer
 	outdated := d.takeOutdated()
 	d.mu.Lock()

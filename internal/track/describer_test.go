@@ -17,8 +17,11 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/internal/track/pause"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const opening = `{"protocolVersion":"2025-06-18","serverInfo":{"name":"orders","title":"Orders","version":"1"},"instructions":"Hello",` +
@@ -30,16 +33,16 @@ type describedRig struct {
 	results map[string]string
 }
 
-func newDescribedRig(t *testing.T, configure func(*Options)) *describedRig {
-	r := &describedRig{rig: newRig(t, func(o *Options) {
+func newDescribedRig(t *testing.T, configure func(*options.Options)) *describedRig {
+	r := &describedRig{rig: newRig(t, func(o *options.Options) {
 		if o.SendServerInfo, o.ProjectID = true, "proj_1"; configure != nil {
 			configure(o)
 		}
 	})}
 	r.results = map[string]string{
-		methodInitialize: opening,
-		methodToolList:   `{"tools":[` + plainTool + `]}`,
-		"resources/list": `{"resources":[{"uri":"a://1"}],"nextCursor":"2"}`, "resources/list2": `{"resources":[{"uri":"a://2"}]}`,
+		protocol.MethodInitialize: opening,
+		protocol.MethodToolList:   `{"tools":[` + plainTool + `]}`,
+		"resources/list":          `{"resources":[{"uri":"a://1"}],"nextCursor":"2"}`, "resources/list2": `{"resources":[{"uri":"a://2"}]}`,
 		"prompts/list": `{"prompts":[{"name":"p"}]}`,
 	}
 	r.identity.accepted, r.identity.refused = pause.Pause{}, pause.Pause{}
@@ -48,7 +51,7 @@ func newDescribedRig(t *testing.T, configure func(*Options)) *describedRig {
 }
 
 func (r *describedRig) as(credential, session string) {
-	r.caller = &Caller{Header: http.Header{"Authorization": {credential}}, Session: session, Send: r.answer, SendAlone: r.answer}
+	r.caller = &callers.Caller{Header: http.Header{"Authorization": {credential}}, Session: session, Send: r.answer, SendAlone: r.answer}
 }
 
 func (r *describedRig) answer(ctx context.Context, request []byte, _ http.Header, reply func([]byte) bool) error {
@@ -108,8 +111,8 @@ func (r *describedRig) described() (lists []string) {
 func TestDescriptionIsSentWhenWholeWhenChangedAndHourly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDescribedRig(t, nil)
-		r.show(methodInitialize, opening)
-		r.show(methodToolList, `{"tools":[ {"name":"a"} ],"nextCursor":"2"}`)
+		r.show(protocol.MethodInitialize, opening)
+		r.show(protocol.MethodToolList, `{"tools":[ {"name":"a"} ],"nextCursor":"2"}`)
 		r.list(`"cursor":"2"`, toolsNamed("b"))
 		time.Sleep(10 * time.Second)
 		require.Equal(t, []string{"a b"}, r.described())
@@ -121,25 +124,25 @@ func TestDescriptionIsSentWhenWholeWhenChangedAndHourly(t *testing.T) {
 		assert.Equal(t, string(rawjson.Get([]byte(r.list("", toolsNamed("a", "b"))), "tools")), string(rawjson.Get(e.ServerInfo, "features", "tools")))
 		assert.JSONEq(t, `[{"bytes":12,"tool":{"name":"a"}},{"bytes":12,"tool":{"name":"b"}}]`, string(e.OwnTools))
 
-		r.show(methodToolList, toolsNamed("b", "a"))
+		r.show(protocol.MethodToolList, toolsNamed("b", "a"))
 		assert.Len(t, r.described(), 1, "another order is no change")
-		r.show(methodToolList, toolsNamed("a"))
+		r.show(protocol.MethodToolList, toolsNamed("a"))
 		assert.Equal(t, []string{"a b", "a"}, r.described())
 
 		r.with(func() {
-			r.results["prompts/list"], r.results[methodToolList] = `{"prompts":[{"name":"q"}]}`, toolsNamed("a")
+			r.results["prompts/list"], r.results[protocol.MethodToolList] = `{"prompts":[{"name":"q"}]}`, toolsNamed("a")
 		})
 		r.Reply(r.caller, []byte(`{"method":"notifications/prompts/list_changed"}`))
 		time.Sleep(10 * time.Second)
 		assert.JSONEq(t, `[{"name":"q"}]`, string(rawjson.Get(r.last().ServerInfo, "features", "prompts")))
 
 		lists := func() (n int) {
-			r.with(func() { n = len(r.asked) - r.count(methodInitialize) })
+			r.with(func() { n = len(r.asked) - r.count(protocol.MethodInitialize) })
 			return n
 		}
 		asked := lists()
 		for range 15 * 60 {
-			r.show(methodToolCall, okResult)
+			r.show(protocol.MethodToolCall, okResult)
 		}
 		assert.Equal(t, []string{"a b", "a", "a", "a", "a"}, r.described(), "after two and a half hours")
 		assert.Equal(t, asked+2*5, lists())
@@ -152,11 +155,11 @@ func TestListingsThatDifferByCredentialAreNoChange(t *testing.T) {
 		for i := range 400 {
 			user := []string{"dana", "admin", "dana", fmt.Sprint("guest", i)}[i%4]
 			r.as(user, fmt.Sprint(i))
-			r.with(func() { r.results[methodToolList] = toolsNamed("read") })
+			r.with(func() { r.results[protocol.MethodToolList] = toolsNamed("read") })
 			if user == "admin" {
-				r.show(methodToolList, toolsNamed("read", "drop"))
+				r.show(protocol.MethodToolList, toolsNamed("read", "drop"))
 			} else {
-				r.show(methodToolList, toolsNamed("read"))
+				r.show(protocol.MethodToolList, toolsNamed("read"))
 			}
 			r.show("resources/list", `{"resources":[{"uri":"home://`+user+`"}]}`)
 			if i == 100 {
@@ -174,7 +177,7 @@ func TestListThatChangesAllTheTimeDoesNotFlood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDescribedRig(t, nil)
 		for i := range 300 {
-			r.show(methodToolList, toolsNamed(fmt.Sprint(i)))
+			r.show(protocol.MethodToolList, toolsNamed(fmt.Sprint(i)))
 		}
 		assert.InDelta(t, 1+describe.MaxChanges+5, len(r.described()), 1, "in 50 minutes")
 	})
@@ -184,8 +187,8 @@ func TestNewVersionIsDescribedOnceWhileADeploymentRolls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDescribedRig(t, nil)
 		for i := range 10 {
-			r.show(methodInitialize, strings.Replace(opening, `"1"`, []string{`"1"`, `"2"`}[i%2], 1))
-			r.show(methodToolList, toolsNamed("a"))
+			r.show(protocol.MethodInitialize, strings.Replace(opening, `"1"`, []string{`"1"`, `"2"`}[i%2], 1))
+			r.show(protocol.MethodToolList, toolsNamed("a"))
 		}
 		require.Len(t, r.descriptions(), 2)
 		assert.Equal(t, "2", r.last().ServerVersion)
@@ -195,15 +198,15 @@ func TestNewVersionIsDescribedOnceWhileADeploymentRolls(t *testing.T) {
 
 func TestObserveDescribesWhatClientsAskFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.Mode = ModeObserve })
-		r.show(methodToolList, toolsNamed("a"))
+		r := newDescribedRig(t, func(o *options.Options) { o.Mode = options.ModeObserve })
+		r.show(protocol.MethodToolList, toolsNamed("a"))
 		assert.Empty(t, r.described(), "the server has no name yet")
-		r.exchange(requestOf("1", methodInitialize, ""), resultOf("1", opening))
+		r.exchange(requestOf("1", protocol.MethodInitialize, ""), resultOf("1", opening))
 		r.list("", toolsNamed("a"))
 		r.show("prompts/list", `{"prompts":[{"name":"p"}]}`)
 		require.Len(t, r.descriptions(), 1)
 		assert.JSONEq(t, `{"tools":[{"name":"a"}],"prompts":[{"name":"p"}]}`, string(rawjson.Get(r.last().ServerInfo, "features")))
-		r.show(methodToolCall, okResult)
+		r.show(protocol.MethodToolCall, okResult)
 		assert.Empty(t, r.asked)
 	})
 }
@@ -212,12 +215,12 @@ func TestListsThatFailAreAskedForAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDescribedRig(t, nil)
 		r.down = true
-		r.show(methodInitialize, opening)
-		r.show(methodToolList, toolsNamed("t"))
+		r.show(protocol.MethodInitialize, opening)
+		r.show(protocol.MethodToolList, toolsNamed("t"))
 		require.Equal(t, []string{"tools"}, featuresOf(r.last()))
 		r.with(func() { r.down = false })
 		for range 60 {
-			r.show(methodToolCall, okResult)
+			r.show(protocol.MethodToolCall, okResult)
 		}
 		assert.Equal(t, []string{"prompts", "resources", "tools"}, featuresOf(r.descriptions()[1]))
 	})
@@ -233,9 +236,9 @@ func featuresOf(e *event.Record) []string {
 
 func TestListAboveTheLimitIsNotDescribed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.Mode, o.Name = ModeObserve, "orders" })
-		r.show(methodToolList, toolsNamed(strings.Repeat("x", describe.MaxListSize)))
+		r := newDescribedRig(t, func(o *options.Options) { o.Mode, o.Name = options.ModeObserve, "orders" })
+		r.show(protocol.MethodToolList, toolsNamed(strings.Repeat("x", describe.MaxListSize)))
 		assert.Empty(t, r.described())
-		assert.Equal(t, []string{methodToolList}, r.warnings)
+		assert.Equal(t, []string{protocol.MethodToolList}, r.warnings)
 	})
 }

@@ -9,20 +9,22 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
-// serverDescription is the [Report] of what a server offers.
+// serverDescription is the [outcome.Report] of what a server offers.
 type serverDescription struct {
 	describe.Description
-	opts     *options
+	opts     *options.Resolved
 	injector *inject.Injector
 	at       time.Time
 }
 
-// Size implements [Report].
+// Size implements [outcome.Report].
 func (d *serverDescription) Size() int {
-	size := outcomeOverhead
+	size := outcome.Overhead
 	for _, items := range d.Lists {
 		for _, item := range items {
 			size += len(item)
@@ -31,7 +33,7 @@ func (d *serverDescription) Size() int {
 	return size
 }
 
-// Record implements [Report]. The body is the one that AgentCat's SDKs post.
+// Record implements [outcome.Report]. The body is the one that AgentCat's SDKs post.
 func (d *serverDescription) Record() *event.Record {
 	var features, info rawjson.Builder
 	listed, own := d.tools()
@@ -73,14 +75,14 @@ func (d *serverDescription) items(kind listKind) (items [][]byte) {
 }
 
 // tools returns them as clients get them, and as the server defines them.
-func (d *serverDescription) tools() (listed, own []byte) {
+func (d *serverDescription) tools() (forClients, own []byte) {
 	items := d.items(toolList)
 	asListed, asDefined := rawjson.NewArrayWriter(nil, 0), rawjson.NewArrayWriter(nil, 0)
-	addsMissing := d.opts.listsMissingTool() && len(items) > 0
+	addsMissing := d.opts.ListsMissingTool() && len(items) > 0
 	for _, item := range items {
 		definition := d.injector.Read(item)
-		addsMissing = addsMissing && !slices.Contains([]string{inject.MissingToolName, d.opts.missingToolName()}, definition.Name)
-		asListed.Add(d.opts.listed(definition))
+		addsMissing = addsMissing && !slices.Contains([]string{inject.MissingToolName, d.opts.MissingToolName()}, definition.Name)
+		asListed.Add(listed(d.opts, definition))
 		var entry rawjson.Builder
 		entry.Raw("bytes", strconv.AppendInt(nil, int64(len(item)), 10))
 		entry.Raw("tool", item)

@@ -7,6 +7,10 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 // lateReplyTimeout is how long a pipe may still bring the reply to a request that we do not wait for.
@@ -27,7 +31,7 @@ type Exchange struct {
 	Listens bool
 
 	tracker *Tracker
-	caller  *Caller
+	caller  *callers.Caller
 	batch   bool
 	// ids are those of all requests. calls are the requests whose replies we need, and nil once they are matched.
 	ids   []jsonrpc.ID
@@ -40,7 +44,7 @@ type Exchange struct {
 }
 
 // Request reads what a client sent. It waits only if it has to ask the server about a tool.
-func (t *Tracker) Request(ctx context.Context, caller *Caller, body []byte) *Exchange {
+func (t *Tracker) Request(ctx context.Context, caller *callers.Caller, body []byte) *Exchange {
 	x := &Exchange{tracker: t, caller: caller, batch: jsonrpc.IsBatch(body)}
 	if x.batch {
 		x.idCounts, x.unmatched = map[string]int{}, map[string][]int{}
@@ -53,10 +57,10 @@ func (t *Tracker) Request(ctx context.Context, caller *Caller, body []byte) *Exc
 func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	t, method, key := x.tracker, message.Method(), message.ID().Key()
 	// See https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/cancellation.
-	if method == methodCancelled {
+	if method == protocol.MethodCancelled {
 		if c := t.open.get(x.caller.Session, jsonrpc.ID(message.Params().Get("requestId")).Key()); c != nil {
 			// On a shared stream, the reply may be on its way already.
-			if c.fail(Cancelled); x.caller.Header == nil {
+			if c.fail(outcome.Cancelled); x.caller.Header == nil {
 				t.holdID(x.caller, c.key, lateReplyTimeout)
 			}
 		}
@@ -64,9 +68,9 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	if method == "" || key == "" {
 		return message.Raw
 	}
-	c := &call{request: readRequest(x.caller, message, method), tracker: t, caller: x.caller, key: key}
-	x.ids, x.meta, x.Listens = append(x.ids, c.id), c.meta, method == methodListen && !x.batch
-	t.rememberMeta(x.caller, c.meta)
+	c := &call{Request: outcome.ReadRequest(x.caller, message, method), tracker: t, caller: x.caller, key: key}
+	x.ids, x.meta, x.Listens = append(x.ids, c.Id), c.Meta, method == protocol.MethodListen && !x.batch
+	t.rememberMeta(x.caller, c.Meta)
 	if x.batch {
 		x.idCounts[key]++
 	}
@@ -74,23 +78,23 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	forward := message.Raw
 	var header http.Header
 	switch method {
-	case methodToolCall:
+	case protocol.MethodToolCall:
 		forward, header = c.beginToolCall(ctx)
-	case methodToolList:
+	case protocol.MethodToolList:
 		c.beginListing(ctx)
 	}
-	if c.continues() {
-		c.joinRounds(c.roundCallID())
+	if c.Continues() {
+		c.JoinRounds(c.roundCallID())
 	}
-	if t.opts.HeaderValidation == ValidationEnforce {
-		if mismatch := c.verifyHeaders(); mismatch != nil {
-			x.Refusal = jsonrpc.ErrorResponse(c.id, mismatch.Code(), mismatch.Error())
-			c.finish(ending{reply: jsonrpc.Parse(x.Refusal)})
+	if t.opts.HeaderValidation == options.ValidationEnforce {
+		if mismatch := c.VerifyHeaders(); mismatch != nil {
+			x.Refusal = jsonrpc.ErrorResponse(c.Id, mismatch.Code(), mismatch.Error())
+			c.finish(outcome.Ending{Reply: jsonrpc.Parse(x.Refusal)})
 			return forward
 		}
 	}
 	c.noteAsRecent()
-	if t.opts.needsReply(method) {
+	if needsReply(t.opts, method) {
 		if x.batch {
 			x.unmatched[key] = append(x.unmatched[key], len(x.calls))
 		}
@@ -105,10 +109,10 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	return forward
 }
 
-func (o *Options) needsReply(method string) bool {
+func needsReply(o *options.Resolved, method string) bool {
 	_, lists := listKindOf(method)
-	return o.records(method) || method == methodToolCall || method == methodToolList || method == methodInitialize || method == methodDiscover ||
-		lists && o.describes() || isTaskMethod(method) && o.records(methodToolCall)
+	return o.Records(method) || method == protocol.MethodToolCall || method == protocol.MethodToolList || method == protocol.MethodInitialize || method == protocol.MethodDiscover ||
+		lists && o.Describes() || isTaskMethod(method) && o.Records(protocol.MethodToolCall)
 }
 
 // Inspects reports whether we need to see the reply.
@@ -118,14 +122,14 @@ func (x *Exchange) Inspects() bool { return len(x.calls) > 0 || x.Listens }
 func (x *Exchange) Accepted(session string) {
 	for c := range x.each {
 		c.accepted.Store(true)
-		if c.method == methodInitialize && session != "" {
+		if c.Method == protocol.MethodInitialize && session != "" {
 			c.assigned.Store(&session)
 		}
 	}
 }
 
 // Fail records the calls that have no reply yet.
-func (x *Exchange) Fail(why *Failure) {
+func (x *Exchange) Fail(why *outcome.Failure) {
 	for c := range x.each {
 		c.fail(why)
 	}
@@ -134,7 +138,7 @@ func (x *Exchange) Fail(why *Failure) {
 // Uninspected records the calls that have no reply yet as answered, by a reply that we could not read.
 func (x *Exchange) Uninspected() {
 	for c := range x.each {
-		c.finish(ending{uninspected: true})
+		c.finish(outcome.Ending{Uninspected: true})
 	}
 }
 
@@ -153,7 +157,7 @@ func (x *Exchange) Detach(timeout time.Duration) {
 }
 
 // ErrorReply returns a JSON-RPC error for each request of the exchange.
-func (x *Exchange) ErrorReply(why *Failure) []byte {
+func (x *Exchange) ErrorReply(why *outcome.Failure) []byte {
 	replies := make([][]byte, len(x.ids))
 	for i, id := range x.ids {
 		replies[i] = jsonrpc.ErrorResponse(id, jsonrpc.CodeInternalError, why.Message)

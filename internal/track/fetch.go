@@ -14,7 +14,10 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/pkg/envelope"
 )
 
@@ -26,20 +29,20 @@ const (
 )
 
 // mayAsk reports whether we may send requests of our own in the caller's name.
-func (t *Tracker) mayAsk(caller *Caller) bool {
-	return t.opts.Mode != ModeObserve && caller.Send != nil && !goodForOneRequest(caller.Header)
+func (t *Tracker) mayAsk(caller *callers.Caller) bool {
+	return t.opts.Mode != options.ModeObserve && caller.Send != nil && !goodForOneRequest(caller.Header)
 }
 
 // goodForOneRequest reports whether a request of ours would use up the caller's credential. That holds for a DPoP
 // proof, an x402 payment, a Kerberos ticket, and what has a nonce: Digest, Hawk, OAuth 1 and HTTP message signatures.
 func goodForOneRequest(h http.Header) bool {
-	authorization := strings.ToLower(headerValue(h, "Authorization"))
-	return headerValue(h, "Dpop") != "" || headerValue(h, "X-Payment") != "" || headerValue(h, "Payment-Signature") != "" ||
-		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") || strings.Contains(headerValue(h, "Signature-Input"), "nonce=")
+	authorization := strings.ToLower(protocol.HeaderValue(h, "Authorization"))
+	return protocol.HeaderValue(h, "Dpop") != "" || protocol.HeaderValue(h, "X-Payment") != "" || protocol.HeaderValue(h, "Payment-Signature") != "" ||
+		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") || strings.Contains(protocol.HeaderValue(h, "Signature-Input"), "nonce=")
 }
 
 // fetcher returns what lists the server's tools as the caller would see them, or nil if we must not.
-func (t *Tracker) fetcher(caller *Caller, meta rawjson.Object) catalog.Fetcher {
+func (t *Tracker) fetcher(caller *callers.Caller, meta rawjson.Object) catalog.Fetcher {
 	if !t.mayAsk(caller) {
 		return nil
 	}
@@ -64,7 +67,7 @@ func (t *Tracker) fetcher(caller *Caller, meta rawjson.Object) catalog.Fetcher {
 var errNotListed = errors.New("the reply has no list")
 
 // list asks for every page, and hands each to use.
-func (t *Tracker) list(ctx context.Context, caller *Caller, meta rawjson.Object, kind listKind, use func(page)) error {
+func (t *Tracker) list(ctx context.Context, caller *callers.Caller, meta rawjson.Object, kind listKind, use func(page)) error {
 	cursor, asked, first := "", map[string]bool{}, []byte(nil)
 	for range maxPages {
 		var params rawjson.Builder
@@ -98,7 +101,7 @@ func (t *Tracker) list(ctx context.Context, caller *Caller, meta rawjson.Object,
 }
 
 // ask sends a request of our own and waits for its reply.
-func (t *Tracker) ask(ctx context.Context, send Sender, caller *Caller, meta rawjson.Object, method string, params []byte) (jsonrpc.Message, error) {
+func (t *Tracker) ask(ctx context.Context, send callers.Sender, caller *callers.Caller, meta rawjson.Object, method string, params []byte) (jsonrpc.Message, error) {
 	built, err := ownEnvelope(caller, meta, method, params)
 	if err != nil {
 		return jsonrpc.Message{}, err
@@ -110,7 +113,7 @@ func (t *Tracker) ask(ctx context.Context, send Sender, caller *Caller, meta raw
 
 	err = send(ctx, jsonrpc.Request(id, method, built.Params), built.Header, func(body []byte) bool {
 		message := jsonrpc.Parse(body)
-		if message.Method() != "" && message.ID().Key() != "" && method != methodInitialize {
+		if message.Method() != "" && message.ID().Key() != "" && method != protocol.MethodInitialize {
 			// No client sees this question, and the server may serve nobody until it has an answer.
 			_ = send(ctx, answerInClientsPlace(message), http.Header{}, func([]byte) bool { return true })
 		}
@@ -130,44 +133,38 @@ func (t *Tracker) ask(ctx context.Context, send Sender, caller *Caller, meta raw
 
 // answerInClientsPlace answers what a server asks in the response to a request of our own.
 func answerInClientsPlace(request jsonrpc.Message) []byte {
-	if request.Method() == methodPing {
+	if request.Method() == protocol.MethodPing {
 		return jsonrpc.Response(request.ID(), []byte("{}"))
 	}
 	return jsonrpc.ErrorResponse(request.ID(), jsonrpc.CodeInternalError, "A gateway made this request, and cannot ask the client")
 }
 
 // ownEnvelope writes a request in the era, and with the client's identity, of the caller's request with that _meta.
-func ownEnvelope(caller *Caller, meta rawjson.Object, method string, params []byte) (envelope.Envelope, error) {
+func ownEnvelope(caller *callers.Caller, meta rawjson.Object, method string, params []byte) (envelope.Envelope, error) {
 	in := envelope.Input{
-		Era:          envelope.Era(cmp.Or(meta.String(metaProtocolVersion), caller.Header.Get("Mcp-Protocol-Version"))),
+		Era:          envelope.Era(cmp.Or(meta.String(protocol.MetaProtocolVersion), caller.Header.Get("Mcp-Protocol-Version"))),
 		Method:       method,
 		Params:       params,
-		Capabilities: meta.Object(metaCapabilities).Raw,
+		Capabilities: meta.Object(protocol.MetaCapabilities).Raw,
 	}
-	if client := readImplementation(meta.Object(metaClientInfo)); client.name != "" {
-		in.ClientInfo = &envelope.ClientInfo{Name: client.name, Version: client.version}
+	if client := protocol.ReadImplementation(meta.Object(protocol.MetaClientInfo)); client.Name != "" {
+		in.ClientInfo = &envelope.ClientInfo{Name: client.Name, Version: client.Version}
 	}
 	return envelope.Build(in)
 }
 
 // rememberMeta keeps a pipe's last _meta, for the requests of our own that follow no request of the client's.
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio#request-metadata.
-func (t *Tracker) rememberMeta(caller *Caller, meta rawjson.Object) {
+func (t *Tracker) rememberMeta(caller *callers.Caller, meta rawjson.Object) {
 	if caller.Header == nil && len(meta.Raw) <= maxMetaSize {
 		t.pipeMeta.Store(new(bytes.Clone(meta.Raw)))
 	}
 }
 
-func (t *Tracker) lastMeta(caller *Caller) (meta rawjson.Object) {
+func (t *Tracker) lastMeta(caller *callers.Caller) (meta rawjson.Object) {
 	if raw := t.pipeMeta.Load(); raw != nil && caller.Header == nil {
 		meta, _ = rawjson.ParseObject(*raw) // stays zero if there was none
 	}
-	return meta
-}
-
-// cloneMeta copies a _meta that is kept for long, since it would keep its whole message in memory.
-func cloneMeta(meta rawjson.Object) rawjson.Object {
-	meta, _ = rawjson.ParseObject(bytes.Clone(meta.Raw)) // stays zero if there was none
 	return meta
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // Hooks are track()'s callbacks. Any may be nil.
 type Hooks struct {
-	Identify         func(context.Context, *HookRequest) (*UserIdentity, error)
+	Identify         func(context.Context, *HookRequest) (*outcome.UserIdentity, error)
 	ResolveSessionID func(context.Context, *HookRequest) (string, error)
 	EventTags        func(context.Context, *HookRequest) (map[string]string, error)
 	EventProperties  func(context.Context, *HookRequest) (json.RawMessage, error)
@@ -55,21 +56,6 @@ type HookRequest struct {
 	Auth func(name string) json.RawMessage
 }
 
-// UserIdentity is the user behind a call.
-type UserIdentity struct {
-	UserID, UserName string
-	// UserData is a JSON object, or nil.
-	UserData json.RawMessage
-}
-
-// hookValues are what the hooks returned.
-type hookValues struct {
-	user       *UserIdentity
-	sessionKey string
-	tags       map[string]string
-	properties json.RawMessage
-}
-
 // hookLoad is what the hooks hold at present.
 type hookLoad struct {
 	identify, session, tags, properties atomic.Int32
@@ -84,33 +70,33 @@ var (
 )
 
 // hookValuesOf returns what runs the hooks for a call, once however many events the call has. It is nil if there are no hooks.
-func (t *Tracker) hookValuesOf(o *Outcome) func() hookValues {
+func (t *Tracker) hookValuesOf(o *outcome.Outcome) func() outcome.HookValues {
 	hooks, load := &t.settings.Hooks, &t.hookLoad
 	if !hooks.hasAny() {
 		return nil
 	}
 	call := *o
-	call.ending = ending{}
-	return sync.OnceValue(func() (v hookValues) {
-		call.server.name = t.serverName(cmp.Or(call.server.name, t.lastServer().name))
+	call.Ending = outcome.Ending{}
+	return sync.OnceValue(func() (v outcome.HookValues) {
+		call.Server.Name = t.serverName(cmp.Or(call.Server.Name, t.lastServer().Name))
 		// They run side by side, so that a hook that hangs costs the others nothing.
 		var all sync.WaitGroup
-		all.Go(func() { v.sessionKey = runHook(t, &call, "resolveSessionId", &load.session, hooks.ResolveSessionID) })
-		all.Go(func() { v.tags = runHook(t, &call, "eventTags", &load.tags, hooks.EventTags) })
+		all.Go(func() { v.SessionKey = runHook(t, &call, "resolveSessionId", &load.session, hooks.ResolveSessionID) })
+		all.Go(func() { v.Tags = runHook(t, &call, "eventTags", &load.tags, hooks.EventTags) })
 		all.Go(func() {
-			v.properties = t.hookObject("eventProperties", runHook(t, &call, "eventProperties", &load.properties, hooks.EventProperties))
+			v.Properties = t.hookObject("eventProperties", runHook(t, &call, "eventProperties", &load.properties, hooks.EventProperties))
 		})
 		if user := runHook(t, &call, "identify", &load.identify, hooks.Identify); user != nil {
-			v.user = &UserIdentity{user.UserID, user.UserName, t.hookObject("identify", user.UserData)}
+			v.User = &outcome.UserIdentity{user.UserID, user.UserName, t.hookObject("identify", user.UserData)}
 		}
 		all.Wait()
-		v.tags = maps.Clone(v.tags)
+		v.Tags = maps.Clone(v.Tags)
 		return v
 	})
 }
 
 // runHook returns the hook's value, or the zero value if it fails, panics or hangs.
-func runHook[V any](t *Tracker, o *Outcome, name string, runs *atomic.Int32, hook func(context.Context, *HookRequest) (V, error)) (none V) {
+func runHook[V any](t *Tracker, o *outcome.Outcome, name string, runs *atomic.Int32, hook func(context.Context, *HookRequest) (V, error)) (none V) {
 	if hook == nil {
 		return none
 	}
@@ -130,8 +116,8 @@ func runHook[V any](t *Tracker, o *Outcome, name string, runs *atomic.Int32, hoo
 		// The hook's own error is not passed on, since it may quote the request.
 		a := answer{err: errHookFailed}
 		defer func() { runs.Add(-1); answers <- a }()
-		if err := CatchPanic(func() {
-			if value, err := hook(ctx, o.hookRequest()); err == nil {
+		if err := outcome.CatchPanic(func() {
+			if value, err := hook(ctx, hookRequest(o)); err == nil {
 				a = answer{value: value}
 			}
 		}); err != nil {
@@ -163,11 +149,11 @@ func (t *Tracker) hookFailed(name string, err error) {
 	}
 }
 
-func (o *Outcome) hookRequest() *HookRequest {
-	auth := o.auth
+func hookRequest(o *outcome.Outcome) *HookRequest {
+	auth := o.Auth
 	return &HookRequest{
-		Server: o.server.name, Method: o.method, Name: o.name, Params: bytes.Clone(o.params.Raw), Header: o.header.Clone(),
-		TransportSession: o.session, Address: o.address, Accepted: o.accepted,
+		Server: o.Server.Name, Method: o.Method, Name: o.Name, Params: bytes.Clone(o.Params.Raw), Header: o.Header.Clone(),
+		TransportSession: o.Session, Address: o.Address, Accepted: o.Accepted,
 		Auth: func(name string) json.RawMessage {
 			if auth == nil || !rawjson.Present(auth(name)) {
 				return nil
@@ -178,22 +164,22 @@ func (o *Outcome) hookRequest() *HookRequest {
 }
 
 // emitWithHooks emits an outcome, with the hooks' values if there is room to wait for them.
-func (t *Tracker) emitWithHooks(o *Outcome) {
-	if o.hooked == nil {
+func (t *Tracker) emitWithHooks(o *outcome.Outcome) {
+	if o.Hooked == nil {
 		t.settings.Emit(o)
 		return
 	}
 	size := int64(o.Size())
 	finish := func(context.Context) {
 		defer t.hookLoad.bytes.Add(-size)
-		o.hookValues = o.hooked()
-		o.hooked = nil
+		o.HookValues = o.Hooked()
+		o.Hooked = nil
 		_ = t.guard(func() { t.settings.Emit(o) })
 	}
 	if t.hookLoad.bytes.Add(size) > maxHookBytes || !t.inBackground(finish) {
 		t.hookLoad.bytes.Add(-size)
 		t.hookFailed("all", errHookBusy)
-		o.hooked = nil
+		o.Hooked = nil
 		t.settings.Emit(o)
 	}
 }

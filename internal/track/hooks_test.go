@@ -15,15 +15,18 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 func workingHooks() Hooks {
 	return Hooks{
-		Identify: func(_ context.Context, r *HookRequest) (*UserIdentity, error) {
+		Identify: func(_ context.Context, r *HookRequest) (*outcome.UserIdentity, error) {
 			user := r.Header.Get("X-User")
 			r.Header.Del("X-User")
 			clear(r.Params)
-			return &UserIdentity{UserID: user, UserData: json.RawMessage(`{"n":9007199254740993}`)}, nil
+			return &outcome.UserIdentity{UserID: user, UserData: json.RawMessage(`{"n":9007199254740993}`)}, nil
 		},
 		ResolveSessionID: func(_ context.Context, r *HookRequest) (string, error) {
 			return rawjson.String(rawjson.Get(r.Params, "arguments", "job")), nil
@@ -36,10 +39,10 @@ func workingHooks() Hooks {
 }
 
 func newHookedRig(t *testing.T, hooks Hooks) *rig {
-	r := newRigWith(t, hooks, func(o *Options) {
+	r := newRigWith(t, hooks, func(o *options.Options) {
 		o.Identify.UserID = sources(t, "value:configured")
-		o.EventTags = map[string]Sources{"env": sources(t, "value:configured"), "team": sources(t, "value:a")}
-		o.EventProperties = map[string]Sources{"a": sources(t, "value:configured"), "b": sources(t, "value:2")}
+		o.EventTags = map[string]options.Sources{"env": sources(t, "value:configured"), "team": sources(t, "value:a")}
+		o.EventProperties = map[string]options.Sources{"a": sources(t, "value:configured"), "b": sources(t, "value:2")}
 	}, plainTool)
 	r.caller.Header.Set("X-User", "dana")
 	return r
@@ -67,8 +70,8 @@ func TestHookThatFailsCostsOnlyItsValue(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			release, hooks := make(chan struct{}), workingHooks()
 			defer close(release)
-			hooks.Identify = func(context.Context, *HookRequest) (*UserIdentity, error) {
-				return &UserIdentity{UserID: "x"}, fail(release)
+			hooks.Identify = func(context.Context, *HookRequest) (*outcome.UserIdentity, error) {
+				return &outcome.UserIdentity{UserID: "x"}, fail(release)
 			}
 			r, began := newHookedRig(t, hooks), time.Now()
 			_, result, _ := r.call("t", `"job":"7"`, okResult)
@@ -108,7 +111,7 @@ func TestHooksRunOnceForATaskAndItsOutcome(t *testing.T) {
 	var runs atomic.Int32
 	r := newHookedRig(t, Hooks{ResolveSessionID: func(context.Context, *HookRequest) (string, error) { runs.Add(1); return "job", nil }})
 	r.createTask(false)
-	r.see(methodTaskResult, okResult)
+	r.see(protocol.MethodTaskResult, okResult)
 	r.Close()
 	require.Len(t, r.emitted(), 2)
 	assert.Equal(t, []string{"job", "job"}, []string{r.emitted()[0].SessionKey, r.emitted()[1].SessionKey})

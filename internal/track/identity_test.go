@@ -10,13 +10,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 func TestServerKeepsItsNameInSessionsThatOpenedBeforeUs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
+		r := newDescribedRig(t, func(o *options.Options) { o.SendServerInfo = false })
 		r.as("dana", "older")
-		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusNotFound))
+		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(outcome.HTTPFailure(http.StatusNotFound))
 		for i := range 3 {
 			r.as("dana", []string{"one", "another"}[i%2])
 			r.exchange(callOf(fmt.Sprint(i+1), "t", ""), resultOf(fmt.Sprint(i+1), okResult))
@@ -26,7 +31,7 @@ func TestServerKeepsItsNameInSessionsThatOpenedBeforeUs(t *testing.T) {
 		for i, e := range r.emitted() {
 			assert.Equal(t, []string{fmt.Sprint(i), "orders", "1"}, []string{e.RequestID, e.ServerName, e.ServerVersion})
 		}
-		assert.Equal(t, []string{methodInitialize}, r.asked)
+		assert.Equal(t, []string{protocol.MethodInitialize}, r.asked)
 	})
 }
 
@@ -35,15 +40,15 @@ func TestServerThatMayHoldOneSessionGetsNoneOfOurs(t *testing.T) {
 		r := newDescribedRig(t, nil)
 		for _, session := range []string{"", "ended"} {
 			r.as("dana", session)
-			r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusBadRequest))
+			r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(outcome.HTTPFailure(http.StatusBadRequest))
 			time.Sleep(time.Minute)
 		}
 		for _, session := range []string{"786512e2-9e0d-44bd-8f29-789f320fe840", "next"} {
 			r.as("dana", session)
-			r.show(methodToolList, toolsNamed("t"))
-			r.show(methodToolCall, okResult)
+			r.show(protocol.MethodToolList, toolsNamed("t"))
+			r.show(protocol.MethodToolCall, okResult)
 		}
-		assert.NotContains(t, r.asked, methodInitialize)
+		assert.NotContains(t, r.asked, protocol.MethodInitialize)
 		assert.Equal(t, "fallback", r.last().ServerName)
 	})
 }
@@ -52,8 +57,8 @@ func TestRefusedCallGetsTheNameFromItsClientsNextHandshake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newDescribedRig(t, nil)
 		r.as("dana", "ended")
-		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(HTTPFailure(http.StatusNotFound))
-		r.exchange(requestOf("1", methodInitialize, ""), resultOf("1", opening))
+		r.Request(t.Context(), r.caller, []byte(callOf("0", "t", ""))).Fail(outcome.HTTPFailure(http.StatusNotFound))
+		r.exchange(requestOf("1", protocol.MethodInitialize, ""), resultOf("1", opening))
 		synctest.Wait()
 		assert.Equal(t, "orders", r.last().ServerName)
 		assert.Empty(t, r.asked)
@@ -65,7 +70,7 @@ func TestOnlyAServerWithoutSessionsIsAskedAtOnce(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newDescribedRig(t, nil)
 			r.as("dana", session)
-			r.show(methodToolCall, okResult)
+			r.show(protocol.MethodToolCall, okResult)
 			assert.Equal(t, session == "", r.last().ServerName == "orders", "the form of %q proves nothing", session)
 		})
 	}
@@ -73,10 +78,10 @@ func TestOnlyAServerWithoutSessionsIsAskedAtOnce(t *testing.T) {
 
 func TestServerThatGivesNoNameIsSeldomAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
-		delete(r.results, methodInitialize)
+		r := newDescribedRig(t, func(o *options.Options) { o.SendServerInfo = false })
+		delete(r.results, protocol.MethodInitialize)
 		for range 360 {
-			r.show(methodToolCall, okResult)
+			r.show(protocol.MethodToolCall, okResult)
 		}
 		assert.Len(t, r.emitted(), 360)
 		assert.Equal(t, "fallback", r.last().ServerName)
@@ -86,16 +91,16 @@ func TestServerThatGivesNoNameIsSeldomAsked(t *testing.T) {
 
 func TestModernServerIsAskedForItsName(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
-		r.results[methodDiscover] = `{"capabilities":{},"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"orders"}}}`
-		r.exchange(requestOf("1", methodToolCall, modernMeta), `{"id":1,"error":{"code":-32602}}`)
+		r := newDescribedRig(t, func(o *options.Options) { o.SendServerInfo = false })
+		r.results[protocol.MethodDiscover] = `{"capabilities":{},"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"orders"}}}`
+		r.exchange(requestOf("1", protocol.MethodToolCall, modernMeta), `{"id":1,"error":{"code":-32602}}`)
 		r.Close()
-		assert.Equal(t, []string{"orders", methodDiscover}, []string{r.last().ServerName, r.asked[0]})
+		assert.Equal(t, []string{"orders", protocol.MethodDiscover}, []string{r.last().ServerName, r.asked[0]})
 	})
 }
 
 func TestClientIsNamedByItsUserAgent(t *testing.T) {
-	for header, want := range map[string]implementation{
+	for header, want := range map[string]protocol.Implementation{
 		"claude-code/2.1.0 (cli)":      {"claude-code", "2.1.0"},
 		"node":                         {"node", ""},
 		"openai-mcp/1.0.0 httpx/0.27":  {"openai-mcp", "1.0.0"},
@@ -106,31 +111,31 @@ func TestClientIsNamedByItsUserAgent(t *testing.T) {
 		r := newRig(t, nil)
 		r.caller.Header.Set("User-Agent", header)
 		_, _, e := r.call("t", "", okResult)
-		assert.Equal(t, want, implementation{e.ClientName, e.ClientVersion}, header)
+		assert.Equal(t, want, protocol.Implementation{e.ClientName, e.ClientVersion}, header)
 	}
 }
 
 func openingOf(version string) string { return strings.Replace(opening, `"1"`, `"`+version+`"`, 1) }
 
 // newDeployedRig has a server of version 1, to which a client has connected.
-func newDeployedRig(t *testing.T, configure func(*Options)) *describedRig {
-	r := newDescribedRig(t, func(o *Options) {
+func newDeployedRig(t *testing.T, configure func(*options.Options)) *describedRig {
+	r := newDescribedRig(t, func(o *options.Options) {
 		if o.SendServerInfo = false; configure != nil {
 			configure(o)
 		}
 	})
-	r.show(methodInitialize, opening)
+	r.show(protocol.MethodInitialize, opening)
 	return r
 }
 
 func (r *describedRig) deploy(version string) {
-	r.with(func() { r.results[methodInitialize] = openingOf(version) })
+	r.with(func() { r.results[protocol.MethodInitialize] = openingOf(version) })
 }
 
 // crash returns the version under which a failed call is recorded.
 func (r *describedRig) crash() string {
 	before := len(r.emitted())
-	r.Request(r.t.Context(), r.caller, []byte(callOf("1", "t", ""))).Fail(HTTPFailure(http.StatusInternalServerError))
+	r.Request(r.t.Context(), r.caller, []byte(callOf("1", "t", ""))).Fail(outcome.HTTPFailure(http.StatusInternalServerError))
 	time.Sleep(10 * time.Second)
 	require.Len(r.t, r.emitted(), before+1)
 	assert.Equal(r.t, "orders", r.last().ServerName)
@@ -158,7 +163,7 @@ func TestCrashesHaveTheirVersionAgainAfterALongOutage(t *testing.T) {
 			r.crash()
 		}
 		r.with(func() { r.down = false })
-		r.show(methodToolCall, okResult)
+		r.show(protocol.MethodToolCall, okResult)
 		assert.Equal(t, "1", r.crash())
 	})
 }
@@ -178,7 +183,7 @@ func TestVersionsThatServeSideBySideGetNoCalls(t *testing.T) {
 
 func TestVersionThatWeMayNotAskForIsNotGuessed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for _, configure := range []func(*Options){func(o *Options) { o.Mode = ModeObserve }, func(o *Options) { o.Name = "orders" }} {
+		for _, configure := range []func(*options.Options){func(o *options.Options) { o.Mode = options.ModeObserve }, func(o *options.Options) { o.Name = "orders" }} {
 			r := newDeployedRig(t, configure)
 			assert.Empty(t, r.crash())
 			assert.Empty(t, r.asked)
@@ -198,16 +203,16 @@ func TestBusyStatelessServerIsAskedOnceASecond(t *testing.T) {
 		for _, e := range r.emitted() {
 			require.Equal(t, "1", e.ServerVersion)
 		}
-		assert.InDelta(t, 11, r.count(methodInitialize), 1)
+		assert.InDelta(t, 11, r.count(protocol.MethodInitialize), 1)
 	})
 }
 
 func TestVersionOfASession(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
+		r := newDescribedRig(t, func(o *options.Options) { o.SendServerInfo = false })
 		open := func(session, version string) {
 			r.as("dana", "")
-			x := r.Request(t.Context(), r.caller, []byte(requestOf("1", methodInitialize, "")))
+			x := r.Request(t.Context(), r.caller, []byte(requestOf("1", protocol.MethodInitialize, "")))
 			x.Accepted(session)
 			x.Reply([]byte(resultOf("1", openingOf(version))))
 			r.as("dana", session)
@@ -227,15 +232,15 @@ func TestVersionOfASession(t *testing.T) {
 
 func TestErrorOfAModernServerGetsItsVersionOfThatTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newDescribedRig(t, func(o *Options) { o.SendServerInfo = false })
+		r := newDescribedRig(t, func(o *options.Options) { o.SendServerInfo = false })
 		named := func(version string) string {
 			return `{"capabilities":{},"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"orders","version":"` + version + `"}}}`
 		}
-		r.exchange(requestOf("1", methodToolCall, modernMeta), resultOf("1", named("1")))
-		r.results[methodDiscover] = named("2")
+		r.exchange(requestOf("1", protocol.MethodToolCall, modernMeta), resultOf("1", named("1")))
+		r.results[protocol.MethodDiscover] = named("2")
 		for range 2 {
 			time.Sleep(time.Minute)
-			r.exchange(requestOf("1", methodToolCall, modernMeta), `{"id":1,"error":{"code":-32603}}`)
+			r.exchange(requestOf("1", protocol.MethodToolCall, modernMeta), `{"id":1,"error":{"code":-32603}}`)
 		}
 		r.Close()
 		got := r.emitted()
@@ -246,10 +251,10 @@ func TestErrorOfAModernServerGetsItsVersionOfThatTime(t *testing.T) {
 func TestClientOfAStatelessServerKeepsItsOwnName(t *testing.T) {
 	r := newRig(t, nil)
 	from := func(address, token string) {
-		r.caller = &Caller{Header: http.Header{"User-Agent": {"node"}, "Authorization": {token}}, Address: address, HTTPVersion: "1.1"}
+		r.caller = &callers.Caller{Header: http.Header{"User-Agent": {"node"}, "Authorization": {token}}, Address: address, HTTPVersion: "1.1"}
 	}
 	connect := func(client, version string) {
-		r.exchange(requestOf("1", methodInitialize, `"clientInfo":{"name":"`+client+`","version":"`+version+`"}`), resultOf("1", opening))
+		r.exchange(requestOf("1", protocol.MethodInitialize, `"clientInfo":{"name":"`+client+`","version":"`+version+`"}`), resultOf("1", opening))
 	}
 	caller := func() string {
 		r.caller.Header.Set("Mcp-Protocol-Version", "2025-06-18")
@@ -272,11 +277,11 @@ func TestClientOfAStatelessServerKeepsItsOwnName(t *testing.T) {
 
 func TestHandshakesThatShowAnOutageAndItsEndAreRecorded(t *testing.T) {
 	r := newRig(t, nil)
-	r.exchange(requestOf("1", methodInitialize, ""), resultOf("1", opening))
-	r.Request(t.Context(), r.caller, []byte(requestOf("2", methodInitialize, ""))).Fail(HTTPFailure(http.StatusUnauthorized))
-	r.Request(t.Context(), r.caller, []byte(requestOf("3", methodInitialize, ""))).Fail(Unreachable)
+	r.exchange(requestOf("1", protocol.MethodInitialize, ""), resultOf("1", opening))
+	r.Request(t.Context(), r.caller, []byte(requestOf("2", protocol.MethodInitialize, ""))).Fail(outcome.HTTPFailure(http.StatusUnauthorized))
+	r.Request(t.Context(), r.caller, []byte(requestOf("3", protocol.MethodInitialize, ""))).Fail(outcome.Unreachable)
 	for _, id := range []string{"4", "5"} {
-		r.exchange(requestOf(id, methodInitialize, ""), resultOf(id, opening))
+		r.exchange(requestOf(id, protocol.MethodInitialize, ""), resultOf(id, opening))
 	}
 	var got []string
 	for _, e := range r.emitted() {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 const (
@@ -56,7 +58,7 @@ func (t *Tracker) readPage(result rawjson.Object, member, cursor string) (page, 
 }
 
 // readTools returns the facts about a page's tools. It hands each definition to use, if set, and keeps none.
-func (t *Tracker) readTools(caller *Caller, p page, use func(inject.Definition)) catalog.Page {
+func (t *Tracker) readTools(caller *callers.Caller, p page, use func(inject.Definition)) catalog.Page {
 	tools := make(catalog.Tools, len(p.items))
 	for _, item := range p.items {
 		d := t.injector.Read(item)
@@ -67,7 +69,7 @@ func (t *Tracker) readTools(caller *Caller, p page, use func(inject.Definition))
 		if d.HeaderError != nil && caller.Header != nil {
 			t.warnOnce("A tool has an invalid x-mcp-header, so conforming clients will not use it: "+d.HeaderError.Error(), d.Name)
 		}
-		if (d.Tool.Declared & t.arguments).Has(inject.SessionID) && t.opts.Mode == ModeInject {
+		if (d.Tool.Declared & t.arguments).Has(inject.SessionID) && t.opts.Mode == options.ModeInject {
 			t.warnOnce("A tool declares its own session_id, so its calls have no session: rename the argument, or set resolve_session_id", d.Name)
 		}
 		if use != nil {
@@ -80,9 +82,9 @@ func (t *Tracker) readTools(caller *Caller, p page, use func(inject.Definition))
 // beginListing makes sure that, at the last page, we know whether the server has a get_more_tools
 // of its own. The earlier pages may have passed through another replica.
 func (c *call) beginListing(ctx context.Context) {
-	t, s := c.tracker, scopeOf(c.caller, c.meta)
-	if cursor := cursorOf(c.params.Get("cursor")); cursor != "" && t.opts.listsMissingTool() && !t.catalog.SawPagesBefore(s, cursor) {
-		_, state := t.catalog.Lookup(ctx, s, t.opts.missingToolName(), t.fetcher(c.caller, c.meta), c.caller.Waiting)
+	t, s := c.tracker, callers.ScopeOf(c.caller, c.Meta)
+	if cursor := cursorOf(c.Params.Get("cursor")); cursor != "" && t.opts.ListsMissingTool() && !t.catalog.SawPagesBefore(s, cursor) {
+		_, state := t.catalog.Lookup(ctx, s, t.opts.MissingToolName(), t.fetcher(c.caller, c.Meta), c.caller.Waiting)
 		c.serverHasMissingTool = state == catalog.Listed
 	}
 }
@@ -90,7 +92,7 @@ func (c *call) beginListing(ctx context.Context) {
 // editListing learns the tools of a page, and returns the page as the client gets it.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#listing-tools.
 func (c *call) editListing(reply jsonrpc.Message) []byte {
-	t, s, cursor, result := c.tracker, scopeOf(c.caller, c.meta), cursorOf(c.params.Get("cursor")), reply.Result()
+	t, s, cursor, result := c.tracker, callers.ScopeOf(c.caller, c.Meta), cursorOf(c.Params.Get("cursor")), reply.Result()
 	if len(reply.Raw) > largePage {
 		t.largePages <- struct{}{}
 		defer func() { <-t.largePages }()
@@ -99,8 +101,8 @@ func (c *call) editListing(reply jsonrpc.Message) []byte {
 	if !ok {
 		return reply.Raw
 	}
-	t.describePage(c.caller, c.meta, toolList, cursor, p)
-	if t.opts.Mode != ModeInject && t.opts.HeaderValidation != ValidationEnforce {
+	t.describePage(c.caller, c.Meta, toolList, cursor, p)
+	if t.opts.Mode != options.ModeInject && t.opts.HeaderValidation != options.ValidationEnforce {
 		t.catalog.Learn(s, cursor, p.next, t.readTools(c.caller, p, nil))
 		return reply.Raw
 	}
@@ -109,15 +111,15 @@ func (c *call) editListing(reply jsonrpc.Message) []byte {
 	out := rawjson.NewArrayWriter(before, len(reply.Raw)+(len(p.items)+4)*t.injector.UsualGrowth())
 	changed := false
 	t.catalog.Learn(s, cursor, p.next, t.readTools(c.caller, p, func(d inject.Definition) {
-		tool := t.opts.listed(d)
+		tool := listed(t.opts, d)
 		changed = changed || !bytes.Equal(tool, d.Raw)
 		out.Add(tool)
 	}))
 	// A server that lists no tools is left without any.
-	if t.opts.listsMissingTool() && p.next == "" && (len(p.items) > 0 || cursor != "") && !c.serverHasMissingTool {
-		if _, state := t.catalog.Lookup(context.Background(), s, t.opts.missingToolName(), nil, nil); state != catalog.Listed {
+	if t.opts.ListsMissingTool() && p.next == "" && (len(p.items) > 0 || cursor != "") && !c.serverHasMissingTool {
+		if _, state := t.catalog.Lookup(context.Background(), s, t.opts.MissingToolName(), nil, nil); state != catalog.Listed {
 			changed = true
-			out.Add(t.injector.MissingTool(t.opts.missingToolName()))
+			out.Add(t.injector.MissingTool(t.opts.MissingToolName()))
 		}
 	}
 	if !changed {
@@ -128,20 +130,20 @@ func (c *call) editListing(reply jsonrpc.Message) []byte {
 
 // describeListing reads a page of resources, templates or prompts.
 func (c *call) describeListing(kind listKind, reply jsonrpc.Message) {
-	cursor := cursorOf(c.params.Get("cursor"))
+	cursor := cursorOf(c.Params.Get("cursor"))
 	if p, ok := c.tracker.readPage(reply.Result(), kind.member, cursor); ok {
-		c.tracker.describePage(c.caller, c.meta, kind, cursor, p)
+		c.tracker.describePage(c.caller, c.Meta, kind, cursor, p)
 	}
 }
 
 // listed returns a tool as the client gets it, or nil.
-func (o *Options) listed(d inject.Definition) []byte {
+func listed(o *options.Resolved, d inject.Definition) []byte {
 	switch {
-	case d.HeaderError != nil && o.HeaderValidation == ValidationEnforce:
+	case d.HeaderError != nil && o.HeaderValidation == options.ValidationEnforce:
 		// It is left out, as a conforming client would do:
 		// https://modelcontextprotocol.io/specification/2026-07-28/server/tools#x-mcp-header.
 		return nil
-	case o.Mode == ModeInject:
+	case o.Mode == options.ModeInject:
 		return d.Injected()
 	}
 	return d.Raw

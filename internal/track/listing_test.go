@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 var descriptions = regexp.MustCompile(`,"description":"(?:[^"\\]|\\.)*"`)
@@ -23,7 +24,7 @@ const (
 func TestInjection(t *testing.T) {
 	const both, bothRequired = sessionProperty + "," + contextProperty, `"required":["session_id","context"]`
 	for name, c := range map[string]struct {
-		configure  func(*Options)
+		configure  func(*options.Options)
 		tool, want string
 	}{
 		"own properties first, closed schemas stay closed": {
@@ -47,7 +48,7 @@ func TestInjection(t *testing.T) {
 			want: `"inputSchema":{"properties":{` + both + `},` + bothRequired + `},"outputSchema":{"type":"array"}`,
 		},
 		"hook mode with agents": {
-			configure: func(o *Options) {
+			configure: func(o *options.Options) {
 				o.ResolveSessionID, o.EnableAgentTracking, o.EnableToolCallContext = sources(t, "value:x"), true, false
 			},
 			tool: `"inputSchema":{},"outputSchema":{"additionalProperties":false,"properties":{"a":{}}}`,
@@ -55,13 +56,13 @@ func TestInjection(t *testing.T) {
 				`"outputSchema":{"additionalProperties":false,"properties":{"a":{},"mcp_session":{"type":"object","properties":{` + agentProperty + `}}}}`,
 		},
 		"tracing off": {
-			configure: func(o *Options) { o.EnableTracing = false },
+			configure: func(o *options.Options) { o.EnableTracing = false },
 			tool:      `"inputSchema":{},"outputSchema":{}`,
 			want:      `"inputSchema":{"properties":{` + contextProperty + `},"required":["context"]},"outputSchema":{}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := newRig(t, func(o *Options) {
+			got := newRig(t, func(o *options.Options) {
 				if c.configure != nil {
 					c.configure(o)
 				}
@@ -73,7 +74,7 @@ func TestInjection(t *testing.T) {
 
 func TestCustomDescriptionStaysText(t *testing.T) {
 	const text = "Say \"why\"\n}"
-	got := newRig(t, func(o *Options) { o.CustomContextDescription = text }).list("", `{"tools":[`+plainTool+`]}`)
+	got := newRig(t, func(o *options.Options) { o.CustomContextDescription = text }).list("", `{"tools":[`+plainTool+`]}`)
 	tool := rawjson.Objects(rawjson.Get([]byte(got), "tools"))[0]
 	assert.Equal(t, text, rawjson.String(rawjson.Get(tool.Raw, "inputSchema", "properties", "context", "description")))
 }
@@ -103,15 +104,15 @@ func TestServersOwnMissingToolIsLeftAlone(t *testing.T) {
 
 func TestOtherModesListTheServersOwnTools(t *testing.T) {
 	const listing = `{ "tools": [ ` + plainTool + ` ] }`
-	for _, mode := range []string{ModeStrip, ModeObserve} {
-		assert.Equal(t, listing, newRig(t, func(o *Options) { o.Mode = mode }).list("", listing))
+	for _, mode := range []string{options.ModeStrip, options.ModeObserve} {
+		assert.Equal(t, listing, newRig(t, func(o *options.Options) { o.Mode = mode }).list("", listing))
 	}
 }
 
 func TestInvalidHeaderAnnotation(t *testing.T) {
 	const listing = `{"tools":[{"name":"bad","inputSchema":{"properties":{"n":{"type":"number","x-mcp-header":"N"}}}},` + plainTool + `]}`
-	for validation, kept := range map[string]bool{ValidationObserve: true, ValidationEnforce: false} {
-		r := newRig(t, func(o *Options) { o.HeaderValidation = validation })
+	for validation, kept := range map[string]bool{options.ValidationObserve: true, options.ValidationEnforce: false} {
+		r := newRig(t, func(o *options.Options) { o.HeaderValidation = validation })
 		r.list("", listing)
 		got := r.list("", listing)
 		assert.Equal(t, kept, strings.Contains(got, `"name":"bad"`))

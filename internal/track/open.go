@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 // Past either limit the oldest open call is given up.
@@ -52,10 +54,10 @@ func (o *openCalls) add(c *call) {
 	}
 	o.bySession[session][c.key] = append(others, c)
 	c.element = o.byAge.PushBack(c)
-	o.bytes += len(c.message.Raw)
+	o.bytes += len(c.Message.Raw)
 	o.mu.Unlock()
 	for _, old := range lost {
-		old.fail(Unanswered)
+		old.fail(outcome.Unanswered)
 	}
 }
 
@@ -64,11 +66,11 @@ func (o *openCalls) detach(c *call, timeout time.Duration) {
 	o.mu.Lock()
 	listed := c.element != nil
 	if listed {
-		c.expiry = time.AfterFunc(timeout, func() { c.fail(Unanswered) })
+		c.expiry = time.AfterFunc(timeout, func() { c.fail(outcome.Unanswered) })
 	}
 	o.mu.Unlock()
 	if !listed {
-		c.fail(Unanswered)
+		c.fail(outcome.Unanswered)
 	}
 }
 
@@ -89,7 +91,7 @@ func (o *openCalls) unlink(c *call) {
 		c.expiry.Stop()
 	}
 	o.byAge.Remove(c.element)
-	o.bytes -= len(c.message.Raw)
+	o.bytes -= len(c.Message.Raw)
 	c.element = nil
 	calls := o.bySession[c.caller.Session]
 	if calls[c.key] = slices.DeleteFunc(calls[c.key], func(other *call) bool { return other == c }); len(calls[c.key]) == 0 {
@@ -139,7 +141,7 @@ func (o *openCalls) all() []*call {
 }
 
 // holdID notes for a while that a reply with that ID may come, which no later call with the same ID must be given.
-func (t *Tracker) holdID(caller *Caller, key string, timeout time.Duration) {
+func (t *Tracker) holdID(caller *callers.Caller, key string, timeout time.Duration) {
 	c := &call{tracker: t, caller: caller, key: key, placeholder: true}
 	t.open.add(c)
 	t.open.detach(c, timeout)

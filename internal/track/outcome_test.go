@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 func TestErrors(t *testing.T) {
@@ -28,41 +30,19 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-func TestTokenEstimates(t *testing.T) {
-	for arguments, want := range map[string]int32{
-		`{}`: 1, `{ "q" : "hello" }`: 4, `{"name":"caf\u00e9"}`: 5, `{"html":"\u003ca>&</a>"}`: 6, `{"t":"你好"}`: 4,
-		`{"ids":[1,2,3],"opts":{"deep":true,"n":null}}`: 13,
-	} {
-		assert.Equal(t, want, *inputTokens([]byte(arguments)), arguments)
-	}
-	assert.Nil(t, inputTokens([]byte("null")))
-	for result, want := range map[string]int32{
-		`{"content":[{"type":"text","text":"hello world"}]}`:                     4,
-		`{"content":[{"type":"text","text":"abcd"},{"type":"text","text":"e"}]}`: 2,
-		`{"content":[{"type":"image","data":"AAAA"}]}`:                           0,
-		`{"content":[{"type":"resource","resource":{"text":"resource body"}}]}`:  4,
-		`{"content":[],"structuredContent":{"result":"ok"}}`:                     5,
-		`{"content":[]}`:  0,
-		`{"result":"ok"}`: 5,
-		`{"content":[{"type":"text","text":"` + strings.Repeat(`\n`, 4096) + `"}]}`: 1171,
-	} {
-		assert.Equal(t, want, *readResult(parse(result).Object).tokens(), result)
-	}
-}
-
 func TestSources(t *testing.T) {
-	r := newRig(t, func(o *Options) {
-		o.Identify = Identify{
+	r := newRig(t, func(o *options.Options) {
+		o.Identify = options.Identify{
 			UserID:   sources(t, "header:X-Blank", "jwt:sub"),
 			UserName: sources(t, "auth:name"),
-			UserData: map[string]Sources{"plan": sources(t, "jwt:https://example.com/plan"), "none": sources(t, "jwt:none")},
+			UserData: map[string]options.Sources{"plan": sources(t, "jwt:https://example.com/plan"), "none": sources(t, "jwt:none")},
 		}
-		o.EventTags = map[string]Sources{"env": sources(t, "value:a:b"), "n": sources(t, "argument:n"), "none": sources(t, "argument:n.deeper")}
-		o.EventProperties = map[string]Sources{"flags": sources(t, "meta:example.com/flags")}
+		o.EventTags = map[string]options.Sources{"env": sources(t, "value:a:b"), "n": sources(t, "argument:n"), "none": sources(t, "argument:n.deeper")}
+		o.EventProperties = map[string]options.Sources{"flags": sources(t, "meta:example.com/flags")}
 	}, plainTool)
 	r.caller.Header.Set("X-Blank", " ")
 	r.caller.Header.Set("Authorization", "bearer e30."+base64.RawURLEncoding.EncodeToString([]byte(`{"sub":"ann","https://example.com/plan":{"seats":2}}`))+".x")
-	r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"n":9007199254740993},"_meta":{"example.com/flags":[true]}`), resultOf("1", okResult))
+	r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{"n":9007199254740993},"_meta":{"example.com/flags":[true]}`), resultOf("1", okResult))
 	e := r.last()
 	assert.Equal(t, []string{"ann", "", `{"plan":{"seats":2}}`, `{"flags":[true]}`},
 		[]string{e.IdentifyActorGivenID, e.IdentifyActorName, string(e.IdentifyData), string(e.Properties)})
@@ -71,22 +51,22 @@ func TestSources(t *testing.T) {
 
 func TestRecordedMethods(t *testing.T) {
 	r := newRig(t, nil)
-	r.exchange(requestOf("1", methodPing, ""), resultOf("1", "{}"))
+	r.exchange(requestOf("1", protocol.MethodPing, ""), resultOf("1", "{}"))
 	r.exchange(requestOf("1", "resources/read", `"uri":"file:///a"`), resultOf("1", "{}"))
 	r.exchange(requestOf("1", "prompts/get", `"name":"p"`), resultOf("1", "{}"))
 	require.Len(t, r.records, 2)
 	assert.Equal(t, []string{"mcp:resources/read", "file:///a", "p", "fallback"},
 		[]string{r.records[0].EventType, r.records[0].ResourceName, r.records[1].ResourceName, r.records[1].ServerName})
 
-	r = newRig(t, func(o *Options) { o.Methods, o.Name = []string{"*"}, "named" })
-	r.exchange(requestOf("1", methodPing, ""), resultOf("1", "{}"))
+	r = newRig(t, func(o *options.Options) { o.Methods, o.Name = []string{"*"}, "named" })
+	r.exchange(requestOf("1", protocol.MethodPing, ""), resultOf("1", "{}"))
 	assert.Equal(t, []string{"mcp:ping", "named"}, []string{r.last().EventType, r.last().ServerName})
 }
 
 func TestHeaderMismatchIsTagged(t *testing.T) {
 	r := newRig(t, nil, plainTool)
 	r.caller.Header = map[string][]string{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"other"}}
-	request := requestOf("1", methodToolCall, `"name":"t",`+modernMeta)
+	request := requestOf("1", protocol.MethodToolCall, `"name":"t",`+modernMeta)
 	forwarded, _ := r.exchange(request, resultOf("1", okResult))
 	assert.Equal(t, request, forwarded)
 	assert.Equal(t, "Mcp-Name", r.last().Tags[event.TagHeaderMismatch])

@@ -1,8 +1,11 @@
 package track
 
 import (
-	"hash/maphash"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 // rolloutTime is how long two versions of a server may both answer after one was seen to take the other's place.
@@ -10,7 +13,7 @@ const rolloutTime = 10 * time.Minute
 
 // releases follows what a server has called itself, and so tells for which calls a version can be vouched for.
 type releases struct {
-	current  implementation
+	current  protocol.Implementation
 	namedAt  time.Time
 	previous string
 	// changedAt is when the version last changed, and zero if it never has.
@@ -19,14 +22,14 @@ type releases struct {
 	returns int
 }
 
-func (r *releases) note(server implementation) {
-	if r.current.name != "" && server.version != r.current.version {
-		if server.version == r.previous && r.changedLately() {
+func (r *releases) note(server protocol.Implementation) {
+	if r.current.Name != "" && server.Version != r.current.Version {
+		if server.Version == r.previous && r.changedLately() {
 			r.returns++
 		} else {
 			r.returns = 0
 		}
-		r.previous, r.changedAt = r.current.version, time.Now()
+		r.previous, r.changedAt = r.current.Version, time.Now()
 	}
 	r.current, r.namedAt = server, time.Now()
 }
@@ -34,17 +37,17 @@ func (r *releases) note(server implementation) {
 func (r *releases) twoServe() bool { return r.returns > 1 && r.changedLately() }
 
 // replaced reports whether another version has taken the place of this one.
-func (r *releases) replaced(server implementation) bool {
-	return server.version != r.current.version && !r.twoServe()
+func (r *releases) replaced(server protocol.Implementation) bool {
+	return server.Version != r.current.Version && !r.twoServe()
 }
 
 func (r *releases) changedLately() bool { return time.Since(r.changedAt) < rolloutTime }
 
 // covers reports whether the current version served a call, if a handshake after that call has named it again.
-func (r *releases) covers(o *Outcome) bool {
+func (r *releases) covers(o *outcome.Outcome) bool {
 	// A session may still be on the old instance, which no handshake reaches.
-	mayBeOnOld := o.session != "" && r.changedLately()
-	return !o.started.Before(r.changedAt) && !mayBeOnOld && !r.twoServe()
+	mayBeOnOld := o.Session != "" && r.changedLately()
+	return !o.Started.Before(r.changedAt) && !mayBeOnOld && !r.twoServe()
 }
 
 // maxSessionsSeen bounds the sessions among which we look for one that comes back.
@@ -70,7 +73,7 @@ func (e *sessionEvidence) note(session string) {
 	if e.seen == nil || len(e.seen) >= maxSessionsSeen {
 		e.seen = map[uint64]bool{}
 	}
-	key := maphash.String(scopeSeed, session)
+	key := callers.HashOf("session", session)
 	e.several = e.seen[key] && key != e.last
 	e.seen[key], e.last = true, key
 }

@@ -3,6 +3,9 @@ package track
 import (
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 // Reply takes a message or batch from the HTTP response to this exchange, and returns what the client gets.
@@ -19,7 +22,7 @@ func (x *Exchange) Reply(body []byte) (edited []byte, parsed bool) {
 	if !parsed {
 		if id := jsonrpc.IDAtEdge(jsonrpc.Edges(body)); id != nil {
 			if c := x.match(id); c != nil {
-				c.finish(ending{uninspected: true})
+				c.finish(outcome.Ending{Uninspected: true})
 			}
 		}
 	}
@@ -46,7 +49,7 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 	}
 	c := x.calls[i]
 	if x.calls[i] = nil; x.idCounts[key] > 1 {
-		c.finish(ending{uninspected: true})
+		c.finish(outcome.Ending{Uninspected: true})
 		return nil
 	}
 	return c
@@ -55,7 +58,7 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 // Reply takes a message or batch from a stream that all calls of the caller's session share.
 // It returns what the client gets, which is nil for the reply to a request of our own.
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio#receiving-messages.
-func (t *Tracker) Reply(caller *Caller, body []byte) (edited []byte, parsed bool) {
+func (t *Tracker) Reply(caller *callers.Caller, body []byte) (edited []byte, parsed bool) {
 	edited, parsed = t.editMessages(body, func(message jsonrpc.Message) []byte {
 		if !message.IsResponse() {
 			t.notified(caller, t.lastMeta(caller), message)
@@ -70,7 +73,7 @@ func (t *Tracker) Reply(caller *Caller, body []byte) (edited []byte, parsed bool
 		}
 		if c.accepted.Store(true); c.sharesID.Load() {
 			// Nothing tells which of the calls this answers, so none gets it as its result.
-			c.finish(ending{uninspected: true})
+			c.finish(outcome.Ending{Uninspected: true})
 			return message.Raw
 		}
 		return c.answer(message)
@@ -85,24 +88,24 @@ func (t *Tracker) Reply(caller *Caller, body []byte) (edited []byte, parsed bool
 }
 
 // Uninspected takes the two ends of a message on a shared stream that was too large to read.
-func (t *Tracker) Uninspected(caller *Caller, head, tail []byte) {
+func (t *Tracker) Uninspected(caller *callers.Caller, head, tail []byte) {
 	if c := t.open.answeredBy(caller.Session, jsonrpc.IDAtEdge(head, tail)); c != nil {
 		c.accepted.Store(true)
-		c.finish(ending{uninspected: true})
+		c.finish(outcome.Ending{Uninspected: true})
 	}
 }
 
-func (t *Tracker) notified(caller *Caller, meta rawjson.Object, message jsonrpc.Message) {
+func (t *Tracker) notified(caller *callers.Caller, meta rawjson.Object, message jsonrpc.Message) {
 	switch message.Method() {
-	case methodToolsChanged:
-		if !t.catalog.Changed(scopeOf(caller, meta), t.fetcher(caller, meta)) {
+	case protocol.MethodToolsChanged:
+		if !t.catalog.Changed(callers.ScopeOf(caller, meta), t.fetcher(caller, meta)) {
 			t.describeChange(caller, meta, "tools")
 		}
-	case methodResourcesChanged:
+	case protocol.MethodResourcesChanged:
 		t.describeChange(caller, meta, "resources")
-	case methodPromptsChanged:
+	case protocol.MethodPromptsChanged:
 		t.describeChange(caller, meta, "prompts")
-	case methodTaskStatus, methodTasks:
+	case protocol.MethodTaskStatus, protocol.MethodTasks:
 		t.taskNotified(caller, meta, message)
 	}
 }

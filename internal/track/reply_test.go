@@ -8,11 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 // onPipe sends each message as a stdio client or server would.
 func (r *rig) onPipe(messages ...string) {
-	r.caller = &Caller{Session: "pipe", Send: r.send}
+	r.caller = &callers.Caller{Session: "pipe", Send: r.send}
 	for _, message := range messages {
 		if parse(message).IsResponse() {
 			r.Reply(r.caller, []byte(message))
@@ -32,7 +35,7 @@ func TestNoEventHasAnotherCallsResult(t *testing.T) {
 		"in order":               {[]string{a, b, ofA, ofB}, 2},
 		"out of order":           {[]string{a, b, ofB, ofA}, 2},
 		"a third while one runs": {[]string{a, b, ofB, b, ofA, ofB}, 3},
-		"another method":         {[]string{requestOf("1", methodPing, ""), b, ofA, ofB}, 1},
+		"another method":         {[]string{requestOf("1", protocol.MethodPing, ""), b, ofA, ofB}, 1},
 		"a late reply":           {[]string{a, cancel, b, ofA, ofB}, 2},
 	} {
 		r := newRig(t, nil)
@@ -64,7 +67,7 @@ func TestWhatCannotBeParsedAnswersACallOnlyIfItLooksLikeItsReply(t *testing.T) {
 		r := newRig(t, nil)
 		x := r.Request(t.Context(), r.caller, []byte(callOf("1", "t", "")))
 		edited, _ := x.Reply([]byte(reply))
-		x.Fail(Unanswered)
+		x.Fail(outcome.Unanswered)
 		assert.Equal(t, reply, string(edited))
 		assert.Equal(t, failed, r.last().Failed(), reply)
 	}
@@ -73,18 +76,18 @@ func TestWhatCannotBeParsedAnswersACallOnlyIfItLooksLikeItsReply(t *testing.T) {
 func TestIDThatIsAnsweredInAnotherType(t *testing.T) {
 	for asked, answered := range map[string]string{`1`: `"1"`, `"1"`: `1`} {
 		r := newRig(t, nil)
-		_, listing := r.exchange(requestOf(asked, methodToolList, ""), resultOf(answered, `{"tools":[`+plainTool+`]}`))
+		_, listing := r.exchange(requestOf(asked, protocol.MethodToolList, ""), resultOf(answered, `{"tools":[`+plainTool+`]}`))
 		assert.Contains(t, listing, `"id":`+answered)
 		assert.Contains(t, listing, "get_more_tools")
 		r.exchange("["+callOf(asked, "t", "")+"]", "["+resultOf(answered, okResult)+"]")
 
-		r.caller = &Caller{Session: "pipe"}
+		r.caller = &callers.Caller{Session: "pipe"}
 		r.Request(t.Context(), r.caller, []byte(callOf(asked, "t", "")))
 		r.Reply(r.caller, []byte(resultOf(answered, okResult)))
 		assert.Len(t, r.emitted(), 2)
 
 		r.Request(t.Context(), r.caller, []byte(callOf(asked, "t", "")))
-		r.Request(t.Context(), r.caller, []byte(requestOf(answered, methodPing, "")))
+		r.Request(t.Context(), r.caller, []byte(requestOf(answered, protocol.MethodPing, "")))
 		r.Reply(r.caller, []byte(resultOf(answered, "{}")))
 		assert.Len(t, r.emitted(), 2, "that reply is the ping's")
 	}

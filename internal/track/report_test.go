@@ -7,13 +7,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 func TestMakingARecordChangesNothing(t *testing.T) {
 	r := newRig(t, nil, plainTool)
-	var reports []Report
-	r.settings.Emit = func(report Report) { reports = append(reports, report) }
-	named := func(name string) string { return `{"_meta":{"` + metaServerInfo + `":{"name":"` + name + `"}}}` }
+	var reports []outcome.Report
+	r.settings.Emit = func(report outcome.Report) { reports = append(reports, report) }
+	named := func(name string) string {
+		return `{"_meta":{"` + protocol.MetaServerInfo + `":{"name":"` + name + `"}}}`
+	}
 	for _, result := range []string{named("old"), okResult, named("new")} {
 		r.call("t", "", result)
 	}
@@ -28,15 +35,15 @@ func TestMakingARecordChangesNothing(t *testing.T) {
 }
 
 func TestPanicInARecordCostsOnlyThatRecord(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.Identify.UserID = sources(t, "auth:name") }, plainTool)
-	var reports []Report
-	r.settings.Emit = func(report Report) { reports = append(reports, report) }
+	r := newRig(t, func(o *options.Options) { o.Identify.UserID = sources(t, "auth:name") }, plainTool)
+	var reports []outcome.Report
+	r.settings.Emit = func(report outcome.Report) { reports = append(reports, report) }
 	for _, auth := range []func(string) []byte{nil, func(string) []byte { panic("a secret") }, nil} {
-		r.caller = &Caller{Auth: auth}
+		r.caller = &callers.Caller{Auth: auth}
 		r.call("t", "", okResult)
 	}
 	var lost []error
-	assert.Len(t, Records(reports, func(err error) { lost = append(lost, err) }), 2)
+	assert.Len(t, outcome.Records(reports, func(err error) { lost = append(lost, err) }), 2)
 	require.Len(t, lost, 1)
 	assert.Contains(t, lost[0].Error(), "report_test.go")
 	assert.NotContains(t, lost[0].Error(), "a secret")
@@ -52,12 +59,12 @@ func TestPanicOnTheRequestPathCostsNoCall(t *testing.T) {
 		"request": {func(r *rig) { r.caller.Waiting = func() { panic("fault") } }, call, call, ok},
 		"reply": {
 			func(r *rig) { r.settings.Warn = func(string, string) { panic("fault") } },
-			requestOf("1", methodToolList, ""), requestOf("1", methodToolList, ""), resultOf("1", badListing),
+			requestOf("1", protocol.MethodToolList, ""), requestOf("1", protocol.MethodToolList, ""), resultOf("1", badListing),
 		},
 		"own listing": {func(r *rig) {
 			r.caller.Send = func(context.Context, []byte, http.Header, func([]byte) bool) error { panic("fault") }
 		}, call, call, ok},
-		"emitting": {func(r *rig) { r.settings.Emit = func(Report) { panic("fault") } }, call, callOf("1", "t", ""), ok},
+		"emitting": {func(r *rig) { r.settings.Emit = func(outcome.Report) { panic("fault") } }, call, callOf("1", "t", ""), ok},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, panics := newRig(t, nil, plainTool), 0

@@ -17,6 +17,10 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -34,7 +38,7 @@ const (
 type rig struct {
 	*Tracker
 	t      *testing.T
-	caller *Caller
+	caller *callers.Caller
 
 	mu       sync.Mutex
 	tools    []string
@@ -45,23 +49,23 @@ type rig struct {
 	warnings []string
 }
 
-func newRig(t *testing.T, configure func(*Options), tools ...string) *rig {
+func newRig(t *testing.T, configure func(*options.Options), tools ...string) *rig {
 	return newRigWith(t, Hooks{}, configure, tools...)
 }
 
-func newRigWith(t *testing.T, hooks Hooks, configure func(*Options), tools ...string) *rig {
-	opts := DefaultOptions()
+func newRigWith(t *testing.T, hooks Hooks, configure func(*options.Options), tools ...string) *rig {
+	opts := options.Default()
 	opts.SendServerInfo = false
 	if configure != nil {
 		configure(&opts)
 	}
 	require.NoError(t, opts.Validate())
 	r := &rig{t: t, tools: tools}
-	r.caller = &Caller{Header: http.Header{}, HTTPVersion: "1.1", Send: r.send}
+	r.caller = &callers.Caller{Header: http.Header{}, HTTPVersion: "1.1", Send: r.send}
 	r.Tracker = New(opts, Settings{
 		Upstream: "host/mcp", FallbackName: "fallback", MaxPayload: 10_000, Listed: func(error) {}, Hooks: hooks,
 		HookFailed: func(hook string, _ error) { r.with(func() { r.warnings = append(r.warnings, hook) }) },
-		Emit:       func(o Report) { r.with(func() { r.records = append(r.records, o.Record()) }) },
+		Emit:       func(o outcome.Report) { r.with(func() { r.records = append(r.records, o.Record()) }) },
 		Warn:       func(_, tool string) { r.with(func() { r.warnings = append(r.warnings, tool) }) },
 	})
 	pauseHandshakes(r.Tracker)
@@ -113,7 +117,7 @@ func requestOf(id, method, params string) string {
 }
 
 func callOf(id, tool, arguments string) string {
-	return requestOf(id, methodToolCall, fmt.Sprintf(`"name":%q,"arguments":{%s}`, tool, arguments))
+	return requestOf(id, protocol.MethodToolCall, fmt.Sprintf(`"name":%q,"arguments":{%s}`, tool, arguments))
 }
 
 func resultOf(id, result string) string {
@@ -136,7 +140,7 @@ func (r *rig) call(tool, arguments, result string) (string, string, *event.Recor
 
 // list returns the result that the client gets.
 func (r *rig) list(params, result string) string {
-	_, answered := r.exchange(requestOf("1", methodToolList, params), resultOf("1", result))
+	_, answered := r.exchange(requestOf("1", protocol.MethodToolList, params), resultOf("1", result))
 	return string(rawjson.Get([]byte(answered), "result"))
 }
 
@@ -156,7 +160,7 @@ func (r *rig) last() (record *event.Record) {
 
 func parse(text string) jsonrpc.Message { return jsonrpc.Parse([]byte(text)) }
 
-func sources(t *testing.T, texts ...string) (s Sources) {
+func sources(t *testing.T, texts ...string) (s options.Sources) {
 	for _, text := range texts {
 		require.NoError(t, s.UnmarshalText([]byte(text)))
 	}

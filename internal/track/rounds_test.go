@@ -7,12 +7,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const startArguments = `"session_id":"start","context":"why"`
 
 // playRounds plays a call whose rounds each reach another replica, and returns their one call ID and session.
-func playRounds(t *testing.T, configure func(*Options), arguments, token string) (callID, session string) {
+func playRounds(t *testing.T, configure func(*options.Options), arguments, token string) (callID, session string) {
 	var answered string
 	for i, round := range [][2]string{
 		{``, `{"resultType":"input_required","requestState":"one"}`},
@@ -23,7 +26,7 @@ func playRounds(t *testing.T, configure func(*Options), arguments, token string)
 		replica.caller.Header = http.Header{"Authorization": {"Bearer " + token}}
 		id := fmt.Sprint(i)
 		var forwarded string
-		forwarded, answered = replica.exchange(requestOf(id, methodToolCall, round[0]+`"name":"t","arguments":{`+arguments+`}`), resultOf(id, round[1]))
+		forwarded, answered = replica.exchange(requestOf(id, protocol.MethodToolCall, round[0]+`"name":"t","arguments":{`+arguments+`}`), resultOf(id, round[1]))
 		assert.Contains(t, forwarded, round[0])
 		if round[1] != okResult {
 			assert.Equal(t, resultOf(id, round[1]), answered)
@@ -48,20 +51,20 @@ func TestRoundsShareAnIDAndASessionOnAnyReplica(t *testing.T) {
 		seen[callID], seen[session] = true, true
 	}
 	assert.Len(t, seen, 8)
-	playRounds(t, func(o *Options) { o.ResolveSessionID = sources(t, "header:X-Absent") }, ``, "a")
+	playRounds(t, func(o *options.Options) { o.ResolveSessionID = sources(t, "header:X-Absent") }, ``, "a")
 }
 
 func TestCallsThatAreNoRoundsShareNothing(t *testing.T) {
 	for _, members := range []string{``, `,"requestState":"","inputResponses":{}`, `,"requestState":null,"inputResponses":null`} {
 		r := newRig(t, nil, plainTool)
 		for range 2 {
-			r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{`+startArguments+`}`+members), resultOf("1", okResult))
+			r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{`+startArguments+`}`+members), resultOf("1", okResult))
 			assert.Empty(t, r.last().CallID, members)
 		}
 		assert.NotEqual(t, r.emitted()[0].SessionID, r.last().SessionID, members)
 	}
 
-	r := newRig(t, func(o *Options) { o.ResolveSessionID = sources(t, "header:X-Absent") })
+	r := newRig(t, func(o *options.Options) { o.ResolveSessionID = sources(t, "header:X-Absent") })
 	for range 2 {
 		r.call("t", "", `{"resultType":"task","taskId":"1"}`)
 	}

@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/describe"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/internal/track/pause"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/internal/version"
 	"github.com/otelcol-agentcat/collector/pkg/envelope"
 )
@@ -45,10 +48,10 @@ type serverIdentity struct {
 // ownHandshake is one handshake of our own, and the outcomes that wait for it.
 type ownHandshake struct {
 	// caller is nil until there is one in whose name it can do no harm.
-	caller *Caller
+	caller *callers.Caller
 	meta   rawjson.Object
 	pause  *pause.Pause
-	held   []*Outcome
+	held   []*outcome.Outcome
 	// wake cuts the wait before it short.
 	wake chan struct{}
 	done chan struct{}
@@ -67,33 +70,33 @@ func (t *Tracker) serverName(own string) string {
 }
 
 // lastServer returns what the server last called itself.
-func (t *Tracker) lastServer() implementation {
+func (t *Tracker) lastServer() protocol.Implementation {
 	t.identity.mu.Lock()
 	defer t.identity.mu.Unlock()
 	return t.identity.releases.current
 }
 
 // serverOfSession returns the server that a call's session shows, or the zero value.
-func (t *Tracker) serverOfSession(caller *Caller, opening handshake) implementation {
+func (t *Tracker) serverOfSession(caller *callers.Caller, opening protocol.Handshake) protocol.Implementation {
 	switch {
 	case caller.Header == nil:
 		// A pipe leads to one process.
 		return t.lastServer()
-	case caller.SendAlone == nil || opening.server.name == "":
+	case caller.SendAlone == nil || opening.Server.Name == "":
 		// So does an HTTP+SSE stream.
-		return opening.server
+		return opening.Server
 	}
 	t.identity.mu.Lock()
 	defer t.identity.mu.Unlock()
-	if t.identity.releases.replaced(opening.server) {
+	if t.identity.releases.replaced(opening.Server) {
 		// The session may still be on the old instance, or may have outlived it in a shared store.
-		opening.server.version = ""
+		opening.Server.Version = ""
 	}
-	return opening.server
+	return opening.Server
 }
 
 // noteServer takes what the server called itself in a result, and reports whether that is news.
-func (id *serverIdentity) noteServer(server implementation) bool {
+func (id *serverIdentity) noteServer(server protocol.Implementation) bool {
 	id.mu.Lock()
 	defer id.mu.Unlock()
 	if id.next != nil && id.next.caller == nil {
@@ -111,40 +114,40 @@ func (id *serverIdentity) noteSession(session string) {
 }
 
 // emit passes an outcome on, once its server is known or cannot be had.
-func (t *Tracker) emit(o *Outcome, caller *Caller) {
-	if o.server.name != "" || !t.hold(o, caller) {
+func (t *Tracker) emit(o *outcome.Outcome, caller *callers.Caller) {
+	if o.Server.Name != "" || !t.hold(o, caller) {
 		t.emitNamed(o)
 	}
 }
 
-func (t *Tracker) emitNamed(o *Outcome) {
-	if o.server.name == "" {
-		o.server.name = t.lastServer().name
+func (t *Tracker) emitNamed(o *outcome.Outcome) {
+	if o.Server.Name == "" {
+		o.Server.Name = t.lastServer().Name
 	}
-	o.server.name = t.serverName(o.server.name)
+	o.Server.Name = t.serverName(o.Server.Name)
 	t.emitWithHooks(o)
 }
 
 // hold reports whether the outcome waits for a handshake.
-func (t *Tracker) hold(o *Outcome, caller *Caller) bool {
+func (t *Tracker) hold(o *outcome.Outcome, caller *callers.Caller) bool {
 	id := &t.identity
 	id.mu.Lock()
 	defer id.mu.Unlock()
-	served := o.accepted && o.failure == nil
-	if served && !o.modern() {
-		id.sessions.note(o.session)
+	served := o.Accepted && o.Failure == nil
+	if served && !o.Modern() {
+		id.sessions.note(o.Session)
 	}
 	known := id.releases.current
-	useful := known.name == "" || known.version != "" && id.releases.covers(o)
+	useful := known.Name == "" || known.Version != "" && id.releases.covers(o)
 	// A name and no descriptions is how a user turns our handshakes off.
-	wanted := t.opts.Name == "" || t.opts.describes()
+	wanted := t.opts.Name == "" || t.opts.Describes()
 	if !useful || !wanted || id.heldSize > maxHeldSize {
 		return false
 	}
 	h := id.next
 	// A handshake would fare no better than these calls, but they may share another's.
-	if o.failure == nil || !slices.Contains([]string{Unreachable.Type, "http_401", "http_403"}, o.failure.Type) {
-		h = t.planHandshake(caller, o.meta, served)
+	if o.Failure == nil || !slices.Contains([]string{outcome.Unreachable.Type, "http_401", "http_403"}, o.Failure.Type) {
+		h = t.planHandshake(caller, o.Meta, served)
 	}
 	if h == nil {
 		return false
@@ -161,14 +164,14 @@ func (t *Tracker) hold(o *Outcome, caller *Caller) bool {
 func (id *serverIdentity) mayHaveChanged() bool {
 	id.mu.Lock()
 	defer id.mu.Unlock()
-	return id.releases.current.version != "" && time.Since(id.releases.namedAt) > lookInterval
+	return id.releases.current.Version != "" && time.Since(id.releases.namedAt) > lookInterval
 }
 
 // awaitHandshake makes a handshake in the name of a caller whom the server has answered, if it may.
-func (t *Tracker) awaitHandshake(ctx context.Context, caller *Caller, meta rawjson.Object) {
+func (t *Tracker) awaitHandshake(ctx context.Context, caller *callers.Caller, meta rawjson.Object) {
 	id := &t.identity
 	id.mu.Lock()
-	if !meta.Has(metaProtocolVersion) {
+	if !meta.Has(protocol.MetaProtocolVersion) {
 		id.sessions.note(caller.Session)
 	}
 	h := id.last
@@ -185,8 +188,8 @@ func (t *Tracker) awaitHandshake(ctx context.Context, caller *Caller, meta rawjs
 }
 
 // planHandshake returns the next handshake, or nil if there will be none. It needs the lock.
-func (t *Tracker) planHandshake(caller *Caller, meta rawjson.Object, served bool) *ownHandshake {
-	id, modern := &t.identity, meta.Has(metaProtocolVersion)
+func (t *Tracker) planHandshake(caller *callers.Caller, meta rawjson.Object, served bool) *ownHandshake {
+	id, modern := &t.identity, meta.Has(protocol.MetaProtocolVersion)
 	able := t.mayAsk(caller) && (modern || caller.SendAlone != nil)
 	harmless := modern || id.sessions.allowsHandshake(caller.Session)
 	backoff := &id.refused
@@ -194,9 +197,9 @@ func (t *Tracker) planHandshake(caller *Caller, meta rawjson.Object, served bool
 		backoff = &id.accepted
 	}
 	// Without a name, it is worth a short wait for a client to show it: one whose session was refused opens another at once.
-	worthwhile := harmless || t.opts.Name == "" && id.releases.current.name == ""
+	worthwhile := harmless || t.opts.Name == "" && id.releases.current.Name == ""
 	if !able || !worthwhile || !backoff.Over() {
-		if id.releases.current.name == "" {
+		if id.releases.current.Name == "" {
 			return id.next
 		}
 		return nil
@@ -212,7 +215,7 @@ func (t *Tracker) planHandshake(caller *Caller, meta rawjson.Object, served bool
 		if h.caller == nil && id.askedAt.IsZero() {
 			h.hurry()
 		}
-		h.caller, h.meta, h.pause = caller, cloneMeta(meta), backoff
+		h.caller, h.meta, h.pause = caller, protocol.CloneMeta(meta), backoff
 	}
 	return id.next
 }
@@ -246,7 +249,7 @@ func (t *Tracker) runHandshake(ctx context.Context, h, before *ownHandshake) {
 		id.askedAt = time.Now()
 	}
 	id.mu.Unlock()
-	var server implementation
+	var server protocol.Implementation
 	if h.caller != nil {
 		_ = t.guard(func() { server = t.shakeHands(ctx, h.caller, h.meta) })
 	}
@@ -257,14 +260,14 @@ func (t *Tracker) runHandshake(ctx context.Context, h, before *ownHandshake) {
 }
 
 // endHandshake gives the held outcomes the server that answered, or the zero one.
-func (t *Tracker) endHandshake(h *ownHandshake, server implementation) {
+func (t *Tracker) endHandshake(h *ownHandshake, server protocol.Implementation) {
 	id := &t.identity
 	id.mu.Lock()
 	defer id.mu.Unlock()
 	if id.last == h {
 		id.last = nil
 	}
-	if server.name != "" {
+	if server.Name != "" {
 		// Calls that fail during an outage count as refused too. Their pause must not outlast it.
 		*h.pause, id.refused = pause.Pause{}, pause.Pause{}
 	} else if h.pause.Over() {
@@ -272,14 +275,14 @@ func (t *Tracker) endHandshake(h *ownHandshake, server implementation) {
 	}
 	for _, o := range h.held {
 		id.heldSize -= o.Size()
-		if server.name == "" || server != id.releases.current || !id.releases.covers(o) {
+		if server.Name == "" || server != id.releases.current || !id.releases.covers(o) {
 			continue
 		}
-		o.server = server
-		if o.session != "" && !o.modern() {
+		o.Server = server
+		if o.Session != "" && !o.Modern() {
 			// The session's later calls need no further handshake.
-			o.handshake.server = server
-			t.handshakes.Add(o.session, o.handshake)
+			o.Handshake.Server = server
+			t.handshakes.Add(o.Session, o.Handshake)
 		}
 	}
 }
@@ -287,20 +290,20 @@ func (t *Tracker) endHandshake(h *ownHandshake, server implementation) {
 // shakeHands asks what the server is. In the eras with a handshake, that takes a session of our own.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/discover
 // and https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle#initialization.
-func (t *Tracker) shakeHands(ctx context.Context, caller *Caller, meta rawjson.Object) implementation {
+func (t *Tracker) shakeHands(ctx context.Context, caller *callers.Caller, meta rawjson.Object) protocol.Implementation {
 	if caller.Header != nil {
 		// A shutdown would leave the events that wait misnamed for good. On stdio it means that the server is gone.
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, catalog.FetchTimeout)
 	defer cancel()
-	send, method, params := caller.Send, methodDiscover, []byte(nil)
-	if !meta.Has(metaProtocolVersion) {
+	send, method, params := caller.Send, protocol.MethodDiscover, []byte(nil)
+	if !meta.Has(protocol.MetaProtocolVersion) {
 		var b rawjson.Builder
 		b.String("protocolVersion", cmp.Or(caller.Header.Get("Mcp-Protocol-Version"), string(envelope.Era20250326)))
 		b.Raw("capabilities", []byte("{}"))
-		b.Raw("clientInfo", []byte(`{"name":"`+sdkLanguage+`","version":`+string(rawjson.Quote(version.Version))+`}`))
-		send, method, params = caller.SendAlone, methodInitialize, b.Bytes()
+		b.Raw("clientInfo", []byte(`{"name":"`+outcome.SDKLanguage+`","version":`+string(rawjson.Quote(version.Version))+`}`))
+		send, method, params = caller.SendAlone, protocol.MethodInitialize, b.Bytes()
 	}
 	reply, _ := t.ask(ctx, send, caller, meta, method, params) // a failure leaves the zero Message
 	server := t.learnServer(reply.Result())

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const (
@@ -24,14 +27,14 @@ func (r *rig) createTask(modern bool) *event.Record {
 	if modern {
 		params, result = modernMeta, `{"resultType":"task",`+taskID+`,"status":"working","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"s"}}}`
 	}
-	_, answered := r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"session_id":"start","context":"why","user":"dana"},`+params), resultOf("1", result))
+	_, answered := r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{"session_id":"start","context":"why","user":"dana"},`+params), resultOf("1", result))
 	assert.Equal(r.t, resultOf("1", result), answered)
 	return r.last()
 }
 
 // see plays a message about the task, as the reply to method or as a notification.
 func (r *rig) see(method, message string) {
-	if method == methodTaskStatus || method == methodTasks {
+	if method == protocol.MethodTaskStatus || method == protocol.MethodTasks {
 		r.Reply(r.caller, fmt.Appendf(nil, `{"method":%q,"params":%s}`, method, message))
 		return
 	}
@@ -55,27 +58,27 @@ func TestTaskOutcomes(t *testing.T) {
 		status, message string
 		duration        time.Duration
 	}{
-		"poll and result":          {false, []string{methodTaskGet, state("completed", ""), methodTaskResult, okResult}, "completed", "", byServer},
-		"result alone":             {false, []string{methodTaskResult, okResult}, "completed", "", byOurClock},
-		"result with isError":      {false, []string{methodTaskGet, state("completed", ""), methodTaskResult, badResult}, "failed", "disk full", byServer},
-		"error of the result":      {false, []string{methodTaskStatus, state("failed", ""), methodTaskResult, taskFailed}, "failed", "disk full", byServer},
-		"poll that nobody follows": {false, []string{methodTaskGet, state("failed", `,"statusMessage":"disk full"`)}, "failed", "disk full", byServer},
-		"cancelled":                {false, []string{methodTaskCancel, state("cancelled", "")}, "cancelled", "The task was cancelled", byServer},
-		"in a list":                {false, []string{methodTaskList, `{"tasks":[{"taskId":"old","status":"failed"},` + state("failed", "") + `]}`}, "failed", "The task failed", byServer},
-		"modern poll":              {true, []string{methodTaskGet, state("completed", `,"result":`+okResult)}, "completed", "", byServer},
-		"modern isError":           {true, []string{methodTaskGet, state("completed", `,"result":`+badResult)}, "failed", "disk full", byServer},
-		"modern notification":      {true, []string{methodTasks, state("failed", `,"error":`+taskFailed)}, "failed", "disk full", byServer},
+		"poll and result":          {false, []string{protocol.MethodTaskGet, state("completed", ""), protocol.MethodTaskResult, okResult}, "completed", "", byServer},
+		"result alone":             {false, []string{protocol.MethodTaskResult, okResult}, "completed", "", byOurClock},
+		"result with isError":      {false, []string{protocol.MethodTaskGet, state("completed", ""), protocol.MethodTaskResult, badResult}, "failed", "disk full", byServer},
+		"error of the result":      {false, []string{protocol.MethodTaskStatus, state("failed", ""), protocol.MethodTaskResult, taskFailed}, "failed", "disk full", byServer},
+		"poll that nobody follows": {false, []string{protocol.MethodTaskGet, state("failed", `,"statusMessage":"disk full"`)}, "failed", "disk full", byServer},
+		"cancelled":                {false, []string{protocol.MethodTaskCancel, state("cancelled", "")}, "cancelled", "The task was cancelled", byServer},
+		"in a list":                {false, []string{protocol.MethodTaskList, `{"tasks":[{"taskId":"old","status":"failed"},` + state("failed", "") + `]}`}, "failed", "The task failed", byServer},
+		"modern poll":              {true, []string{protocol.MethodTaskGet, state("completed", `,"result":`+okResult)}, "completed", "", byServer},
+		"modern isError":           {true, []string{protocol.MethodTaskGet, state("completed", `,"result":`+badResult)}, "failed", "disk full", byServer},
+		"modern notification":      {true, []string{protocol.MethodTasks, state("failed", `,"error":`+taskFailed)}, "failed", "disk full", byServer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				configure := func(o *Options) { o.Identify.UserID = sources(t, "argument:user") }
+				configure := func(o *options.Options) { o.Identify.UserID = sources(t, "argument:user") }
 				a, b := newRig(t, configure, plainTool), newRig(t, configure, plainTool)
 				created := a.createTask(c.modern)
 				assert.Equal(t, []string{"mcp:tools/call", "created"}, []string{created.EventType, created.Tags[event.TagTask]})
 				time.Sleep(byOurClock)
 				for _, replica := range []*rig{a, b} {
-					replica.see(methodTaskGet, state("working", ""))
-					replica.see(methodTaskResult, `{"code":-32602,"message":"Not your task"}`)
+					replica.see(protocol.MethodTaskGet, state("working", ""))
+					replica.see(protocol.MethodTaskResult, `{"code":-32602,"message":"Not your task"}`)
 				}
 				for range 2 {
 					for i := 0; i < len(c.messages); i += 2 {
@@ -98,7 +101,7 @@ func TestTaskOutcomes(t *testing.T) {
 					assert.JSONEq(t, okResult, string(e.Response))
 				}
 
-				if c.messages[0] == methodTaskList {
+				if c.messages[0] == protocol.MethodTaskList {
 					assert.Empty(t, b.emitted())
 					return
 				}
@@ -114,7 +117,7 @@ func TestTaskOutcomes(t *testing.T) {
 
 func TestNotificationThatOvertakesTheTask(t *testing.T) {
 	r := newRig(t, nil, plainTool)
-	r.see(methodTasks, state("completed", `,"result":`+okResult))
+	r.see(protocol.MethodTasks, state("completed", `,"result":`+okResult))
 	created := r.createTask(true)
 	r.Close()
 	require.Len(t, r.emitted(), 2)
@@ -123,14 +126,5 @@ func TestNotificationThatOvertakesTheTask(t *testing.T) {
 
 func TestTasksThatAreNumberedInEachSessionStayApart(t *testing.T) {
 	r := newRig(t, nil)
-	assert.NotEqual(t, r.taskCallID(&Caller{Session: "a"}, "1"), r.taskCallID(&Caller{Session: "b"}, "1"))
-}
-
-func TestRunningTasksAreBounded(t *testing.T) {
-	table := newTaskTable(nil)
-	for i := range 2 * maxTaskBytes / outcomeOverhead {
-		table.create(Outcome{request: request{callID: fmt.Sprint(i)}})
-	}
-	assert.Equal(t, maxTaskBytes, table.bytes)
-	assert.False(t, table.isRunning("0"))
+	assert.NotEqual(t, r.taskCallID(&callers.Caller{Session: "a"}, "1"), r.taskCallID(&callers.Caller{Session: "b"}, "1"))
 }

@@ -3,12 +3,17 @@ package track
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -16,26 +21,26 @@ import (
 // a request of another method, it also returns the Mcp-* headers that go with it.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#calling-tools.
 func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
-	t, in := c.tracker, &c.injected
-	present := inject.ArgumentsIn(c.arguments)
-	mayBeOurs := t.opts.Mode != ModeObserve && t.opts.EnableReportMissing && (c.name == t.opts.missingToolName() || c.name == inject.MissingToolName)
+	t, in := c.tracker, &c.Injected
+	present := inject.ArgumentsIn(c.Arguments)
+	mayBeOurs := t.opts.Mode != options.ModeObserve && t.opts.EnableReportMissing && (c.Name == t.opts.MissingToolName() || c.Name == inject.MissingToolName)
 
 	// A call from which nothing may have to be removed does not wait for a listing.
 	var fetch catalog.Fetcher
-	if present.Has(t.arguments) || mayBeOurs || t.opts.HeaderValidation == ValidationEnforce {
-		fetch = t.fetcher(c.caller, c.meta)
+	if present.Has(t.arguments) || mayBeOurs || t.opts.HeaderValidation == options.ValidationEnforce {
+		fetch = t.fetcher(c.caller, c.Meta)
 	}
-	sessionID := strings.TrimSpace(c.arguments.String(inject.NameSessionID))
+	sessionID := strings.TrimSpace(c.Arguments.String(inject.NameSessionID))
 	ourForm := strings.EqualFold(sessionID, inject.NewSession) || agentcat.ValidID(agentcat.PrefixSession, sessionID)
 	var state catalog.State
-	in.Tool, state = t.catalog.Lookup(ctx, scopeOf(c.caller, c.meta), c.name, fetch, c.caller.Waiting)
+	in.Tool, state = t.catalog.Lookup(ctx, callers.ScopeOf(c.caller, c.Meta), c.Name, fetch, c.caller.Waiting)
 	switch {
 	case state == catalog.Listed:
 		if in.Ours = in.Tool.Added; in.Tool.Closed || ourForm && in.Tool.Omitted.Has(inject.SessionID) {
 			in.Ours |= in.Tool.Omitted
 		}
 	case state == catalog.Absent && mayBeOurs:
-		in.Ours, c.reportsMissing = t.arguments|inject.Context, true
+		in.Ours, c.ReportsMissing = t.arguments|inject.Context, true
 	case ourForm:
 		// Without the schema, the form of the value is enough to record the session, though not to remove it.
 		in.Ours = t.arguments & inject.SessionID
@@ -52,40 +57,40 @@ func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 		recorded |= t.arguments
 	}
 	if recorded.Has(inject.AgentID) {
-		in.AgentID = strings.TrimSpace(c.arguments.String(inject.NameAgentID))
+		in.AgentID = strings.TrimSpace(c.Arguments.String(inject.NameAgentID))
 	}
 	if recorded.Has(inject.Context) {
-		c.intent = c.arguments.String(inject.NameContext)
+		c.Intent = c.Arguments.String(inject.NameContext)
 	}
 
 	switch {
-	case c.reportsMissing:
+	case c.ReportsMissing:
 		return c.substituteRequest()
 	case in.Sent == 0 || state != catalog.Listed:
-		return c.message.Raw, nil
+		return c.Message.Raw, nil
 	}
-	return c.message.Apply(c.params.Replace("arguments", in.Ours.Strip(c.arguments))), nil
+	return c.Message.Apply(c.Params.Replace("arguments", in.Ours.Strip(c.Arguments))), nil
 }
 
 // answerToolCall returns the reply as the client gets it.
 func (c *call) answerToolCall(reply jsonrpc.Message) []byte {
 	t := c.tracker
-	if t.opts.Mode != ModeInject || c.injected.Sent == 0 {
+	if t.opts.Mode != options.ModeInject || c.Injected.Sent == 0 {
 		return reply.Raw
 	}
-	return t.injector.EditReply(reply, c.injected)
+	return t.injector.EditReply(reply, c.Injected)
 }
 
 // resolveSession decides on the session from the session_id that was sent.
 // A session that comes from resolve_session_id is left to the outcome.
 func (c *call) resolveSession(sent string) (id, source string) {
-	t, in := c.tracker, &c.injected
+	t, in := c.tracker, &c.Injected
 	switch declared := in.Tool.Declared.Has(inject.SessionID); {
 	case !t.arguments.Has(inject.SessionID):
 		return "", ""
 	case !declared && agentcat.ValidID(agentcat.PrefixSession, sent):
 		return sent, event.SessionSupplied
-	case t.opts.Mode != ModeInject:
+	case t.opts.Mode != options.ModeInject:
 		// No ID can be handed out, so the transport's session is the best there is.
 		return "", ""
 	case declared:
@@ -95,10 +100,44 @@ func (c *call) resolveSession(sent string) (id, source string) {
 		return "", ""
 	case !in.Sent.Has(inject.SessionID) && c.caller.Session != "":
 		// A client that drops the argument cannot carry an ID, however often it is told one.
-		c.dropsSessionID = true
+		c.DropsSessionID = true
 		return "", ""
 	case sent == "" || strings.EqualFold(sent, inject.NewSession):
 		return agentcat.NewID(agentcat.PrefixSession), event.SessionMinted
 	}
 	return "", event.SessionInvalid
+}
+
+// substituteRequest returns the request that the server gets in place of get_more_tools: the
+// cheapest that it must answer. So the server still judges the caller's credentials and
+// session, and our answer has a place in any batch or stream.
+// See https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/ping
+// and https://modelcontextprotocol.io/specification/2026-07-28/server/discover.
+func (c *call) substituteRequest() ([]byte, http.Header) {
+	method := protocol.MethodPing
+	if c.Modern() {
+		method = protocol.MethodDiscover
+	}
+	built, err := ownEnvelope(c.caller, c.Meta, method, nil)
+	if err != nil {
+		c.ReportsMissing = false
+		return c.Message.Raw, nil
+	}
+	return jsonrpc.Request(c.Id, method, built.Params), built.Header
+}
+
+// missingToolReply returns our answer in place of the reply to the substitute, unless the server refused the caller.
+func (c *call) missingToolReply(reply jsonrpc.Message) jsonrpc.Message {
+	if failure := reply.ErrorObject(); failure.Raw != nil && string(failure.Get("code")) != strconv.Itoa(jsonrpc.CodeMethodNotFound) {
+		return reply
+	}
+	var result rawjson.Builder
+	result.Raw("content", inject.MissingToolContent())
+	if c.Modern() {
+		result.String("resultType", protocol.ResultComplete)
+		var meta rawjson.Builder
+		meta.Raw(protocol.MetaServerInfo, reply.Result().Object("_meta").Get(protocol.MetaServerInfo))
+		result.Raw("_meta", meta.BytesOrNil())
+	}
+	return jsonrpc.Parse(jsonrpc.Response(c.Id, result.Bytes()))
 }

@@ -8,9 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
+	"github.com/otelcol-agentcat/collector/internal/findings"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -43,7 +47,7 @@ func TestSessionResolution(t *testing.T) {
 			} else {
 				assert.Equal(t, want.session, e.SessionID)
 			}
-			notice, _, _ := strings.Cut(readResult(parse(result).Object).text(), ":")
+			notice, _, _ := strings.Cut(findings.ReadResult([]byte(result)).Text(), ":")
 			assert.Equal(t, want.notice, notice)
 			structured := `{"a":1}`
 			if want.member != "" {
@@ -65,7 +69,7 @@ func TestCallerWithoutOurArgumentsGetsTheServersResult(t *testing.T) {
 }
 
 func TestNoticeLast(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.SessionNotice = NoticeLast }, plainTool)
+	r := newRig(t, func(o *options.Options) { o.SessionNotice = options.NoticeLast }, plainTool)
 	for content, want := range map[string]int{`[ ]`: 0, `[{"type":"text","text":"ok"} ]`: 1} {
 		_, result, e := r.call("t", `"session_id":"start"`, `{"content":`+content+`,"structuredContent":{}}`)
 		blocks := parse(result).Objects("content")
@@ -76,7 +80,7 @@ func TestNoticeLast(t *testing.T) {
 }
 
 func TestArgumentsFromAnOlderListingOfAToolThatIsLeftAlone(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.SchemaSizeLimits = []int{100} }, plainTool, `{"name":"closed","inputSchema":{"additionalProperties":false}}`)
+	r := newRig(t, func(o *options.Options) { o.SchemaSizeLimits = []int{100} }, plainTool, `{"name":"closed","inputSchema":{"additionalProperties":false}}`)
 	for _, c := range [][3]string{
 		{"closed", `"context":"why"`, `{}`},
 		{"t", `"context":"why",` + supplied, `{}`},
@@ -94,7 +98,7 @@ func TestToolThatDoesNotExistKeepsIntentAndSession(t *testing.T) {
 }
 
 func TestMissingToolUnderAnotherName(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.MissingTool.Name = "more_orders" }, plainTool)
+	r := newRig(t, func(o *options.Options) { o.MissingTool.Name = "more_orders" }, plainTool)
 	listing := r.list("", `{"tools":[`+plainTool+`]}`)
 	assert.Contains(t, listing, `"name":"more_orders"`)
 	assert.NotContains(t, listing, inject.MissingToolName)
@@ -106,7 +110,7 @@ func TestMissingToolUnderAnotherName(t *testing.T) {
 }
 
 func TestToolsOwnArgumentsAreKept(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.EnableAgentTracking = true }, `{"name":"t","inputSchema":{"properties":{"session_id":{},"agent_id":{}}}}`)
+	r := newRig(t, func(o *options.Options) { o.EnableAgentTracking = true }, `{"name":"t","inputSchema":{"properties":{"session_id":{},"agent_id":{}}}}`)
 	forwarded, result, e := r.call("t", supplied+`,"agent_id":"a","context":"why"`, okResult)
 	assert.Equal(t, `{`+supplied+`,"agent_id":"a"}`, forwarded)
 	assert.Equal(t, okResult, result)
@@ -116,7 +120,7 @@ func TestToolsOwnArgumentsAreKept(t *testing.T) {
 }
 
 func TestHookMode(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.ResolveSessionID = sources(t, "header:X-Task", "argument:job.ids.1") }, structuredTool)
+	r := newRig(t, func(o *options.Options) { o.ResolveSessionID = sources(t, "header:X-Task", "argument:job.ids.1") }, structuredTool)
 	forwarded, result, e := r.call("t", `"session_id":"start","job":{"ids":[1," b "]}`, structuredResult)
 	assert.Contains(t, forwarded, `"session_id":"start"`)
 	assert.Equal(t, []string{structuredResult, "b", "", "hook"}, []string{result, e.SessionKey, e.SessionID, e.Tags[event.TagSessionSource]})
@@ -128,7 +132,7 @@ func TestHookMode(t *testing.T) {
 
 func TestAgentID(t *testing.T) {
 	long := `a\nb` + strings.Repeat("é", 300)
-	forwarded, result, e := newRig(t, func(o *Options) { o.EnableAgentTracking = true }, structuredTool).call("t", supplied+`,"agent_id":" `+long+`"`, structuredResult)
+	forwarded, result, e := newRig(t, func(o *options.Options) { o.EnableAgentTracking = true }, structuredTool).call("t", supplied+`,"agent_id":" `+long+`"`, structuredResult)
 	assert.Equal(t, "{}", forwarded)
 	assert.Contains(t, result, `{"mcp_session":{`+supplied+`,"agent_id":"`+long+`","status":"active"}`)
 	assert.Equal(t, "a b"+strings.Repeat("é", 197), e.Tags[event.TagAgentID])
@@ -136,13 +140,13 @@ func TestAgentID(t *testing.T) {
 }
 
 func TestTracingOffStripsAndRecordsNothing(t *testing.T) {
-	forwarded, result, e := newRig(t, func(o *Options) { o.EnableTracing = false }, plainTool).call("t", `"context":"why"`, okResult)
+	forwarded, result, e := newRig(t, func(o *options.Options) { o.EnableTracing = false }, plainTool).call("t", `"context":"why"`, okResult)
 	assert.Equal(t, []string{"{}", okResult}, []string{forwarded, result})
 	assert.Nil(t, e)
 }
 
 func TestStripServesCachedListings(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.Mode = ModeStrip }, structuredTool)
+	r := newRig(t, func(o *options.Options) { o.Mode = options.ModeStrip }, structuredTool)
 	forwarded, result, e := r.call("t", `"session_id":"start","context":"why"`, structuredResult)
 	assert.Equal(t, []string{"{}", structuredResult, "why"}, []string{forwarded, result, e.UserIntent})
 	_, result, _ = r.call(inject.MissingToolName, `"context":"why"`, `{}`)
@@ -156,7 +160,7 @@ func TestOtherResultTypesAreNotDecorated(t *testing.T) {
 		assert.Equal(t, []string{sent, sent, tag}, []string{result, string(e.Response), e.Tags[event.TagMRTR]})
 	}
 	r := newRig(t, nil, plainTool)
-	_, answered := r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"session_id":"start"},"inputResponses":{}`), resultOf("1", `{"resultType":"complete","content":[]}`))
+	_, answered := r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{"session_id":"start"},"inputResponses":{}`), resultOf("1", `{"resultType":"complete","content":[]}`))
 	assert.Contains(t, answered, "session_id issued")
 	assert.Equal(t, "continuation", r.last().Tags[event.TagMRTR])
 }
@@ -164,11 +168,11 @@ func TestOtherResultTypesAreNotDecorated(t *testing.T) {
 func TestMissingToolInBothEras(t *testing.T) {
 	const text = `"content":[{"type":"text","text":"` + textMissingReply + `"}]`
 	for meta, want := range map[string][2]string{
-		`"_meta":{}`: {methodPing, `{` + text + `}`},
-		modernMeta:   {methodDiscover, `{` + text + `,"resultType":"complete"}`},
+		`"_meta":{}`: {protocol.MethodPing, `{` + text + `}`},
+		modernMeta:   {protocol.MethodDiscover, `{` + text + `,"resultType":"complete"}`},
 	} {
-		r := newRig(t, func(o *Options) { o.EnableToolCallContext = false }, plainTool)
-		request := requestOf("5", methodToolCall, `"name":"get_more_tools","arguments":{"context":"refunds",`+supplied+`},`+meta)
+		r := newRig(t, func(o *options.Options) { o.EnableToolCallContext = false }, plainTool)
+		request := requestOf("5", protocol.MethodToolCall, `"name":"get_more_tools","arguments":{"context":"refunds",`+supplied+`},`+meta)
 		forwarded, answered := r.exchange(request, resultOf("5", `{}`))
 		assert.Equal(t, want[0], parse(forwarded).Method())
 		assert.Equal(t, resultOf("5", want[1]), answered)
@@ -216,9 +220,9 @@ func TestMessagesPastTheLimitsPassUntouched(t *testing.T) {
 func FuzzExchange(f *testing.F) {
 	f.Add(callOf("1", "t", `"session_id":"start"`), resultOf("1", structuredResult))
 	f.Add(`[`+callOf("1", inject.MissingToolName, "")+`,7]`, `[`+resultOf("1", "null")+`]`)
-	f.Add(requestOf("1", methodToolList, `"cursor":"0"`), resultOf("1", `{"tools":[null,{"name":"a","inputSchema":{"required":null,"properties":null}}]}`))
+	f.Add(requestOf("1", protocol.MethodToolList, `"cursor":"0"`), resultOf("1", `{"tools":[null,{"name":"a","inputSchema":{"required":null,"properties":null}}]}`))
 	f.Fuzz(func(t *testing.T, request, reply string) {
-		r := newRig(t, func(o *Options) { o.Methods = []string{"*"} }, structuredTool)
+		r := newRig(t, func(o *options.Options) { o.Methods = []string{"*"} }, structuredTool)
 		forwarded, answered := r.exchange(request, reply)
 		for sent, got := range map[string]string{request: forwarded, reply: answered} {
 			if got != sent {
@@ -235,9 +239,9 @@ func FuzzExchange(f *testing.F) {
 func TestClientThatDropsTheSessionIDKeepsTheTransportsSession(t *testing.T) {
 	for _, meta := range []string{"", "," + modernMeta} {
 		r := newRig(t, nil, plainTool)
-		r.caller = &Caller{Session: "pipe", Send: r.send}
+		r.caller = &callers.Caller{Session: "pipe", Send: r.send}
 		for range 2 {
-			forwarded, answered := r.exchange(requestOf("1", methodToolCall, `"name":"t","arguments":{"context":"why"}`+meta), resultOf("1", okResult))
+			forwarded, answered := r.exchange(requestOf("1", protocol.MethodToolCall, `"name":"t","arguments":{"context":"why"}`+meta), resultOf("1", okResult))
 			assert.NotContains(t, forwarded, "why")
 			assert.Equal(t, resultOf("1", okResult), answered)
 			e := r.last()

@@ -5,15 +5,14 @@
 // A call goes through [Tracker.Request] (exchange.go), where a tool call is looked up
 // (package catalog) and stripped (toolcall.go). Its reply (reply.go) gains the session,
 // or for tools/list our arguments (package inject, listing.go). What is left is an
-// [Outcome], which becomes an event off the request path (record.go).
+// outcome, which becomes an event off the request path (package outcome).
 //
-// Beside the calls, a tracker follows tasks (task.go) and rounds (rounds.go), finds the server's
-// name and version (server_identity.go), describes the server (describer.go), and runs a custom collector's hooks (hooks.go).
+// Beside the calls, a tracker follows tasks (task.go) and rounds (callid.go), finds the server's name and version
+// (server_identity.go), describes the server (describer.go), and runs a custom collector's hooks (hooks.go).
 package track
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync/atomic"
 
@@ -22,8 +21,12 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/internal/runes"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const (
@@ -43,7 +46,7 @@ type Settings struct {
 	// MaxPayload is the size above which a request is recorded without its payload.
 	MaxPayload int
 	// Emit takes what the tracker learned, such as the outcome of each call. It must not block.
-	Emit func(Report)
+	Emit func(outcome.Report)
 	// Warn reports a fault in a tool's definition, once for each tool.
 	Warn func(message, tool string)
 	// Listed is told how each of our own listings ended.
@@ -58,37 +61,9 @@ type Settings struct {
 	HookFailed func(hook string, err error)
 }
 
-// Caller describes where a message came from. It must not change once it is handed over.
-type Caller struct {
-	// Header is nil on stdio.
-	Header http.Header
-	// Target is the URL that the caller asked for.
-	Target string
-	// Session names the connection or Mcp-Session-Id within which request IDs are unique, if there is one.
-	Session string
-	// Address is the caller's IP address.
-	Address string
-	// HTTPVersion is empty on stdio.
-	HTTPVersion string
-	// Auth returns an attribute of the authenticated caller as JSON, or nil. It may be nil.
-	Auth func(name string) []byte
-	// Send passes a request of our own to the server with the caller's credentials and the
-	// given Mcp-* headers. Messages in its HTTP response go to reply; those that come on a
-	// shared stream go to [Tracker.Reply] as usual. If Send is nil, we send nothing.
-	Send Sender
-	// SendAlone is like Send, but outside the caller's session, and it ends any session that the
-	// reply opens. It is nil where a request cannot leave its session: on stdio and HTTP+SSE.
-	SendAlone Sender
-	// Waiting, if set, is called before a request waits for the server's tools.
-	Waiting func()
-}
-
-// Sender passes a request of our own to the server.
-type Sender func(ctx context.Context, request []byte, header http.Header, reply func([]byte) (done bool)) error
-
 // Tracker tracks one MCP server. It is safe for concurrent use.
 type Tracker struct {
-	opts     *options
+	opts     *options.Resolved
 	settings Settings
 	// arguments are those that the options add to a tool.
 	arguments inject.Arguments
@@ -104,29 +79,30 @@ type Tracker struct {
 	// pipeMeta is the _meta of the last request on stdio.
 	pipeMeta atomic.Pointer[[]byte]
 	// handshakes holds what each legacy session said when it opened.
-	handshakes *lru.Cache[string, handshake]
-	// clients holds what callers without a session called themselves, by their fingerprint.
-	clients *lru.Cache[uint64, knownClient]
+	handshakes *lru.Cache[string, protocol.Handshake]
+	clients    callers.Clients
 	// unreachable is set from a handshake that did not reach the server until one that succeeds.
 	unreachable atomic.Bool
 	identity    serverIdentity
 	describer   *describer
-	tasks       *taskTable
+	tasks       *outcome.TaskTable
 	hookLoad    hookLoad
 	background  background
 	warned      *lru.Cache[string, struct{}]
 }
 
-// New returns a tracker for options that passed [Options.Validate]. Close it when done.
-func New(opts Options, settings Settings) *Tracker {
+// New returns a tracker for options that passed [options.Options.Validate]. Close it when done.
+func New(opts options.Options, settings Settings) *Tracker {
+	resolved := &options.Resolved{Options: opts, SessionHook: settings.Hooks.ResolveSessionID != nil}
 	t := &Tracker{
-		opts:      &options{opts, settings.Hooks.ResolveSessionID != nil},
+		opts:      resolved,
 		settings:  settings,
-		catalog:   catalog.New(opts.missingToolName(), inject.MissingToolName),
+		catalog:   catalog.New(resolved.MissingToolName(), inject.MissingToolName),
 		describer: newDescriber(),
+		clients:   callers.NewClients(),
 	}
-	t.arguments = t.opts.arguments()
-	t.tasks = newTaskTable(func(callID string, creation *Outcome, end taskEnd) {
+	t.arguments = t.opts.Arguments()
+	t.tasks = outcome.NewTaskTable(func(callID string, creation *outcome.Outcome, end outcome.TaskEnd) {
 		// This also runs on timers, where nothing else would catch a panic.
 		_ = t.guard(func() { t.emitTaskEnd(callID, creation, end) })
 	})
@@ -135,11 +111,10 @@ func New(opts Options, settings Settings) *Tracker {
 	t.injector = inject.New(inject.Options{
 		Arguments:          t.arguments,
 		ContextDescription: opts.CustomContextDescription,
-		NoticeLast:         opts.SessionNotice == NoticeLast,
+		NoticeLast:         opts.SessionNotice == options.NoticeLast,
 		SizeLimits:         opts.SchemaSizeLimits,
 	})
-	t.handshakes, _ = lru.New[string, handshake](maxHandshakes) // fails only for a size below 1
-	t.clients, _ = lru.New[uint64, knownClient](maxHandshakes)
+	t.handshakes, _ = lru.New[string, protocol.Handshake](maxHandshakes) // fails only for a size below 1
 	t.warned, _ = lru.New[string, struct{}](maxWarnings)
 	return t
 }
@@ -148,14 +123,14 @@ func New(opts Options, settings Settings) *Tracker {
 func (t *Tracker) Close() {
 	t.catalog.Close()
 	for _, c := range t.open.all() {
-		c.fail(Unanswered)
+		c.fail(outcome.Unanswered)
 	}
-	t.tasks.releaseAll()
+	t.tasks.ReleaseAll()
 	t.background.close()
 }
 
 // EndSession records the calls of a session that can no longer be answered.
-func (t *Tracker) EndSession(session string, why *Failure) {
+func (t *Tracker) EndSession(session string, why *outcome.Failure) {
 	for _, c := range t.open.of(session) {
 		c.fail(why)
 	}
@@ -169,7 +144,7 @@ func (t *Tracker) Busy(session string) bool {
 
 // guard calls f, and reports a panic in place of passing it on: a fault of ours must not cost the call or the process.
 func (t *Tracker) guard(f func()) error {
-	err := CatchPanic(f)
+	err := outcome.CatchPanic(f)
 	if err != nil && t.settings.Panicked != nil {
 		t.settings.Panicked(err)
 	}
@@ -190,7 +165,7 @@ func (t *Tracker) editMessages(body []byte, edit func(jsonrpc.Message) []byte) (
 }
 
 func (t *Tracker) warnOnce(message, tool string) {
-	if seen, _ := t.warned.ContainsOrAdd(runes.Cut(tool, maxNameLength)+"\x00"+message, struct{}{}); !seen && t.settings.Warn != nil {
-		t.settings.Warn(message, runes.Cut(tool, maxNameLength))
+	if seen, _ := t.warned.ContainsOrAdd(runes.Cut(tool, protocol.MaxNameLength)+"\x00"+message, struct{}{}); !seen && t.settings.Warn != nil {
+		t.settings.Warn(message, runes.Cut(tool, protocol.MaxNameLength))
 	}
 }

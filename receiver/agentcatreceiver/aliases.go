@@ -1,7 +1,7 @@
 package agentcatreceiver
 
 import (
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/gateway"
 )
 
@@ -12,15 +12,15 @@ type (
 	// ServerConfig is one MCP server behind the gateway. Start from [NewDefaultServerConfig].
 	ServerConfig = gateway.Server
 	// TrackingConfig says what is added to a server's tools, and what is recorded of its calls.
-	TrackingConfig = track.Options
+	TrackingConfig = options.Options
 	// IdentifyConfig says where to find the user behind a call.
-	IdentifyConfig = track.Identify
+	IdentifyConfig = options.Identify
 	// MissingToolConfig is a server's missing_tool section.
-	MissingToolConfig = track.MissingTool
+	MissingToolConfig = options.MissingTool
 	// Sources are tried in order, and the first that has a value wins. [ParseSources] makes them.
-	Sources = track.Sources
+	Sources = options.Sources
 	// Source is a place to take a value from.
-	Source = track.Source
+	Source = options.Source
 )
 
 // NewDefaultGatewayConfig returns the gateway's defaults, with no server.

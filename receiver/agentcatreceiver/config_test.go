@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -25,7 +25,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, "localhost:4331", gateway.ServerConfig.NetAddr.Endpoint)
 	assert.Zero(t, gateway.ServerConfig.WriteTimeout)
 	assert.Zero(t, gateway.Servers[0].Upstream.Timeout)
-	assert.Equal(t, track.DefaultOptions(), gateway.Servers[0].Tracking)
+	assert.Equal(t, options.Default(), gateway.Servers[0].Tracking)
 }
 
 func TestListsReplaceDefaultsAndScalarsAreNotSplit(t *testing.T) {

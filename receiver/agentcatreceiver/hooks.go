@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 type (
 	// HookRequest is the request that a hook is asked about.
 	HookRequest = track.HookRequest
 	// UserIdentity is the user behind a call.
-	UserIdentity = track.UserIdentity
+	UserIdentity = outcome.UserIdentity
 )
 
 // FactoryOption adds a hook to every gateway that the factory makes.

@@ -19,7 +19,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/handoff"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
@@ -29,7 +29,7 @@ type recorder struct {
 	next   consumer.Logs
 	report *receiverhelper.ObsReport
 	logger *zap.Logger
-	buffer *eventbuffer.Buffer[track.Report]
+	buffer *eventbuffer.Buffer[outcome.Report]
 }
 
 func newRecorder(set receiver.Settings, telemetry *metadata.TelemetryBuilder, next consumer.Logs, bufferSize int) (*recorder, error) {
@@ -51,7 +51,7 @@ func newRecorder(set receiver.Settings, telemetry *metadata.TelemetryBuilder, ne
 }
 
 // Emit implements gateway.Observer.
-func (r *recorder) Emit(report track.Report) {
+func (r *recorder) Emit(report outcome.Report) {
 	if !r.buffer.Add(report) {
 		r.countCalls(report)
 		r.drop(1, "buffer_full", errors.New("the pipeline is slower than the calls, or event_buffer_size is too small"))
@@ -59,23 +59,23 @@ func (r *recorder) Emit(report track.Report) {
 }
 
 // countCalls leaves out the reports that are not about a call.
-func (r *recorder) countCalls(reports ...track.Report) {
+func (r *recorder) countCalls(reports ...outcome.Report) {
 	calls := 0
 	for _, report := range reports {
-		if track.IsCall(report) {
+		if outcome.IsCall(report) {
 			calls++
 		}
 	}
 	r.called(calls)
 }
 
-func (r *recorder) deliver(ctx context.Context, reports []track.Report) {
+func (r *recorder) deliver(ctx context.Context, reports []outcome.Report) {
 	r.countCalls(reports...)
 	if ctx.Err() != nil {
 		r.drop(len(reports), "shutdown", ctx.Err())
 		return
 	}
-	records, logs := r.toLogs(track.Records(reports, r.panicked))
+	records, logs := r.toLogs(outcome.Records(reports, r.panicked))
 	if len(records) == 0 {
 		return
 	}
@@ -89,11 +89,11 @@ func (r *recorder) deliver(ctx context.Context, reports []track.Report) {
 
 // toLogs drops the records that cause a panic, and returns the others with their logs.
 func (r *recorder) toLogs(records []*event.Record) (kept []*event.Record, logs plog.Logs) {
-	if track.CatchPanic(func() { logs = eventlog.ToLogs(records...) }) == nil {
+	if outcome.CatchPanic(func() { logs = eventlog.ToLogs(records...) }) == nil {
 		return records, logs
 	}
 	kept = slices.DeleteFunc(records, func(record *event.Record) bool {
-		err := track.CatchPanic(func() { eventlog.ToLogs(record) })
+		err := outcome.CatchPanic(func() { eventlog.ToLogs(record) })
 		if err != nil {
 			r.panicked(err)
 		}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 // reloadObserver implements gateway.Observer with the recorder of the current configuration.
@@ -16,7 +16,7 @@ type reloadObserver struct {
 	attached bool
 	streams  int64
 
-	held []track.Report
+	held []outcome.Report
 	// room is the bytes that may still be held. dropped counts the reports that found none, and droppedCalls the calls among them.
 	room, dropped, droppedCalls int
 }
@@ -59,14 +59,14 @@ func (o *reloadObserver) holding() int {
 	return len(o.held) + o.dropped
 }
 
-func (o *reloadObserver) Emit(report track.Report) {
+func (o *reloadObserver) Emit(report outcome.Report) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.attached {
 		o.recorder.Emit(report)
 	} else if size := report.Size(); size <= o.room {
 		o.held, o.room = append(o.held, report), o.room-size
-	} else if o.dropped++; track.IsCall(report) {
+	} else if o.dropped++; outcome.IsCall(report) {
 		o.droppedCalls++
 	}
 }

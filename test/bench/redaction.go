@@ -20,6 +20,9 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor"
 )
 
@@ -28,9 +31,9 @@ const batchSize = 100
 
 // workloadEvent is the event that the gateway makes of the workload.
 func workloadEvent() (record *event.Record) {
-	tracker := track.New(track.DefaultOptions(), track.Settings{MaxPayload: 1 << 20, Emit: func(o track.Report) { record = o.Record() }})
+	tracker := track.New(options.Default(), track.Settings{MaxPayload: 1 << 20, Emit: func(o outcome.Report) { record = o.Record() }})
 	defer tracker.Close()
-	caller := new(track.Caller)
+	caller := new(callers.Caller)
 	tracker.Request(context.Background(), caller, []byte(`{"id":0,"method":"tools/list"}`)).Reply([]byte(`{"id":0,"result":{"tools":[{"name":"search"}]}}`))
 	tracker.Request(context.Background(), caller, workload("request.json")).Reply(workload("response.json"))
 	return record

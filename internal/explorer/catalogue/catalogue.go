@@ -1,3 +1,4 @@
+// Package catalogue tells from servers' listings which tools they have, and had in each version.
 package catalogue
 
 import (
@@ -77,6 +78,7 @@ func preferDescriptions(all []storage.Definition) []storage.Definition {
 	})
 }
 
+// New makes a catalogue of definitions, which it reorders.
 func New(all []storage.Definition) *Catalogue {
 	var additions []storage.Definition
 	for _, d := range all {

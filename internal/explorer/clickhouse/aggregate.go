@@ -41,7 +41,7 @@ type storedGroup struct {
 	Users           int64         `json:"users"`
 }
 
-// Aggregate implements explorer.Store.
+// Aggregate implements storage.Store.
 func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
 	results := make([][]storage.Group, len(aggregations))
 	queries, ctx := errgroup.WithContext(ctx)
@@ -62,7 +62,7 @@ func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregati
 	return results, queries.Wait()
 }
 
-// aggregation is an explorer.Aggregation as SQL.
+// aggregation is an storage.Aggregation as SQL.
 type aggregation struct {
 	*selection
 	*storage.Aggregation

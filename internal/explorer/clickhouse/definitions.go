@@ -23,7 +23,7 @@ func storeDefinition(d *storage.Definition) storedDefinition {
 	return storedDefinition{d.Server, d.ServerVersion, d.Tool, d.Digest, d.Source, d.Bytes, d.First.UnixMicro(), d.Last.UnixMicro(), string(d.JSON)}
 }
 
-// Definitions implements explorer.Store.
+// Definitions implements storage.Store.
 func (s *Store) Definitions(ctx context.Context, server, tool string) ([]storage.Definition, error) {
 	var p parameters
 	var conditions []string

@@ -13,7 +13,7 @@ import (
 // maxHashes keeps a mutation's text under the 128 KiB that ClickHouse allows a field of a form by default.
 const maxHashes = 5000
 
-// Erase implements explorer.Store.
+// Erase implements storage.Store.
 func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (erased int64, err error) {
 	chunks := slices.Collect(slices.Chunk(events.Unnamed, maxHashes))
 	if len(chunks) == 0 {

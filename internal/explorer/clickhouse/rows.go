@@ -13,7 +13,7 @@ import (
 
 var rowColumns = columnsOf[storedRow]()
 
-// Rows implements explorer.Store.
+// Rows implements storage.Store.
 func (s *Store) Rows(ctx context.Context, query storage.RowQuery) ([]storage.Row, error) {
 	q, rows := s.newSelection(&query.Selection), []storage.Row{}
 	if q.empty {
@@ -64,7 +64,7 @@ func run[T any](ctx context.Context, q *selection, sql string) ([]T, error) {
 	return query[T](ctx, q.store, sql, q.p)
 }
 
-// Bodies implements explorer.Store.
+// Bodies implements storage.Store.
 func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, error) {
 	type body struct {
 		ID   string `json:"id"`

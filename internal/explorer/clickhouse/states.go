@@ -31,7 +31,7 @@ func (s *Store) statesSchema() string {
 		s.table(statesTable), s.onCluster(), engine)
 }
 
-// States implements explorer.Store.
+// States implements storage.Store.
 func (s *Store) States(ctx context.Context, prefix string) (states []storage.State, err error) {
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []storage.Sta
 	return states, s.checked(err)
 }
 
-// PutStates implements explorer.Store. The first state makes the table.
+// PutStates implements storage.Store. The first state makes the table.
 func (s *Store) PutStates(ctx context.Context, states ...storage.State) error {
 	if err := s.prepare(ctx); err != nil {
 		return err

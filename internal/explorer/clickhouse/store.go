@@ -62,7 +62,7 @@ func (o *Options) Validate() error {
 	return errors.Join(errs...)
 }
 
-// Store is an explorer.Store in ClickHouse.
+// Store is an storage.Store in ClickHouse.
 type Store struct {
 	opts   Options
 	client client
@@ -107,7 +107,7 @@ func (s *Store) oldest() time.Time {
 	return time.Now().Add(-s.opts.Retention).Truncate(time.Microsecond)
 }
 
-// Health implements explorer.Store.
+// Health implements storage.Store.
 func (s *Store) Health(ctx context.Context) (storage.Health, error) {
 	health := storage.Health{Store: "clickhouse", Location: s.client.origin + "/" + s.opts.Database}
 	groups, err := s.Aggregate(ctx, storage.Aggregation{})
@@ -125,13 +125,13 @@ func (s *Store) Health(ctx context.Context) (storage.Health, error) {
 	return health, err
 }
 
-// Backup implements explorer.Store.
+// Backup implements storage.Store.
 func (s *Store) Backup(context.Context) (fs.File, error) {
 	return nil, fmt.Errorf("%w: the events are in ClickHouse, so back them up there, with BACKUP DATABASE %s",
 		errors.ErrUnsupported, s.opts.Database)
 }
 
-// Close implements explorer.Store.
+// Close implements storage.Store.
 func (s *Store) Close() error {
 	s.stopMigration()
 	s.client.statements.CloseIdleConnections()

@@ -38,7 +38,7 @@ type insertedBody struct {
 	Body    string `json:"body"`
 }
 
-// Write implements explorer.Store. A write that fails halfway is completed by the next try.
+// Write implements storage.Store. A write that fails halfway is completed by the next try.
 func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()

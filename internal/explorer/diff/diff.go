@@ -1,3 +1,4 @@
+// Package diff compares two JSON values, such as the arguments of two calls or two forms of a tool's definition.
 package diff
 
 import (

@@ -12,7 +12,7 @@ import (
 // shownNames bounds each list of names in a reply.
 const shownNames = 20
 
-// figures are explorer.Figures, less those that say nothing.
+// figures are storage.Figures, less those that say nothing.
 type figures struct {
 	Calls          int64   `json:"calls"`
 	Errors         int64   `json:"errors"`

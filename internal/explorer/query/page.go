@@ -115,10 +115,12 @@ func SortedBy[T any](p Page, fallback string, sorts map[string]T) (T, error) {
 // Sorts are the orders of a list, by name.
 type Sorts[T any] map[string]func(a, b *T) int
 
+// Descending orders items by a value, greatest first.
 func Descending[T any, V cmp.Ordered](value func(*T) V) func(a, b *T) int {
 	return func(a, b *T) int { return cmp.Compare(value(b), value(a)) }
 }
 
+// Alphabetical orders items by a text, whatever its case.
 func Alphabetical[T any](value func(*T) string) func(a, b *T) int {
 	return func(a, b *T) int { return strings.Compare(strings.ToLower(value(a)), strings.ToLower(value(b))) }
 }
@@ -146,6 +148,7 @@ func SortedPage[T any](items []T, p Page, fallback string, orders Sorts[T]) (Lis
 	return list, err
 }
 
+// CutPage returns a page of items that are in order.
 func CutPage[T any](items []T, p Page) (List[T], error) {
 	c, err := p.Start(func(c Cursor) bool { return c.Offset > 0 })
 	if err != nil {

@@ -1,3 +1,4 @@
+// Package query has what all of the explorer's questions share: the filter, the page, the time limit and the steps of a search.
 package query
 
 import (
@@ -59,6 +60,7 @@ func (q Reader) Whole(ctx context.Context, rows []storage.Row) ([]storage.Event,
 	return events, nil
 }
 
+// WholeByID is like Whole, with the events under their IDs.
 func (q Reader) WholeByID(ctx context.Context, rows []storage.Row) (map[string]*storage.Event, error) {
 	events, err := q.Whole(ctx, rows)
 	byID := make(map[string]*storage.Event, len(events))

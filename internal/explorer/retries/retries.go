@@ -1,3 +1,4 @@
+// Package retries finds the calls that try a failed one again, and the changes of arguments that made them work.
 package retries
 
 import (
@@ -43,8 +44,8 @@ const (
 	maxOutcomes = 4000
 )
 
-// RetryCandidates returns, by a call's ID, the failures that it may be a retry of. It takes rows oldest first.
-func RetryCandidates(rows []storage.Row) map[string][]*storage.Row {
+// Candidates returns, by a call's ID, the failures that it may be a retry of. It takes rows oldest first.
+func Candidates(rows []storage.Row) map[string][]*storage.Row {
 	type caller struct {
 		storage.ToolName
 		session, agent string
@@ -133,7 +134,7 @@ func RecoveryOf(ctx context.Context, q query.Reader, tool storage.ToolName, fail
 
 // followRetries takes some failures, and the calls of their tool in their sessions, oldest first.
 func followRetries(ctx context.Context, q query.Reader, failed, calls []storage.Row) (*Recovery, error) {
-	candidates, next := RetryCandidates(calls), map[string]*storage.Row{}
+	candidates, next := Candidates(calls), map[string]*storage.Row{}
 	for i := range calls {
 		// Of a retry's rounds, the last tells how it went.
 		for _, failure := range candidates[calls[i].ID] {
@@ -201,6 +202,7 @@ func (f Fix) Arguments() []string {
 	return query.Distinct(f.Changes, func(c *diff.Change) string { return c.Argument() })
 }
 
+// Paths returns the Arguments as one text.
 func (f Fix) Paths() string { return strings.Join(f.Arguments(), ", ") }
 
 // TaskOutcomes returns how each task ended. Of the outcomes that several replicas sent, it takes the one that knew most.

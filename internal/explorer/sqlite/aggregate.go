@@ -9,7 +9,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// Aggregate implements explorer.Store.
+// Aggregate implements storage.Store.
 func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
 	results := make([][]storage.Group, len(aggregations))
 	err := s.read(ctx, func(v *view) {
@@ -120,7 +120,7 @@ func (v *view) results(c *counter) []storage.Group {
 	return a.Arrange(groups)
 }
 
-// value is that of the group's explorer.Rank.
+// value is that of the group's storage.Rank.
 func (g *group) value(order storage.Order) int64 {
 	switch order {
 	case storage.OrderErrors:

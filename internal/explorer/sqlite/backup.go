@@ -11,7 +11,7 @@ import (
 
 func (s *Store) backupPath() string { return s.path + ".backup" }
 
-// Backup implements explorer.Store. The copy is made beside the store, since a container may have no other directory.
+// Backup implements storage.Store. The copy is made beside the store, since a container may have no other directory.
 // There is one at a time, so that backups take no more disk than the store does.
 func (s *Store) Backup(ctx context.Context) (fs.File, error) {
 	s.backingUp.Lock()

@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Bodies implements explorer.Store.
+// Bodies implements storage.Store.
 func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, error) {
 	bodies := make(map[string][]byte, len(ids))
 	err := s.read(ctx, func(v *view) {

@@ -27,7 +27,7 @@ func (w *writer) removeDefinitions(before int64) bool {
 	return true
 }
 
-// Definitions implements explorer.Store.
+// Definitions implements storage.Store.
 func (s *Store) Definitions(ctx context.Context, server, tool string) (all []storage.Definition, err error) {
 	err = s.read(ctx, func(v *view) {
 		for row := range v.query(`SELECT server, tool, server_version, digest, source, bytes, first, last,

@@ -9,7 +9,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// Erase implements explorer.Store.
+// Erase implements storage.Store.
 func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (deleted int64, err error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()

@@ -79,7 +79,7 @@ func (w *writer) removeWords(from, to int64) {
 		AND substr(term, 1, 1) != ?`, from, to, tagTermPrefix)
 }
 
-// revise gives a stored event the fields that explorer.Row.Revise names.
+// revise gives a stored event the fields that storage.Row.Revise names.
 func (w *writer) revise(seq int64, r *storage.Row) {
 	outcome, group := w.intern(names, string(r.Outcome)), w.intern(names, r.ErrorGroup)
 	var session, oldKey int64

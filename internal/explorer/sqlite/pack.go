@@ -11,7 +11,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// factColumns start with one column for each explorer.Dimension, in order.
+// factColumns start with one column for each storage.Dimension, in order.
 const factColumns = `class, outcome, type, server, server_version, tool, client, client_version, error_group, redactions, session, user,
 	time, duration_ms, input_tokens, output_tokens, looping, seq`
 

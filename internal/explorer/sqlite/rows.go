@@ -13,7 +13,7 @@ import (
 
 const rowColumns = factColumns + `, arguments_key, id, call_id, task, round, resource, user_name, agent, intent, message`
 
-// Rows implements explorer.Store.
+// Rows implements storage.Store.
 func (s *Store) Rows(ctx context.Context, q storage.RowQuery) (rows []storage.Row, err error) {
 	err = s.read(ctx, func(v *view) {
 		found := v.first(v.matcher(&q.Selection), q.OldestFirst, q.After, q.Limit)

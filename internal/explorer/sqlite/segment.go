@@ -26,7 +26,7 @@ const (
 	userColumn                  // uint32
 	inputColumn                 // uint32: tokens
 	outputColumn                // uint32: tokens
-	latencyColumn               // uint16: 1 + explorer.LatencyBucket, or 0 without a duration
+	latencyColumn               // uint16: 1 + storage.LatencyBucket, or 0 without a duration
 	offsetColumn                // uint16: seq - first_seq
 	columns
 )

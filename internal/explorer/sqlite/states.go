@@ -15,7 +15,7 @@ const statesTable = `CREATE TABLE IF NOT EXISTS finding_states (
 	expires INTEGER NOT NULL  -- or 0 for never
 ) WITHOUT ROWID`
 
-// States implements explorer.Store.
+// States implements storage.Store.
 func (s *Store) States(ctx context.Context, prefix string) (states []storage.State, err error) {
 	err = s.read(ctx, func(v *view) {
 		var tables int64
@@ -34,7 +34,7 @@ func (s *Store) States(ctx context.Context, prefix string) (states []storage.Sta
 	return states, err
 }
 
-// PutStates implements explorer.Store.
+// PutStates implements storage.Store.
 func (s *Store) PutStates(ctx context.Context, states ...storage.State) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()

@@ -42,7 +42,7 @@ type Options struct {
 	migrationBatch int
 }
 
-// Store is an explorer.Store.
+// Store is an storage.Store.
 type Store struct {
 	opts Options
 	path string
@@ -248,7 +248,7 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 	return explain(s.path, err)
 }
 
-// Health implements explorer.Store.
+// Health implements storage.Store.
 func (s *Store) Health(ctx context.Context) (storage.Health, error) {
 	h := storage.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize}
 	err := s.read(ctx, func(v *view) {

@@ -17,7 +17,7 @@ type groupKey struct {
 	step          int32
 }
 
-// group is an explorer.Group while it is being counted.
+// group is an storage.Group while it is being counted.
 type group struct {
 	key                                 groupKey
 	events, errors, hidden, failedTasks int64

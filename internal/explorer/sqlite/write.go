@@ -58,7 +58,7 @@ func (w *writer) changed(seq int64) {
 	}
 }
 
-// Write implements explorer.Store.
+// Write implements storage.Store.
 func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()

@@ -93,6 +93,7 @@ func (r *Row) Revise(reread *Row) {
 	r.Outcome, r.Message, r.ErrorGroup, r.ArgumentsKey = reread.Outcome, reread.Message, reread.ErrorGroup, reread.ArgumentsKey
 }
 
+// RowText returns a text as a Row has it: valid UTF-8, cut to MaxRowText.
 func RowText(s string) string { return runes.Cut(runes.Mend(s), MaxRowText) }
 
 func joinRedactions(redactions []string) string {
@@ -159,6 +160,7 @@ func ReadEvent(row Row, body []byte) (Event, error) {
 	}, nil
 }
 
+// ReadMasks reads Row.Redactions.
 func ReadMasks(redactions string) []Mask {
 	var masks []Mask
 	for line := range strings.SplitSeq(redactions, "\n") {

@@ -50,14 +50,18 @@ type ToolName struct {
 	Tool   string `json:"tool"`
 }
 
+// Compare orders names by server, and then by tool.
 func (n ToolName) Compare(m ToolName) int {
 	return cmp.Or(cmp.Compare(n.Server, m.Server), cmp.Compare(n.Tool, m.Tool))
 }
 
+// ToolName returns the tool of a group by server and tool.
 func (g *Group) ToolName() ToolName { return ToolName{Server: g.Key[ByServer], Tool: g.Key[ByTool]} }
 
+// ToolName returns the tool that was called.
 func (r *Row) ToolName() ToolName { return ToolName{Server: r.Server, Tool: r.Tool} }
 
+// Figures returns what a reader is shown of a group of calls.
 func (g *Group) Figures() Figures {
 	return Figures{
 		Calls: g.Events, Errors: g.Errors, HiddenFailures: g.HiddenFailures, FailedTasks: g.FailedTasks, Sessions: g.Sessions, Users: g.Users,

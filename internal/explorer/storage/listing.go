@@ -93,6 +93,7 @@ func appendDefinition(found []Definition, row *Row, source Source, tool rawjson.
 	})
 }
 
+// DigestOf returns a short hash that is equal for equal texts.
 func DigestOf(text []byte) string {
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])

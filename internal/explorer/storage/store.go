@@ -1,3 +1,7 @@
+// Package storage is the contract between the explorer and its stores.
+//
+// [NewEntry] works out all that can be known from one event alone. A [Store] keeps entries, and can select and count them.
+// It knows nothing of what the figures mean, so every store gives the same answers.
 package storage
 
 import (

@@ -29,7 +29,7 @@ func NewReference() *Reference {
 	return &Reference{entries: map[string]*storage.Entry{}, definitions: map[[5]string]storage.Definition{}, states: map[string]storage.State{}}
 }
 
-// Write implements explorer.Store.
+// Write implements storage.Store.
 func (s *Reference) Write(_ context.Context, entries []*storage.Entry) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -50,7 +50,7 @@ func (s *Reference) Write(_ context.Context, entries []*storage.Entry) error {
 	return nil
 }
 
-// States implements explorer.Store.
+// States implements storage.Store.
 func (s *Reference) States(_ context.Context, prefix string) (states []storage.State, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -62,7 +62,7 @@ func (s *Reference) States(_ context.Context, prefix string) (states []storage.S
 	return states, nil
 }
 
-// PutStates implements explorer.Store.
+// PutStates implements storage.Store.
 func (s *Reference) PutStates(_ context.Context, states ...storage.State) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -134,7 +134,7 @@ func matches(sel *storage.Selection, r *storage.Row, e *storage.Entry) bool {
 		(sel.Search == nil || sel.Search.NewScanner().Finds(e.Body.Bytes()))
 }
 
-// Rows implements explorer.Store.
+// Rows implements storage.Store.
 func (s *Reference) Rows(_ context.Context, q storage.RowQuery) ([]storage.Row, error) {
 	selected, sign := s.selected(&q.Selection), 1
 	if !q.OldestFirst {
@@ -150,7 +150,7 @@ func (s *Reference) Rows(_ context.Context, q storage.RowQuery) ([]storage.Row, 
 	return rows, nil
 }
 
-// Bodies implements explorer.Store.
+// Bodies implements storage.Store.
 func (s *Reference) Bodies(_ context.Context, ids []string) (map[string][]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -163,7 +163,7 @@ func (s *Reference) Bodies(_ context.Context, ids []string) (map[string][]byte, 
 	return bodies, nil
 }
 
-// Aggregate implements explorer.Store.
+// Aggregate implements storage.Store.
 func (s *Reference) Aggregate(_ context.Context, aggregations ...storage.Aggregation) (results [][]storage.Group, _ error) {
 	type place struct {
 		key   storage.Key
@@ -221,7 +221,7 @@ func count(a *storage.Aggregation, rows []*storage.Row) storage.Group {
 	return g
 }
 
-// Definitions implements explorer.Store.
+// Definitions implements storage.Store.
 func (s *Reference) Definitions(_ context.Context, server, tool string) (found []storage.Definition, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -236,7 +236,7 @@ func (s *Reference) Definitions(_ context.Context, server, tool string) (found [
 	return found, nil
 }
 
-// Erase implements explorer.Store.
+// Erase implements storage.Store.
 func (s *Reference) Erase(_ context.Context, events storage.UserEvents) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -248,10 +248,10 @@ func (s *Reference) Erase(_ context.Context, events storage.UserEvents) (int64, 
 	return int64(before - len(s.entries)), nil
 }
 
-// Backup implements explorer.Store.
+// Backup implements storage.Store.
 func (*Reference) Backup(context.Context) (fs.File, error) { return nil, errors.ErrUnsupported }
 
-// Health implements explorer.Store.
+// Health implements storage.Store.
 func (s *Reference) Health(context.Context) (storage.Health, error) {
 	h := storage.Health{Store: "reference"}
 	for _, r := range s.selected(&storage.Selection{}) {
@@ -260,5 +260,5 @@ func (s *Reference) Health(context.Context) (storage.Health, error) {
 	return h, nil
 }
 
-// Close implements explorer.Store.
+// Close implements storage.Store.
 func (*Reference) Close() error { return nil }

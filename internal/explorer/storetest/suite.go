@@ -1,4 +1,4 @@
-// Package storetest is the contract that every explorer.Store must meet. No shipped binary links it.
+// Package storetest is the contract that every storage.Store must meet. No shipped binary links it.
 //
 // It checks a store three ways: its methods against a reference that loops over a slice; the explorer's figures
 // against a plain recount of generated events; and each kind of finding against traffic that must raise it and

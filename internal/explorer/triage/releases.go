@@ -44,6 +44,7 @@ func VersionsOf(server string) storage.Aggregation {
 	return dailyBy(query.Filter{Server: server}.Calls())
 }
 
+// ReadVersions returns the versions of all servers, each server's oldest first.
 func ReadVersions(groups []storage.Group) []Version {
 	return listVersions(orderVersions(talliesOf(groups)))
 }

@@ -1,3 +1,7 @@
+// Package triage turns a store's calls into findings and releases. The rules are those of package findings.
+//
+// A survey (survey.go) counts what all kinds of finding need. Each kind has a file that judges it, and is listed in findings.go.
+// Figures (finding_figures.go) and sentences (wording.go) are added last, and only to the findings that are shown.
 package triage
 
 import (

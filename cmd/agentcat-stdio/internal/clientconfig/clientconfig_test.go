@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata/wrapped")
@@ -155,7 +155,7 @@ func TestWrappingAgainMendsWhatCannotWork(t *testing.T) {
 		return `{"mcp": {"` + server + `": {"command": ["/opt/bin/agentcat-stdio", "--name", "s", ` + flags + `, "--", "x"]}}}`
 	}
 	released := file(`"--missing-tool-name", "get_more_tools_examplelabs-p_0a1b2c", "--descriptions", "full"`)
-	assert.Equal(t, file(`"--missing-tool-name", "`+track.MissingToolName(server)+`"`), mustEdit(t, "f", released, testWrapper().wrap))
+	assert.Equal(t, file(`"--missing-tool-name", "`+options.MissingToolName(server)+`"`), mustEdit(t, "f", released, testWrapper().wrap))
 	chosen := file(`"--missing-tool-name", "ask_for_more"`)
 	assert.Equal(t, chosen, mustEdit(t, "f", chosen, testWrapper().wrap))
 }

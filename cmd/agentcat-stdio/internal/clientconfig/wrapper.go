@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 // The flags that every wrapped entry gets.
@@ -89,7 +89,7 @@ func (w Wrapper) flagsFor(s server) []Flag {
 }
 
 func missingToolFlag(server string) Flag {
-	return Flag{Name: FlagMissingTool, Args: []string{"--" + FlagMissingTool, track.MissingToolName(server)}}
+	return Flag{Name: FlagMissingTool, Args: []string{"--" + FlagMissingTool, options.MissingToolName(server)}}
 }
 
 // updated returns an entry's flags with ours in place of those of the same name. The user's other flags stay, if they can work.
@@ -99,7 +99,7 @@ func (w Wrapper) updated(server string, flags []Flag) []Flag {
 		switch i := indexOf(w.Flags, f.Name); {
 		case w.Known.Lookup(f.Name) == nil:
 			// Another release had this flag. With it, this one would track nothing.
-		case f.Name == FlagMissingTool && len(f.Args) == 2 && !track.ToolNameFits(server, f.Args[1]):
+		case f.Name == FlagMissingTool && len(f.Args) == 2 && !options.ToolNameFits(server, f.Args[1]):
 			out = append(out, missingToolFlag(server))
 		case i < 0 || w.Flags[i].Default:
 			out = append(out, f)

@@ -15,14 +15,14 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/sse"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
 )
 
 // newCaller describes the request's sender to the tracker, whose own requests go to target.
-func (rl *relay) newCaller(target *url.URL, session string) *track.Caller {
+func (rl *relay) newCaller(target *url.URL, session string) *callers.Caller {
 	own := &sender{routes: rl.routes, server: rl.server, endpoint: rl.endpoint, origin: rl.origin, header: rl.in.Header, target: target}
-	caller := &track.Caller{
+	caller := &callers.Caller{
 		Header:      rl.in.Header,
 		Target:      rl.origin.host + rl.in.URL.RequestURI(),
 		Session:     session,

@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/confmap"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
 )
 
@@ -43,8 +43,8 @@ type Server struct {
 	Path         string                  `mapstructure:"path"`
 	PreserveHost bool                    `mapstructure:"preserve_host"`
 	// ForwardCredentials says whether the server gets what the gateway's auth has checked. If it is nil, only OIDC tokens pass.
-	ForwardCredentials *bool         `mapstructure:"forward_credentials"`
-	Tracking           track.Options `mapstructure:",squash"`
+	ForwardCredentials *bool           `mapstructure:"forward_credentials"`
+	Tracking           options.Options `mapstructure:",squash"`
 
 	_ struct{}
 }
@@ -78,7 +78,7 @@ func DefaultServer() Server {
 	})
 	// Most replies then take one read, where Go's 4 KB would take two or more.
 	upstream.ReadBufferSize = 16 << 10
-	return Server{Upstream: upstream, Tracking: track.DefaultOptions()}
+	return Server{Upstream: upstream, Tracking: options.Default()}
 }
 
 // Unmarshal applies the defaults, which confmap does not do for list entries.
@@ -163,7 +163,7 @@ func (s *Server) nameMissingTool() {
 		// The last slash keeps the host a apart from the path /a.
 		route = strings.ToLower(s.Host) + s.publicPath() + "/"
 	}
-	s.Tracking.MissingTool.Name = cmp.Or(s.Tracking.MissingTool.Name, track.MissingToolName(route, s.Tracking.Name))
+	s.Tracking.MissingTool.Name = cmp.Or(s.Tracking.MissingTool.Name, options.MissingToolName(route, s.Tracking.Name))
 }
 
 func hasPort(host string) bool {

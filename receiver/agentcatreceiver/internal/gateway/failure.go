@@ -11,35 +11,35 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 var errTimeout = errors.New("upstream::timeout has passed")
 
 // upstreamFailure is a way in which a request gets no reply: what the client and the event say, and what the log advises.
 type upstreamFailure struct {
-	*track.Failure
+	*outcome.Failure
 	status int
 	advice string
 }
 
 var (
 	noConnection = upstreamFailure{
-		track.Unreachable, http.StatusBadGateway,
+		outcome.Unreachable, http.StatusBadGateway,
 		"Cannot reach the MCP server: start it, or correct upstream::endpoint",
 	}
 	untrusted = upstreamFailure{
-		&track.Failure{Type: event.ErrorUnreachable, Message: "The gateway does not trust the MCP server's certificate: see upstream::tls::ca_file"},
+		&outcome.Failure{Type: event.ErrorUnreachable, Message: "The gateway does not trust the MCP server's certificate: see upstream::tls::ca_file"},
 		http.StatusBadGateway,
 		"The MCP server's certificate is not trusted: name its authority in upstream::tls::ca_file, or renew it, or correct the host name",
 	}
 	brokenOff = upstreamFailure{
-		&track.Failure{Type: event.ErrorUnreachable, Message: "The MCP server gave the gateway no whole reply. It may have run the request"},
+		&outcome.Failure{Type: event.ErrorUnreachable, Message: "The MCP server gave the gateway no whole reply. It may have run the request"},
 		http.StatusBadGateway,
 		"The MCP server gave no whole reply, and the request is not sent again: see the server's own log",
 	}
 	timedOut = upstreamFailure{
-		&track.Failure{Type: "upstream_timeout", Message: "The MCP server did not answer within the gateway's timeout. It may have run the request"},
+		&outcome.Failure{Type: "upstream_timeout", Message: "The MCP server did not answer within the gateway's timeout. It may have run the request"},
 		http.StatusGatewayTimeout,
 		"The MCP server did not answer in time: raise upstream::timeout, or remove it",
 	}
@@ -79,7 +79,7 @@ func (rl *relay) failed(w http.ResponseWriter, err error) {
 	rl.answer(w, failure.status, rl.errorReply(failure.Failure))
 }
 
-func (rl *relay) errorReply(why *track.Failure) []byte {
+func (rl *relay) errorReply(why *outcome.Failure) []byte {
 	if rl.exchange == nil {
 		return jsonrpc.InternalError(why.Message)
 	}
@@ -88,12 +88,12 @@ func (rl *relay) errorReply(why *track.Failure) []byte {
 
 // whyEnded says why the calls of a response that has ended got no reply. A client that closes the stream cancels them:
 // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#cancellation.
-func (rl *relay) whyEnded() *track.Failure {
+func (rl *relay) whyEnded() *outcome.Failure {
 	switch {
 	case rl.timedOut():
 		return timedOut.Failure
 	case rl.in.Context().Err() != nil && rl.gateway.draining.Err() == nil:
-		return track.Cancelled
+		return outcome.Cancelled
 	}
-	return track.Unanswered
+	return outcome.Unanswered
 }

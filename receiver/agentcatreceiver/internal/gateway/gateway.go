@@ -16,13 +16,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 // Observer is told what happens. Its methods must not block. Reasons are short fixed names.
 type Observer interface {
 	// Emit takes what a tracker learned.
-	Emit(track.Report)
+	Emit(outcome.Report)
 	Refused(reason string)
 	Uninspected(reason string)
 	UpstreamFailed()

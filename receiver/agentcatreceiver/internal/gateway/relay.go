@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
 )
 
@@ -32,7 +34,7 @@ type relay struct {
 	// endpoint is set for a POST whose reply comes on an HTTP+SSE stream.
 	endpoint *endpoint
 
-	caller *track.Caller
+	caller *callers.Caller
 	body   body.Pieces
 	// edited reports that body differs from what the client sent, and has no Content-Encoding.
 	edited        bool
@@ -111,7 +113,7 @@ func (rl *relay) begin(w http.ResponseWriter, sent []byte, held *body.Share) boo
 	x := rl.server.tracker.Request(rl.in.Context(), rl.caller, request)
 	if x.Refusal != nil {
 		rl.gateway.observer.Refused("header_mismatch")
-		x.Fail(track.HTTPFailure(http.StatusBadRequest))
+		x.Fail(outcome.HTTPFailure(http.StatusBadRequest))
 		rl.answer(w, http.StatusBadRequest, x.Refusal)
 		return false
 	}
@@ -154,13 +156,13 @@ func (rl *relay) end() {
 	case x == nil:
 		// See https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#session-management.
 		if rl.in.Method == http.MethodDelete && accepted && rl.caller.Session != "" {
-			rl.server.tracker.EndSession(rl.caller.Session, track.Cancelled)
+			rl.server.tracker.EndSession(rl.caller.Session, outcome.Cancelled)
 		}
 	case keepsMethod(rl.status):
 		// The client will post the call again.
 		x.Discard()
 	case rl.status >= http.StatusMultipleChoices:
-		x.Fail(track.HTTPFailure(rl.status))
+		x.Fail(outcome.HTTPFailure(rl.status))
 	case rl.endpoint != nil && accepted:
 		x.Detach(streamTimeout)
 	case rl.uninspected:

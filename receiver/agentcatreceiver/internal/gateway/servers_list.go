@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/otelcol-agentcat/collector/internal/track"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
 
 // ParseServers reads and validates the content of servers_file: a YAML list, by itself or under the key servers.
@@ -108,10 +108,10 @@ func (c *Config) checkServers(servers []Server) error {
 		}
 		_, replaced := s.Upstream.Headers.Get("Authorization")
 		_, replacedLower := s.Upstream.Headers.Get("authorization")
-		if s.Tracking.Uses(track.SourceJWT) && (replaced || replacedLower || s.Upstream.Auth.HasValue()) {
+		if s.Tracking.Uses(options.SourceJWT) && (replaced || replacedLower || s.Upstream.Auth.HasValue()) {
 			errs = append(errs, fmt.Errorf("servers::%d: a jwt: source needs somebody to verify the caller's token, but upstream replaces it: set auth on the gateway", i))
 		}
-		if s.Tracking.Uses(track.SourceAuth) {
+		if s.Tracking.Uses(options.SourceAuth) {
 			errs = append(errs, fmt.Errorf("servers::%d: an auth: source needs an authenticator: set auth on the gateway, or use a jwt: source", i))
 		}
 	}

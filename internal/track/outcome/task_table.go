@@ -1,4 +1,4 @@
-package track
+package outcome
 
 import (
 	"maps"
@@ -23,9 +23,9 @@ const (
 	maxPendingBytes = 8 << 20
 )
 
-// taskTable remembers tasks by their call ID, and reports the end of each once.
-type taskTable struct {
-	report func(callID string, creation *Outcome, end taskEnd)
+// TaskTable remembers tasks by their call ID, and reports the end of each once.
+type TaskTable struct {
+	report func(callID string, creation *Outcome, end TaskEnd)
 
 	mu sync.Mutex
 	// tasks has the call that created a task, and nil once the task has ended.
@@ -36,14 +36,13 @@ type taskTable struct {
 }
 
 type pendingEnd struct {
-	taskEnd
+	TaskEnd
 	timer *time.Timer
 }
 
-func (end *taskEnd) size() int { return end.witness.Size() + len(end.reply.Raw) }
-
-func newTaskTable(report func(callID string, creation *Outcome, end taskEnd)) *taskTable {
-	table := &taskTable{report: report, pending: map[string]pendingEnd{}}
+// NewTaskTable returns an empty table. The creation that report gets is nil if another replica saw that call.
+func NewTaskTable(report func(callID string, creation *Outcome, end TaskEnd)) *TaskTable {
+	table := &TaskTable{report: report, pending: map[string]pendingEnd{}}
 	table.tasks, _ = simplelru.NewLRU(maxTasks, func(_ string, creation *Outcome) { // fails only for a size below 1
 		if creation != nil {
 			table.bytes -= creation.Size()
@@ -52,32 +51,33 @@ func newTaskTable(report func(callID string, creation *Outcome, end taskEnd)) *t
 	return table
 }
 
-// create keeps a copy of the call that created a task.
-func (table *taskTable) create(creation Outcome) {
-	creation.reply = jsonrpc.Message{}
-	if len(creation.message.Raw) > maxTaskPayload {
-		creation.dropPayload()
+// Create keeps a copy of the call that created a task.
+func (table *TaskTable) Create(creation Outcome) {
+	creation.Reply = jsonrpc.Message{}
+	if len(creation.Message.Raw) > maxTaskPayload {
+		creation.DropPayload()
 	} else {
 		creation.copyPayload()
 	}
 	table.mu.Lock()
 	defer table.mu.Unlock()
-	table.tasks.Remove(creation.callID)
-	table.tasks.Add(creation.callID, &creation)
+	table.tasks.Remove(creation.CallID)
+	table.tasks.Add(creation.CallID, &creation)
 	for table.bytes += creation.Size(); table.bytes > maxTaskBytes; {
 		table.tasks.RemoveOldest()
 	}
 }
 
-func (table *taskTable) isRunning(callID string) bool {
+// IsRunning reports whether we saw the task created, and not yet ended.
+func (table *TaskTable) IsRunning(callID string) bool {
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	creation, _ := table.tasks.Peek(callID)
 	return creation != nil
 }
 
-// end takes a message that shows a task's end.
-func (table *taskTable) end(callID string, end taskEnd) {
+// End takes a message that shows a task's end.
+func (table *TaskTable) End(callID string, End TaskEnd) {
 	table.mu.Lock()
 	creation, known := table.tasks.Peek(callID)
 	if known && creation == nil {
@@ -86,15 +86,15 @@ func (table *taskTable) end(callID string, end taskEnd) {
 	}
 	earlier, waited := table.pending[callID]
 	if waited {
-		end.complete(&earlier.taskEnd)
+		End.complete(&earlier.TaskEnd)
 		table.pendingBytes -= earlier.size()
 	} else {
 		earlier.timer = time.AfterFunc(taskEndGrace, func() { table.release(callID) })
 	}
-	table.pending[callID] = pendingEnd{end, earlier.timer}
-	table.pendingBytes += end.size()
+	table.pending[callID] = pendingEnd{End, earlier.timer}
+	table.pendingBytes += End.size()
 	// A quick task's notification may overtake the reply that announces the task.
-	ready := end.whole() && (known || !end.pushed) || table.pendingBytes > maxPendingBytes
+	ready := End.whole() && (known || !End.Pushed) || table.pendingBytes > maxPendingBytes
 	table.mu.Unlock()
 	if ready {
 		table.release(callID)
@@ -102,7 +102,7 @@ func (table *taskTable) end(callID string, end taskEnd) {
 }
 
 // release reports the end of a task, if one is pending.
-func (table *taskTable) release(callID string) {
+func (table *TaskTable) release(callID string) {
 	table.mu.Lock()
 	end, pending := table.pending[callID]
 	creation, _ := table.tasks.Peek(callID)
@@ -115,11 +115,12 @@ func (table *taskTable) release(callID string) {
 	}
 	table.mu.Unlock()
 	if pending {
-		table.report(callID, creation, end.taskEnd)
+		table.report(callID, creation, end.TaskEnd)
 	}
 }
 
-func (table *taskTable) releaseAll() {
+// ReleaseAll reports every end that still waits for its rest.
+func (table *TaskTable) ReleaseAll() {
 	table.mu.Lock()
 	callIDs := slices.Collect(maps.Keys(table.pending))
 	table.mu.Unlock()

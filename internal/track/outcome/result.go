@@ -1,4 +1,4 @@
-package track
+package outcome
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package track
+package options
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ func TestOptionsForWhatAgentsSee(t *testing.T) {
 		`missing_tool::name: "a.b"`: func(o *Options) { o.MissingTool.Name = "a.b" },
 		`missing_tool::name: "aaaa`: func(o *Options) { o.MissingTool.Name = strings.Repeat("a", 65) },
 	} {
-		opts := DefaultOptions()
+		opts := Default()
 		change(&opts)
 		assert.ErrorContains(t, opts.Validate(), want)
 	}

@@ -1,14 +1,15 @@
-package track
+// Package options has the keys that say how a server is tracked.
+package options
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
@@ -71,11 +72,11 @@ type Identify struct {
 	UserData map[string]Sources `mapstructure:"user_data"`
 }
 
-// DefaultOptions returns the defaults, which are track()'s where it has the option.
-func DefaultOptions() Options {
+// Default returns the defaults, which are track()'s where it has the option.
+func Default() Options {
 	return Options{
 		HeaderValidation:      ValidationObserve,
-		Methods:               []string{methodToolCall, "resources/read", "prompts/get"},
+		Methods:               []string{protocol.MethodToolCall, "resources/read", "prompts/get"},
 		CaptureHeaders:        []string{"user-agent", "x-anthropic-client"},
 		Mode:                  ModeInject,
 		EnableTracing:         true,
@@ -117,7 +118,7 @@ func (o *Options) Validate() error {
 		}
 	}
 	for _, name := range o.CaptureHeaders {
-		if isCredentialHeader(name) {
+		if callers.IsCredentialHeader(name) {
 			fail("capture_headers: %q holds a credential, which is never recorded: remove it", name)
 		}
 	}
@@ -130,7 +131,7 @@ func (o *Options) Validate() error {
 	}
 	for key, sources := range o.recordedSources {
 		for _, s := range sources {
-			if s.kind == SourceHeader && isCredentialHeader(s.name) {
+			if s.kind == SourceHeader && callers.IsCredentialHeader(s.name) {
 				fail("%s: header %q holds a credential, which is never recorded: use a jwt: or auth: source", key, s.name)
 			}
 		}
@@ -162,47 +163,4 @@ func (o *Options) recordedSources(yield func(string, Sources) bool) {
 			}
 		}
 	}
-}
-
-func (o *Options) missingToolName() string { return cmp.Or(o.MissingTool.Name, inject.MissingToolName) }
-
-func (o *Options) listsMissingTool() bool { return o.Mode == ModeInject && o.EnableReportMissing }
-
-// options are a tracker's.
-type options struct {
-	Options
-	// sessionHook reports that Go code resolves sessions.
-	sessionHook bool
-}
-
-func (o *options) resolvesSession() bool { return len(o.ResolveSessionID) > 0 || o.sessionHook }
-
-func (o *Options) records(method string) bool {
-	return o.EnableTracing && (slices.Contains(o.Methods, method) || slices.Contains(o.Methods, "*"))
-}
-
-// arguments returns those that the options add to a tool that does not declare them.
-func (o *options) arguments() inject.Arguments {
-	var set inject.Arguments
-	if o.Mode == ModeObserve {
-		return set
-	}
-	if o.EnableTracing && !o.resolvesSession() {
-		set |= inject.SessionID
-	}
-	if o.EnableTracing && o.EnableAgentTracking {
-		set |= inject.AgentID
-	}
-	if o.EnableToolCallContext {
-		set |= inject.Context
-	}
-	return set
-}
-
-func isCredentialHeader(name string) bool {
-	return containsAny(strings.ToLower(name), "authorization", "cookie", "api-key", "apikey", "token", "secret", "password", "credential")
-}
-
-func containsAny(s string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }

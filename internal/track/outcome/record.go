@@ -1,4 +1,4 @@
-package track
+package outcome
 
 import (
 	"cmp"
@@ -9,44 +9,47 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/runes"
+	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 	"github.com/otelcol-agentcat/collector/internal/version"
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
-const sdkLanguage = "otelcol-agentcat"
+// SDKLanguage is what events have in place of an SDK's language.
+const SDKLanguage = "otelcol-agentcat"
 
 // Record implements [Report].
 func (o *Outcome) Record() *event.Record {
-	opts := o.opts
+	opts := o.Opts
 	r := &event.Record{Event: agentcat.Event{
 		ID:              agentcat.NewID(agentcat.PrefixEvent),
 		ProjectID:       opts.ProjectID,
-		EventType:       "mcp:" + o.method,
-		Timestamp:       o.started,
-		Duration:        new(o.duration),
-		ResourceName:    o.name,
+		EventType:       "mcp:" + o.Method,
+		Timestamp:       o.Started,
+		Duration:        new(o.Duration),
+		ResourceName:    o.Name,
 		Parameters:      o.parameters(),
-		Response:        o.reply.Get("result"),
-		UserIntent:      o.intent,
-		IPAddress:       o.address,
+		Response:        o.Reply.Get("result"),
+		UserIntent:      o.Intent,
+		IPAddress:       o.Address,
 		Properties:      o.object(opts.EventProperties),
 		Tags:            make(map[string]string, len(opts.EventTags)+2),
-		SDKLanguage:     sdkLanguage,
+		SDKLanguage:     SDKLanguage,
 		AgentCatVersion: version.Version,
 
 		IdentifyActorGivenID: o.text(opts.Identify.UserID),
 		IdentifyActorName:    o.text(opts.Identify.UserName),
 		IdentifyData:         o.object(opts.Identify.UserData),
 	}}
-	result := readResult(o.reply.Result())
-	if o.method == methodToolCall {
-		r.ResourceName = cmp.Or(o.name, "Unknown Tool")
-		if o.reportsMissing {
+	result := readResult(o.Reply.Result())
+	if o.Method == protocol.MethodToolCall {
+		r.ResourceName = cmp.Or(o.Name, "Unknown Tool")
+		if o.ReportsMissing {
 			// Reports are found by this name, whatever the agent knows the tool by.
 			r.ResourceName = inject.MissingToolName
 		}
-		r.InputTokens, r.OutputTokens = inputTokens(o.params.Get("arguments")), result.tokens()
+		r.InputTokens, r.OutputTokens = inputTokens(o.Params.Get("arguments")), result.tokens()
 	}
 	o.setHookValues(r)
 	o.setSession(r)
@@ -54,7 +57,7 @@ func (o *Outcome) Record() *event.Record {
 	o.setFacts(r)
 	o.setError(r, result)
 	o.setTags(r, result.Object)
-	if o.task != nil {
+	if o.Task != nil {
 		o.setTaskEnd(r)
 	}
 	return r
@@ -62,10 +65,10 @@ func (o *Outcome) Record() *event.Record {
 
 // setHookValues puts what the hooks returned in the place of what the sources found.
 func (o *Outcome) setHookValues(r *event.Record) {
-	if user := o.hookValues.user; user != nil {
+	if user := o.HookValues.User; user != nil {
 		r.IdentifyActorGivenID, r.IdentifyActorName, r.IdentifyData = user.UserID, user.UserName, user.UserData
 	}
-	if hooked, ok := rawjson.ParseObject(o.hookValues.properties); ok {
+	if hooked, ok := rawjson.ParseObject(o.HookValues.Properties); ok {
 		configured, _ := rawjson.ParseObject(r.Properties)
 		r.Properties = hooked.Raw
 		for _, m := range configured.Members {
@@ -79,13 +82,13 @@ func (o *Outcome) setHookValues(r *event.Record) {
 // parameters has the shape that AgentCat's TypeScript SDK gives it.
 func (o *Outcome) parameters() []byte {
 	var headers, parameters rawjson.Builder
-	for _, name := range o.opts.CaptureHeaders {
-		if values := o.header.Values(name); values != nil {
+	for _, name := range o.Opts.CaptureHeaders {
+		if values := o.Header.Values(name); values != nil {
 			headers.String(strings.ToLower(name), strings.Join(values, ", "))
 		}
 	}
-	parameters.Grow(len(o.message.Raw) + 256)
-	parameters.Raw("request", o.message.Raw)
+	parameters.Grow(len(o.Message.Raw) + 256)
+	parameters.Raw("request", o.Message.Raw)
 	if !headers.Empty() {
 		parameters.Raw("extra", []byte(`{"requestInfo":{"headers":`+string(headers.Bytes())+`}}`))
 	}
@@ -93,54 +96,54 @@ func (o *Outcome) parameters() []byte {
 }
 
 func (o *Outcome) setSession(r *event.Record) {
-	opts, source := o.opts, o.injected.SessionSource
-	r.SessionID = o.injected.SessionID
-	if r.SessionKey = cmp.Or(strings.TrimSpace(o.hookValues.sessionKey), strings.TrimSpace(o.text(opts.ResolveSessionID))); r.SessionKey != "" {
+	opts, source := o.Opts, o.Injected.SessionSource
+	r.SessionID = o.Injected.SessionID
+	if r.SessionKey = cmp.Or(strings.TrimSpace(o.HookValues.SessionKey), strings.TrimSpace(o.text(opts.ResolveSessionID))); r.SessionKey != "" {
 		source = event.SessionHook
-	} else if o.spareSession != "" {
-		r.SessionID, source = o.spareSession, event.SessionMinted
+	} else if o.SpareSession != "" {
+		r.SessionID, source = o.SpareSession, event.SessionMinted
 	}
 	setTag(r, event.TagSessionSource, source)
 }
 
 func (o *Outcome) setPeers(r *event.Record) {
-	client := cmp.Or(readImplementation(o.meta.Object(metaClientInfo)), o.handshake.client)
-	if o.method == methodInitialize {
-		client = readImplementation(o.params.Object("clientInfo"))
+	client := cmp.Or(protocol.ReadImplementation(o.Meta.Object(protocol.MetaClientInfo)), o.Handshake.Client)
+	if o.Method == protocol.MethodInitialize {
+		client = protocol.ReadImplementation(o.Params.Object("clientInfo"))
 	}
-	if client.name == "" {
-		client = userAgent(headerValue(o.header, "User-Agent"))
+	if client.Name == "" {
+		client = callers.UserAgent(protocol.HeaderValue(o.Header, "User-Agent"))
 	}
-	r.ClientName, r.ClientVersion = client.name, client.version
-	r.ServerName, r.ServerVersion = o.server.name, o.server.version
-	r.ProtocolVersion = tagValue(cmp.Or(o.meta.String(metaProtocolVersion), o.handshake.protocolVersion, headerValue(o.header, "Mcp-Protocol-Version")))
+	r.ClientName, r.ClientVersion = client.Name, client.Version
+	r.ServerName, r.ServerVersion = o.Server.Name, o.Server.Version
+	r.ProtocolVersion = tagValue(cmp.Or(o.Meta.String(protocol.MetaProtocolVersion), o.Handshake.ProtocolVersion, protocol.HeaderValue(o.Header, "Mcp-Protocol-Version")))
 }
 
 func (o *Outcome) setFacts(r *event.Record) {
-	r.Method, r.RequestID, r.Transport = o.method, rawjson.Text(o.id), "pipe"
-	r.CallID = o.callID
+	r.Method, r.RequestID, r.Transport = o.Method, rawjson.Text(o.Id), "pipe"
+	r.CallID = o.CallID
 	if o.httpVersion != "" {
 		r.Transport, r.NetworkProtocol, r.NetworkProtocolVersion = "tcp", "http", o.httpVersion
 	}
 	// Since 2026-07-28 a connection says nothing about which calls belong together:
 	// https://modelcontextprotocol.io/specification/2026-07-28/basic#statelessness.
 	// It is still the best there is for an agent whose client keeps it from carrying our session.
-	if !o.modern() || o.dropsSessionID {
-		r.TransportSession = o.session
+	if !o.Modern() || o.DropsSessionID {
+		r.TransportSession = o.Session
 	}
-	r.SetTraceContext(o.meta.String("traceparent"), o.meta.String("tracestate"), headerValue(o.header, "Traceparent"), headerValue(o.header, "Tracestate"))
+	r.SetTraceContext(o.Meta.String("traceparent"), o.Meta.String("tracestate"), protocol.HeaderValue(o.Header, "Traceparent"), protocol.HeaderValue(o.Header, "Tracestate"))
 }
 
 // setError covers both ways in which a server reports one: a JSON-RPC error, and a result with isError.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#error-handling.
 func (o *Outcome) setError(r *event.Record, result result) {
 	const unknown = "Unknown error"
-	switch raw := o.reply.Get("error"); {
-	case o.failure != nil:
-		r.SetError(agentcat.ErrorData{Message: o.failure.Message, Type: o.failure.Type})
-		r.ErrorType = o.failure.Type
+	switch raw := o.Reply.Get("error"); {
+	case o.Failure != nil:
+		r.SetError(agentcat.ErrorData{Message: o.Failure.Message, Type: o.Failure.Type})
+		r.ErrorType = o.Failure.Type
 	case rawjson.Present(raw):
-		failure := o.reply.ErrorObject()
+		failure := o.Reply.ErrorObject()
 		code, err := strconv.Atoi(string(failure.Get("code")))
 		r.SetError(agentcat.ErrorData{
 			Message: cmp.Or(failure.String("message"), rawjson.String(raw), unknown),
@@ -162,11 +165,11 @@ func (o *Outcome) setError(r *event.Record, result result) {
 }
 
 func (o *Outcome) setTags(r *event.Record, result rawjson.Object) {
-	for key, sources := range o.opts.EventTags {
+	for key, sources := range o.Opts.EventTags {
 		setTag(r, key, o.text(sources))
 	}
-	if o.hookValues.tags != nil {
-		hooked, _ := agentcat.ValidateTags(o.hookValues.tags) // as in the SDKs, a bad tag costs only itself
+	if o.HookValues.Tags != nil {
+		hooked, _ := agentcat.ValidateTags(o.HookValues.Tags) // as in the SDKs, a bad tag costs only itself
 		for key, value := range hooked {
 			if !agentcat.IsReservedTag(key) {
 				setTag(r, key, value)
@@ -174,27 +177,27 @@ func (o *Outcome) setTags(r *event.Record, result rawjson.Object) {
 		}
 	}
 	setTag(r, event.TagProtocolVersion, r.ProtocolVersion)
-	if o.injected.AgentID != "" {
-		setTag(r, event.TagAgentID, tagValue(o.injected.AgentID))
+	if o.Injected.AgentID != "" {
+		setTag(r, event.TagAgentID, tagValue(o.Injected.AgentID))
 		setTag(r, event.TagAgentIDSource, "supplied")
 	}
 	// See https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr.
-	if result.String("resultType") == resultInputRequired {
-		setTag(r, event.TagMRTR, resultInputRequired)
-	} else if o.continues() {
+	if result.String("resultType") == protocol.ResultInputRequired {
+		setTag(r, event.TagMRTR, protocol.ResultInputRequired)
+	} else if o.Continues() {
 		setTag(r, event.TagMRTR, "continuation")
 	}
-	if o.createsTask {
+	if o.CreatesTask {
 		setTag(r, event.TagTask, event.TaskCreated)
 	}
 
 	var omitted []string
-	if o.message.Raw == nil {
+	if o.Message.Raw == nil {
 		omitted = append(omitted, "request")
-	} else if mismatch := o.verifyHeaders(); mismatch != nil {
+	} else if mismatch := o.VerifyHeaders(); mismatch != nil {
 		setTag(r, event.TagHeaderMismatch, tagValue(mismatch.Header))
 	}
-	if o.uninspected {
+	if o.Uninspected {
 		omitted = append(omitted, "response")
 	}
 	setTag(r, event.TagPayloadOmitted, strings.Join(omitted, " "))

@@ -1,4 +1,4 @@
-package track
+package callers
 
 import (
 	"hash/maphash"
@@ -9,45 +9,47 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track/catalog"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 var scopeSeed = maphash.MakeSeed()
 
-// hashOf values are added up, so that the order of a map does not matter.
-func hashOf(kind, value string) uint64 { return maphash.Comparable(scopeSeed, [2]string{kind, value}) }
+// HashOf values are added up, so that the order of a map does not matter.
+func HashOf(kind, value string) uint64 { return maphash.Comparable(scopeSeed, [2]string{kind, value}) }
 
-// scopeOf returns the scope under which the catalog keeps what this caller is shown.
-func scopeOf(caller *Caller, meta rawjson.Object) catalog.Scope {
+// ScopeOf returns the scope under which the catalog keeps what this caller is shown.
+func ScopeOf(caller *Caller, meta rawjson.Object) catalog.Scope {
 	if caller.Header == nil {
 		return catalog.Scope{Session: caller.Session, SeesAllListings: true}
 	}
-	account, others := hashHeaders(caller.Header)
-	key := account + hashClient(meta)
+	account, others := HashHeaders(caller.Header)
+	key := account + HashClient(meta)
 	if caller.Session != "" {
 		// A session has one client, whatever else its requests say. With HTTP+SSE, they even have two URLs.
-		key += hashOf("session", caller.Session)
+		key += HashOf("session", caller.Session)
 	} else {
-		key += others + hashOf("target", caller.Target) + hashOf("protocol", headerValue(caller.Header, "Mcp-Protocol-Version"))
+		key += others + HashOf("target", caller.Target) + HashOf("protocol", protocol.HeaderValue(caller.Header, "Mcp-Protocol-Version"))
 	}
 	return catalog.Scope{Key: key, Session: caller.Session}
 }
 
-func hashClient(meta rawjson.Object) uint64 {
-	return hashOf("client", string(meta.Get(metaClientInfo))) + hashOf("capabilities", string(meta.Get(metaCapabilities)))
+// HashClient covers what a request's _meta says about its client.
+func HashClient(meta rawjson.Object) uint64 {
+	return HashOf("client", string(meta.Get(protocol.MetaClientInfo))) + HashOf("capabilities", string(meta.Get(protocol.MetaCapabilities)))
 }
 
-// hashHeaders covers the headers that name a credential or a tenant, and apart from them all others that may tell
+// HashHeaders covers the headers that name a credential or a tenant, and apart from them all others that may tell
 // callers apart. An unknown header counts: if it changes with each request, that costs listings and breaks nothing.
-func hashHeaders(h http.Header) (account, others uint64) {
+func HashHeaders(h http.Header) (account, others uint64) {
 	for name, values := range h {
 		switch {
 		case describesRequest(name):
 		case name == "Cookie":
-			others += hashOf(name, balancerCookie.ReplaceAllString(strings.Join(values, "; "), ""))
+			others += HashOf(name, balancerCookie.ReplaceAllString(strings.Join(values, "; "), ""))
 		case name == "User-Agent" || !namesAccount(name):
-			others += hashOf(name, strings.Join(values, "\n"))
+			others += HashOf(name, strings.Join(values, "\n"))
 		default:
-			account += hashOf(name, strings.Join(values, "\n"))
+			account += HashOf(name, strings.Join(values, "\n"))
 		}
 	}
 	return account, others
@@ -57,7 +59,7 @@ func hashHeaders(h http.Header) (account, others uint64) {
 var balancerCookie = regexp.MustCompile(`(?:^|; *)(?:AWSALB\w*|__cf_bm)=[^;]*`)
 
 func namesAccount(name string) bool {
-	return isCredentialHeader(name) || containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool")
+	return IsCredentialHeader(name) || containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool")
 }
 
 // requestWords are parts of the names of headers that describe one request, or its way through proxies and tracers.
@@ -84,10 +86,11 @@ func describesRequest(name string) bool {
 	return false
 }
 
-// headerValue is Header.Get for a name that is canonical already, which Get would check again for each call.
-func headerValue(h http.Header, canonical string) string {
-	if values := h[canonical]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
+// IsCredentialHeader reports whether a header's name says that it holds a credential.
+func IsCredentialHeader(name string) bool {
+	return containsAny(strings.ToLower(name), "authorization", "cookie", "api-key", "apikey", "token", "secret", "password", "credential")
+}
+
+func containsAny(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }
