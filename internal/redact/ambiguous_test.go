@@ -60,3 +60,20 @@ func TestASchemaLosesTheValuesOfItsSecrets(t *testing.T) {
 func TestAMaskedKeyIsJudgedAsItIsLeft(t *testing.T) {
 	assert.Equal(t, `{"cookie=§":"§"}`, redactResult(t, Default(), `{"cookie=a1;name":"words"}`))
 }
+
+func TestSecretsAmongACommandsArgumentsAreMasked(t *testing.T) {
+	redactor := Default()
+	for _, text := range []string{
+		`["git","config","github.token","§"]`, `{"command":"git","args":["config","--global","sendemail.smtpPass","§"]}`,
+		`["git","-C","app","config","set","--local","http.password","§"]`, `["npm","config","set","--global","_authToken","§"]`,
+		`["htpasswd","-b","-c","/etc/users","ann","§"]`, `{"command":"/usr/bin/htpasswd","args":["-nbB","ann","§"]}`,
+	} {
+		assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", "swordfish", 1)))
+	}
+	for _, kept := range []string{
+		`["git","config","user.name","Ann"]`, `["git","config","credential.helper","store"]`, `{"keywords":["config","secret","vault"]}`,
+		`["src","config","secrets.json","main.go"]`, `["htpasswd","-c","/etc/users","ann"]`,
+	} {
+		assert.Equal(t, kept, redactResult(t, redactor, kept))
+	}
+}

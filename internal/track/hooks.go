@@ -87,7 +87,7 @@ func (t *Tracker) hookValuesOf(o *outcome.Outcome) func() outcome.HookValues {
 			v.Properties = t.hookObject("eventProperties", runHook(t, &call, "eventProperties", &load.properties, hooks.EventProperties))
 		})
 		if user := runHook(t, &call, "identify", &load.identify, hooks.Identify); user != nil {
-			v.User = &outcome.UserIdentity{user.UserID, user.UserName, t.hookObject("identify", user.UserData)}
+			v.User = &outcome.UserIdentity{UserID: user.UserID, UserName: user.UserName, UserData: t.hookObject("identify", user.UserData)}
 		}
 		all.Wait()
 		v.Tags = maps.Clone(v.Tags)

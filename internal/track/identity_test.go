@@ -101,17 +101,17 @@ func TestModernServerIsAskedForItsName(t *testing.T) {
 
 func TestClientIsNamedByItsUserAgent(t *testing.T) {
 	for header, want := range map[string]protocol.Implementation{
-		"claude-code/2.1.0 (cli)":      {"claude-code", "2.1.0"},
-		"node":                         {"node", ""},
-		"openai-mcp/1.0.0 httpx/0.27":  {"openai-mcp", "1.0.0"},
-		"Visual Studio Code/1.2":       {"Visual Studio Code", "1.2"},
-		"Claude-User (a/b; https://c)": {"Claude-User", ""},
+		"claude-code/2.1.0 (cli)":      {Name: "claude-code", Version: "2.1.0"},
+		"node":                         {Name: "node", Version: ""},
+		"openai-mcp/1.0.0 httpx/0.27":  {Name: "openai-mcp", Version: "1.0.0"},
+		"Visual Studio Code/1.2":       {Name: "Visual Studio Code", Version: "1.2"},
+		"Claude-User (a/b; https://c)": {Name: "Claude-User", Version: ""},
 		"":                             {},
 	} {
 		r := newRig(t, nil)
 		r.caller.Header.Set("User-Agent", header)
 		_, _, e := r.call("t", "", okResult)
-		assert.Equal(t, want, protocol.Implementation{e.ClientName, e.ClientVersion}, header)
+		assert.Equal(t, want, protocol.Implementation{Name: e.ClientName, Version: e.ClientVersion}, header)
 	}
 }
 

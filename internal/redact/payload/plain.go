@@ -32,7 +32,7 @@ func (r *Redactor) plainItems(doc *document, at position) int {
 		return 0
 	}
 	return doc.Scalars(func(_ []byte, start, end int) bool {
-		if isOption(doc.raw[start:end]) || isSet(doc.raw[start:end]) {
+		if item := doc.raw[start:end]; isOption(item) || isSet(item) || isConfig(item) {
 			return false
 		}
 		if !r.isPlain(doc.raw[start:end], at.set) {

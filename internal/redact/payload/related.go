@@ -96,27 +96,6 @@ func textOf(raw []byte) []byte {
 	return raw
 }
 
-func isOption(value []byte) bool { return value[0] == '"' && value[1] == '-' }
-
-func isSet(value []byte) bool { return string(value) == `"set"` || string(value) == `"SET"` }
-
-// option masks the password in an argument such as mysql's -ppassword, and reports whether the next argument is a secret.
-func (r *Redactor) option(doc *document, s span) (nextIsSecret bool) {
-	const maxCommand = 256
-	argument := unquote(doc.at(s))
-	// The program is an earlier item, or an earlier member of the same object.
-	command := doc.raw[max(0, s.start-maxCommand):s.start]
-	if len(argument) > 1 && argument[1] != '-' {
-		if offset, ok := scan.ShortOption(command[bytes.LastIndexAny(command, "{}]")+1:], argument); ok {
-			if rest := argument[offset:]; len(rest) > 0 && !scan.IsMask(rest) && !r.scanner.Allows(rest) {
-				r.replace(s, `"`+string(argument[:offset])+r.scanner.Mask(scan.Key, rest)+`"`, scan.Key)
-			}
-			return offset == len(argument)
-		}
-	}
-	return r.scanner.SensitiveFlag(argument)
-}
-
 // isSecretEntry reports whether two items are a label and its secret, as in ["password","…"].
 func (r *Redactor) isSecretEntry(doc *document, name, value span) bool {
 	if doc.raw[name.start] != '"' || !isScalar(doc.at(value)) {

@@ -62,11 +62,11 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 	r.path = append(r.path, anyItem)
 	item := position{layout: at.layout.item(), set: at.set, inList: true}
 	var first, last span
-	afterSet := false
-	items, arrays, secret, mark := 0, 0, false, len(r.entries)
+	var arguments command
+	items, arrays, mark := 0, 0, len(r.entries)
 	for ; err == nil && doc.More(); items++ {
 		// The first two items may be a pair.
-		if kind := doc.Peek(); items >= 2 && !secret && !afterSet && (kind == '"' || kind == '0') {
+		if kind := doc.Peek(); items >= 2 && arguments == (command{}) && (kind == '"' || kind == '0') {
 			if items += r.plainItems(doc, item); !doc.More() {
 				break
 			}
@@ -80,17 +80,7 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 		if doc.raw[last.start] == '[' {
 			arrays++
 		}
-		// A command's arguments: ["--password", "…"] and ["set", "password", "…"].
-		switch {
-		case isOption(doc.at(last)):
-			secret = r.option(doc, last)
-		case secret:
-			secret = false
-			r.maskValue(doc, last)
-		case afterSet && doc.raw[last.start] == '"':
-			secret = r.scanner.SensitiveSetting(unquote(doc.at(last)))
-		}
-		afterSet = isSet(doc.at(last))
+		r.argument(doc, last, &arguments)
 	}
 	if err == nil && arrays == items {
 		r.maskEntries(doc, r.entries[mark:])

@@ -173,9 +173,10 @@ func (s *Scanner) SensitiveFlag(text []byte) bool {
 	return hasAt(text, 0, "-") && l.Exists()
 }
 
-// SensitiveSetting reports whether the argument after a command's "set" is followed by a secret.
-func (s *Scanner) SensitiveSetting(name []byte) bool {
-	return !bytes.ContainsAny(name, "= ") && s.LabelOf(name).namesSecret()
+// SensitiveSetting reports whether the argument after a command's "set", or after git's "config", is followed by a secret.
+func (s *Scanner) SensitiveSetting(name []byte, afterConfig bool) bool {
+	isGitKey := bytes.IndexByte(name, '.') > 0 && endsInAnyFold(name, "password", "pass", "token", "secret", "key")
+	return !bytes.ContainsAny(name, "= ") && (!afterConfig || isGitKey) && s.LabelOf(name).namesSecret()
 }
 
 // findAfterPassword finds what follows the word "password", whose w is at i, with no separator:
