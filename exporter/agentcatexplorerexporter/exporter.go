@@ -33,7 +33,7 @@ const (
 type explorerExporter struct {
 	cfg       *Config
 	telemetry component.TelemetrySettings
-	report    *report
+	report    *reporter
 	queue     *sendqueue.Queue
 
 	failurePatterns []*regexp.Regexp
@@ -52,7 +52,7 @@ type explorerExporter struct {
 }
 
 func newExporter(set exporter.Settings, cfg *Config) (*explorerExporter, error) {
-	report, err := newReport(set)
+	report, err := newReporter(set)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,8 @@ var dropMessages = map[reason]string{
 	damaged:      "The explorer drops events that were lost with a damaged queue file",
 }
 
-// report is the exporter's metrics, log and status.
-type report struct {
+// reporter is the exporter's metrics, log and status.
+type reporter struct {
 	metrics  *metadata.TelemetryBuilder
 	helper   *sendqueue.Metrics
 	exporter metric.MeasurementOption
@@ -56,29 +56,29 @@ type report struct {
 	writeErr, queueErr error
 }
 
-func newReport(set exporter.Settings) (*report, error) {
+func newReporter(set exporter.Settings) (*reporter, error) {
 	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
-	return &report{metrics: metrics, exporter: with("exporter", set.ID.String()), logger: lograte.Limit(set.Logger)}, err
+	return &reporter{metrics: metrics, exporter: with("exporter", set.ID.String()), logger: lograte.Limit(set.Logger)}, err
 }
 
 func with(key, value string) metric.MeasurementOption {
 	return metric.WithAttributes(attribute.String(key, value))
 }
 
-func (r *report) start(host component.Host, role Role) {
+func (r *reporter) start(host component.Host, role Role) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.host, r.role = host, role
 }
 
-func (r *report) stop() {
+func (r *reporter) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.host = nil
 }
 
 // written takes the result of a write of n events.
-func (r *report) written(n int, err error) {
+func (r *reporter) written(n int, err error) {
 	if err == nil {
 		r.metrics.ExporterAgentcatDeliveredEvents.Add(context.Background(), int64(n), r.exporter)
 		r.helper.Sent(n)
@@ -95,13 +95,13 @@ func (r *report) written(n int, err error) {
 }
 
 // problem returns why the last write failed, or nil if it did not.
-func (r *report) problem() error {
+func (r *reporter) problem() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.writeErr
 }
 
-func (r *report) queueChecked(health sendqueue.Health) {
+func (r *reporter) queueChecked(health sendqueue.Health) {
 	for problem, err := range map[string]error{"unavailable": health.Unavailable, "damaged": health.Damaged} {
 		var value int64
 		if err != nil {
@@ -122,7 +122,7 @@ var queueMessages = map[string]string{
 }
 
 // publishStatus needs mu. An error is recoverable, so that calls keep coming to this replica.
-func (r *report) publishStatus() {
+func (r *reporter) publishStatus() {
 	if r.host == nil {
 		return
 	}
@@ -137,36 +137,36 @@ func (r *report) publishStatus() {
 	componentstatus.ReportStatus(r.host, status)
 }
 
-func (r *report) skipped() {
+func (r *reporter) skipped() {
 	r.metrics.ExporterAgentcatSkippedRecords.Add(context.Background(), 1, r.exporter)
 }
 
-func (r *report) unredacted() {
+func (r *reporter) unredacted() {
 	r.metrics.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1, r.exporter)
 	r.logger.Warn("The explorer gives events the default redaction: add agentcat_redact to the processors of its pipeline")
 }
 
-func (r *report) dropped(n int, why reason, fields ...zap.Field) {
+func (r *reporter) dropped(n int, why reason, fields ...zap.Field) {
 	r.metrics.ExporterAgentcatDroppedEvents.Add(context.Background(), int64(n), r.exporter, with("reason", string(why)))
 	r.logger.Warn(dropMessages[why], append(fields, zap.String("reason", string(why)))...)
 }
 
 // gaveUp counts events that the queue had taken.
-func (r *report) gaveUp(n int, why reason, fields ...zap.Field) {
+func (r *reporter) gaveUp(n int, why reason, fields ...zap.Field) {
 	r.helper.Failed(n)
 	r.dropped(n, why, fields...)
 }
 
 // notQueued counts events that the queue did not take.
-func (r *report) notQueued(n int, why reason, fields ...zap.Field) {
+func (r *reporter) notQueued(n int, why reason, fields ...zap.Field) {
 	r.helper.NotQueued(n)
 	r.dropped(n, why, fields...)
 }
 
-func (r *report) unavailable(err error) {
+func (r *reporter) unavailable(err error) {
 	r.logger.Warn("The explorer cannot use its store, and keeps trying. Calls are not affected", zap.Error(err))
 }
 
-func (r *report) upkeepFailed(err error) {
+func (r *reporter) upkeepFailed(err error) {
 	r.logger.Warn("The explorer could not remove old events", zap.Error(err))
 }

@@ -54,7 +54,7 @@ type logsExporter struct {
 	opts        Options
 	kind        component.Type
 	telemetry   component.TelemetrySettings
-	report      report
+	report      reporter
 	queue       *sendqueue.Queue
 	health      health
 	client      *http.Client
@@ -78,7 +78,7 @@ type logsExporter struct {
 
 // NewExporter returns an exporter that delivers events to a destination.
 func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
-	report, err := newReport(set)
+	report, err := newReporter(set)
 	if err != nil {
 		return nil, err
 	}

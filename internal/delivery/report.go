@@ -16,33 +16,33 @@ import (
 // Warner logs a warning, unless one with the same message was logged just before.
 type Warner func(message string, fields ...zap.Field)
 
-// report is an exporter's metrics and log.
-type report struct {
+// reporter is an exporter's metrics and log.
+type reporter struct {
 	metrics  *metadata.TelemetryBuilder
 	helper   *sendqueue.Metrics
 	exporter metric.MeasurementOption
 	warn     Warner
 }
 
-func newReport(set exporter.Settings) (report, error) {
+func newReporter(set exporter.Settings) (reporter, error) {
 	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
-	return report{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: lograte.Limit(set.Logger).Warn}, err
+	return reporter{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: lograte.Limit(set.Logger).Warn}, err
 }
 
 func with(key, value string) metric.MeasurementOption {
 	return metric.WithAttributeSet(attribute.NewSet(attribute.String(key, value)))
 }
 
-func (r report) delivered() {
+func (r reporter) delivered() {
 	r.metrics.ExporterAgentcatDeliveredEvents.Add(context.Background(), 1, r.exporter)
 	r.helper.Sent(1)
 }
 
-func (r report) skipped() {
+func (r reporter) skipped() {
 	r.metrics.ExporterAgentcatSkippedRecords.Add(context.Background(), 1, r.exporter)
 }
 
-func (r report) unredacted() {
+func (r reporter) unredacted() {
 	r.metrics.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1, r.exporter)
 	r.warn("Events get only the default redaction: add agentcat_redact to the processors of this exporter's pipeline")
 }
@@ -61,25 +61,25 @@ var dropMessages = map[Reason]string{
 	shutdown:         "Dropping undelivered events at shutdown: only a working sending_queue::storage keeps them",
 }
 
-func (r report) dropped(n int, reason Reason, fields ...zap.Field) {
+func (r reporter) dropped(n int, reason Reason, fields ...zap.Field) {
 	r.metrics.ExporterAgentcatDroppedEvents.Add(context.Background(), int64(n), r.exporter, with("reason", string(reason)))
 	r.warn(dropMessages[reason], append(fields, zap.String("reason", string(reason)))...)
 }
 
 // gaveUp counts events that the exporter had taken.
-func (r report) gaveUp(n int, reason Reason) {
+func (r reporter) gaveUp(n int, reason Reason) {
 	r.helper.Failed(n)
 	r.dropped(n, reason)
 }
 
 // notQueued counts events that the exporter did not take.
-func (r report) notQueued(n int, reason Reason, fields ...zap.Field) {
+func (r reporter) notQueued(n int, reason Reason, fields ...zap.Field) {
 	r.helper.NotQueued(n)
 	r.dropped(n, reason, fields...)
 }
 
 // storage publishes the state of the disk queue.
-func (r report) storage(health sendqueue.Health) {
+func (r reporter) storage(health sendqueue.Health) {
 	for problem, err := range map[string]error{"unavailable": health.Unavailable, "damaged": health.Damaged} {
 		var value int64
 		if err != nil {
@@ -95,7 +95,7 @@ var storageMessages = map[string]string{
 	"damaged":     "The disk queue has events that cannot be delivered: docs/delivery.md says how to recover them",
 }
 
-func (r report) failed(f failure, err error, final bool) {
+func (r reporter) failed(f failure, err error, final bool) {
 	r.metrics.ExporterAgentcatFailedRequests.Add(context.Background(), 1, r.exporter, with("cause", f.cause))
 	if final {
 		r.warn("The destination rejected a request", zap.Error(err))

@@ -13,8 +13,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// Report is the latest of a server's calls of get_more_tools that say the same. Its Intent says what was missing.
-type Report struct {
+// ToolRequest is the latest of a server's calls of get_more_tools that say the same. Its Intent says what was missing.
+type ToolRequest struct {
 	storage.Row
 	Count     int64     `json:"count"`
 	Sessions  int64     `json:"sessions"`
@@ -37,7 +37,7 @@ type UnknownTool struct {
 // Missing is what agents looked for and did not find.
 type Missing struct {
 	// List is one page of reports, equal ones together.
-	query.List[Report]
+	query.List[ToolRequest]
 	// Reports counts them one by one. If there are too many to read, Sampled is how many of the latest are in the list.
 	Reports int64 `json:"reports,omitempty"`
 	Sampled int64 `json:"sampled,omitempty"`
@@ -52,9 +52,9 @@ const callsBeforeReport = 5
 // maxReports bounds the reports that are read to find the equal ones.
 const maxReports = 5000
 
-var reportSorts = query.Sorts[Report]{
-	"count":     query.Descending(func(r *Report) int64 { return r.Count }),
-	"timestamp": query.Descending(func(r *Report) int64 { return r.Time.UnixMicro() }),
+var reportSorts = query.Sorts[ToolRequest]{
+	"count":     query.Descending(func(r *ToolRequest) int64 { return r.Count }),
+	"timestamp": query.Descending(func(r *ToolRequest) int64 { return r.Time.UnixMicro() }),
 }
 
 // Missing returns a page of reports, and the names that were called and do not exist. Sort is count (the default) or
@@ -98,7 +98,7 @@ func (q *Queries) Missing(ctx context.Context, f query.Filter, p query.Page) (Mi
 }
 
 // equalReports joins rows, newest first, that differ only in case, spaces and the closing punctuation.
-func equalReports(rows []storage.Row) (reports []Report) {
+func equalReports(rows []storage.Row) (reports []ToolRequest) {
 	type request struct{ server, sentence string }
 	type asker struct {
 		request
@@ -109,7 +109,7 @@ func equalReports(rows []storage.Row) (reports []Report) {
 		r := &rows[i]
 		key := request{r.Server, strings.TrimRight(strings.ToLower(strings.Join(strings.Fields(r.Intent), " ")), ".!。")}
 		if _, ok := at[key]; !ok {
-			at[key], reports = len(reports), append(reports, Report{Row: *r})
+			at[key], reports = len(reports), append(reports, ToolRequest{Row: *r})
 		}
 		report := &reports[at[key]]
 		report.Count++
@@ -122,7 +122,7 @@ func equalReports(rows []storage.Row) (reports []Report) {
 	return reports
 }
 
-func (q *Queries) setCallsBefore(ctx context.Context, reports []Report) error {
+func (q *Queries) setCallsBefore(ctx context.Context, reports []ToolRequest) error {
 	rows := make([]storage.Row, len(reports))
 	for i := range reports {
 		rows[i] = reports[i].Row

@@ -110,7 +110,7 @@ func (c *call) emit(end outcome.Ending, aboutUpstream bool) {
 		o.JoinRounds(c.roundCallID())
 	}
 	if t.opts.ResolvesSession() && c.Method == protocol.MethodToolCall {
-		o.SpareSession = outcome.NewSession(o.CallID)
+		o.FallbackSession = outcome.NewSession(o.CallID)
 	}
 	if task := c.CreatedTask(result); task.Raw != nil {
 		o.CallID, o.CreatesTask = t.taskCallID(c.caller, task.String("taskId")), true

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// spareSlots is how far the metadata reaches beyond the slots in use, so that few writes need to change it.
-	spareSlots = 256
+	// reservedSlots is how far the metadata reaches beyond the slots in use, so that few writes need to change it.
+	reservedSlots = 256
 	// failurePause is how long a kind of operation is not tried after it failed, as a multiple of the time that it took.
 	// bbolt walks its whole file after each failed write.
 	failurePause = 10
@@ -126,7 +126,7 @@ func (s *store) addAll(additions []*addition) error {
 		a.slot = s.takeSlot()
 		ops = append(ops, storage.SetOperation(slotKey(a.slot), a.data))
 		if a.slot >= meta.end {
-			meta.end = a.slot + spareSlots
+			meta.end = a.slot + reservedSlots
 		}
 	}
 	if meta.end != s.meta.end {

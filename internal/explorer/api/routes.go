@@ -35,7 +35,7 @@ func routes(q *explorer.Queries) map[string]handler {
 		}
 		return page, err
 	}
-	reports := func(ctx context.Context, f query.Filter, p query.Page) (query.List[explorer.Report], error) {
+	reports := func(ctx context.Context, f query.Filter, p query.Page) (query.List[explorer.ToolRequest], error) {
 		missing, err := q.Missing(ctx, f, p)
 		return missing.List, err
 	}

@@ -20,7 +20,7 @@ func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregati
 			case ranksSessions(a, m) && (a.Order == storage.OrderFirst || a.Order == storage.OrderLast):
 				results[i] = v.latestSessions(a, m)
 			case ranksSessions(a, m) && a.After == nil:
-				results[i] = v.leadingSessions(a, m, s.rollups)
+				results[i] = v.topSessions(a, m, s.rollups)
 			default:
 				counters[i] = v.newCounter(a, m)
 			}

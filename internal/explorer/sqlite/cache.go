@@ -66,19 +66,19 @@ func (c *cache[K, V]) clear() {
 
 // segmentCaches have what queries worked out about segments.
 type segmentCaches struct {
-	excerpts *cache[excerptKey, excerpt]
-	hits     *cache[hitsKey, hits]
-	scans    *cache[scanKey, *scan]
+	subsets *cache[subsetKey, subset]
+	hits    *cache[hitsKey, hits]
+	scans   *cache[scanKey, *scan]
 }
 
 func newSegmentCaches() *segmentCaches {
 	return &segmentCaches{
-		newCache[excerptKey, excerpt](maxExcerptBytes), newCache[hitsKey, hits](maxHitsBytes), newCache[scanKey, *scan](maxScanBytes),
+		newCache[subsetKey, subset](maxSubsetBytes), newCache[hitsKey, hits](maxHitsBytes), newCache[scanKey, *scan](maxScanBytes),
 	}
 }
 
 func (c *segmentCaches) clear() {
-	c.excerpts.clear()
+	c.subsets.clear()
 	c.hits.clear()
 	c.scans.clear()
 }

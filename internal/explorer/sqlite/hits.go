@@ -31,7 +31,7 @@ type hitsKey struct {
 // hitsIn keeps those of a tag, since a page asks for them a dozen times.
 func (m *matcher) hitsIn(seg *segment) hits {
 	v := seg.view
-	if len(m.terms) == 0 || m.seqs != nil || v.caches == nil || seg.tail != nil || seg.isExcerpt {
+	if len(m.terms) == 0 || m.seqs != nil || v.caches == nil || seg.tail != nil || seg.isSubset {
 		return m.findHits(seg)
 	}
 	key := hitsKey{seg.firstSeq, seg.revision, m.termsKey}

@@ -22,9 +22,9 @@ type rollup struct {
 	// made is the store's revision when it was made. A query that sees an older one may meet numbers less than its least.
 	made   int64
 	totals *totals
-	// leaders stand in for totals where there would be a group for every session.
-	leaders []storage.Group
-	size    int
+	// topSessions stand in for totals where there would be a group for every session.
+	topSessions []storage.Group
+	size        int
 }
 
 // rollups keeps the rollups that were used last.

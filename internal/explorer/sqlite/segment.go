@@ -117,8 +117,8 @@ type segment struct {
 	*header
 	view   *view
 	loaded [columns][]byte
-	// isExcerpt is set if it has only some of the rows.
-	isExcerpt bool
+	// isSubset is set if it has only some of the rows.
+	isSubset bool
 }
 
 // open returns a segment, whose columns are valid until the next is opened.

@@ -67,9 +67,9 @@ func (v *view) latestSessions(a *storage.Aggregation, m *matcher) []storage.Grou
 	}
 }
 
-// amongContenders narrows a matcher to the sessions that can be on the first page by a count, over some segments.
+// amongCandidates narrows a matcher to the sessions that can be on the first page by a count, over some segments.
 // Finding those takes a number for each session, where ranking takes a whole group.
-func (v *view) amongContenders(segments []*header, a *storage.Aggregation, m *matcher) *matcher {
+func (v *view) amongCandidates(segments []*header, a *storage.Aggregation, m *matcher) *matcher {
 	counted := *m
 	if a.Order == storage.OrderErrors {
 		counted.names = slices.Clone(m.names)
@@ -88,23 +88,23 @@ func (v *view) amongContenders(segments []*header, a *storage.Aggregation, m *ma
 		return m
 	}
 	slices.Sort(ascending)
-	var contenders []int64
+	var candidates []int64
 	for i, n := range counts {
 		if n >= ascending[len(ascending)-a.Limit] {
-			contenders = append(contenders, int64(least)+int64(i))
+			candidates = append(candidates, int64(least)+int64(i))
 		}
 	}
 	narrowed := *m
-	narrowed.allow(storage.BySession, newNumberSet(contenders))
+	narrowed.allow(storage.BySession, newNumberSet(candidates))
 	return &narrowed
 }
 
-// maxSegmentsSinceLeaders is how far leaders may fall behind before they are found afresh.
-const maxSegmentsSinceLeaders = 8
+// maxSegmentsSinceTop is how far the top sessions of a rollup may fall behind before they are found afresh.
+const maxSegmentsSinceTop = 8
 
-// leadingSessions gives the first page of sessions by a count. More rows only raise a session, so the page is among
-// the leaders of the settled segments, which a rollup keeps, and the sessions that have a row in any other.
-func (v *view) leadingSessions(a *storage.Aggregation, m *matcher, kept *rollups) []storage.Group {
+// topSessions gives the first page of sessions by a count. More rows only raise a session, so the page is among
+// the top sessions of the settled segments, which a rollup keeps, and the sessions that have a row in any other.
+func (v *view) topSessions(a *storage.Aggregation, m *matcher, kept *rollups) []storage.Group {
 	var settled []*header
 	for i, h := range v.segments() {
 		if m.settles(v.segments(), i) {
@@ -114,16 +114,16 @@ func (v *view) leadingSessions(a *storage.Aggregation, m *matcher, kept *rollups
 	old := &rollup{}
 	if len(settled) > 0 {
 		c := v.newCounter(a, m)
-		key := fmt.Sprint(c.rollupKey(settled[0]), " leaders ", a.Order, a.Limit)
-		if old = kept.get(key, v.state.revision, settled); old == nil || len(settled) > len(old.revisions)+maxSegmentsSinceLeaders {
-			c.totals, c.m = v.newTotals(), v.amongContenders(settled, a, m)
+		key := fmt.Sprint(c.rollupKey(settled[0]), " top ", a.Order, a.Limit)
+		if old = kept.get(key, v.state.revision, settled); old == nil || len(settled) > len(old.revisions)+maxSegmentsSinceTop {
+			c.totals, c.m = v.newTotals(), v.amongCandidates(settled, a, m)
 			for _, h := range settled {
 				if c.m.mayMatch(h) {
 					c.addSegment(v.open(h))
 				}
 			}
-			old = &rollup{made: v.state.revision, leaders: v.results(c)}
-			if old.size = 2 * len(old.leaders) * int(unsafe.Sizeof(storage.Group{})); v.err == nil {
+			old = &rollup{made: v.state.revision, topSessions: v.results(c)}
+			if old.size = 2 * len(old.topSessions) * int(unsafe.Sizeof(storage.Group{})); v.err == nil {
 				kept.put(key, settled, old)
 			}
 		}
@@ -131,9 +131,9 @@ func (v *view) leadingSessions(a *storage.Aggregation, m *matcher, kept *rollups
 	others := slices.DeleteFunc(slices.Clone(v.segments()), func(h *header) bool { return old.revisions[h.firstSeq] != 0 })
 	active := v.sessionsIn(others, m)
 	groups := v.rankAmong(active, a, m)
-	for _, leader := range old.leaders {
-		if id, _ := v.number(sessions, leader.Key[storage.BySession]); !active.has(id) {
-			groups = append(groups, leader)
+	for _, top := range old.topSessions {
+		if id, _ := v.number(sessions, top.Key[storage.BySession]); !active.has(id) {
+			groups = append(groups, top)
 		}
 	}
 	return a.Arrange(groups)

@@ -205,7 +205,7 @@ func checkPaging(t *testing.T, q *explorer.Queries) {
 		pagesOf(t, "sessions by "+sort, page{Sort: sort}, func(p page) (query.List[explorer.Session], error) { return q.Sessions(ctx, everything, p) })
 	}
 	pagesOf(t, "users", page{}, func(p page) (query.List[explorer.User], error) { return q.Users(ctx, everything, p) })
-	pagesOf(t, "reports", page{}, func(p page) (query.List[explorer.Report], error) {
+	pagesOf(t, "reports", page{}, func(p page) (query.List[explorer.ToolRequest], error) {
 		missing, err := q.Missing(ctx, everything, p)
 		return missing.List, err
 	})

@@ -184,11 +184,11 @@ func checkReports(t *testing.T, store storage.Store) {
 	}
 	Deliver(t, store, s.records)
 
-	reports := func(p query.Page) (query.List[explorer.Report], error) {
+	reports := func(p query.Page) (query.List[explorer.ToolRequest], error) {
 		missing, err := q.Missing(t.Context(), everything, p)
 		assert.EqualValues(t, 6, missing.Reports)
 		return missing.List, err
 	}
 	assert.Equal(t, []string{"Need refunds 3 2", "Need labels 2 2", "Need invoices 1 1"},
-		inPagesOfOne(t, query.Page{}, reports, func(r *explorer.Report) string { return fmt.Sprint(r.Intent, " ", r.Count, r.Sessions) }))
+		inPagesOfOne(t, query.Page{}, reports, func(r *explorer.ToolRequest) string { return fmt.Sprint(r.Intent, " ", r.Count, r.Sessions) }))
 }

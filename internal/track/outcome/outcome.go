@@ -29,8 +29,8 @@ type Outcome struct {
 	Handshake protocol.Handshake
 	// Server has the name that the event gets.
 	Server protocol.Implementation
-	// SpareSession is for a tool call whose session is left to resolve_session_id, in case that finds none.
-	SpareSession string
+	// FallbackSession is for a tool call whose session is left to resolve_session_id, in case that finds none.
+	FallbackSession string
 
 	// Hooked runs the hooks. It is nil once HookValues are set.
 	Hooked     func() HookValues

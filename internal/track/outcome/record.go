@@ -100,8 +100,8 @@ func (o *Outcome) setSession(r *event.Record) {
 	r.SessionID = o.Injected.SessionID
 	if r.SessionKey = cmp.Or(strings.TrimSpace(o.HookValues.SessionKey), strings.TrimSpace(o.text(opts.ResolveSessionID))); r.SessionKey != "" {
 		source = event.SessionHook
-	} else if o.SpareSession != "" {
-		r.SessionID, source = o.SpareSession, event.SessionMinted
+	} else if o.FallbackSession != "" {
+		r.SessionID, source = o.FallbackSession, event.SessionMinted
 	}
 	setTag(r, event.TagSessionSource, source)
 }

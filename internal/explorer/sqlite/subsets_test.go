@@ -12,7 +12,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
-func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
+func checkSubsets(t *testing.T, s *Store, records []*event.Record) {
 	t.Helper()
 	type where = map[storage.Dimension][]string
 	first, second := records[0].SessionID, records[1].SessionID
@@ -28,7 +28,7 @@ func checkExcerpts(t *testing.T, s *Store, records []*event.Record) {
 		{Where: where{storage.BySession: {first, second}}},
 		{Where: where{storage.BySession: {first, ""}}},
 	})
-	require.Positive(t, s.caches.excerpts.values.Len())
+	require.Positive(t, s.caches.subsets.values.Len())
 }
 
 // checkSelections asks twice for the rows and the figures of each, so that what the store keeps is made and then used.
@@ -53,23 +53,23 @@ func checkSelections(t *testing.T, s *Store, records []*event.Record, selections
 	}
 }
 
-// Shuffled, later events make loops and fail tasks in segments that have excerpts already.
-func TestExcerptsFollowEveryChange(t *testing.T) {
+// Shuffled, later events make loops and fail tasks in segments that have subsets already.
+func TestSubsetsFollowEveryChange(t *testing.T) {
 	records := storetest.Generate(3, 600)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	s := open(t, Options{segmentEvents: 40})
 	for n := 150; n <= 600; n += 150 {
 		write(t, s, records[n-150:n])
-		checkExcerpts(t, s, records[:n])
+		checkSubsets(t, s, records[:n])
 	}
 }
 
-func TestAUserWithTooManyRowsForAnExcerpt(t *testing.T) {
-	records := storetest.Generate(3, 2*maxExcerptRows)
+func TestAUserWithTooManyRowsForAnSubset(t *testing.T) {
+	records := storetest.Generate(3, 2*maxSubsetRows)
 	for _, r := range records {
 		r.IdentifyActorGivenID = "user-3"
 	}
-	s := open(t, Options{segmentEvents: maxExcerptRows + 50})
+	s := open(t, Options{segmentEvents: maxSubsetRows + 50})
 	write(t, s, records)
-	checkExcerpts(t, s, records)
+	checkSubsets(t, s, records)
 }

@@ -1,51 +1,51 @@
 package sqlite
 
-// A user has a few rows in each of many segments, and a page asks for them dozens of times. An excerpt is a segment
+// A user has a few rows in each of many segments, and a page asks for them dozens of times. A subset is a segment
 // with only the rows of a few users or sessions, small enough to keep in memory.
 
 const (
-	maxExcerptBytes = 4 << 20
-	// maxExcerptRows keeps one busy user from displacing all excerpts. Queries soon find enough of such a user's rows.
-	maxExcerptRows = 256
-	// maxExcerptOwners is the most users or sessions that one excerpt is made for.
-	maxExcerptOwners = 4
-	// excerptOverhead is about what an excerpt takes besides its columns.
-	excerptOverhead = 400
+	maxSubsetBytes = 4 << 20
+	// maxSubsetRows keeps one busy user from displacing all subsets. Queries soon find enough of such a user's rows.
+	maxSubsetRows = 256
+	// maxSubsetOwners is the most users or sessions that one subset is made for.
+	maxSubsetOwners = 4
+	// subsetOverhead is about what a subset takes besides its columns.
+	subsetOverhead = 400
 )
 
-type excerptKey struct {
+type subsetKey struct {
 	firstSeq, revision int64
-	// col is userColumn or sessionColumn, and owners are its values in the excerpt, padded with 0.
+	// col is userColumn or sessionColumn, and owners are its values in the subset, padded with 0.
 	col    column
-	owners [maxExcerptOwners]int64
+	owners [maxSubsetOwners]int64
 }
 
-// excerpt never changes.
-type excerpt struct {
-	// columns is nil if there would be more than maxExcerptRows.
+// subset never changes.
+type subset struct {
+	// columns is nil if there would be more than maxSubsetRows.
 	columns *[columns][]byte
 	size    int
 }
 
-// narrowedTo returns a segment that has every row of this one that may match: an excerpt, or this one.
+// narrowedTo returns a segment that has every row of this one that may match: a subset, or this one.
 func (s *segment) narrowedTo(m *matcher) *segment {
 	kept := s.view.caches
 	col, set, owners := m.owners(s.header)
-	if kept == nil || s.tail != nil || len(owners) == 0 || len(owners) > maxExcerptOwners {
+	if kept == nil || s.tail != nil || len(owners) == 0 || len(owners) > maxSubsetOwners {
 		return s
 	}
-	key := excerptKey{firstSeq: s.firstSeq, revision: s.revision, col: col}
+	key := subsetKey{firstSeq: s.firstSeq, revision: s.revision, col: col}
 	copy(key.owners[:], owners)
-	found, ok := kept.excerpts.get(key)
+	found, ok := kept.subsets.get(key)
 	if !ok {
-		if found = s.excerptOf(col, set); s.view.err == nil {
-			kept.excerpts.put(key, found, found.size)
+		if found = s.subsetOf(col, set); s.view.err == nil {
+			kept.subsets.put(key, found, found.size)
 		}
 	}
 	if found.columns == nil {
 		return s
 	}
-	return &segment{header: s.header, view: s.view, loaded: *found.columns, isExcerpt: true}
+	return &segment{header: s.header, view: s.view, loaded: *found.columns, isSubset: true}
 }
 
 // owners returns the matcher's users or else its sessions, and those of them that a segment may have.
@@ -59,17 +59,17 @@ func (m *matcher) owners(h *header) (col column, set *numberSet, inSegment []int
 	return 0, nil, nil
 }
 
-func (s *segment) excerptOf(by column, owners *numberSet) excerpt {
+func (s *segment) subsetOf(by column, owners *numberSet) subset {
 	var rows []int
 	for ids, i := s.uint32s(by), 0; i < ids.len(); i++ {
 		if !owners.has(ids.at(i)) {
 			continue
 		}
-		if rows = append(rows, i); len(rows) > maxExcerptRows {
-			return excerpt{size: excerptOverhead}
+		if rows = append(rows, i); len(rows) > maxSubsetRows {
+			return subset{size: subsetOverhead}
 		}
 	}
-	e := excerpt{columns: new([columns][]byte), size: excerptOverhead}
+	e := subset{columns: new([columns][]byte), size: subsetOverhead}
 	for col := range columns {
 		// Not nil, even without rows, since that would read the whole segment's column.
 		e.columns[col] = make([]byte, 0, int64(len(rows))*rowWidths[col])
