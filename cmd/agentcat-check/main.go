@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/otelcol-agentcat/collector/internal/child"
@@ -25,9 +26,12 @@ const (
 
 func main() {
 	child.Init()
+	// Little is kept of each call, so Go would collect after every few hundred. This counts as heap, and is never resident.
+	ballast := make([]byte, 12<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()
+	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
 

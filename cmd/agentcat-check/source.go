@@ -122,17 +122,62 @@ func (s *source) readFile(ctx context.Context, take func(*check.Call)) error {
 	})
 }
 
-// scan hands over the calls in a file of events, until more returns false.
+// scan hands over the calls in a file of events, until more returns false. The caller then closes the file.
 func (s *source) scan(ctx context.Context, events io.Reader, more func(*check.Call) bool) error {
-	for e, err := range eventfile.Events(events) {
-		if err != nil || ctx.Err() != nil {
-			return errors.Join(err, context.Cause(ctx))
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	batches := make(chan batch, 2)
+	go readBatches(reading, events, batches)
+	for b := range batches {
+		for _, reason := range b.skipped {
+			s.skipped[reason]++
 		}
-		if e.Skipped != "" {
-			s.skipped[e.Skipped]++
-		} else if c, ok := check.CallOf(e.Record()); ok && !more(&c) {
-			break
+		for _, c := range b.calls {
+			if !more(c) {
+				return nil
+			}
+		}
+		if b.err != nil {
+			return errors.Join(b.err, context.Cause(ctx))
 		}
 	}
-	return nil
+	return context.Cause(ctx)
+}
+
+// batch is a part of a file of events. An error comes after its calls.
+type batch struct {
+	calls   []*check.Call
+	skipped []eventfile.Skip
+	err     error
+	// bytes is about the memory that it holds.
+	bytes int
+}
+
+// readBatches runs beside the judging of calls, which takes about as long as reading them.
+func readBatches(ctx context.Context, events io.Reader, batches chan<- batch) {
+	const batchBytes, eventBytes = 128 << 10, 512
+	defer close(batches)
+	var b batch
+	send := func() bool {
+		select {
+		case batches <- b:
+			b = batch{}
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
+	}
+	for e, err := range eventfile.Events(events) {
+		if b.err = err; err != nil {
+			break
+		}
+		if e.Skipped != "" {
+			b.skipped = append(b.skipped, e.Skipped)
+		} else if c, ok := check.CallOf(e.Record()); ok {
+			b.calls, b.bytes = append(b.calls, &c), b.bytes+len(c.Arguments)+len(c.Failure)
+		}
+		if b.bytes += eventBytes; b.bytes >= batchBytes && !send() {
+			return
+		}
+	}
+	send()
 }

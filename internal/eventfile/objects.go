@@ -3,7 +3,6 @@ package eventfile
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"iter"
 
@@ -96,13 +95,13 @@ func (s *splitter) split(data []byte, atEOF bool) (advance int, token []byte, _ 
 // next returns the object that data starts with, or else its first line. Unless data is all there is, neither may have ended.
 func next(data []byte, all bool) (text []byte, skipped Skip, ended bool) {
 	if data[0] == '{' {
-		d := rawjson.NewDecoder(data)
-		value, err := d.Next()
-		d.Release()
+		r := rawjson.NewReader(data)
+		object, err := r.Next()
 		if err == nil {
-			return data[:len(value)], "", true
+			return object, "", true
 		}
-		if errors.Is(err, io.ErrUnexpectedEOF) && !all {
+		// A fault in the last line may only be where the data ends.
+		if !all && !bytes.ContainsAny(data[r.Start():], "\r\n") {
 			return nil, "", false
 		}
 	}

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func ReadResult(response []byte) Result {
 		r.texts = append(r.texts, wrapped)
 	}
 	for _, text := range r.texts {
-		if !strings.HasPrefix(text.start(textPeek), "{") {
+		if bytes.IndexByte(text[:min(len(text), textPeek)], '{') < 0 || !strings.HasPrefix(text.start(textPeek), "{") {
 			continue
 		}
 		if object, ok := rawjson.ParseObject([]byte(text.whole())); ok {

@@ -91,7 +91,8 @@ func (s *splitter) object(shape Shape) (Object, error) {
 		return Object{}, err
 	}
 	start := s.Offset() - 1
-	members := make([]Member, 0, 4)
+	// Most objects fit in this, and then take one allocation of their own size.
+	members := make([]Member, 0, 16)
 	for s.More() {
 		m, err := s.member(shape)
 		if err != nil {
@@ -105,7 +106,7 @@ func (s *splitter) object(shape Shape) (Object, error) {
 	if err := s.Delimiter(); err != nil {
 		return Object{}, err
 	}
-	return Object{Raw: s.raw[start:s.Offset()], Members: members, offset: s.base + start}, nil
+	return Object{Raw: s.raw[start:s.Offset()], Members: append([]Member{}, members...), offset: s.base + start}, nil
 }
 
 func (s *splitter) member(shape Shape) (Member, error) {

@@ -51,10 +51,13 @@ func String(raw []byte) string {
 
 // Text returns a string's content, "" for null, and the JSON text of any other value.
 func Text(raw []byte) string {
-	if Kind(raw) == '"' || !Present(raw) {
+	switch Kind(raw) {
+	case '"', 'n', 0:
 		return String(raw)
+	case '{', '[':
+		return string(Compact(raw))
 	}
-	return string(Compact(raw))
+	return string(bytes.Trim(raw, whitespace))
 }
 
 // Quote returns s as a JSON string. Invalid UTF-8 becomes U+FFFD.

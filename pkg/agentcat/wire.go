@@ -30,7 +30,7 @@ type field struct {
 	text func(e *Event) *string
 }
 
-var fields = []field{
+var fields = [...]field{
 	text("id", func(e *Event) *string { return &e.ID }),
 	text("project_id", func(e *Event) *string { return &e.ProjectID }, "projectId"),
 	{name: "session_id", twins: []string{"sessionId"}, read: readSession, write: writeSession},
@@ -62,18 +62,23 @@ var fields = []field{
 	text("event_id", func(e *Event) *string { return &e.EventID }, "eventId"),
 }
 
-var knownNames = func() map[string]bool {
-	names := map[string]bool{}
-	for _, f := range fields {
-		names[f.name] = true
-		for _, twin := range f.twins {
-			names[twin] = true
+// spelling is a name of one of the fields. Of several in a body, the one with the least rank counts.
+type spelling struct{ field, rank int }
+
+var spellings = func() map[string]spelling {
+	names := map[string]spelling{}
+	for i, f := range fields {
+		for rank, name := range append([]string{f.name}, f.twins...) {
+			names[name] = spelling{i, rank}
 		}
 	}
 	return names
 }()
 
-func isUnknown(m rawjson.Member) bool { return !knownNames[string(m.Name)] }
+func isUnknown(m rawjson.Member) bool {
+	_, known := spellings[string(m.Name)]
+	return !known
+}
 
 // MarshalJSON writes the body that the API takes. It fails if a payload is not valid JSON.
 func (e Event) MarshalJSON() ([]byte, error) {
@@ -111,18 +116,22 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return errors.New("agentcat: an event must be a JSON object")
 	}
 	*e = Event{}
-	for _, f := range fields {
-		value := body.Get(f.name)
-		for _, twin := range f.twins {
-			if value == nil {
-				value = body.Get(twin)
-			}
-		}
-		if rawjson.Present(value) {
-			f.read(e, value)
+	var values [len(fields)][]byte
+	var ranks [len(fields)]int
+	hasUnknown := false
+	for _, m := range body.Members {
+		if s, known := spellings[string(m.Name)]; !known {
+			hasUnknown = true
+		} else if values[s.field] == nil || s.rank <= ranks[s.field] {
+			values[s.field], ranks[s.field] = m.Value, s.rank
 		}
 	}
-	if slices.ContainsFunc(body.Members, isUnknown) {
+	for i, value := range values {
+		if value != nil && rawjson.Present(value) {
+			fields[i].read(e, value)
+		}
+	}
+	if hasUnknown {
 		e.Extra = bytes.Clone(body.Filter(isUnknown))
 	}
 	return nil
@@ -186,6 +195,11 @@ var timeLayouts = []string{
 }
 
 func readTimestamp(e *Event, raw []byte) {
+	var usual time.Time
+	if usual.UnmarshalJSON(raw) == nil {
+		e.Timestamp = usual.UTC()
+		return
+	}
 	if n, ok := readNumber(raw); ok {
 		// Unix seconds, milliseconds, microseconds or nanoseconds: only one gives a year from 1973 to 5138.
 		for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {

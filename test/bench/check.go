@@ -9,8 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 var checkedCalls = flag.Int("calls", 100_000, "the calls in the file of agentcat-check; memory is measured with ten times as many")
@@ -35,7 +38,7 @@ for await (const line of createInterface({ input: createReadStream(process.argv[
 console.log(breaks + " breaks");`
 
 // writeCalls writes an export in which every tenth call breaks.
-func writeCalls(path string, n int) {
+func writeCalls(path string, n int, result []byte) {
 	file := must(os.Create(path))
 	w := bufio.NewWriter(file)
 	for i := range n {
@@ -43,9 +46,9 @@ func writeCalls(path string, n int) {
 			`"timestamp":"2026-03-01T10:00:00.000Z",`+
 			`"duration":12,"resource_name":"search","parameters":{"request":{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{`+
 			`"name":"search","arguments":{"query":"lamp %[1]d","since":"2026-02-01","limit":%[3]d,"context":"Finding an order"}}}},`+
-			`"response":{"content":[{"type":"text","text":"Found order %[1]d. %[4]s"}]},"user_intent":"Finding an order",`+
+			`"response":%[4]s,"user_intent":"Finding an order",`+
 			`"server_name":"orders","server_version":"1.0.0","client_name":"claude-code"}`+"\n",
-			i, i/5, 1+i%100, bytes.Repeat([]byte("It was sent on time. "), 20)))
+			i, i/5, 1+i%100, result))
 	}
 	check(w.Flush())
 	check(file.Close())
@@ -74,12 +77,15 @@ func benchCheck() {
 	}
 	ours := []string{command, "--tools", tools, "--calls", calls}
 
-	writeCalls(calls, n)
-	times := inTurn(min(*rounds, 5), timed(ours...), timed("node", "--input-type=module", "--eval", ajvScript, tools, calls))
-	compare(fmt.Sprintf("Checking %d calls, against Node with ajv", n), "ms", times[0], times[1])
+	short := []byte(`{"content":[{"type":"text","text":"` + strings.Repeat("It was sent on time. ", 20) + `"}]}`)
+	for _, result := range [][]byte{rawjson.Get(response(1), "result"), short} {
+		writeCalls(calls, n, result)
+		times := inTurn(min(*rounds, 7), timed(ours...), timed("node", "--input-type=module", "--eval", ajvScript, tools, calls))
+		compare(fmt.Sprintf("Checking %d calls with results of %d bytes; Node with ajv", n, len(result)), "ms", times[0], times[1])
+	}
 
 	n *= 10
-	writeCalls(calls, n)
+	writeCalls(calls, n, short)
 	_, state := measure(ours...)
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS != "darwin" {
