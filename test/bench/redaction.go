@@ -1,9 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,31 +40,34 @@ func workloadEvent() (record *event.Record) {
 	return record
 }
 
-// redacting returns a side that gives the microseconds that a processor takes for an event.
-func redacting(factory processor.Factory, cfg component.Config, record *event.Record) func() float64 {
+// redacting returns what gives a batch of events to a processor, and tells how long that took.
+func redacting(factory processor.Factory, cfg component.Config, record *event.Record) func() time.Duration {
 	ctx := context.Background()
 	p := must(factory.CreateLogs(ctx, processortest.NewNopSettings(factory.Type()), cfg, consumertest.NewNop()))
 	check(p.Start(ctx, componenttest.NewNopHost()))
-	records := make([]*event.Record, batchSize)
-	for i := range records {
-		records[i] = record
+	records := slices.Repeat([]*event.Record{record}, batchSize)
+	logs := eventlog.ToLogs(records...)
+	check(p.ConsumeLogs(ctx, logs))
+	if text := must(new(plog.JSONMarshaler).MarshalLogs(logs)); logs.LogRecordCount() != batchSize || bytes.Contains(text, []byte("@example.com")) {
+		check(errors.New(factory.Type().String() + " dropped an event or left an address in it"))
 	}
-	return func() float64 {
-		runtime.GC()
-		var spent time.Duration
-		var logs plog.Logs
-		events := 0
-		for ; spent < *period/6; events += batchSize {
-			logs = eventlog.ToLogs(records...)
-			began := time.Now()
-			check(p.ConsumeLogs(ctx, logs))
-			spent += time.Since(began)
-		}
-		if text := must(new(plog.JSONMarshaler).MarshalLogs(logs)); logs.LogRecordCount() != batchSize || strings.Contains(string(text), "@example.com") {
-			check(errors.New(factory.Type().String() + " dropped an event or left an address in it"))
-		}
-		return micros(spent) / float64(events)
+	return func() time.Duration {
+		logs, began := eventlog.ToLogs(records...), time.Now()
+		check(p.ConsumeLogs(ctx, logs))
+		return time.Since(began)
 	}
+}
+
+// compareBatches takes a batch of each side in turn, and compares the means. A shared machine changes its speed twofold
+// many times a second, so longer turns would set one speed against the other.
+func compareBatches(measure string, ours, baseline func() time.Duration) {
+	var spent, spentByBaseline time.Duration
+	events := 0.0
+	for going := during(time.Duration(*rounds) * *period / 3); going(); events += batchSize {
+		spent += ours()
+		spentByBaseline += baseline()
+	}
+	compare(measure, "µs", micros(spent)/events, micros(spentByBaseline)/events)
 }
 
 func benchRedaction() {
@@ -74,19 +78,17 @@ func benchRedaction() {
 	contrib := theirs.CreateDefaultConfig().(*redactionprocessor.Config)
 	contrib.AllowAllKeys, contrib.BlockedValues = true, patterns
 
-	m := inTurn(*rounds, redacting(ours, patternsOnly, record), redacting(theirs, contrib, record))
-	compare("Redaction with 8 patterns; contrib's processor", "µs", m[0], m[1])
+	compareBatches("Redaction with 8 patterns; contrib's processor", redacting(ours, patternsOnly, record), redacting(theirs, contrib, record))
 
-	m = inTurn(*rounds, redacting(ours, ours.CreateDefaultConfig(), record), func() float64 {
-		began, events := time.Now(), 0
-		for ; time.Since(began) < *period/6; events++ {
+	compareBatches("Redaction with all defaults; one jsontext validation", redacting(ours, ours.CreateDefaultConfig(), record), func() time.Duration {
+		began := time.Now()
+		for range batchSize {
 			if !jsontext.Value(record.Parameters).IsValid() || !jsontext.Value(record.Response).IsValid() {
 				check(errors.New("the payload is not valid"))
 			}
 		}
-		return micros(time.Since(began)) / float64(events)
+		return time.Since(began)
 	})
-	compare("Redaction with all defaults; one jsontext validation", "µs", m[0], m[1])
 }
 
 // eventBody is the workload as an SDK would post it, less the ID.

@@ -181,6 +181,9 @@ func (m match) at(start, end int) match { return match{start, end, m.kind, m.cre
 
 // matches returns what needs a mask and has none yet, in no order.
 func (s *Scanner) matches(text []byte, set Set) []match {
+	if IsID(text) {
+		return nil
+	}
 	found := s.search(text, set, maxDecodings)
 	if len(found) == 0 {
 		return nil
@@ -254,9 +257,12 @@ func (s *Scanner) allowedIn(text []byte) []match {
 	return merge(allowed)
 }
 
+// idLength is that of a session's or an event's ID.
+const idLength = 31
+
 // idsIn returns AgentCat's session and event ids, which tie the analytics together.
 func idsIn(text []byte) []match {
-	const prefixLength, idLength = 3, 31
+	const prefixLength = 3
 	var ids []match
 	for i := prefixLength; i < len(text); i++ {
 		next := bytes.IndexByte(text[i:], '_')
@@ -273,7 +279,7 @@ func idsIn(text []byte) []match {
 
 // IsID reports whether text is one of AgentCat's session or event ids.
 func IsID(text []byte) bool {
-	return len(text) < 32 && (agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
+	return len(text) == idLength && (agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
 }
 
 // merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind, but no address hides a credential.
