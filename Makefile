@@ -23,8 +23,10 @@ FORMAT := tar.gz
 generate_collector = mkdir -p $(1) && cp internal/distribution/run.go.in $(1)/run.go && \
 	GOOS= GOARCH= .tools/builder --config $(2) --skip-compilation && rm $(1)/main_others.go $(1)/main_windows.go
 build_collector = go -C $(1) build -ldflags "-s -w" -o "$(abspath $(2))" .
+# make lint runs go vet, so the tests do not.
+suite = go test -count=1 -timeout 30m -vet=off
 
-.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release test-packaging apidiff interop screenshot soak bench lint generate dist release clean
+.PHONY: help build build-kafka run demo test test-unit test-e2e test-browser test-clickhouse test-kafka test-prometheus test-soak test-install test-image test-chart test-release test-packaging apidiff interop screenshot soak bench lint check-generated generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,41 +43,48 @@ demo: $(COLLECTOR) ## Fill the explorer with two weeks of invented traffic, all 
 
 test: test-unit test-e2e ## Run the unit tests, then the end-to-end tests
 
-test-unit: ## Run the unit tests with the race detector
-	CGO_ENABLED=1 go test -race $$(go list ./... | grep -v /test/)
+# The race detector slows code tenfold, so it skips SQLite's engine and the tests that share nothing between goroutines.
+test-unit: ## Run the unit tests, with the race detector
+	go test -vet=off $(SEQUENTIAL)
+	$(race_test) -run Concurrent ./processor/agentcatredactprocessor
+	$(race_test) $$(go list ./... | grep -v /test/ | grep -Fxv "$$(go list $(SEQUENTIAL))")
+
+SEQUENTIAL := ./internal/findings ./internal/rawjson ./internal/redact/... ./processor/agentcatredactprocessor/...
+race_test = CGO_ENABLED=1 go test -vet=off -race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -dwarf=false' -p 3 -parallel 8
 
 test-e2e: build ## Run the end-to-end tests against the built binaries
-	go test -count=1 -timeout 30m ./test/e2e
+	$(suite) -parallel 6 ./test/e2e
 
 test-browser: build $(call node_modules,browser) $(call node_modules,interop) ## Lint the explorer's script, and drive its pages in Chromium (needs Node 22 and chromium)
 	npm --prefix test/browser run --silent lint
-	go test -count=1 -timeout 30m ./test/browser
+	$(suite) ./test/browser
 
 test-clickhouse: $(COLLECTOR) $(call node_modules,clickhouse) ## Test the explorer's ClickHouse store on ClickHouse itself (needs Node 22 and Python)
-	go test -count=1 -timeout 30m ./test/clickhouse
+	$(suite) ./test/clickhouse
 
 # Its tests mostly wait for timeouts, so more of them run at once than there are cores.
 test-kafka: $(COLLECTOR)-kafka ## Run deploy/kafka through broker restarts, kills and outages
 	go -C test/kafka test -count=1 -timeout 30m -parallel 12 .
 
 test-prometheus: $(COLLECTOR) ## Run the alerts, the dashboard's queries and the manual's on a real Prometheus (needs prometheus and promtool)
-	go test -count=1 -timeout 30m -parallel 8 ./test/prometheus
+	$(suite) -parallel 8 ./test/prometheus
 
 test-soak: $(COLLECTOR) ## Run a short form of the soak (needs Linux)
-	go test -count=1 -timeout 30m ./test/soak
+	$(suite) ./test/soak
 
 test-install: dist ## Install the last commit and the archive outside the checkout
 	test/install/run $(DIST)/otelcol-agentcat_$(VERSION)_$(PLATFORM).tar.gz
 
 # The collector is built first, since the image's build has Go's caches and no network.
 test-image: $(COLLECTOR) ## Build the image, and run it alone and as a pod (needs Linux, root, buildah, ip and helm)
-	go test -count=1 -timeout 30m ./test/image
+	$(suite) ./test/image
 
 test-chart: $(COLLECTOR) ## Check the chart and the manifest (needs helm, kubectl, etcd, kube-apiserver and kube-controller-manager)
-	go test -count=1 -timeout 30m ./test/chart
+	$(suite) ./test/chart
 
 test-release: $(COLLECTOR) ## Check the archives of one platform for each system (needs zip and unzip; RELEASE=-all for all six)
 	go test -count=1 -timeout 2h ./test/release $(RELEASE)
+	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... || exit 1; done
 
 test-packaging: apidiff test-kafka test-prometheus test-install test-chart test-image test-release ## Run the suites of all that is packed or deployed (.ci/run packaging installs what they need)
 
@@ -83,7 +92,7 @@ apidiff: .tools/apidiff ## Check that every public package still serves programs
 	test/release/apidiff
 
 interop: build $(call node_modules,interop) ## Run the conformance suite and the npm and Python clients and servers (needs Node 22, and fastmcp in $PYTHON)
-	go test -count=1 -timeout 30m ./test/interop
+	$(suite) -parallel 3 ./test/interop
 
 screenshot: $(COLLECTOR) ## Take the README's picture from the demo (needs chromium)
 	go run ./test/browser/screenshot -collector $(COLLECTOR) -out docs/images/explorer.png
@@ -94,9 +103,10 @@ soak: $(COLLECTOR) ## Deliver a million events through 100 kills, reloads, outag
 bench: $(COLLECTOR) _build/agentcat-check $(call node_modules,interop) ## Measure speed and memory beside the baselines (needs Node 22; BENCH=-help)
 	@go -C test/bench run . $(BENCH)
 
-lint: .tools/golangci-lint ## Run the linters, and check that generated files and go.mod are up to date
-	for module in . deploy/kafka/kafkaexporter test/bench test/kafka; do (cd $$module && $(CURDIR)/.tools/golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
-	for platform in darwin/arm64 windows/amd64; do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./cmd/... || exit 1; done
+lint: ## Run the linters, and check that go.mod is up to date (needs golangci-lint)
+	for module in . deploy/kafka/kafkaexporter test/bench test/kafka; do (cd $$module && golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
+
+check-generated: ## Check that the generated files are up to date
 	@before=$$($(tree_sum)); $(MAKE) --no-print-directory generate >/dev/null && [ "$$before" = "$$($(tree_sum))" ] || \
 		{ echo "Generated files were out of date: commit what 'make generate' wrote."; exit 1; }
 
@@ -153,7 +163,6 @@ $(call node_modules,%): test/%/package-lock.json
 .tools/apidiff: PACKAGE := golang.org/x/exp/cmd/apidiff
 .tools/builder: PACKAGE := go.opentelemetry.io/collector/cmd/builder
 .tools/mdatagen: PACKAGE := go.opentelemetry.io/collector/cmd/mdatagen
-.tools/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 .tools/%: internal/tools/go.mod
 	GOOS= GOARCH= go -C internal/tools build -o $(CURDIR)/$@ $(PACKAGE)
 	@touch $@

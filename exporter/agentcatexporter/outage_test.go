@@ -28,8 +28,7 @@ func TestDestinationThatFailsAsAWholeGetsOnlyProbes(t *testing.T) {
 			for range events / batch {
 				rig.Send(deliverytest.Calls("tool", batch)...)
 			}
-			rig.Until("a request has failed", func() bool { return rig.Count("agentcat_failed_requests") > 0 })
-			time.Sleep(5 * time.Second)
+			rig.Until("it is an outage", func() bool { return rig.Health() != "" })
 
 			start, before := time.Now(), rig.Count("agentcat_failed_requests")
 			rig.Until("it has probed", func() bool { return rig.Count("agentcat_failed_requests") >= before+5 })
@@ -73,7 +72,7 @@ func TestRecoveryEndsEveryBackoff(t *testing.T) {
 	rig := start(t, api, "retry_on_failure: {initial_interval: 1h, max_interval: 1h}")
 	rig.Send(deliverytest.Calls("tool", 5)...)
 	rig.Until("they have failed", func() bool { return rig.Count("agentcat_failed_requests") == 5 })
-	time.Sleep(3 * time.Second) // makes it an outage
+	rig.Until("it is an outage", func() bool { return rig.Health() != "" })
 	api.Intercept(nil)
 	rig.Send(deliverytest.Calls("tool", 1)...)
 	rig.Settle(6)

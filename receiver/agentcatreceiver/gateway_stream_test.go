@@ -148,6 +148,7 @@ func TestUpstreamThatAnswersBeforeItReads(t *testing.T) {
 }
 
 func TestToolMayOutlastTheReadTimeout(t *testing.T) {
+	t.Parallel()
 	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(1500 * time.Millisecond)
 		writeJSON(w, resultOf("1", okResult))

@@ -51,6 +51,7 @@ func validate(t *testing.T, yaml string) string {
 }
 
 func TestEveryConfigurationIsValid(t *testing.T) {
+	t.Parallel()
 	for name, yaml := range repositoryFiles(t, "configs/*.yaml") {
 		assert.Empty(t, validate(t, yaml), name)
 		assert.Empty(t, validate(t, "\ufeff"+strings.ReplaceAll(yaml, "\n", "\r\n")), "%s as Windows saves it", name)
@@ -68,6 +69,7 @@ func TestEveryConfigurationIsValid(t *testing.T) {
 }
 
 func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	links := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 	for name, text := range manual(t) {
 		for _, link := range links.FindAllStringSubmatch(text, -1) {
@@ -78,6 +80,7 @@ func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
 }
 
 func TestUsualMistakesNameTheMend(t *testing.T) {
+	t.Parallel()
 	const valid = `
 receivers: {agentcat: {gateway: {servers: [{upstream: {endpoint: "http://localhost:3000"}, mode: inject}]}}}
 processors: {agentcat_redact: {detectors: [email]}}
@@ -97,6 +100,7 @@ service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact
 }
 
 func TestTwoTiersOfTheManual(t *testing.T) {
+	t.Parallel()
 	api, hop, dir := harness.API(t), harness.FreeAddress(t), t.TempDir()
 	start := func(title, overrides string) *harness.Collector {
 		_, block, found := strings.Cut(manual(t)["docs/production.md"], "```yaml\n# "+title)
@@ -114,6 +118,7 @@ func TestTwoTiersOfTheManual(t *testing.T) {
 }
 
 func TestReadyConfigurationsTakeEveryPortFromTheEnvironment(t *testing.T) {
+	t.Parallel()
 	variables := regexp.MustCompile(`\$\{env:(AGENTCAT_PORT_\w+):-\d+\}`)
 	for _, name := range []string{"local", "agentcat", "metrics", "otel", "vendors", "gateway"} {
 		t.Run(name, func(t *testing.T) {

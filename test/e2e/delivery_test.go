@@ -53,6 +53,7 @@ func deliveryOutage(w http.ResponseWriter, _ *standin.Post) bool {
 }
 
 func TestAcknowledgedEventsSurviveOutagesAndCrashes(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	setup := deliverySetup(t, "configs/agentcat.yaml", `
   agentcat: {endpoint: "`+api.URL+`", retry_on_failure: {initial_interval: 20ms, max_interval: 200ms}}`)
@@ -104,6 +105,7 @@ func TestAcknowledgedEventsSurviveOutagesAndCrashes(t *testing.T) {
 }
 
 func TestFullQueueRefusesSDKsAndSparesCalls(t *testing.T) {
+	t.Parallel()
 	const capacity = 300
 	api := harness.API(t)
 	collector := harness.Start(t, deliverySetup(t, "configs/agentcat.yaml", fmt.Sprintf(`
@@ -163,6 +165,7 @@ func TestFullQueueRefusesSDKsAndSparesCalls(t *testing.T) {
 }
 
 func TestEventThroughTwoCollectorsEqualsOneThroughOne(t *testing.T) {
+	t.Parallel()
 	for _, protocol := range []string{"grpc", "http"} {
 		t.Run(protocol, func(t *testing.T) {
 			short, long, hop := harness.API(t), harness.API(t), harness.FreeAddress(t)

@@ -44,6 +44,7 @@ func playCalls(t *testing.T, c *harness.Collector) int {
 }
 
 func TestAcknowledgedEventsSurviveAQueueThatCannotGrow(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	api.Intercept(deliveryOutage)
 	collector := harness.Start(t, deliverySetup(t, "configs/agentcat.yaml", `
@@ -116,6 +117,7 @@ func requireHealth(t *testing.T, address, problem string) {
 }
 
 func TestDamagedQueueIsSetAsideAndCallsGoOn(t *testing.T) {
+	t.Parallel()
 	sound, err := os.ReadFile("testdata/queue-0.1.0/exporter_agentcat__logs")
 	require.NoError(t, err)
 	for damage, content := range map[string][]byte{
@@ -156,6 +158,7 @@ func explorerQueueSetup(t *testing.T) harness.Setup {
 }
 
 func TestDamagedQueueOfTheExplorerIsSetAside(t *testing.T) {
+	t.Parallel()
 	setup := explorerQueueSetup(t)
 	require.NoError(t, os.WriteFile(filepath.Join(setup.Dir, "exporter_agentcat_explorer__logs"), make([]byte, 32<<10), 0o600))
 	collector := harness.Start(t, setup)
@@ -164,6 +167,7 @@ func TestDamagedQueueOfTheExplorerIsSetAside(t *testing.T) {
 }
 
 func TestCallsGoOnWhenTheExplorersQueueCannotBeCreated(t *testing.T) {
+	t.Parallel()
 	command := explorerQueueSetup(t).Command(t)
 	command.Binary, command.Args = "bash", append([]string{"-c", `ulimit -S -f 8; exec "$0" "$@"`, command.Binary}, command.Args...)
 	collector := harness.StartCommand(t, command)
@@ -173,6 +177,7 @@ func TestCallsGoOnWhenTheExplorersQueueCannotBeCreated(t *testing.T) {
 }
 
 func TestCallsGoOnWhenNoQueueCanBeCreated(t *testing.T) {
+	t.Parallel()
 	s, health := newVendorStack(t), harness.FreeAddress(t)
 	for file, setup := range readySetups(t, s, health) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
@@ -195,6 +200,7 @@ func TestCallsGoOnWhenNoQueueCanBeCreated(t *testing.T) {
 }
 
 func TestFailingOutputDoesNotHarmAHealthyOne(t *testing.T) {
+	t.Parallel()
 	const refusing = `
 processors: {memory_limiter: {check_interval: 10ms, limit_mib: 2, spike_limit_mib: 1, min_gc_interval_when_hard_limited: 5s}}`
 	for name, yaml := range map[string]string{

@@ -108,6 +108,7 @@ func csvCall(random *rand.Rand) string {
 
 // The senders together offer more than may wait for the store.
 func TestFloodOfLargeCallsMakesSendersWait(t *testing.T) {
+	t.Parallel()
 	const senders, perPost = 200, 10
 	setup := harness.Setup{File: "configs/local.yaml", YAML: "service::telemetry::metrics::level: normal"}
 	s := storeStack{Collector: harness.Start(t, setup), t: t}

@@ -137,6 +137,7 @@ func storeBytes(t *testing.T, dir string) (all []byte) {
 }
 
 func TestExplorerKeepsRedactedCallsAndExportsThemToAnother(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := startStoreStack(t, dir, "")
 	s.play()
@@ -165,6 +166,7 @@ func TestExplorerKeepsRedactedCallsAndExportsThemToAnother(t *testing.T) {
 }
 
 func TestExplorerErasesAUserFromItsFiles(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := startStoreOnly(t, dir)
 	// Enough to seal a segment.
@@ -196,6 +198,7 @@ func TestExplorerErasesAUserFromItsFiles(t *testing.T) {
 }
 
 func TestExplorerAgreesWithItselfAfterKill(t *testing.T) {
+	t.Parallel()
 	dir, kept := t.TempDir(), 0
 	for round := range 3 {
 		s := startStoreOnly(t, dir)
@@ -239,6 +242,7 @@ func (s storeStack) checkOnlyTheExplorerSuffers(message string, eventsBefore int
 }
 
 func TestExplorerOnADirectoryInUse(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	first, second := startStoreStack(t, dir, ""), startStoreStack(t, dir, "")
 	second.checkOnlyTheExplorerSuffers("is in use by another collector", 0)
@@ -252,6 +256,7 @@ func TestExplorerOnADirectoryInUse(t *testing.T) {
 }
 
 func TestExplorerWithADamagedFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := startStoreStack(t, dir, "")
 	s.play()
@@ -270,6 +275,7 @@ func TestExplorerWithADamagedFile(t *testing.T) {
 }
 
 func TestExplorerOnAFullDisk(t *testing.T) {
+	t.Parallel()
 	api, dir := harness.API(t), t.TempDir()
 	setup := storeSetup(t, api, dir, "")
 	s := storeStack{harness.Start(t, setup), t, api}
@@ -291,6 +297,7 @@ func TestExplorerOnAFullDisk(t *testing.T) {
 }
 
 func TestExplorerWithAwkwardData(t *testing.T) {
+	t.Parallel()
 	s := startStoreOnly(t, t.TempDir())
 	s.post(postedCalls(10_000, func(i int) string {
 		return fmt.Sprintf(`"session_id":"long","parameters":{"arguments":{"n":%d}}`, i%5000)
@@ -317,6 +324,7 @@ func TestExplorerWithAwkwardData(t *testing.T) {
 }
 
 func TestExplorerSharedBehindBasicAuthAndAPathPrefix(t *testing.T) {
+	t.Parallel()
 	setup := storeSetup(t, harness.API(t), t.TempDir(), "auth: {authenticator: basicauth/team}")
 	setup.Overrides = `{extensions: {basicauth/team: {htpasswd: {inline: "dana:open sesame"}}}, service: {extensions: [basicauth/team]}}`
 	s := storeStack{Collector: harness.Start(t, setup), t: t}
@@ -353,6 +361,7 @@ func TestExplorerSharedBehindBasicAuthAndAPathPrefix(t *testing.T) {
 }
 
 func TestExplorerBeyondLoopbackNeedsAuth(t *testing.T) {
+	t.Parallel()
 	setup := storeSetup(t, harness.API(t), t.TempDir(), "")
 	setup.Overrides = `exporters::agentcat_explorer::endpoint: "0.0.0.0:4332"`
 	output, err := setup.Command(t, "validate").Exec().CombinedOutput()

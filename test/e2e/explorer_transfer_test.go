@@ -45,6 +45,7 @@ func exportOnceItHas(t *testing.T, collector *harness.Collector, eventID string,
 }
 
 func TestExportGivesAnotherCollectorTheSameEventsAndFigures(t *testing.T) {
+	t.Parallel()
 	source := harness.Demo(t, harness.Setup{})
 	export := askExplorer(t, source.ExplorerURL, "export?format=jsonl")
 	require.Greater(t, bytes.Count(export, []byte("\n")), source.PastCalls+source.LiveCalls)
@@ -92,6 +93,7 @@ func withoutTrackingCosts(reply []byte) string {
 }
 
 func TestLocalCollectorTakesItsOwnOldFileTwiceAndDoublesNothing(t *testing.T) {
+	t.Parallel()
 	dir, old := t.TempDir(), readFile(t, releasedEvents)
 	file := filepath.Join(dir, "agentcat-events.jsonl")
 	require.NoError(t, os.WriteFile(file, old, 0o600))

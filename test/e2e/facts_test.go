@@ -103,6 +103,7 @@ func listTools(t *testing.T, session *mcp.ClientSession) {
 }
 
 func TestFactsAboutServersAndCalls(t *testing.T) {
+	t.Parallel()
 	var server *mcp.Server
 	upstream := func(t *testing.T) string {
 		server = richServer()
@@ -204,6 +205,7 @@ func TestFactsAboutServersAndCalls(t *testing.T) {
 }
 
 func TestChangedServerIsDescribedAgain(t *testing.T) {
+	t.Parallel()
 	var server *mcp.Server
 	upstream := func(t *testing.T) string {
 		server = richServer()
@@ -224,6 +226,7 @@ func TestChangedServerIsDescribedAgain(t *testing.T) {
 }
 
 func TestServerKeepsItsNameThroughARestart(t *testing.T) {
+	t.Parallel()
 	server := richServer()
 	api, upstream := harness.API(t), harness.Serve(t, orders.Handler(server))+"/legacy"
 	before := harness.MainJob(t, api, upstream, "")
@@ -248,6 +251,7 @@ func TestServerKeepsItsNameThroughARestart(t *testing.T) {
 }
 
 func TestServerThatAsksTheClientBeforeItLists(t *testing.T) {
+	t.Parallel()
 	server := richServer()
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -269,6 +273,7 @@ func TestServerThatAsksTheClientBeforeItLists(t *testing.T) {
 }
 
 func TestDescriptionWithoutAProjectReachesLocalOutputs(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	collector := harness.Start(t, harness.Setup{File: "configs/audit.yaml", Dir: dir, Env: []string{"MCP_UPSTREAM=" + harness.Orders(t)}})
 	wrapper := harness.Stdio(t, "--collector", collector.EventsURL, "--name", "wrapped", "--", harness.Build(t, ordersPackage))

@@ -16,6 +16,7 @@ import (
 )
 
 func TestCredentialsThatOnlyTheGatewayChecksStayWithIt(t *testing.T) {
+	t.Parallel()
 	basic := base64.StdEncoding.EncodeToString([]byte("team:ours"))
 	const password = `basicauth: {htpasswd: {inline: "team:ours"}}`
 	for name, c := range map[string]struct {

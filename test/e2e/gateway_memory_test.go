@@ -129,6 +129,7 @@ func settle(t *testing.T, collector *harness.Collector, calls int) {
 }
 
 func TestMemoryOfLargeListings(t *testing.T) {
+	t.Parallel()
 	var tools []string
 	for i := range 2000 {
 		tools = append(tools, fmt.Sprintf(`{"name":"tool_%d","description":%q,"inputSchema":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"number"}}}}`, i, strings.Repeat("lorem ipsum ", 32)))
@@ -146,6 +147,7 @@ func TestMemoryOfLargeListings(t *testing.T) {
 }
 
 func TestMemoryOfLargeRequests(t *testing.T) {
+	t.Parallel()
 	const calls = 20
 	collector := harness.MainJob(t, harness.API(t), bulkServer(t, "application/json", oneTool, together(t, calls)), "")
 	request := bulkCall(strings.Repeat("lorem ipsum ", tenMB/12))
@@ -158,6 +160,7 @@ func TestMemoryOfLargeRequests(t *testing.T) {
 }
 
 func TestMemoryOfLargePosts(t *testing.T) {
+	t.Parallel()
 	collector := harness.MainJob(t, harness.API(t), "http://127.0.0.1:1", "")
 	post := `{"response":{"text":"` + strings.Repeat("lorem ipsum ", tenMB/12) + `"}}`
 	var accepted atomic.Int64
@@ -174,6 +177,7 @@ func TestMemoryOfLargePosts(t *testing.T) {
 }
 
 func TestStalledReadersCostNobodyTheirSession(t *testing.T) {
+	t.Parallel()
 	const stalled = 40
 	for _, kind := range []string{"application/json", "text/event-stream"} {
 		t.Run(kind, func(t *testing.T) {

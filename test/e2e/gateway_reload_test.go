@@ -35,6 +35,7 @@ func reload(t *testing.T, collector *harness.Collector) {
 }
 
 func TestSIGHUPFailsNoCallAndNoPost(t *testing.T) {
+	t.Parallel()
 	entered, finish := make(chan struct{}, 2), make(chan struct{})
 	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)
 	for name, work := range map[string]func(context.Context){"quick": func(context.Context) {}, "long": func(ctx context.Context) {
@@ -154,6 +155,7 @@ service: {pipelines: {logs: {receivers: [%s], exporters: [nop]}}}`, events, gate
 }
 
 func TestServersFileIsValidatedFollowedAndOutlivesAMistake(t *testing.T) {
+	t.Parallel()
 	upstream, file := harness.Orders(t)+"/mcp", filepath.Join(t.TempDir(), "servers.yaml")
 	write := func(keys string) {
 		require.NoError(t, os.WriteFile(file, []byte("- {upstream: {endpoint: '${env:ORDERS}'}, "+keys+"}"), 0o600))

@@ -41,6 +41,7 @@ func TestToolThatAnswersAfter35Seconds(t *testing.T) {
 }
 
 func TestSIGTERMUnderLoadLosesNoAnsweredCall(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	// A queue on disk keeps what is unsent for the next start.
 	setup := harness.Setup{File: "configs/agentcat.yaml", Dir: t.TempDir(), Env: []string{"AGENTCAT_PROJECT_ID=p", "MCP_UPSTREAM=" + slowServer(t, 20*time.Millisecond)}, YAML: `
@@ -79,6 +80,7 @@ exporters: {agentcat: {endpoint: "` + api.URL + `"}}`}
 }
 
 func TestThousandStreamsLeaveNoGoroutine(t *testing.T) {
+	t.Parallel()
 	const streams = 1000
 	var open atomic.Int64
 	upstream := harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

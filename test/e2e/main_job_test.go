@@ -24,6 +24,7 @@ import (
 )
 
 func TestSDKEventsArriveOnceWholeAndMasked(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	files, err := filepath.Glob("../testdata/sdk-events/*.json")
@@ -47,6 +48,7 @@ func TestSDKEventsArriveOnceWholeAndMasked(t *testing.T) {
 }
 
 func TestOddEventsAreSentOnInAFormThatTheAPIKeeps(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	status, _ := harness.Post(t, collector.EventsURL+"//v1/public/events", []byte(`{"event_type":"mcpcat:identify","mcpcat_version":"0.1.17",
@@ -64,6 +66,7 @@ func TestOddEventsAreSentOnInAFormThatTheAPIKeeps(t *testing.T) {
 }
 
 func TestExporterThatInheritsTheSDKsVariableDoesNotLoop(t *testing.T) {
+	t.Parallel()
 	address := harness.FreeAddress(t)
 	collector := harness.Start(t, harness.Setup{Env: []string{"AGENTCAT_API_URL=http://" + address}, YAML: `
 receivers: {agentcat: {project_id: p, events: {endpoint: "` + address + `"}}}
@@ -101,6 +104,7 @@ func playTask(t *testing.T, api *standin.API, session *mcp.ClientSession) []stan
 }
 
 func TestGatewayCallsArriveOnceWholeAndMasked(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, harness.Orders(t)+"/mcp", "")
 	events := playTask(t, api, harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: collector.GatewayURL, HTTPClient: &http.Client{Transport: bearer{}}}, ""))
@@ -115,6 +119,7 @@ func TestGatewayCallsArriveOnceWholeAndMasked(t *testing.T) {
 }
 
 func TestTaskOverTwoReplicasIsOneSession(t *testing.T) {
+	t.Parallel()
 	api, upstream := harness.API(t), harness.Orders(t)
 	replicas := []*harness.Collector{harness.MainJob(t, api, upstream, ""), harness.MainJob(t, api, upstream, "")}
 	var turn atomic.Int64
@@ -131,6 +136,7 @@ func TestTaskOverTwoReplicasIsOneSession(t *testing.T) {
 }
 
 func TestLocalConfigurationPrintsALineAndKeepsTheEvent(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	collector := harness.Start(t, harness.Setup{File: "configs/local.yaml", Dir: dir, Env: []string{"MCP_UPSTREAM=" + harness.Orders(t)}})
 	_, err := orders.Play(harness.Context(t), harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: collector.GatewayURL + "mcp"}, ""))
@@ -156,6 +162,7 @@ func TestLocalConfigurationPrintsALineAndKeepsTheEvent(t *testing.T) {
 }
 
 func TestProductionConfiguration(t *testing.T) {
+	t.Parallel()
 	api, health := harness.API(t), harness.FreeAddress(t)
 	collector := harness.Start(t, harness.Setup{
 		File: "configs/gateway.yaml",

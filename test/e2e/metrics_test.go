@@ -33,6 +33,7 @@ func startMetrics(t *testing.T, setup harness.Setup) (*harness.Collector, func(n
 }
 
 func TestMetricsAloneWarnOfNothingAndDropNothing(t *testing.T) {
+	t.Parallel()
 	upstream := harness.Orders(t)
 	c, counted := startMetrics(t, harness.Setup{File: "configs/metrics.yaml", Env: []string{"MCP_UPSTREAM=" + upstream}})
 	direct, err := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: upstream + "/mcp"}, "").ListTools(t.Context(), nil)
@@ -62,6 +63,7 @@ func TestMetricsAloneWarnOfNothingAndDropNothing(t *testing.T) {
 }
 
 func TestMetricsKeepARealToolAmongInventedNames(t *testing.T) {
+	t.Parallel()
 	const invented = 50
 	c, counted := startMetrics(t, harness.Setup{File: "configs/metrics.yaml", Env: []string{"MCP_UPSTREAM=" + harness.Orders(t) + "/mcp"}})
 	session := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: c.GatewayURL}, "")
@@ -82,6 +84,7 @@ func TestMetricsKeepARealToolAmongInventedNames(t *testing.T) {
 }
 
 func TestMetricsJoinAnotherConfigurationAsTheManualSays(t *testing.T) {
+	t.Parallel()
 	_, block, found := strings.Cut(manual(t)["docs/metrics.md"], "```yaml\n# with-metrics.yaml")
 	require.True(t, found)
 	block, _, _ = strings.Cut(block, "```")

@@ -217,6 +217,7 @@ func otelAttr(span ptrace.Span, key string) string {
 }
 
 func TestOTelGatewayJoinsTheCallersTrace(t *testing.T) {
+	t.Parallel()
 	s := otelStart(t, "connectors::mcp_span::capture_payloads: true")
 	s.startBackend()
 	clientSpans := s.play(s.GatewayURL)
@@ -280,6 +281,7 @@ func otelCheckHistogram(t *testing.T, page launch.Metrics, span ptrace.Span) {
 }
 
 func TestOTelInstrumentedServerReachesAgentCat(t *testing.T) {
+	t.Parallel()
 	s := otelStart(t, "")
 	s.startBackend()
 	s.play(s.server + "/mcp")
@@ -306,6 +308,7 @@ func TestOTelInstrumentedServerReachesAgentCat(t *testing.T) {
 }
 
 func TestOTelSDKEventsBecomeSpans(t *testing.T) {
+	t.Parallel()
 	s := otelStart(t, "")
 	s.startBackend()
 	s.post(`[{"id":"evt_x","session_id":"ses_x","event_type":"mcp:tools/call","resource_name":"alone","user_intent":"why","tags":{"env":"prod"}},
@@ -327,6 +330,7 @@ func (s *otelStack) post(body string) {
 }
 
 func TestOTelCardinalityIsBounded(t *testing.T) {
+	t.Parallel()
 	const n = 1100
 	s := otelStart(t, "service::pipelines::logs::exporters: [mcp_span]")
 	var lines strings.Builder
@@ -348,6 +352,7 @@ func otelEveryCall(t *testing.T) string {
 }
 
 func TestOTelCountsEachCallOnceByDefault(t *testing.T) {
+	t.Parallel()
 	// The name by which the gateway knows the server need not be that of its service.
 	const renamed = `
 receivers::agentcat::gateway::servers: [{name: shop, upstream: {endpoint: "${env:MCP_UPSTREAM}"}}]`
@@ -398,6 +403,7 @@ receivers::agentcat::gateway::servers: [{name: shop, upstream: {endpoint: "${env
 }
 
 func TestOTelCountsANamedServerOnceWithEitherConnector(t *testing.T) {
+	t.Parallel()
 	// A file that lists extensions of its own leaves out mcp_recent_calls.
 	const ownExtensions = "\nservice::extensions: [file_storage]"
 	for _, overrides := range []string{"", otelEveryCall(t)} {
@@ -412,6 +418,7 @@ func TestOTelCountsANamedServerOnceWithEitherConnector(t *testing.T) {
 }
 
 func TestOTelTakesBothFormsOfTheConventionsAndGivesTheChosenOne(t *testing.T) {
+	t.Parallel()
 	for optIn, want := range map[string]struct{ statusCode, http string }{"": {"rpc.response.status_code", "http_401"}, "rpc": {"rpc.status_code", "401"}} {
 		t.Run("opt-in "+optIn, func(t *testing.T) {
 			s := otelStart(t, otelEveryCall(t), "OTEL_SEMCONV_STABILITY_OPT_IN="+optIn)
@@ -441,6 +448,7 @@ func TestOTelTakesBothFormsOfTheConventionsAndGivesTheChosenOne(t *testing.T) {
 }
 
 func TestOTelRulesForArgumentsReachPromptVariables(t *testing.T) {
+	t.Parallel()
 	s := otelStart(t, `connectors::mcp_span::capture_payloads: true
 processors::agentcat_redact::rules: [{mask: [arguments.patient]}]`, "OTEL_SEMCONV_STABILITY_OPT_IN=rpc")
 	s.startBackend()
@@ -455,6 +463,7 @@ processors::agentcat_redact::rules: [{mask: [arguments.patient]}]`, "OTEL_SEMCON
 }
 
 func TestOTelDeadBackendCostsNoEvent(t *testing.T) {
+	t.Parallel()
 	const n = 20
 	const smallQueue = "exporters::otlp_http::sending_queue: {queue_size: 4, batch: {min_size: 1, max_size: 1}"
 	publish := func(t *testing.T, overrides string) *otelStack {

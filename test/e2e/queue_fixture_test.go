@@ -23,6 +23,7 @@ import (
 // Release 0.2.0 wrote testdata/queue-0.2.0 with configs/vendors.yaml. It delivered five events, whose slots it then used
 // again, was sent the same as above during the same outage, three of the events in one post, and was killed.
 func TestQueuesOfEachReleaseAreDeliveredWhole(t *testing.T) {
+	t.Parallel()
 	for _, release := range []string{"0.1.0", "0.2.0"} {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()

@@ -22,6 +22,7 @@ func redactionPost(t *testing.T, collector *harness.Collector, sample string) {
 }
 
 func TestAuditFileShowsWhatWasMasked(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	collector := harness.Start(t, harness.Setup{File: "configs/audit.yaml", Dir: dir, YAML: `
 receivers: {agentcat: {events: {endpoint: "localhost:0"}, gateway: {endpoint: "localhost:0"}}}
@@ -45,6 +46,7 @@ processors: {agentcat_redact: {rules: [{tools: [refund], drop: true}]}}`})
 }
 
 func TestATableIsMaskedAndAMisspelledPathShows(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.Start(t, harness.Setup{YAML: `
 receivers: {agentcat: {events: {endpoint: "localhost:0"}}}
@@ -61,6 +63,7 @@ service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact
 }
 
 func TestSecondCollectorChangesNothing(t *testing.T) {
+	t.Parallel()
 	start := func(endpoint string) *harness.Collector {
 		return harness.Start(t, harness.Setup{YAML: `
 receivers: {agentcat: {events: {endpoint: "localhost:0"}}}

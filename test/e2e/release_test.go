@@ -23,12 +23,14 @@ func joined(t *testing.T, patterns ...string) string {
 }
 
 func TestConfigurationsOfReleasesAreValid(t *testing.T) {
+	t.Parallel()
 	for name, yaml := range repositoryFiles(t, releases+"configs/*.yaml") {
 		assert.Empty(t, validate(t, yaml), name)
 	}
 }
 
 func TestFlagsOfReleasesRemain(t *testing.T) {
+	t.Parallel()
 	help, err := exec.Command(harness.Binary(t, "agentcat-stdio"), "--help").CombinedOutput()
 	require.NoError(t, err)
 	for name := range strings.FieldsSeq(joined(t, releases+"flags.txt")) {
@@ -38,6 +40,7 @@ func TestFlagsOfReleasesRemain(t *testing.T) {
 
 // These pages and the code that emits the metrics are generated from the same metadata.yaml.
 func TestMetricsOfReleasesRemain(t *testing.T) {
+	t.Parallel()
 	metrics := regexp.MustCompile(`otelcol_\w+`).FindAllString(joined(t, "*/*/documentation.md"), -1)
 	assert.Subset(t, metrics, strings.Fields(joined(t, releases+"metrics.txt")))
 }

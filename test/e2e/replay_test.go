@@ -60,6 +60,7 @@ func logRecords(t *testing.T, file []byte) map[string]string {
 }
 
 func TestFileOfTheFirstReleaseLosesNothingOnItsWay(t *testing.T) {
+	t.Parallel()
 	want := logRecords(t, readFile(t, releasedEvents))
 	require.Len(t, want, releasedEventCount)
 	for name, send := range map[string]func(eventsURL string){
@@ -84,6 +85,7 @@ service: {pipelines: {logs: {receivers: [agentcat], processors: [agentcat_redact
 }
 
 func TestReplayReachesAgentCatOnce(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	for range 2 {
@@ -101,6 +103,7 @@ func TestReplayReachesAgentCatOnce(t *testing.T) {
 }
 
 func TestReplayTakesALineLargerThanARequestAndALineThatWasCut(t *testing.T) {
+	t.Parallel()
 	var records []string
 	for i := range 30 {
 		records = append(records, fmt.Sprintf(`{"attributes":[{"key":"agentcat.event.id","value":{"stringValue":"evt_%d"}},`+

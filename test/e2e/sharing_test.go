@@ -89,6 +89,7 @@ func share(t *testing.T, overrides string) teammate {
 }
 
 func TestSharedExplorerAsksForThePasswordEverywhere(t *testing.T) {
+	t.Parallel()
 	dana := share(t, "")
 	for _, password := range []string{"", "wrong"} {
 		for _, route := range []string{"GET ", "GET events/evt_1", "GET api/v1/overview", "GET api/v1/export", "POST mcp", "DELETE api/v1/users/team%2F7"} {
@@ -110,6 +111,7 @@ func TestSharedExplorerAsksForThePasswordEverywhere(t *testing.T) {
 var pageLinks = regexp.MustCompile(`\s(?:href|src|action)="([^"#]+)`)
 
 func TestEveryLinkOfASharedExplorerStaysUnderItsPrefix(t *testing.T) {
+	t.Parallel()
 	dana := share(t, "exporters::agentcat_explorer::read_only: false")
 	queue, seen := []string{sharedURL}, map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
@@ -139,6 +141,7 @@ func TestEveryLinkOfASharedExplorerStaysUnderItsPrefix(t *testing.T) {
 }
 
 func TestAnotherSiteCannotEraseWithATeammatesPassword(t *testing.T) {
+	t.Parallel()
 	dana := share(t, "exporters::agentcat_explorer::read_only: false")
 	const own, other = "https://tools.example.com", "https://blog.example.com"
 	for _, headers := range [][]string{{"Origin", other}, {"Origin", "null"}, {"Origin", other, "Sec-Fetch-Site", "same-site"}} {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestShutdownDelayHoldsUpNeitherAReloadNorAFailedStart(t *testing.T) {
+	t.Parallel()
 	const delayed = "Serving on until"
 	setup := harness.Setup{YAML: `
 receivers:

@@ -21,6 +21,7 @@ import (
 const ordersPackage = "github.com/otelcol-agentcat/collector/examples/orders"
 
 func TestSameTaskGivesSameEventsOnEveryTransport(t *testing.T) {
+	t.Parallel()
 	api, server := harness.API(t), harness.Build(t, ordersPackage)
 	collector := harness.MainJob(t, api, harness.Orders(t), "")
 	stdio := func() mcp.Transport {
@@ -46,6 +47,7 @@ func TestSameTaskGivesSameEventsOnEveryTransport(t *testing.T) {
 }
 
 func TestStdioServerWorksWithTheCollectorDown(t *testing.T) {
+	t.Parallel()
 	var stderr strings.Builder
 	cmd := harness.Stdio(t, "--", harness.Build(t, ordersPackage))
 	cmd.Stderr = &stderr
@@ -58,6 +60,7 @@ func TestStdioServerWorksWithTheCollectorDown(t *testing.T) {
 }
 
 func TestStdioFlushesAtExitAndRecordsUnansweredCalls(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	cmd := harness.Stdio(t, "--collector", collector.EventsURL, "--mode", "observe", "--project-id", "proj_mine", "--identify-user-id", "value:ann", "--",
@@ -71,6 +74,7 @@ func TestStdioFlushesAtExitAndRecordsUnansweredCalls(t *testing.T) {
 }
 
 func TestStdioFindsACommandAsItsClientWould(t *testing.T) {
+	t.Parallel()
 	cmd := harness.Stdio(t, "--", "server")
 	cmd.Dir, cmd.Env = t.TempDir(), append(cmd.Env, "PATH=node_modules/.bin")
 	require.NoError(t, os.MkdirAll(cmd.Dir+"/node_modules/.bin", 0o700))

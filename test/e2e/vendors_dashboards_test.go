@@ -37,6 +37,7 @@ func (s *vendorStack) awaitDashboards(t *testing.T, c *harness.Collector, events
 }
 
 func TestVendorsDashboardsShowTheGatewaysCalls(t *testing.T) {
+	t.Parallel()
 	s := newVendorStack(t)
 	setup := s.dashboardSetup(t)
 	collector := harness.Start(t, setup)
@@ -66,6 +67,7 @@ func TestVendorsDashboardsShowTheGatewaysCalls(t *testing.T) {
 }
 
 func TestVendorsDashboardsShowEveryMethod(t *testing.T) {
+	t.Parallel()
 	s, ctx := newVendorStack(t), harness.Context(t)
 	server := richServer()
 	server.AddResource(&mcp.Resource{Name: "terms", URI: "shop://terms"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
@@ -118,6 +120,7 @@ func TestVendorsDashboardsShowEveryMethod(t *testing.T) {
 }
 
 func TestVendorsDashboardsShowTheEventsOfAnSDK(t *testing.T) {
+	t.Parallel()
 	for name, send := range map[string]func(*testing.T, harness.Setup) *harness.Collector{
 		"posted": func(t *testing.T, setup harness.Setup) *harness.Collector {
 			collector := harness.Start(t, setup)

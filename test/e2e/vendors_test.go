@@ -60,6 +60,7 @@ func (s *vendorStack) awaitDelivery(t *testing.T, c *harness.Collector, exporter
 }
 
 func TestVendorsGetEveryEventAndNoSecret(t *testing.T) {
+	t.Parallel()
 	s := newVendorStack(t)
 	collector := harness.Start(t, s.setup(t, ""))
 	token := "ghp_" + strings.Repeat("aB3x", 9)
@@ -114,6 +115,7 @@ func TestVendorsGetEveryEventAndNoSecret(t *testing.T) {
 }
 
 func TestVendorsGetTheIDsOfTheSDKsWithoutAProject(t *testing.T) {
+	t.Parallel()
 	s := newVendorStack(t)
 	setup := s.setup(t, "")
 	setup.Env = append(setup.Env, "AGENTCAT_PROJECT_ID=")
@@ -139,6 +141,7 @@ func TestVendorsGetTheIDsOfTheSDKsWithoutAProject(t *testing.T) {
 }
 
 func TestDeadVendorCostsAgentCatNothing(t *testing.T) {
+	t.Parallel()
 	for _, dead := range []string{"agentcat_datadog", "agentcat_sentry", "agentcat_posthog"} {
 		t.Run(dead, func(t *testing.T) {
 			const events, capacity = 120, 50

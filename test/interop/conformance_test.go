@@ -40,6 +40,7 @@ func passedChecks(t *testing.T, url, revision string) (passed []string) {
 }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	binary := harness.Build(t, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server")
 	for revision, c := range map[string]struct {
 		stateless bool

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTypeScriptClientsAskTheExplorer(t *testing.T) {
+	t.Parallel()
 	demo := harness.Demo(t, harness.Setup{})
 	for _, era := range []string{"legacy", "modern"} {
 		output, err := node(t, "explorer.mjs", era, demo.ExplorerURL+"/mcp").CombinedOutput()

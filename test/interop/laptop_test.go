@@ -41,6 +41,7 @@ func explorerItems[T any](t *testing.T, collector *harness.Collector, list strin
 
 // TestLaptopPath follows the README: one command wraps a client's file, and a second one, much later, shows the calls.
 func TestLaptopPath(t *testing.T) {
+	t.Parallel()
 	home, documents := t.TempDir(), t.TempDir()
 	user := []string{"HOME=" + home, "XDG_STATE_HOME="}
 	file, note := filepath.Join(home, "claude_desktop_config.json"), filepath.Join(documents, "note.txt")

@@ -40,6 +40,7 @@ func startServer(t *testing.T, cmd *exec.Cmd, address string) {
 }
 
 func TestTypeScriptClients(t *testing.T) {
+	t.Parallel()
 	for era, c := range map[string]struct{ path, version string }{"legacy": {"/legacy", "2025-11-25"}, "modern": {"/mcp", "2026-07-28"}} {
 		t.Run(era, func(t *testing.T) {
 			api := harness.API(t)
@@ -55,6 +56,7 @@ func TestTypeScriptClients(t *testing.T) {
 }
 
 func TestAgentCatSDKPostsToTheEventsEndpoint(t *testing.T) {
+	t.Parallel()
 	api := harness.API(t)
 	collector := harness.MainJob(t, api, "http://127.0.0.1:1", "")
 	cmd := node(t, "tracked.mjs")
@@ -74,6 +76,7 @@ func TestAgentCatSDKPostsToTheEventsEndpoint(t *testing.T) {
 }
 
 func TestServerEverythingOnEveryTransport(t *testing.T) {
+	t.Parallel()
 	serve := func(transport string) string {
 		address := harness.FreeAddress(t)
 		_, port, _ := net.SplitHostPort(address)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestServersOnlySessionIsLeftToItsClient(t *testing.T) {
+	t.Parallel()
 	address, api := harness.FreeAddress(t), harness.API(t)
 	_, port, _ := net.SplitHostPort(address)
 	startServer(t, node(t, "one_session_server.mjs", port), address)

@@ -46,6 +46,7 @@ func pythonServer(t *testing.T, kind string, issuer ...string) string {
 }
 
 func TestPythonClientsAndServers(t *testing.T) {
+	t.Parallel()
 	const callsOfEachClient = 13
 	for _, kind := range []string{"fastmcp", "sdk"} {
 		for _, transport := range []string{"gateway", "stdio"} {
@@ -93,6 +94,7 @@ func authorizationServer(t *testing.T) string {
 }
 
 func TestOAuthDiscoveryForEachOfSeveralServers(t *testing.T) {
+	t.Parallel()
 	issuers := []string{authorizationServer(t), authorizationServer(t)}
 	collector := harness.Start(t, harness.Setup{YAML: fmt.Sprintf(`
 receivers: {agentcat: {gateway: {endpoint: "localhost:0", servers: [{upstream: {endpoint: %q}, path: /orders}, {upstream: {endpoint: %q}, path: /docs}]}}}

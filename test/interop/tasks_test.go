@@ -15,6 +15,7 @@ import (
 )
 
 func TestTasksOfTheTypeScriptSDK(t *testing.T) {
+	t.Parallel()
 	const session = "ses_2cOHEO0LYGADMzRvWTXXVbbgxgm"
 	upstream := func(t *testing.T) string {
 		address := harness.FreeAddress(t)
