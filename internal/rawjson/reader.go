@@ -13,7 +13,7 @@ var ErrSyntax = errors.New("not valid JSON")
 const maxDepth = 10_000
 
 // Reader reads JSON text in place. It accepts what a [Lenient] jsontext.Decoder does, and FuzzReader holds it
-// to that. It is a few times as fast, since it needs no buffer, keeps no names and reads strings 8 bytes at a time.
+// to that. It is faster, since it needs no buffer, keeps no names and reads strings 8 bytes at a time.
 // After an error, every call fails.
 type Reader struct {
 	raw []byte

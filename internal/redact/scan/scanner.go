@@ -181,9 +181,6 @@ func (m match) at(start, end int) match { return match{start, end, m.kind, m.cre
 
 // matches returns what needs a mask and has none yet, in no order.
 func (s *Scanner) matches(text []byte, set Set) []match {
-	if IsID(text) {
-		return nil
-	}
 	found := s.search(text, set, maxDecodings)
 	if len(found) == 0 {
 		return nil
