@@ -13,6 +13,7 @@ node_modules = test/$(1)/node_modules/.package-lock.json
 # Not only Go files: the explorer embeds its pages, styles and scripts.
 SOURCES := go.mod go.sum configs/configs.go configs/local.yaml $(shell find cmd connector exporter extension internal pkg processor receiver -name testdata -prune -o -type f ! -name '*_test.go' ! -name '*.md' -print)
 COMPONENTS := $(wildcard connector/*/metadata.yaml exporter/*/metadata.yaml internal/delivery/metadata.yaml processor/*/metadata.yaml receiver/*/metadata.yaml)
+REFERENCE := $(wildcard connector/*/*.md exporter/*/*.md extension/*/*.md processor/*/*.md receiver/*/*.md)
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -120,7 +121,7 @@ dist: $(COLLECTOR) ## Pack the binaries, configurations and manual into _dist/ (
 	rm -rf $(DIST)/$(NAME) $(DIST)/$(NAME).$(FORMAT) && mkdir -p $(DIST)/$(NAME)
 	$(call build_collector,_build/src,$(DIST)/$(NAME)/otelcol-agentcat$(shell go env GOEXE))
 	go build -ldflags "-s -w" -o $(DIST)/$(NAME)/ ./cmd/...
-	cp -R configs deploy docs CHANGELOG.md LICENSE README.md $(DIST)/$(NAME)/
+	tar -cf - configs deploy docs CHANGELOG.md LICENSE README.md $(REFERENCE) | tar -xf - -C $(DIST)/$(NAME)
 	rm $(DIST)/$(NAME)/configs/*.go
 	internal/tools/licenses > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
 	cd $(DIST) && $(pack.$(FORMAT)) $(NAME).$(FORMAT) $(NAME) && rm -r $(NAME)

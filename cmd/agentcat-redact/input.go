@@ -159,7 +159,9 @@ func readObject(object rawjson.Object, tool string) (batch, error) {
 }
 
 func toolCall(tool string, parameters, response []byte) *event.Record {
-	r := &event.Record{Event: agentcat.Event{EventType: agentcat.EventTypeToolCall, ResourceName: tool, Parameters: parameters, Response: response}}
+	r := &event.Record{Event: agentcat.Event{
+		EventType: agentcat.EventTypeToolCall, ResourceName: tool, Parameters: parameters, Response: response,
+	}}
 	r.Method = event.MethodToolCall
 	if rawjson.Kind(rawjson.Get(response, "isError")) == 't' {
 		r.IsError = new(true)

@@ -37,7 +37,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		_, _ = io.WriteString(stderr, usage)
 		flags.PrintDefaults()
 	}
-	collector := flags.String("collector", "", "base `URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, or http://localhost:4330)")
+	collector := flags.String("collector", "",
+		"base `URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, or http://localhost:4330)")
 	patience := flags.Duration("patience", 5*time.Minute, "how long to wait for a collector that is busy")
 	showVersion := flags.Bool("version", false, "print the version")
 	switch err := flags.Parse(args); {

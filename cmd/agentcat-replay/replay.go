@@ -91,7 +91,8 @@ func (r *replay) file(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	if r.old > 0 {
-		_, _ = fmt.Fprintf(r.progress, "%s: %d %s older than 30 days, which an explorer drops unless its retention is longer\n", r.name, r.old, plural("event", r.old))
+		_, _ = fmt.Fprintf(r.progress, "%s: %d %s older than 30 days, which an explorer drops unless its retention is longer\n",
+			r.name, r.old, plural("event", r.old))
 	}
 	if r.sent == 0 && len(r.skips) > 0 {
 		return fmt.Errorf("%s: no event was sent. The file must be uncompressed JSON Lines, or a JSON array, of events", r.name)

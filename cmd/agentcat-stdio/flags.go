@@ -119,12 +119,16 @@ func (c *config) flags() *flag.FlagSet {
 		return nil
 	})
 	f.BoolVar(&t.EnableTracing, "enable-tracing", t.EnableTracing, "record calls, and add session_id to tools")
-	f.BoolVar(&t.EnableToolCallContext, "enable-tool-call-context", t.EnableToolCallContext, "add context to tools, and record it as the intent")
+	f.BoolVar(&t.EnableToolCallContext, "enable-tool-call-context",
+		t.EnableToolCallContext, "add context to tools, and record it as the intent")
 	f.StringVar(&t.CustomContextDescription, "custom-context-description", "", "`text` that describes context to the agent")
 	f.BoolVar(&t.EnableReportMissing, "enable-report-missing", t.EnableReportMissing, "add the tool get_more_tools")
-	f.StringVar(&t.MissingTool.Name, clientconfig.FlagMissingTool, "", "`name` under which get_more_tools is listed, so that it differs between an agent's servers")
-	f.StringVar(&t.SessionNotice, "session-notice", t.SessionNotice, "`place` of the block that announces a session in a result: first or last")
-	f.Var((*sizeList)(&t.SchemaSizeLimits), "schema-size-limits", "clients' caps on an input schema, as comma-separated `bytes`; no schema is pushed across one")
+	f.StringVar(&t.MissingTool.Name, clientconfig.FlagMissingTool, "",
+		"`name` under which get_more_tools is listed, so that it differs between an agent's servers")
+	f.StringVar(&t.SessionNotice, "session-notice", t.SessionNotice,
+		"`place` of the block that announces a session in a result: first or last")
+	f.Var((*sizeList)(&t.SchemaSizeLimits), "schema-size-limits",
+		"clients' caps on an input schema, as comma-separated `bytes`; no schema is pushed across one")
 	f.BoolVar(&t.SendServerInfo, "send-server-info", t.SendServerInfo, "record the server's tools, resources and prompts")
 	f.BoolVar(&t.EnableAgentTracking, "enable-agent-tracking", t.EnableAgentTracking, "add agent_id to tools")
 	f.Func("resolve-session-id", "`source` of the session, in place of the session_id argument", addSource(&t.ResolveSessionID))

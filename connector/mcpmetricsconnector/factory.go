@@ -26,8 +26,10 @@ func createDefaultConfig() component.Config {
 		FlushInterval:  5 * s,
 		IdleTimeout:    time.Hour,
 		// The bounds that OpenTelemetry's conventions advise for mcp.server.operation.duration.
-		Buckets: []time.Duration{10 * ms, 20 * ms, 50 * ms, 100 * ms, 200 * ms, 500 * ms, s, 2 * s, 5 * s, 10 * s, 30 * s, 60 * s, 120 * s, 300 * s},
-		Limits:  Limits{Servers: 100, Tools: 500, Clients: 30, Versions: 20, Series: 1000},
+		Buckets: []time.Duration{
+			10 * ms, 20 * ms, 50 * ms, 100 * ms, 200 * ms, 500 * ms, s, 2 * s, 5 * s, 10 * s, 30 * s, 60 * s, 120 * s, 300 * s,
+		},
+		Limits: Limits{Servers: 100, Tools: 500, Clients: 30, Versions: 20, Series: 1000},
 	}
 }
 

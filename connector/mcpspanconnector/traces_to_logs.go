@@ -92,7 +92,8 @@ func (c *tracesToLogs) fill(lr plog.LogRecord, span ptrace.Span, resource pcommo
 	lr.SetSpanID(span.SpanID())
 	span.Attributes().CopyTo(lr.Attributes())
 	lr.Attributes().RemoveIf(func(key string, _ pcommon.Value) bool {
-		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult || key == eventlog.AttrRedacted || key == eventlog.AttrLatestStatusCode
+		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult ||
+			key == eventlog.AttrRedacted || key == eventlog.AttrLatestStatusCode
 	})
 	eventlog.Write(lr, c.record(span, resource))
 }

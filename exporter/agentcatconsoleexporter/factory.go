@@ -18,7 +18,8 @@ type Config struct {
 
 // NewFactory returns a factory for the agentcat_console exporter.
 func NewFactory() exporter.Factory {
-	return exporter.NewFactory(metadata.Type, func() component.Config { return &Config{} }, exporter.WithLogs(createLogs, metadata.LogsStability))
+	return exporter.NewFactory(metadata.Type, func() component.Config { return &Config{} },
+		exporter.WithLogs(createLogs, metadata.LogsStability))
 }
 
 func createLogs(ctx context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {

@@ -40,7 +40,8 @@ func line(r *event.Record, now time.Time) string {
 		outcome = "MISSING"
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s  %-*s  %-32s %-7s %9s  %s",
-		at.Format(layout), clientWidth, cmp.Or(plain(r.ClientName, clientWidth), "-"), plain(eventlog.Summary(r), nameWidth), outcome, duration, text))
+		at.Format(layout), clientWidth, cmp.Or(plain(r.ClientName, clientWidth), "-"),
+		plain(eventlog.Summary(r), nameWidth), outcome, duration, text))
 }
 
 // plain makes one short line of a stranger's text. It drops what a terminal would obey, and what would reorder the line.

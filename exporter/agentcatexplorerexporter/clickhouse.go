@@ -62,7 +62,9 @@ func (c *ClickHouseConfig) options() *clickhouse.Options {
 }
 
 // open makes no request, so that start-up never waits for the database.
-func (c *ClickHouseConfig) open(ctx context.Context, host component.Host, telemetry component.TelemetrySettings, retention time.Duration) (storage.Store, error) {
+func (c *ClickHouseConfig) open(
+	ctx context.Context, host component.Host, telemetry component.TelemetrySettings, retention time.Duration,
+) (storage.Store, error) {
 	inserts, err := c.ClientConfig.ToClient(ctx, host.GetExtensions(), telemetry)
 	if err != nil {
 		return nil, err

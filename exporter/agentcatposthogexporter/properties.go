@@ -38,7 +38,9 @@ func (p properties) with(other properties) properties {
 }
 
 // identityNames tell PostHog whose event it is, or change a person.
-var identityNames = []string{"distinct_id", "token", "api_key", "$token", "$user_id", "$anon_distinct_id", "$insert_id", "$set", "$set_once", "$unset"}
+var identityNames = []string{
+	"distinct_id", "token", "api_key", "$token", "$user_id", "$anon_distinct_id", "$insert_id", "$set", "$set_once", "$unset",
+}
 
 // withCustom adds the event's tags and properties under every name that is neither ours nor one of identityNames.
 func (p properties) withCustom(e *delivery.Event) properties {

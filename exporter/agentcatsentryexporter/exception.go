@@ -36,7 +36,8 @@ var platforms = map[string]string{"javascript": "node", "python": "python", "go"
 func exceptionsOf(e *delivery.Event) (all exceptions, platform string) {
 	data := cmp.Or(e.ErrorData(), new(agentcat.ErrorData))
 	for _, cause := range slices.Backward(data.ChainedErrors) {
-		all.Values = append(all.Values, exception{Type: cmp.Or(cause.Type, "Error"), Value: cause.Message, Stacktrace: oldestFirst(cause.Frames, data.Platform)})
+		all.Values = append(all.Values,
+			exception{Type: cmp.Or(cause.Type, "Error"), Value: cause.Message, Stacktrace: oldestFirst(cause.Frames, data.Platform)})
 	}
 	all.Values = append(all.Values, exception{
 		Type:       cmp.Or(data.Type, "ToolCallError"),

@@ -83,7 +83,8 @@ func (c *checker) tree(id uint64, from, until []byte, depth int) error {
 	if err != nil {
 		return err
 	}
-	if p.id != id || p.overflow >= pages-id || p.kind != leafPage && p.kind != branchPage || p.count == 0 && (depth > 1 || p.kind == branchPage) {
+	if p.id != id || p.overflow >= pages-id || p.kind != leafPage && p.kind != branchPage ||
+		p.count == 0 && (depth > 1 || p.kind == branchPage) {
 		return fmt.Errorf("%w: page %d is overwritten", ErrDamaged, id)
 	}
 	for n := id; n <= id+p.overflow; n++ {

@@ -74,7 +74,8 @@ func readPage(r *io.SectionReader, offset int64) (page, error) {
 	}
 	return page{
 		data: io.NewSectionReader(r, offset, r.Size()-offset),
-		id:   order.Uint64(header), kind: order.Uint16(header[8:]), count: int(order.Uint16(header[10:])), overflow: uint64(order.Uint32(header[12:])),
+		id:   order.Uint64(header), kind: order.Uint16(header[8:]),
+		count: int(order.Uint16(header[10:])), overflow: uint64(order.Uint32(header[12:])),
 	}, nil
 }
 

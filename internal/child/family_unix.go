@@ -14,7 +14,9 @@ import (
 )
 
 // SIGPIPE is among them only so that a write to a client that has gone fails, instead of ending us.
-var relayed = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE}
+var relayed = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
+}
 
 // keeperName is the argv[0] of the keeper: a copy of us that ends the server's process
 // group when its input closes, which also happens when we get SIGKILL.

@@ -48,7 +48,8 @@ func newJob(process windows.Handle) (windows.Handle, error) {
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	job, err := windows.CreateJobObject(nil, nil)
 	if err == nil {
-		_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+		_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+			uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	}
 	if err == nil {
 		err = windows.AssignProcessToJobObject(job, process)

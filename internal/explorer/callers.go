@@ -31,7 +31,8 @@ var clientSorts = func() query.Sorts[Client] {
 // Clients lists clients with their versions. Sort is as for Tools' figures, or client. It can be reversed.
 func (q *Queries) Clients(ctx context.Context, f query.Filter, p query.Page) (query.List[Client], error) {
 	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (query.List[Client], error) {
-		groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(f.Calls(), storage.ByClient), storage.FiguresBy(f.Calls(), storage.ByClient, storage.ByClientVersion))
+		groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(f.Calls(), storage.ByClient),
+			storage.FiguresBy(f.Calls(), storage.ByClient, storage.ByClientVersion))
 		if err != nil {
 			return query.List[Client]{}, err
 		}

@@ -101,7 +101,8 @@ func (q *Queries) unnamedInCalls(ctx context.Context, user string, calls []strin
 
 func (q *Queries) allRows(ctx context.Context, s storage.Selection) iter.Seq2[*storage.Row, error] {
 	return query.All(query.Page{Limit: query.MaxLimit}, func(p query.Page) (query.List[storage.Row], error) {
-		return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) (query.List[storage.Row], error) { return q.rowPage(ctx, s, false, p) })
+		return query.Ask(ctx, q.Reader, query.Filter{},
+			func(ctx context.Context) (query.List[storage.Row], error) { return q.rowPage(ctx, s, false, p) })
 	})
 }
 

@@ -126,8 +126,10 @@ func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.T
 		events := f.ForTool(g.ToolName())
 		events.Outcome, events.ErrorGroup = g.Key[storage.ByOutcome], cmp.Or(g.Key[storage.ByErrorGroup], query.None)
 		all[i] = ErrorGroup{
-			ToolName: g.ToolName(), Outcome: storage.Outcome(g.Key[storage.ByOutcome]), Message: cmp.Or(g.Key[storage.ByErrorGroup], storage.FailedTaskMessage), Count: g.Events,
-			ToolCalls: cmp.Or(tools[g.ToolName()], g).Events, Sessions: g.Sessions, Users: g.Users, FirstSeen: g.First, LastSeen: g.Last, Events: events,
+			ToolName: g.ToolName(), Outcome: storage.Outcome(g.Key[storage.ByOutcome]),
+			Message: cmp.Or(g.Key[storage.ByErrorGroup], storage.FailedTaskMessage), Count: g.Events,
+			ToolCalls: cmp.Or(tools[g.ToolName()], g).Events, Sessions: g.Sessions,
+			Users: g.Users, FirstSeen: g.First, LastSeen: g.Last, Events: events,
 		}
 	}
 	return all

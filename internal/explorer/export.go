@@ -24,7 +24,8 @@ func (q *Queries) Export(ctx context.Context, f query.Filter) iter.Seq2[*storage
 				return
 			}
 		}
-		for e, err := range query.All(query.Page{Limit: query.WholeBatch}, func(p query.Page) (query.List[storage.Event], error) { return q.Events(ctx, f, p) }) {
+		page := func(p query.Page) (query.List[storage.Event], error) { return q.Events(ctx, f, p) }
+		for e, err := range query.All(query.Page{Limit: query.WholeBatch}, page) {
 			if !yield(e, err) || err != nil {
 				return
 			}

@@ -135,7 +135,8 @@ func (q *Queries) setCallsBefore(ctx context.Context, reports []ToolRequest) err
 		at, _ := find(sessions[r.Session], &r)
 		before := append([]storage.Row{}, sessions[r.Session][max(0, at-callsBeforeReport):at]...)
 		if !whole && r.Session != "" && len(before) < callsBeforeReport {
-			found, err := q.Store.Rows(ctx, storage.RowQuery{Selection: query.Filter{Session: r.Session}.Calls(), After: new(r.Position()), Limit: callsBeforeReport})
+			found, err := q.Store.Rows(ctx,
+				storage.RowQuery{Selection: query.Filter{Session: r.Session}.Calls(), After: new(r.Position()), Limit: callsBeforeReport})
 			if err != nil {
 				return err
 			}
@@ -148,7 +149,9 @@ func (q *Queries) setCallsBefore(ctx context.Context, reports []ToolRequest) err
 }
 
 // unknownTools picks the names that do not exist from groups of errors.
-func (q *Queries) unknownTools(ctx context.Context, f query.Filter, errorGroups []storage.Group, c *catalogue.Catalogue) ([]UnknownTool, error) {
+func (q *Queries) unknownTools(
+	ctx context.Context, f query.Filter, errorGroups []storage.Group, c *catalogue.Catalogue,
+) ([]UnknownTool, error) {
 	var lacking []storage.Group
 	for i := range errorGroups {
 		if len(lacking) < query.MaxLimit && c.LacksTool(&errorGroups[i]) {
@@ -162,9 +165,11 @@ func (q *Queries) unknownTools(ctx context.Context, f query.Filter, errorGroups 
 	values := func(d storage.Dimension) []string {
 		return query.Distinct(lacking, func(g *storage.Group) string { return g.Key[d] })
 	}
-	refused := f.Calls().Ending(string(storage.OutcomeError)).With(storage.ByTool, values(storage.ByTool)...).With(storage.ByErrorGroup, values(storage.ByErrorGroup)...)
+	refused := f.Calls().Ending(string(storage.OutcomeError)).With(storage.ByTool, values(storage.ByTool)...).
+		With(storage.ByErrorGroup, values(storage.ByErrorGroup)...)
 	working := query.Filter{}.Calls().With(storage.ByServer, values(storage.ByServer)...).With(storage.ByOutcome, string(storage.OutcomeOK))
-	groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(refused, storage.ByServer, storage.ByTool), storage.CountsBy(working, storage.ByServer, storage.ByTool))
+	groups, err := q.Store.Aggregate(ctx, storage.FiguresBy(refused, storage.ByServer, storage.ByTool),
+		storage.CountsBy(working, storage.ByServer, storage.ByTool))
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +187,10 @@ func (q *Queries) unknownTools(ctx context.Context, f query.Filter, errorGroups 
 		if g := &groups[0][i]; isLacking[g.ToolName()] != nil && len(unknown) < query.DefaultLimit {
 			events := f.ForTool(g.ToolName())
 			events.Outcome = string(storage.OutcomeError)
-			unknown = append(unknown, UnknownTool{ToolName: g.ToolName(), Figures: g.Figures(), Nearest: check.Nearest(g.Key[storage.ByTool], names[g.Key[storage.ByServer]]), Events: events})
+			unknown = append(unknown, UnknownTool{
+				ToolName: g.ToolName(), Figures: g.Figures(),
+				Nearest: check.Nearest(g.Key[storage.ByTool], names[g.Key[storage.ByServer]]), Events: events,
+			})
 		}
 	}
 	slices.SortStableFunc(unknown, func(a, b UnknownTool) int { return cmp.Compare(b.Calls, a.Calls) })

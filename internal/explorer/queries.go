@@ -83,7 +83,8 @@ const maxChoices = 200
 func (q *Queries) Choices(ctx context.Context, f query.Filter) (Choices, error) {
 	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Choices, error) {
 		all, ofServer := query.Filter{From: f.From, To: f.To}.Calls(), query.Filter{From: f.From, To: f.To, Server: f.Server}.Calls()
-		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(all, storage.ByServer), storage.CountsBy(ofServer, storage.ByClient), storage.CountsBy(ofServer, storage.ByTool))
+		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(all, storage.ByServer),
+			storage.CountsBy(ofServer, storage.ByClient), storage.CountsBy(ofServer, storage.ByTool))
 		if err != nil {
 			return Choices{}, err
 		}
@@ -96,6 +97,8 @@ func (q *Queries) Choices(ctx context.Context, f query.Filter) (Choices, error) 
 			}
 			return names
 		}
-		return Choices{Servers: names(groups[0], storage.ByServer), Clients: names(groups[1], storage.ByClient), Tools: names(groups[2], storage.ByTool)}, nil
+		return Choices{
+			Servers: names(groups[0], storage.ByServer), Clients: names(groups[1], storage.ByClient), Tools: names(groups[2], storage.ByTool),
+		}, nil
 	})
 }

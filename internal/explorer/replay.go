@@ -51,7 +51,8 @@ func (q *Queries) Replay(ctx context.Context, id, at string, p query.Page) (Repl
 		if err != nil || len(sessions) == 0 {
 			return Replay{}, cmp.Or(err, query.ErrNotFound)
 		}
-		rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: query.Filter{Session: id}.Selection(), OldestFirst: true, Limit: MaxReplayEvents + 1})
+		rows, err := q.Store.Rows(ctx,
+			storage.RowQuery{Selection: query.Filter{Session: id}.Selection(), OldestFirst: true, Limit: MaxReplayEvents + 1})
 		if err != nil {
 			return Replay{}, err
 		}

@@ -35,7 +35,9 @@ type Session struct {
 	Reports int64 `json:"reports"`
 }
 
-var sessionOrders = map[string]storage.Order{"started_at": storage.OrderFirst, "last_seen": storage.OrderLast, "calls": storage.OrderEvents, "errors": storage.OrderErrors}
+var sessionOrders = map[string]storage.Order{
+	"started_at": storage.OrderFirst, "last_seen": storage.OrderLast, "calls": storage.OrderEvents, "errors": storage.OrderErrors,
+}
 
 // workTypes are the events that make a session worth listing. Every client that starts also shakes hands and lists.
 var workTypes = []string{agentcat.EventTypeToolCall, "mcp:resources/read", "mcp:prompts/get", agentcat.EventTypeCustom}
@@ -165,7 +167,9 @@ func (q *Queries) setEnds(ctx context.Context, all storage.Selection, sessions m
 }
 
 // rowsAt returns, for each value of a dimension, its first event at the given time. A call goes before any other.
-func (q *Queries) rowsAt(ctx context.Context, by storage.Dimension, times map[string]time.Time, oldestFirst bool) (map[string]storage.Row, error) {
+func (q *Queries) rowsAt(
+	ctx context.Context, by storage.Dimension, times map[string]time.Time, oldestFirst bool,
+) (map[string]storage.Row, error) {
 	if len(times) == 0 {
 		return nil, nil
 	}

@@ -224,7 +224,8 @@ func definitionChanges(forms []storage.Definition) []DefinitionChange {
 // sessionCalls returns the latest calls of the sessions that rows are in, oldest first, and whether it has them all.
 func (q *Queries) sessionCalls(ctx context.Context, rows []storage.Row) (calls map[string][]storage.Row, whole bool, err error) {
 	sessions := query.Distinct(rows, func(r *storage.Row) string { return r.Session })
-	found, err := q.Store.Rows(ctx, storage.RowQuery{Selection: query.Filter{}.Calls().With(storage.BySession, sessions...), Limit: maxSessionRows})
+	found, err := q.Store.Rows(ctx,
+		storage.RowQuery{Selection: query.Filter{}.Calls().With(storage.BySession, sessions...), Limit: maxSessionRows})
 	calls = map[string][]storage.Row{}
 	for _, r := range slices.Backward(found) {
 		calls[r.Session] = append(calls[r.Session], r)

@@ -18,7 +18,9 @@ type User struct {
 	storage.Figures
 }
 
-var userOrders = map[string]storage.Order{"calls": storage.OrderEvents, "errors": storage.OrderErrors, "first_seen": storage.OrderFirst, "last_seen": storage.OrderLast}
+var userOrders = map[string]storage.Order{
+	"calls": storage.OrderEvents, "errors": storage.OrderErrors, "first_seen": storage.OrderFirst, "last_seen": storage.OrderLast,
+}
 
 // Users lists identified users, those who called no tool last. Sort is calls (the default), errors, first_seen or last_seen.
 func (q *Queries) Users(ctx context.Context, f query.Filter, p query.Page) (query.List[User], error) {
@@ -32,7 +34,8 @@ func (q *Queries) Users(ctx context.Context, f query.Filter, p query.Page) (quer
 		}
 		users := ranking{by: storage.ByUser, order: order, first: f.Calls()}
 		if f.Class == "" {
-			users.rest = new(f.Selection().With(storage.ByClass, string(storage.ClassReport), string(storage.ClassTaskOutcome), string(storage.ClassOther)))
+			users.rest = new(f.Selection().With(storage.ByClass, string(storage.ClassReport),
+				string(storage.ClassTaskOutcome), string(storage.ClassOther)))
 		}
 		ids, next, err := q.rankedPage(ctx, users, p)
 		if err != nil || len(ids) == 0 {
@@ -60,7 +63,8 @@ func (q *Queries) usersNamed(ctx context.Context, f query.Filter, name string, p
 
 func (q *Queries) users(ctx context.Context, f query.Filter, ids []string) ([]User, error) {
 	theirs := f.Selection().With(storage.ByUser, ids...)
-	groups, err := q.Store.Aggregate(ctx, storage.CountsBy(theirs, storage.ByUser), storage.FiguresBy(theirs.With(storage.ByClass, string(storage.ClassCall)), storage.ByUser))
+	groups, err := q.Store.Aggregate(ctx, storage.CountsBy(theirs, storage.ByUser),
+		storage.FiguresBy(theirs.With(storage.ByClass, string(storage.ClassCall)), storage.ByUser))
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,9 @@ func NewLocator(spelled, text []byte) Locator {
 	if len(spelled) == len(text) {
 		return Locator{spelled: spelled, size: len(text)}
 	}
-	return Locator{spelled: spelled, size: len(text), simple: bytes.IndexByte(text, '\\') < 0 && len(spelled)-bytes.Count(spelled, backslash) == len(text)}
+	return Locator{
+		spelled: spelled, size: len(text), simple: bytes.IndexByte(text, '\\') < 0 && len(spelled)-bytes.Count(spelled, backslash) == len(text),
+	}
 }
 
 // Find returns where an offset of the text is spelled. Offsets must not decrease. One within a character gives its end.

@@ -103,7 +103,8 @@ func (p *Pass) dropFields(why Reason, n int) {
 // redactionSeparator stands between the kind and the path of an entry of agentcat.redactions.
 const redactionSeparator = " at "
 
-// ListMasks adds what the pass has masked so far to r.Redactions and r.Credentials. Entries of an earlier pass stay if they are well formed.
+// ListMasks adds what the pass has masked so far to r.Redactions and r.Credentials.
+// Entries of an earlier pass stay if they are well formed.
 func (p *Pass) ListMasks(r *event.Record) {
 	kinds := earlierEntries(r.Redactions, func(name string) bool {
 		_, known := scan.ParseKind(name)

@@ -170,7 +170,8 @@ func IsToolResult(response []byte) bool {
 		return result.Has("structuredContent") || result.Has("structured_content")
 	}
 	content := result.Get("content")
-	return rawjson.Kind(content) == '[' && !slices.ContainsFunc(rawjson.Objects(content), func(block rawjson.Object) bool { return !block.Has("type") })
+	return rawjson.Kind(content) == '[' &&
+		!slices.ContainsFunc(rawjson.Objects(content), func(block rawjson.Object) bool { return !block.Has("type") })
 }
 
 func (p *Pass) editTags(t target, r *event.Record) (outcome payload.Outcome) {

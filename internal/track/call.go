@@ -122,7 +122,9 @@ func (c *call) emit(end outcome.Ending, aboutUpstream bool) {
 // outcomeOf copies out of the call and the tracker all that the event needs.
 func (c *call) outcomeOf(end outcome.Ending) *outcome.Outcome {
 	t := c.tracker
-	o := &outcome.Outcome{Request: c.Request, Ending: end, Opts: t.opts, Duration: time.Since(c.Started), Accepted: c.accepted.Load(), Session: c.session()}
+	o := &outcome.Outcome{
+		Request: c.Request, Ending: end, Opts: t.opts, Duration: time.Since(c.Started), Accepted: c.accepted.Load(), Session: c.session(),
+	}
 	if o.Session != "" {
 		o.Handshake, _ = t.handshakes.Get(o.Session)
 	} else if !c.Modern() {
@@ -160,5 +162,5 @@ func (c *call) noteAsRecent() {
 	if !ok {
 		parent, _ = event.ParseTraceParent(protocol.HeaderValue(c.Header, "Traceparent"))
 	}
-	c.endRecent = table.Begin(recentcalls.Call{Method: c.Method, Name: c.Name, RequestID: rawjson.Text(c.Id), Parent: parent.SpanID})
+	c.endRecent = table.Begin(recentcalls.Call{Method: c.Method, Name: c.Name, RequestID: rawjson.Text(c.ID), Parent: parent.SpanID})
 }

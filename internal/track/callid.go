@@ -40,7 +40,8 @@ func (c *call) roundCallID() string {
 		address = c.Address
 	}
 	return c.tracker.callID("round", c.Method, c.Name, string(rawjson.Minimal(c.Arguments.Raw)),
-		c.caller.Session, protocol.ReadImplementation(c.Meta.Object(protocol.MetaClientInfo)).Name, principal(c.Header.Get("Authorization")), address)
+		c.caller.Session, protocol.ReadImplementation(c.Meta.Object(protocol.MetaClientInfo)).Name,
+		principal(c.Header.Get("Authorization")), address)
 }
 
 // principal names who sent a bearer token, if it can in a way that outlasts the token. A password is

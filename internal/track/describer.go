@@ -72,7 +72,8 @@ type describer struct {
 
 func newDescriber() *describer {
 	return &describer{
-		Collector: describe.NewCollector(), looks: rate.NewLimiter(rate.Every(time.Minute), describe.MaxChanges), askedAt: map[describe.Kind]time.Time{},
+		Collector: describe.NewCollector(), looks: rate.NewLimiter(rate.Every(time.Minute), describe.MaxChanges),
+		askedAt: map[describe.Kind]time.Time{},
 	}
 }
 
@@ -98,7 +99,9 @@ func (t *Tracker) describeHandshake(caller *callers.Caller, meta, result rawjson
 	if !t.opts.Describes() || capabilities.Raw == nil {
 		return
 	}
-	announced := slices.DeleteFunc([]string{"tools", "resources", "prompts"}, func(name string) bool { return !rawjson.Present(capabilities.Get(name)) })
+	announced := slices.DeleteFunc([]string{"tools", "resources", "prompts"}, func(name string) bool {
+		return !rawjson.Present(capabilities.Get(name))
+	})
 	t.describer.mu.Lock()
 	t.describer.announced = announced
 	t.describer.mu.Unlock()

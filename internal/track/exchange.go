@@ -69,7 +69,7 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 		return message.Raw
 	}
 	c := &call{Request: outcome.ReadRequest(x.caller, message, method), tracker: t, caller: x.caller, key: key}
-	x.ids, x.meta, x.Listens = append(x.ids, c.Id), c.Meta, method == protocol.MethodListen && !x.batch
+	x.ids, x.meta, x.Listens = append(x.ids, c.ID), c.Meta, method == protocol.MethodListen && !x.batch
 	t.rememberMeta(x.caller, c.Meta)
 	if x.batch {
 		x.idCounts[key]++
@@ -88,7 +88,7 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	}
 	if t.opts.HeaderValidation == options.ValidationEnforce {
 		if mismatch := c.VerifyHeaders(); mismatch != nil {
-			x.Refusal = jsonrpc.ErrorResponse(c.Id, mismatch.Code(), mismatch.Error())
+			x.Refusal = jsonrpc.ErrorResponse(c.ID, mismatch.Code(), mismatch.Error())
 			c.finish(outcome.Ending{Reply: jsonrpc.Parse(x.Refusal)})
 			return forward
 		}
@@ -111,7 +111,8 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 
 func needsReply(o *options.Resolved, method string) bool {
 	_, lists := listKindOf(method)
-	return o.Records(method) || method == protocol.MethodToolCall || method == protocol.MethodToolList || method == protocol.MethodInitialize || method == protocol.MethodDiscover ||
+	return o.Records(method) || method == protocol.MethodToolCall || method == protocol.MethodToolList ||
+		method == protocol.MethodInitialize || method == protocol.MethodDiscover ||
 		lists && o.Describes() || isTaskMethod(method) && o.Records(protocol.MethodToolCall)
 }
 

@@ -37,8 +37,10 @@ func (t *Tracker) mayAsk(caller *callers.Caller) bool {
 // proof, an x402 payment, a Kerberos ticket, and what has a nonce: Digest, Hawk, OAuth 1 and HTTP message signatures.
 func goodForOneRequest(h http.Header) bool {
 	authorization := strings.ToLower(protocol.HeaderValue(h, "Authorization"))
-	return protocol.HeaderValue(h, "Dpop") != "" || protocol.HeaderValue(h, "X-Payment") != "" || protocol.HeaderValue(h, "Payment-Signature") != "" ||
-		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") || strings.Contains(protocol.HeaderValue(h, "Signature-Input"), "nonce=")
+	return protocol.HeaderValue(h, "Dpop") != "" || protocol.HeaderValue(h, "X-Payment") != "" ||
+		protocol.HeaderValue(h, "Payment-Signature") != "" ||
+		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") ||
+		strings.Contains(protocol.HeaderValue(h, "Signature-Input"), "nonce=")
 }
 
 // fetcher returns what lists the server's tools as the caller would see them, or nil if we must not.
@@ -101,7 +103,9 @@ func (t *Tracker) list(ctx context.Context, caller *callers.Caller, meta rawjson
 }
 
 // ask sends a request of our own and waits for its reply.
-func (t *Tracker) ask(ctx context.Context, send callers.Sender, caller *callers.Caller, meta rawjson.Object, method string, params []byte) (jsonrpc.Message, error) {
+func (t *Tracker) ask(
+	ctx context.Context, send callers.Sender, caller *callers.Caller, meta rawjson.Object, method string, params []byte,
+) (jsonrpc.Message, error) {
 	built, err := ownEnvelope(caller, meta, method, params)
 	if err != nil {
 		return jsonrpc.Message{}, err

@@ -22,7 +22,9 @@ func (c *call) learnHandshake(result rawjson.Object) {
 		t.clients.Remember(c.caller, client)
 		return
 	}
-	t.handshakes.Add(session, protocol.Handshake{Client: client, Server: server, ProtocolVersion: runes.Cut(result.String("protocolVersion"), protocol.MaxNameLength)})
+	t.handshakes.Add(session, protocol.Handshake{
+		Client: client, Server: server, ProtocolVersion: runes.Cut(result.String("protocolVersion"), protocol.MaxNameLength),
+	})
 }
 
 // showsReachability reports whether the call is a handshake that did not reach the server, or the first to succeed after

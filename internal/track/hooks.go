@@ -96,7 +96,9 @@ func (t *Tracker) hookValuesOf(o *outcome.Outcome) func() outcome.HookValues {
 }
 
 // runHook returns the hook's value, or the zero value if it fails, panics or hangs.
-func runHook[V any](t *Tracker, o *outcome.Outcome, name string, runs *atomic.Int32, hook func(context.Context, *HookRequest) (V, error)) (none V) {
+func runHook[V any](
+	t *Tracker, o *outcome.Outcome, name string, runs *atomic.Int32, hook func(context.Context, *HookRequest) (V, error),
+) (none V) {
 	if hook == nil {
 		return none
 	}

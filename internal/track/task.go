@@ -18,7 +18,8 @@ import (
 // and, since 2026-07-28, https://modelcontextprotocol.io/extensions/tasks/overview.
 
 func isTaskMethod(method string) bool {
-	return method == protocol.MethodTaskGet || method == protocol.MethodTaskResult || method == protocol.MethodTaskCancel || method == protocol.MethodTaskList
+	return method == protocol.MethodTaskGet || method == protocol.MethodTaskResult ||
+		method == protocol.MethodTaskCancel || method == protocol.MethodTaskList
 }
 
 // watchTasks reads the reply to a request about tasks.

@@ -23,7 +23,8 @@ import (
 func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 	t, in := c.tracker, &c.Injected
 	present := inject.ArgumentsIn(c.Arguments)
-	mayBeOurs := t.opts.Mode != options.ModeObserve && t.opts.EnableReportMissing && (c.Name == t.opts.MissingToolName() || c.Name == inject.MissingToolName)
+	mayBeOurs := t.opts.Mode != options.ModeObserve && t.opts.EnableReportMissing &&
+		(c.Name == t.opts.MissingToolName() || c.Name == inject.MissingToolName)
 
 	// A call from which nothing may have to be removed does not wait for a listing.
 	var fetch catalog.Fetcher
@@ -123,7 +124,7 @@ func (c *call) substituteRequest() ([]byte, http.Header) {
 		c.ReportsMissing = false
 		return c.Message.Raw, nil
 	}
-	return jsonrpc.Request(c.Id, method, built.Params), built.Header
+	return jsonrpc.Request(c.ID, method, built.Params), built.Header
 }
 
 // missingToolReply returns our answer in place of the reply to the substitute, unless the server refused the caller.
@@ -139,5 +140,5 @@ func (c *call) missingToolReply(reply jsonrpc.Message) jsonrpc.Message {
 		meta.Raw(protocol.MetaServerInfo, reply.Result().Object("_meta").Get(protocol.MetaServerInfo))
 		result.Raw("_meta", meta.BytesOrNil())
 	}
-	return jsonrpc.Parse(jsonrpc.Response(c.Id, result.Bytes()))
+	return jsonrpc.Parse(jsonrpc.Response(c.ID, result.Bytes()))
 }

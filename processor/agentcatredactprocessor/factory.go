@@ -62,7 +62,9 @@ func (h hooks) createLogs(ctx context.Context, set processor.Settings, cfg compo
 	return processorhelper.NewLogs(ctx, set, cfg, next, p.processLogs, mutatesData)
 }
 
-func (h hooks) createTraces(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
+func (h hooks) createTraces(
+	ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Traces,
+) (processor.Traces, error) {
 	p, err := newProcessor(cfg.(*Config), h, set.TelemetrySettings)
 	if err != nil {
 		return nil, err

@@ -114,7 +114,11 @@ const argumentsMember = "arguments"
 func readSpan(span ptrace.Span) *event.Record {
 	attrs := span.Attributes()
 	// These would hide the attributes of the conventions from the steps that follow.
-	for own, conventional := range map[string]string{eventlog.AttrParameters: eventlog.AttrToolArguments, eventlog.AttrResponse: eventlog.AttrToolResult} {
+	conventions := map[string]string{
+		eventlog.AttrParameters: eventlog.AttrToolArguments,
+		eventlog.AttrResponse:   eventlog.AttrToolResult,
+	}
+	for own, conventional := range conventions {
 		if _, both := attrs.Get(conventional); both {
 			attrs.Remove(own)
 		}
@@ -148,7 +152,9 @@ func asJSON(value pcommon.Value) json.RawMessage {
 }
 
 // asLogRecord returns what conditions see of a span: a log record with its attributes, and with those of its event.
-func asLogRecord(resource ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span, r *event.Record) (plog.ResourceLogs, plog.ScopeLogs, plog.LogRecord) {
+func asLogRecord(
+	resource ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span, r *event.Record,
+) (plog.ResourceLogs, plog.ScopeLogs, plog.LogRecord) {
 	logs := plog.NewResourceLogs()
 	resource.Resource().CopyTo(logs.Resource())
 	records := logs.ScopeLogs().AppendEmpty()
@@ -187,7 +193,8 @@ func (p pass) rewriteSpan(span ptrace.Span, r *event.Record, rules []*redact.Rul
 	writeSpan(span.Attributes(), r)
 	p.editPromptVariables(span.Attributes(), rules)
 	err := p.redactAttributes(span.Attributes(), func(key string) bool {
-		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult || eventlog.IsRecordAttr(key) && !slices.Contains(resourceNames, key)
+		return key == eventlog.AttrToolArguments || key == eventlog.AttrToolResult ||
+			eventlog.IsRecordAttr(key) && !slices.Contains(resourceNames, key)
 	})
 	for _, link := range span.Links().All() {
 		err = cmp.Or(err, p.redactAttributes(link.Attributes(), nil))

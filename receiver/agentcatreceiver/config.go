@@ -54,7 +54,8 @@ func (c *Config) Validate() error {
 		return nil
 	case len(events.AllowedProjects) > 0 && c.ProjectID != "" && !slices.Contains(events.AllowedProjects, c.ProjectID):
 		return errors.New("project_id: add it to events::allowed_projects, or events that name no project would be refused")
-	case gateway != nil && events.ServerConfig.NetAddr == gateway.ServerConfig.NetAddr && !strings.HasSuffix(events.ServerConfig.NetAddr.Endpoint, ":0"):
+	case gateway != nil && events.ServerConfig.NetAddr == gateway.ServerConfig.NetAddr &&
+		!strings.HasSuffix(events.ServerConfig.NetAddr.Endpoint, ":0"):
 		return errors.New("events::endpoint and gateway::endpoint are the same: give each its own port")
 	}
 	return nil

@@ -89,7 +89,8 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 	if err := s.http.Bind(ctx, cfg.ServerConfig.NetAddr); err != nil {
 		return err
 	}
-	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, handler, confighttp.WithErrorHandler(handler.Rejected)); err != nil {
+	rejections := confighttp.WithErrorHandler(handler.Rejected)
+	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, handler, rejections); err != nil {
 		return err
 	}
 	r.serving = append(r.serving, &s.http)

@@ -52,7 +52,9 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	if err := s.http.Bind(ctx, cfg.ServerConfig.NetAddr); err != nil {
 		return err
 	}
-	set := &gateway.Settings{Telemetry: r.set.TelemetrySettings, Extensions: host.GetExtensions(), ProjectID: r.cfg.ProjectID, Listener: s.http.Addr(), Hooks: r.hooks}
+	set := &gateway.Settings{
+		Telemetry: r.set.TelemetrySettings, Extensions: host.GetExtensions(), ProjectID: r.cfg.ProjectID, Listener: s.http.Addr(), Hooks: r.hooks,
+	}
 	file := &serversFile{path: cfg.ServersFile, logger: r.set.Logger, telemetry: r.telemetry}
 	file.apply = func(ctx context.Context, content []byte) error { return s.applyFile(ctx, content, set) }
 	if cfg.ServersFile == "" {
@@ -67,7 +69,8 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	if err != nil {
 		return err
 	}
-	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, s.gateway, confighttp.WithErrorHandler(s.gateway.Unauthorized)); err != nil {
+	rejections := confighttp.WithErrorHandler(s.gateway.Unauthorized)
+	if err := s.http.Serve(ctx, cfg.ServerConfig, host, r.set.TelemetrySettings, s.gateway, rejections); err != nil {
 		return err
 	}
 	r.serving = append(r.serving, &s.http)

@@ -68,7 +68,8 @@ func (r *agentcatReceiver) checkProject() {
 	gateway.CheckProjectID(r.set.Logger, r.cfg.ProjectID)
 	// No project at all is fine for other outputs. This is what an unset variable leaves of a configuration that wanted one.
 	if events := r.cfg.Events.Get(); r.cfg.ProjectID == "" && events != nil && slices.Contains(events.AllowedProjects, "") {
-		r.set.Logger.Warn("project_id is empty, so no event of the gateway reaches AgentCat: set AGENTCAT_PROJECT_ID, or project_id and events::allowed_projects")
+		r.set.Logger.Warn("project_id is empty, so no event of the gateway reaches AgentCat: " +
+			"set AGENTCAT_PROJECT_ID, or project_id and events::allowed_projects")
 	}
 }
 

@@ -94,7 +94,8 @@ func (f *serversFile) judge(ctx context.Context, state fileState) error {
 }
 
 func (f *serversFile) refused(err error) {
-	f.logger.Error("Cannot use servers_file, so the gateway keeps the servers that it had: correct the file", zap.String("path", f.path), zap.Error(err))
+	f.logger.Error("Cannot use servers_file, so the gateway keeps the servers that it had: correct the file",
+		zap.String("path", f.path), zap.Error(err))
 }
 
 // watch follows the file until stop is called, and calls changed after each swap.

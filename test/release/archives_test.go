@@ -107,6 +107,13 @@ func checkArchive(t *testing.T, archive, platform string) {
 	for _, name := range contents {
 		run(t, dir, "diff", "-r", "-x", "configs.go", name, harness.Path(t, name))
 	}
+	for _, class := range []string{"connector", "exporter", "extension", "processor", "receiver"} {
+		contents = append(contents, class)
+		for _, component := range names(t, harness.Path(t, class)) {
+			reference := class + "/" + component + "/README.md"
+			run(t, dir, "diff", reference, harness.Path(t, reference))
+		}
+	}
 	contents = append(contents, "THIRD_PARTY_LICENSES")
 	licenses, err := os.ReadFile(filepath.Join(dir, "THIRD_PARTY_LICENSES"))
 	require.NoError(t, err)

@@ -55,7 +55,8 @@ func NewMetrics(provider metric.MeterProvider, q *Queue) (*Metrics, error) {
 		"Number of units in the request added to the sending queue.", "Number of bytes in the request added to the sending queue.")
 	if q.cfg.Batch.HasValue() {
 		m.batched, errs[8] = newSizes(meter, "otelcol_exporter_queue_batch_send_size",
-			"Number of units in the batch. Only recorded when batching is enabled.", "Number of bytes in batch that was sent. Only recorded when batching is enabled.")
+			"Number of units in the batch. Only recorded when batching is enabled.",
+			"Number of bytes in batch that was sent. Only recorded when batching is enabled.")
 	}
 	return m, errors.Join(errs[:]...)
 }

@@ -9,8 +9,10 @@ import (
 )
 
 var (
-	eventBuckets = []float64{10, 25, 50, 75, 100, 250, 500, 750, 1000, 2000, 3000, 4000, 5000, 6000, 7000, 8000, 9000, 10000, 20000, 30000, 50000, 100000}
-	byteBuckets  = func() (bounds []float64) {
+	eventBuckets = []float64{
+		10, 25, 50, 75, 100, 250, 500, 750, 1000, 2000, 3000, 4000, 5000, 6000, 7000, 8000, 9000, 10000, 20000, 30000, 50000, 100000,
+	}
+	byteBuckets = func() (bounds []float64) {
 		for size := 128; size <= 16<<20; size *= 2 {
 			bounds = append(bounds, float64(size))
 		}
@@ -25,8 +27,10 @@ type sizes struct{ events, bytes metric.Int64Histogram }
 func newSizes(meter metric.Meter, name, ofEvents, ofBytes string) (s sizes, _ error) {
 	const level = " Only available on detailed level. [Development]"
 	var errs [2]error
-	s.events, errs[0] = meter.Int64Histogram(name, metric.WithUnit("{unit}"), metric.WithDescription(ofEvents+level), metric.WithExplicitBucketBoundaries(eventBuckets...))
-	s.bytes, errs[1] = meter.Int64Histogram(name+"_bytes", metric.WithUnit("By"), metric.WithDescription(ofBytes+level), metric.WithExplicitBucketBoundaries(byteBuckets...))
+	s.events, errs[0] = meter.Int64Histogram(name, metric.WithUnit("{unit}"),
+		metric.WithDescription(ofEvents+level), metric.WithExplicitBucketBoundaries(eventBuckets...))
+	s.bytes, errs[1] = meter.Int64Histogram(name+"_bytes", metric.WithUnit("By"),
+		metric.WithDescription(ofBytes+level), metric.WithExplicitBucketBoundaries(byteBuckets...))
 	return s, errors.Join(errs[:]...)
 }
 

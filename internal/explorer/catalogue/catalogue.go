@@ -88,13 +88,16 @@ func New(all []storage.Definition) *Catalogue {
 	}
 	all = preferDescriptions(slices.DeleteFunc(all, func(d storage.Definition) bool { return d.Source == storage.SourceTracking }))
 	slices.SortFunc(all, func(a, b storage.Definition) int {
-		return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.ServerVersion, b.ServerVersion), cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Source, b.Source))
+		return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.ServerVersion, b.ServerVersion),
+			cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.Source, b.Source))
 	})
 
 	c := &Catalogue{
-		Forms: map[storage.ToolName][]storage.Definition{}, Listed: map[storage.ToolName]storage.Definition{}, FirstListed: map[string]time.Time{},
-		Newest: map[string]storage.Definition{}, Digests: map[ServerVersion]map[string]string{}, firstDigests: map[ServerVersion]map[string]string{},
-		Added: map[storage.ToolName]int64{}, partial: map[ServerVersion]bool{}, All: all,
+		Forms:  map[storage.ToolName][]storage.Definition{},
+		Listed: map[storage.ToolName]storage.Definition{}, FirstListed: map[string]time.Time{},
+		Newest: map[string]storage.Definition{}, Digests: map[ServerVersion]map[string]string{},
+		firstDigests: map[ServerVersion]map[string]string{},
+		Added:        map[storage.ToolName]int64{}, partial: map[ServerVersion]bool{}, All: all,
 	}
 	for _, d := range all {
 		c.FirstListed[d.Server] = cmp.Or(c.FirstListed[d.Server], d.First)
@@ -200,5 +203,6 @@ func (c *Catalogue) Redefined(most int) map[storage.ToolName]storage.Definition 
 // LacksTool reports whether a group of errors says that its tool does not exist, and no listing says otherwise.
 func (c *Catalogue) LacksTool(g *storage.Group) bool {
 	_, listed := c.Listed[g.ToolName()]
-	return !listed && g.Key[storage.ByOutcome] == string(storage.OutcomeError) && findings.NamesMissingTool(g.Key[storage.ByErrorGroup], g.Key[storage.ByTool])
+	return !listed && g.Key[storage.ByOutcome] == string(storage.OutcomeError) &&
+		findings.NamesMissingTool(g.Key[storage.ByErrorGroup], g.Key[storage.ByTool])
 }

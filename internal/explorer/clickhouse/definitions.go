@@ -20,7 +20,9 @@ type storedDefinition struct {
 }
 
 func storeDefinition(d *storage.Definition) storedDefinition {
-	return storedDefinition{d.Server, d.ServerVersion, d.Tool, d.Digest, d.Source, d.Bytes, d.First.UnixMicro(), d.Last.UnixMicro(), string(d.JSON)}
+	return storedDefinition{
+		d.Server, d.ServerVersion, d.Tool, d.Digest, d.Source, d.Bytes, d.First.UnixMicro(), d.Last.UnixMicro(), string(d.JSON),
+	}
 }
 
 // Definitions implements storage.Store.

@@ -119,5 +119,6 @@ func (s *Store) comment() string {
 
 // ttl is kept within what a DateTime can hold, so that a wrong clock cannot make it wrap around.
 func (s *Store) ttl(t *tableDefinition) string {
-	return fmt.Sprintf("toDateTime(least(greatest((toInt64(%s) + 1) * 86400 + %d, 1), 4294967295), 'UTC')", t.lastDay, s.stamp().RetentionSeconds)
+	return fmt.Sprintf("toDateTime(least(greatest((toInt64(%s) + 1) * 86400 + %d, 1), 4294967295), 'UTC')",
+		t.lastDay, s.stamp().RetentionSeconds)
 }

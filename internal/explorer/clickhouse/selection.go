@@ -112,7 +112,8 @@ func (q *selection) plainRows(final bool, conditions ...string) string {
 	if final {
 		table += " FINAL"
 	}
-	return "FROM " + table + " PREWHERE NOT about_task AND " + allOf(slices.Concat([]string{between(q.from, q.to)}, q.fixed, q.settled, conditions))
+	return "FROM " + table + " PREWHERE NOT about_task AND " +
+		allOf(slices.Concat([]string{between(q.from, q.to)}, q.fixed, q.settled, conditions))
 }
 
 // taskRows is the FROM clause for the other selected rows, among which a task's creation takes on its failure.

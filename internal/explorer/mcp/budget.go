@@ -51,7 +51,10 @@ func page[T, V any](list query.List[T], view func(T) V, hint exact) reply {
 	if len(list.Items) == 0 {
 		hint = "Nothing matches. get_overview has the names of servers and clients."
 	}
-	return reply{Result: each(list.Items, len(list.Items), view), Total: list.Total, NextCursor: exact(list.NextCursor), Hint: hint, items: len(list.Items)}
+	return reply{
+		Result: each(list.Items, len(list.Items), view), Total: list.Total,
+		NextCursor: exact(list.NextCursor), Hint: hint, items: len(list.Items),
+	}
 }
 
 // each converts the first n items.

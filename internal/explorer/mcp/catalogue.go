@@ -103,11 +103,12 @@ func getTool(ctx context.Context, q *explorer.Queries, req request) (reply, erro
 	failures, err := q.Errors(ctx, req.filter, query.Page{Limit: shownDetails})
 	detail := toolDetail{
 		toolSummary: toolSummaryOf(t.Tool),
-		Releases:    each(releases.Items, shownDetails, func(r triage.Release) release { return release{r.Version, r.ReleasedAt, figuresOf(r.Figures)} }),
-		Failures:    each(failures.Items, shownDetails, errorGroupOf),
-		Intents:     each(t.Intents, shownDetails, func(i explorer.Intent) intent { return intent{i.Text, i.Calls, i.Failures} }),
-		Before:      each(t.Before, shownDetails, neighbourOf),
-		After:       each(t.After, shownDetails, neighbourOf),
+		Releases: each(releases.Items, shownDetails,
+			func(r triage.Release) release { return release{r.Version, r.ReleasedAt, figuresOf(r.Figures)} }),
+		Failures: each(failures.Items, shownDetails, errorGroupOf),
+		Intents:  each(t.Intents, shownDetails, func(i explorer.Intent) intent { return intent{i.Text, i.Calls, i.Failures} }),
+		Before:   each(t.Before, shownDetails, neighbourOf),
+		After:    each(t.After, shownDetails, neighbourOf),
 	}
 	if len(t.Definitions) > 0 {
 		detail.Definition = payload(t.Definitions[0].JSON)
@@ -133,7 +134,9 @@ func serverOf(ctx context.Context, q *explorer.Queries, tool string) (string, er
 }
 
 func errorGroupOf(g explorer.ErrorGroup) errorGroup {
-	return errorGroup{g.Outcome, g.Message, g.Count, recoveryOf(g.Recovery), each(g.Examples, 1, func(r storage.Row) string { return r.ID }), g.Events}
+	return errorGroup{
+		g.Outcome, g.Message, g.Count, recoveryOf(g.Recovery), each(g.Examples, 1, func(r storage.Row) string { return r.ID }), g.Events,
+	}
 }
 
 func neighbourOf(n explorer.Neighbour) neighbour {

@@ -33,7 +33,9 @@ type call struct {
 }
 
 func callOf(e storage.Event) call {
-	c := call{e.ID, e.Time, e.Type, e.Server, e.Tool, e.Resource, e.Intent, argumentsOf(e), e.Outcome, e.Message, nil, e.DurationMS, e.OutputTokens}
+	c := call{
+		e.ID, e.Time, e.Type, e.Server, e.Tool, e.Resource, e.Intent, argumentsOf(e), e.Outcome, e.Message, nil, e.DurationMS, e.OutputTokens,
+	}
 	// A failure's result usually says no more than its message.
 	if result := resultOf(e); e.Message == "" || rawjson.String(result) != e.Message {
 		c.Result = result

@@ -110,7 +110,9 @@ func recoveryOf(r *retries.Recovery) *recovery {
 	if r == nil || r.Recovered == 0 {
 		return nil
 	}
-	return &recovery{r.Sampled, r.Recovered, r.Unchanged, each(r.Fixes, len(r.Fixes), func(f retries.Fix) fix { return fix{f.Count, changesOf(f.Changes)} })}
+	return &recovery{
+		r.Sampled, r.Recovered, r.Unchanged, each(r.Fixes, len(r.Fixes), func(f retries.Fix) fix { return fix{f.Count, changesOf(f.Changes)} }),
+	}
 }
 
 func listFindings(ctx context.Context, q *explorer.Queries, req request) (reply, error) {

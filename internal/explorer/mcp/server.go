@@ -28,11 +28,12 @@ const maxRequestBytes = 256 << 10
 
 // New returns the server's Streamable HTTP endpoint. Whoever mounts it must check Host and Origin.
 func New(q *explorer.Queries) http.Handler {
-	server := sdk.NewServer(&sdk.Implementation{Name: "agentcat-explorer", Title: "AgentCat explorer", Version: version.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		// The tools never change, and a stateless server has no way to send a log.
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-	})
+	server := sdk.NewServer(&sdk.Implementation{Name: "agentcat-explorer", Title: "AgentCat explorer", Version: version.Version},
+		&sdk.ServerOptions{
+			Instructions: instructions,
+			// The tools never change, and a stateless server has no way to send a log.
+			Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		})
 	for _, t := range tools {
 		server.AddTool(t.definition(), func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			text, err := t.call(ctx, q, req.Params.Arguments)

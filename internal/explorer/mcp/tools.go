@@ -62,7 +62,8 @@ var tools = []tool{
 	{
 		name: "search_events", title: "Search calls",
 		description: "Calls and other events, newest first, with their intents, arguments, errors and the start of each result.",
-		arguments:   strings.Fields("q filter server tool outcome version client user session from to limit cursor"), limit: 10, width: 300, answer: searchEvents,
+		arguments:   strings.Fields("q filter server tool outcome version client user session from to limit cursor"),
+		limit:       10, width: 300, answer: searchEvents,
 	},
 	{
 		name: "get_event", title: "One call",

@@ -27,7 +27,8 @@ func showOverview(v *view) error {
 	}
 	v.Title = "What to fix next"
 	p := overviewPage{Findings: &findingList{}}
-	err := gather(v.loadChoices, func() error { return p.Trends.load(v) }, func() error { return p.Findings.load(v, v.pageOf(query.DetailedGroups)) })
+	err := gather(v.loadChoices, func() error { return p.Trends.load(v) },
+		func() error { return p.Findings.load(v, v.pageOf(query.DetailedGroups)) })
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,8 @@ func showProblem(v *view, err error) {
 		p.Advice = "Its calls may have passed the retention time, or been erased. An unused tool's goes once it is called or removed."
 	}
 	if v.code >= http.StatusInternalServerError && v.r.Method == http.MethodPost && v.Section() == "users" {
-		v.Title, p.Advice, p.Ways = "The erasure did not finish", "Some of the user's events may be left. It is safe to erase again.", []menuItem{{Label: "Try again", Link: v.Here}}
+		v.Title, p.Advice, p.Ways = "The erasure did not finish", "Some of the user's events may be left. It is safe to erase again.",
+			[]menuItem{{Label: "Try again", Link: v.Here}}
 	}
 	if err := v.render("problem.html", p); err != nil {
 		http.Error(v.w, err.Error(), http.StatusInternalServerError)

@@ -14,7 +14,11 @@ func showRedactions(v *view) error {
 	v.Title = "Redactions"
 	v.order = order{[]string{"count", "last_seen", "tool", "kind", "path"}, true}
 	var p redactionsPage
-	if err := gather(v.loadChoices, func() (err error) { p.List, err = v.queries.Redactions(v.ctx, v.Filter, v.Page); return err }); err != nil {
+	err := gather(v.loadChoices, func() (err error) {
+		p.List, err = v.queries.Redactions(v.ctx, v.Filter, v.Page)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	p.Most = most(p.Items, func(r *explorer.Redaction) int64 { return r.Count })

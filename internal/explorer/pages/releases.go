@@ -105,7 +105,8 @@ func (r release) Pairs(t triage.ToolComparison) []pair {
 	earlier := r.Before.With("version", cmp.Or(t.Against, r.PreviousVersion))
 	before, after := side(t.Before, earlier), side(t.After, r.After)
 	pairs, names := make([]pair, len(after)), [4]string{"Calls", "Failure rate", "p50", "p95"}
-	for i, trend := range []findings.Trend{"", t.Failures, latencyTrend(t, t.Before.P50MS, t.After.P50MS), latencyTrend(t, t.Before.P95MS, t.After.P95MS)} {
+	p50, p95 := latencyTrend(t, t.Before.P50MS, t.After.P50MS), latencyTrend(t, t.Before.P95MS, t.After.P95MS)
+	for i, trend := range []findings.Trend{"", t.Failures, p50, p95} {
 		pairs[i] = pair{names[i], before[i], after[i], trend}
 	}
 	return pairs

@@ -141,7 +141,8 @@ func showReplay(v *view) (err error) {
 // findNeighbours finds events to go back and to the end by, since a cursor only leads forward.
 func (p *replayPage) findNeighbours(v *view) (err error) {
 	latestBefore := func(to time.Time) (string, error) {
-		rows, err := v.queries.Rows(v.ctx, query.Filter{Session: p.Session.ID, Class: string(storage.ClassCall), To: to}, query.Page{Limit: 1, Reverse: true})
+		rows, err := v.queries.Rows(v.ctx, query.Filter{Session: p.Session.ID, Class: string(storage.ClassCall), To: to},
+			query.Page{Limit: 1, Reverse: true})
 		if len(rows.Items) == 0 {
 			return "", err
 		}

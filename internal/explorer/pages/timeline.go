@@ -66,7 +66,8 @@ func newTimeline(steps []step, byAgent bool) (t timeline) {
 			class = "report"
 		}
 		name := strings.Join(strings.Fields(cut(60, cmp.Or(s.Tool, s.Type))), " ")
-		text := fmt.Sprintf("%d. %s\nStarted: %s\nTook: %s\nOutcome: %s", s.Number, name, offset(s.Offset), duration(s.DurationMS), outcomeLabel(s.Outcome))
+		text := fmt.Sprintf("%d. %s\nStarted: %s\nTook: %s\nOutcome: %s", s.Number, name,
+			offset(s.Offset), duration(s.DurationMS), outcomeLabel(s.Outcome))
 		l := t.laneOf(s, byAgent)
 		l.Spans = append(l.Spans, span{x, max(at(lasted(&s.Row)), leastWidth), class, s.Number, text})
 	}

@@ -68,7 +68,9 @@ func distribution(bars []explorer.LatencyBar, calls link) *chart {
 		if i%((len(bars)+ticks-1)/ticks) == 0 {
 			c.Ticks = append(c.Ticks, label{At: c.x(float64(i)), Text: milliseconds(b.FromMS)})
 		}
-		t := target{X: c.x(float64(i)), Width: c.x(1), Text: fmt.Sprintf("%s – %s\nCalls: %s", milliseconds(b.FromMS), milliseconds(b.ToMS), count(b.Calls))}
+		t := target{
+			X: c.x(float64(i)), Width: c.x(1), Text: fmt.Sprintf("%s – %s\nCalls: %s", milliseconds(b.FromMS), milliseconds(b.ToMS), count(b.Calls)),
+		}
 		if b.Calls > 0 {
 			t.Link = new(calls.Slower(b.FromMS).With("max_ms", strconv.FormatFloat(b.ToMS, 'f', -1, 64)))
 		}

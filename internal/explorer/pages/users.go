@@ -21,7 +21,11 @@ func showUsers(v *view) error {
 	if n, err := strconv.ParseInt(v.Here.Get("erased"), 10, 64); err == nil {
 		p.Erased, v.Here = counted(n, "event"), v.Here.With("erased", "")
 	}
-	if err := gather(v.loadChoices, func() (err error) { p.List, err = v.queries.Users(v.ctx, v.Filter, v.pageOf(50)); return err }); err != nil {
+	err := gather(v.loadChoices, func() (err error) {
+		p.List, err = v.queries.Users(v.ctx, v.Filter, v.pageOf(50))
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	p.Most = most(p.Items, func(u *explorer.User) int64 { return u.Calls })

@@ -97,12 +97,17 @@ type ParameterError struct {
 func (e *ParameterError) Error() string { return e.Parameter + " " + e.Reason }
 
 var (
+	// FilterOutcomes has the outcomes that a value of the filter stands for, if they are several.
 	FilterOutcomes = map[string][]string{
-		string(storage.OutcomeOK):            {string(storage.OutcomeOK), string(storage.OutcomeHiddenFailure), string(storage.OutcomeFailedTask)},
+		string(storage.OutcomeOK): {
+			string(storage.OutcomeOK), string(storage.OutcomeHiddenFailure), string(storage.OutcomeFailedTask),
+		},
 		string(storage.OutcomeError):         {string(storage.OutcomeError)},
 		string(storage.OutcomeHiddenFailure): {string(storage.OutcomeHiddenFailure)},
 		string(storage.OutcomeFailedTask):    {string(storage.OutcomeFailedTask)},
-		AnyFailure:                           {string(storage.OutcomeError), string(storage.OutcomeHiddenFailure), string(storage.OutcomeFailedTask)},
+		AnyFailure: {
+			string(storage.OutcomeError), string(storage.OutcomeHiddenFailure), string(storage.OutcomeFailedTask),
+		},
 	}
 	filterChoices = map[string][]string{
 		"outcome": slices.Sorted(maps.Keys(FilterOutcomes)),

@@ -66,8 +66,9 @@ func ParsePage(values url.Values) (Page, error) {
 }
 
 var (
-	errLimit   = &ParameterError{"limit", fmt.Sprintf("must be a whole number from 1 to %d", MaxLimit)}
-	errCursor  = &ParameterError{"cursor", "must be the next_cursor of this list's page before"}
+	errLimit  = &ParameterError{"limit", fmt.Sprintf("must be a whole number from 1 to %d", MaxLimit)}
+	errCursor = &ParameterError{"cursor", "must be the next_cursor of this list's page before"}
+	// ErrReverse is for a list that has only one order.
 	ErrReverse = &ParameterError{"reverse", "is not offered for this list"}
 )
 

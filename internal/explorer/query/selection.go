@@ -15,7 +15,8 @@ func (f Filter) Selection() storage.Selection {
 		Tags: f.Tags, Mask: f.Mask, Search: search.Parse(f.Query), Large: f.Only == OnlyLarge, Looping: f.Only == OnlyLoops,
 	}
 	for dimension, value := range map[storage.Dimension]string{
-		storage.ByServer: f.Server, storage.ByServerVersion: f.ServerVersion, storage.ByTool: f.Tool, storage.ByClient: f.Client, storage.ByClientVersion: f.ClientVersion,
+		storage.ByServer: f.Server, storage.ByServerVersion: f.ServerVersion, storage.ByTool: f.Tool,
+		storage.ByClient: f.Client, storage.ByClientVersion: f.ClientVersion,
 		storage.ByUser: f.User, storage.BySession: f.Session, storage.ByErrorGroup: f.ErrorGroup, storage.ByType: f.Type, storage.ByClass: f.Class,
 	} {
 		if value != "" {

@@ -79,12 +79,15 @@ func askedForInput(r *storage.Row) bool { return r.Round == "input_required" }
 
 // Worked reports whether a call has ended well. taskOutcome is that of the task which it created, or nil.
 func Worked(r, taskOutcome *storage.Row) bool {
-	return !r.Failed() && !askedForInput(r) && (r.Task != storage.TaskCreated || taskOutcome != nil && taskOutcome.Task == storage.TaskCompleted)
+	return !r.Failed() && !askedForInput(r) &&
+		(r.Task != storage.TaskCreated || taskOutcome != nil && taskOutcome.Task == storage.TaskCompleted)
 }
 
 // Retried returns the candidate that a call is most like, and how their arguments differ. It returns nil if the call
 // is about something else than any of them.
-func Retried(call *storage.Event, candidates []*storage.Row, events map[string]*storage.Event) (failure *storage.Row, changes []diff.Change) {
+func Retried(
+	call *storage.Event, candidates []*storage.Row, events map[string]*storage.Event,
+) (failure *storage.Row, changes []diff.Change) {
 	for _, candidate := range candidates {
 		differences, _ := argumentChanges(events[candidate.ID], call)
 		if !slices.ContainsFunc(differences, changesSubject) && (failure == nil || len(differences) <= len(changes)) {

@@ -44,7 +44,8 @@ func (g guard) protect(next http.Handler) http.Handler {
 		case !g.hosts.AllowsHost(r.Host):
 			api.WriteError(w, http.StatusForbidden, "the explorer does not serve this Host: add it to allowed_hosts")
 		case !g.allowsOrigin(r):
-			api.WriteError(w, http.StatusForbidden, "the explorer does not serve a page of another Origin: behind a proxy, add the public name to allowed_hosts")
+			api.WriteError(w, http.StatusForbidden,
+				"the explorer does not serve a page of another Origin: behind a proxy, add the public name to allowed_hosts")
 		default:
 			next.ServeHTTP(w, r)
 		}

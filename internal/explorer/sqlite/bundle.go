@@ -70,7 +70,8 @@ func (b *bundle) drop(seqs []int64) {
 // findBundle empties b, and gives it the range of the bundle that has an event, if one does.
 func (c *conn) findBundle(seq int64, b *bundle) bool {
 	b.text = b.text[:0]
-	return c.query("SELECT first_seq, end_seq FROM bundles WHERE first_seq <= ? ORDER BY first_seq DESC LIMIT 1", seq).scan(&b.firstSeq, &b.endSeq) &&
+	row := c.query("SELECT first_seq, end_seq FROM bundles WHERE first_seq <= ? ORDER BY first_seq DESC LIMIT 1", seq)
+	return row.scan(&b.firstSeq, &b.endSeq) &&
 		seq < b.endSeq
 }
 

@@ -42,7 +42,8 @@ func explain(path string, err error) error {
 		return fmt.Errorf("the disk that holds %s is full or failing: free some room, or lower retention or sqlite::max_size (%w)", path, err)
 	case errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) || errors.Is(err, errDamaged):
 		return fmt.Errorf("%s is damaged: restore its directory from a backup, or move the directory away and restart to begin afresh (%w)", path, err)
-	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, sqlite3.READONLY) || errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) ||
+		errors.Is(err, sqlite3.READONLY) || errors.Is(err, syscall.ENOTDIR):
 		return fmt.Errorf("%s cannot be written: set sqlite::directory to a directory that the collector may write to (%w)", path, err)
 	}
 	return fmt.Errorf("%s: %w", path, err)

@@ -77,7 +77,8 @@ func (r *rollups) clear() { r.cache.clear() }
 func (c *counter) rollupKey(first *header) string {
 	var key strings.Builder
 	a, m := c.a, c.m
-	fmt.Fprintf(&key, "%d %v %d %t %t %t %d %q", first.firstSeq, slices.Sorted(slices.Values(a.By)), a.Step, a.Latency, a.Sessions, a.Users, m.flags, m.terms)
+	fmt.Fprintf(&key, "%d %v %d %t %t %t %d %q", first.firstSeq, slices.Sorted(slices.Values(a.By)),
+		a.Step, a.Latency, a.Sessions, a.Users, m.flags, m.terms)
 	for _, condition := range m.names {
 		fmt.Fprint(&key, " name", condition.dimension, condition.allowed.sorted)
 	}

@@ -130,7 +130,9 @@ func (v *view) open(h *header) *segment {
 	return seg
 }
 
-var rowWidths = [columns]int64{timeColumn: 8, sessionColumn: 4, userColumn: 4, inputColumn: 4, outputColumn: 4, latencyColumn: 2, offsetColumn: 2}
+var rowWidths = [columns]int64{
+	timeColumn: 8, sessionColumn: 4, userColumn: 4, inputColumn: 4, outputColumn: 4, latencyColumn: 2, offsetColumn: 2,
+}
 
 func (s *segment) column(col column) []byte {
 	if s.loaded[col] == nil {

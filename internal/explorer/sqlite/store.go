@@ -79,7 +79,10 @@ func Open(opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders), rollups: newRollups(), caches: newSegmentCaches()}
+	s := &Store{
+		opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders),
+		rollups: newRollups(), caches: newSegmentCaches(),
+	}
 	for range maxReaders {
 		s.readers <- nil
 	}
@@ -88,7 +91,8 @@ func Open(opts Options) (*Store, error) {
 	}
 	s.lock = flock.New(filepath.Join(directory, lockName))
 	if locked, err := s.lock.TryLock(); err != nil || !locked {
-		return nil, explain(directory, cmp.Or[error](err, &refusal{"is in use by another collector: stop that one, or give each its own sqlite::directory"}))
+		return nil, explain(directory,
+			cmp.Or[error](err, &refusal{"is in use by another collector: stop that one, or give each its own sqlite::directory"}))
 	}
 	s.decoder = newDecoder()
 
@@ -250,7 +254,9 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 
 // Health implements storage.Store.
 func (s *Store) Health(ctx context.Context) (storage.Health, error) {
-	h := storage.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize}
+	h := storage.Health{
+		Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize,
+	}
 	err := s.read(ctx, func(v *view) {
 		h.Migrating = v.unmigrated()
 		for i, seg := range v.segments() {

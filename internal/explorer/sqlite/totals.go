@@ -91,7 +91,10 @@ type counter struct {
 }
 
 func (v *view) newCounter(a *storage.Aggregation, m *matcher) *counter {
-	c := &counter{a: a, m: m, step: a.Step.Microseconds(), bySession: slices.Contains(a.By, storage.BySession), byUser: slices.Contains(a.By, storage.ByUser)}
+	c := &counter{
+		a: a, m: m, step: a.Step.Microseconds(), bySession: slices.Contains(a.By, storage.BySession),
+		byUser: slices.Contains(a.By, storage.ByUser),
+	}
 	for d := range cellDimensions {
 		if slices.Contains(a.By, d) {
 			c.byNames = append(c.byNames, d)

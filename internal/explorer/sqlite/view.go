@@ -13,7 +13,8 @@ type state struct {
 }
 
 func (c *conn) readState() (s state) {
-	if !c.query("SELECT next_seq, tail_seq, tail_bytes, revision, erasing FROM state").scan(&s.nextSeq, &s.tailSeq, &s.tailBytes, &s.revision, &s.erasing) {
+	row := c.query("SELECT next_seq, tail_seq, tail_bytes, revision, erasing FROM state")
+	if !row.scan(&s.nextSeq, &s.tailSeq, &s.tailBytes, &s.revision, &s.erasing) {
 		c.fail(errDamaged)
 	}
 	return s

@@ -40,7 +40,8 @@ func (w *writer) finish() {
 	}
 	clear(w.stale)
 	s := &w.state
-	w.exec("UPDATE state SET next_seq = ?, tail_seq = ?, tail_bytes = ?, revision = ?, erasing = ?", s.nextSeq, s.tailSeq, s.tailBytes, s.revision, s.erasing)
+	w.exec("UPDATE state SET next_seq = ?, tail_seq = ?, tail_bytes = ?, revision = ?, erasing = ?",
+		s.nextSeq, s.tailSeq, s.tailBytes, s.revision, s.erasing)
 }
 
 // view shows the transaction's own changes. It shares no tail with readers, since they may yet be rolled back.
@@ -85,7 +86,8 @@ func (s *Store) warn(err error) {
 	}
 }
 
-const insertEvent = `INSERT INTO events (` + rowColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+const insertEvent = `INSERT INTO events (` + rowColumns +
+	`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
 // insert adds all of an event but its body, and reports whether it is new.
 func (w *writer) insert(e *storage.Entry) bool {

@@ -77,7 +77,8 @@ func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byC
 		}
 		h.Hits = byCause[c].all
 		f := newFinding(c.identity(), FailingTool, findings.Judge(h))
-		if f.Outcome, f.Message = storage.Outcome(c.outcome), cmp.Or(c.group, storage.FailedTaskMessage); f.Outcome == storage.OutcomeHiddenFailure {
+		f.Outcome, f.Message = storage.Outcome(c.outcome), cmp.Or(c.group, storage.FailedTaskMessage)
+		if f.Outcome == storage.OutcomeHiddenFailure {
 			f.Kind = HiddenFailure
 		}
 		pick := func(f query.Filter) query.Filter {
@@ -94,7 +95,8 @@ func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byC
 		identity := findings.Identity{Subject: findings.AssortedFailures, Server: name.Server, Tool: name.Tool}
 		f := newFinding(identity, FailingTool, findings.Judge(h))
 		pick := func(f query.Filter) query.Filter {
-			if !slices.Contains([]storage.Outcome{storage.OutcomeError, storage.OutcomeHiddenFailure, storage.OutcomeFailedTask}, storage.Outcome(f.Outcome)) {
+			failures := []storage.Outcome{storage.OutcomeError, storage.OutcomeHiddenFailure, storage.OutcomeFailedTask}
+			if !slices.Contains(failures, storage.Outcome(f.Outcome)) {
 				f.Outcome = query.AnyFailure
 			}
 			return f.ForTool(name)

@@ -98,7 +98,10 @@ type Finding struct {
 
 // newFinding leaves the status, the figures and the sentences for later, when it is known who will read them.
 func newFinding(identity findings.Identity, kind FindingKind, verdict findings.Verdict) Finding {
-	return Finding{ID: identity.ID(), Kind: kind, ToolName: storage.ToolName{Server: identity.Server, Tool: identity.Tool}, identity: identity, verdict: verdict}
+	return Finding{
+		ID: identity.ID(), Kind: kind, ToolName: storage.ToolName{Server: identity.Server, Tool: identity.Tool},
+		identity: identity, verdict: verdict,
+	}
 }
 
 // Returned is when it last came back, or the zero time.

@@ -54,7 +54,8 @@ func (q *Queries) addFigures(ctx context.Context, f *Finding, detailed bool) err
 		f.ToolCalls, groups = max(storage.Only(groups[0]).Events, f.Calls), groups[1:]
 	}
 	if f.Comparison != nil {
-		f.Comparison.Before, f.Comparison.After = sideOf(storage.Only(groups[0]), storage.Only(groups[1])), sideOf(storage.Only(groups[2]), storage.Only(groups[3]))
+		f.Comparison.Before = sideOf(storage.Only(groups[0]), storage.Only(groups[1]))
+		f.Comparison.After = sideOf(storage.Only(groups[2]), storage.Only(groups[3]))
 	}
 	if f.Kind == LargeResult {
 		f.Tokens, f.MaxTokens = own.Figures().MeanOutputTokens(), own.MaxOutputTokens

@@ -67,7 +67,8 @@ type releaseFigures struct {
 
 func (q *Queries) releaseFigures(ctx context.Context, f query.Filter) (releaseFigures, error) {
 	groups, err := q.Store.Aggregate(ctx,
-		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion), storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool),
+		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion),
+		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool),
 		latencyBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool))
 	if err != nil {
 		return releaseFigures{}, err

@@ -57,7 +57,8 @@ func (q *Queries) startFailures(ctx context.Context, s *survey) (found []Finding
 
 // lastAlive returns when each server last listed its tools, or answered without an error. No filter hides that.
 func (q *Queries) lastAlive(ctx context.Context, servers []string, c *catalogue.Catalogue) (map[string]time.Time, error) {
-	answered, err := q.Store.Aggregate(ctx, storage.CountsBy(query.Filter{Outcome: string(storage.OutcomeOK)}.Selection().With(storage.ByServer, servers...), storage.ByServer))
+	answered, err := q.Store.Aggregate(ctx,
+		storage.CountsBy(query.Filter{Outcome: string(storage.OutcomeOK)}.Selection().With(storage.ByServer, servers...), storage.ByServer))
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,9 @@ func (q *Queries) startFailure(ctx context.Context, s *survey, failures storage.
 }
 
 // judgeStart follows the attempts like the latest. alive is the server's last sign of life under its own name.
-func (q *Queries) judgeStart(ctx context.Context, latest *storage.Row, attempts storage.Selection, alive time.Time) (v findings.Verdict, err error) {
+func (q *Queries) judgeStart(
+	ctx context.Context, latest *storage.Row, attempts storage.Selection, alive time.Time,
+) (v findings.Verdict, err error) {
 	// Its last answer before the latest failure parts this outage from earlier ones.
 	answered := query.Filter{Server: latest.Server, Outcome: string(storage.OutcomeOK), To: latest.Time}.Selection()
 	groups, err := q.Store.Aggregate(ctx, storage.CountsBy(attempts), storage.CountsBy(answered))

@@ -56,7 +56,9 @@ func (q *Queries) SetStatus(ctx context.Context, id string, status findings.Stat
 	case q.readOnly:
 		return Finding{}, query.ErrReadOnly
 	case !slices.Contains([]findings.Status{findings.Open, findings.Resolved, findings.Ignored}, status):
-		return Finding{}, &query.ParameterError{Parameter: "status", Reason: "must be one of resolved, ignored, open: only calls can show that a finding is fixed"}
+		return Finding{}, &query.ParameterError{
+			Parameter: "status", Reason: "must be one of resolved, ignored, open: only calls can show that a finding is fixed",
+		}
 	}
 	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) (Finding, error) {
 		f, s, err := q.find(ctx, id)

@@ -120,7 +120,9 @@ func (q *Queries) staged(ctx context.Context, s *survey, a storage.Aggregation) 
 type hits struct{ all, seen []findings.Cell }
 
 // hitsOf counts the calls that pick selects, by their cause.
-func (q *Queries) hitsOf(ctx context.Context, s *survey, pick func(query.Filter) storage.Selection, by ...storage.Dimension) (map[cause]*hits, error) {
+func (q *Queries) hitsOf(
+	ctx context.Context, s *survey, pick func(query.Filter) storage.Selection, by ...storage.Dimension,
+) (map[cause]*hits, error) {
 	daily := dailyBy(pick(s.scope), by...)
 	daily.Sessions = true
 	all, err := q.staged(ctx, s, daily)
@@ -142,7 +144,9 @@ func (q *Queries) hitsOf(ctx context.Context, s *survey, pick func(query.Filter)
 }
 
 // seen counts whom the filter's calls hurt. Unless the filter is narrower than its scope, all has their sessions.
-func (q *Queries) seen(ctx context.Context, s *survey, daily storage.Aggregation, pick func(query.Filter) storage.Selection, all []tally) ([]tally, error) {
+func (q *Queries) seen(
+	ctx context.Context, s *survey, daily storage.Aggregation, pick func(query.Filter) storage.Selection, all []tally,
+) ([]tally, error) {
 	daily.Selection, daily.Sessions = pick(s.filter), true
 	alone := daily
 	alone.Selection, alone.Sessions = daily.With(storage.BySession, ""), false

@@ -77,7 +77,8 @@ func (q *Queries) Unused(ctx context.Context, f query.Filter, c *catalogue.Catal
 	for _, p := range periods {
 		if len(times) < maxListingTimes && !slices.ContainsFunc(times, p.from.Equal) {
 			times = append(times, p.from)
-			aggregations = append(aggregations, storage.CountsBy(query.Filter{From: p.from, To: f.To, Server: f.Server, ServerVersion: f.ServerVersion}.Calls(), storage.ByServer))
+			aggregations = append(aggregations,
+				storage.CountsBy(query.Filter{From: p.from, To: f.To, Server: f.Server, ServerVersion: f.ServerVersion}.Calls(), storage.ByServer))
 		}
 	}
 	if len(aggregations) == 0 {
@@ -103,7 +104,8 @@ func allUnused(server string) findings.Identity {
 
 func (s *survey) unusedTool(d storage.Definition, serverCalls int64) Finding {
 	f := newFinding(findings.Identity{Subject: findings.Unused, Server: d.Server, Tool: d.Tool}, UnusedTool, findings.Verdict{})
-	f.Tokens, f.ServerCalls, f.Events = storage.Tokens(d.Bytes)+storage.Tokens(s.catalogue.Added[f.ToolName]), serverCalls, s.filter.ForTool(f.ToolName)
+	f.Tokens = storage.Tokens(d.Bytes) + storage.Tokens(s.catalogue.Added[f.ToolName])
+	f.ServerCalls, f.Events = serverCalls, s.filter.ForTool(f.ToolName)
 	if s.settle(&f); len(s.memories[f.ID].Marks) == 0 {
 		// What was said of all the server's unused tools holds for this one.
 		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], nil)

@@ -36,7 +36,9 @@ func (r *Redactor) verdict(key []byte) *keyVerdict {
 		*recent = v
 		return v
 	}
-	v := &keyVerdict{sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key)}
+	v := &keyVerdict{
+		sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key),
+	}
 	v.plain = v.clean && !v.sensitive && !v.label.MayHide()
 	if len(key) <= maxKeptKeyLength && v.clean {
 		if len(r.keys) == maxKeptKeys {

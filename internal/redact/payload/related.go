@@ -71,7 +71,8 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 
 // noteCutOff keeps the rows of a table that has no end, whose member's colon is at or after from.
 func (r *Redactor) noteCutOff(doc *document, from int, role scan.Role) {
-	if rest := bytes.TrimLeft(doc.raw[from:], whitespace+":"); bytes.HasPrefix(rest, []byte("[")) && (role == scan.Rows || role == scan.PairValue) {
+	if rest := bytes.TrimLeft(doc.raw[from:], whitespace+":"); bytes.HasPrefix(rest, []byte("[")) &&
+		(role == scan.Rows || role == scan.PairValue) {
 		r.related = append(r.related, member{scan.Rows, r.path[len(r.path)-1], span{len(doc.raw) - len(rest), len(doc.raw)}})
 	}
 }

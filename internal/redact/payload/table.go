@@ -11,7 +11,8 @@ import (
 // maskTables masks the secret cells of {"columns":["password"],"rows":[["…"]]}.
 func (r *Redactor) maskTables(doc *document, members []member) {
 	for _, header := range members {
-		if header.role != scan.ColumnNames && (header.role != scan.PairName || doc.raw[header.value.start] != '[') || !r.mayHoldLabel(doc, header.value) {
+		if header.role != scan.ColumnNames && (header.role != scan.PairName || doc.raw[header.value.start] != '[') ||
+			!r.mayHoldLabel(doc, header.value) {
 			continue
 		}
 		list, ok := r.listIn(doc, header.value, scan.ColumnNames, maxWrappers)

@@ -117,7 +117,8 @@ func (t *tableReader) readAlignedRows(i int, header []field, columns Columns) in
 
 // isFooter reports whether a line starts as "(2 rows)" or a prompt does.
 func isFooter(text []byte, first span) bool {
-	return text[first.start] == '(' && digit.at(text, first.start+1) || first.end-first.start == 1 && text[first.start] == '$' || text[first.end-1] == '>'
+	return text[first.start] == '(' && digit.at(text, first.start+1) ||
+		first.end-first.start == 1 && text[first.start] == '$' || text[first.end-1] == '>'
 }
 
 // cellsUnder gives each word to the heading that it overlaps, or else to the one on its left.
@@ -166,7 +167,8 @@ func (t *tableReader) appendSetting(line span) {
 		l = password
 	}
 	isPlain := (hasVerb && l.password || plainSettings[string(name.of(text))]) && lower.end(word, 0) == len(word) &&
-		!properties.has(word) && !functionWords.has(word) && !sentenceOpeners.has(word) && !isInflected(word) && !bytes.Equal(word, []byte("hash"))
+		!properties.has(word) && !functionWords.has(word) && !sentenceOpeners.has(word) &&
+		!isInflected(word) && !bytes.Equal(word, []byte("hash"))
 	// A line of prose may end in "token" and an id.
 	isProse := equalsAnyFold(name.of(text), "token") && !hasVerb && !blank.at(text, name.end+1)
 	if (l.namesSecret() || l.generated) && !isProse && l.HidesCell(word) && (isPlain || looksRandom(word)) {

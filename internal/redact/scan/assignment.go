@@ -88,7 +88,8 @@ func (s *Scanner) mayLabel(key []byte) bool {
 func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {
 	a := assignment{text: text, key: name}
 	key := a.key.of(text)
-	if !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") || hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
+	if !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") ||
+		hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
 		return a, false
 	}
 	a.operator = span{i, separator.end(text[:min(len(text), i+3)], i)}
@@ -186,7 +187,8 @@ func (a assignment) isNamespace() bool {
 	if key := a.key.of(a.text); hasFoldAt(key, 0, "x-") || hasFoldAt(key, len(key)-len("token"), "token") {
 		return false // a header
 	}
-	return !a.chosen && (quote.at(a.text, a.key.start-1) || bytes.IndexByte(a.key.of(a.text), '-') > 0) && bytes.ContainsAny(rest, "-:") && !digit.within(rest) && isWords(rest) && endsOperand(a.text, a.from+len(rest))
+	return !a.chosen && (quote.at(a.text, a.key.start-1) || bytes.IndexByte(a.key.of(a.text), '-') > 0) &&
+		bytes.ContainsAny(rest, "-:") && !digit.within(rest) && isWords(rest) && endsOperand(a.text, a.from+len(rest))
 }
 
 var namespaceChar = classOf(alnumChars + "-:")

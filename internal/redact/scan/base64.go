@@ -54,7 +54,8 @@ func wrappedEnd(text []byte, run span) int {
 		}
 		line.start = blank.end(text, afterLineEnd(text, line.end))
 		line.end = base64Char.end(text, line.start)
-		if after := paddingEnd(text, line.end); !line.empty() && line.end-line.start < width && (after-line.start)%4 == 0 && !blank.at(text, after) && byteAt(text, after) != ':' {
+		if after := paddingEnd(text, line.end); !line.empty() && line.end-line.start < width &&
+			(after-line.start)%4 == 0 && !blank.at(text, after) && byteAt(text, after) != ':' {
 			return line.end
 		}
 	}

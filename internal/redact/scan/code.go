@@ -26,11 +26,13 @@ var (
 // expressionOf returns where an expression starts, if the value is one. Only its string literals can be secrets.
 func (s *Scanner) expressionOf(a assignment) (from int, ok bool) {
 	text := a.text
-	if _, isLiteral := quoteAt(text, a.from); isLiteral || !inLine.at(text, a.from) || a.inQuery() && byteAt(text, a.key.start-2) != ' ' || hasAt(text, a.from, "${") {
+	if _, isLiteral := quoteAt(text, a.from); isLiteral || !inLine.at(text, a.from) ||
+		a.inQuery() && byteAt(text, a.key.start-2) != ' ' || hasAt(text, a.from, "${") {
 		return 0, false
 	}
 	if hasAt(text, a.from, "$(") {
-		return a.from, lower.at(text, a.from+2) && blank.at(text, keyChar.end(text, a.from+2)) || upper.at(text, a.from+2) && byteAt(text, variableChar.end(text, a.from+2)) == ')'
+		return a.from, lower.at(text, a.from+2) && blank.at(text, keyChar.end(text, a.from+2)) ||
+			upper.at(text, a.from+2) && byteAt(text, variableChar.end(text, a.from+2)) == ')'
 	}
 	if a.isJumble() {
 		return 0, false
@@ -50,12 +52,15 @@ func (s *Scanner) expressionOf(a assignment) (from int, ok bool) {
 	case chain.empty():
 		// A small number, a regular expression, or a function or a tuple in parentheses.
 		number := text[a.from:digit.end(text, a.from+1)]
-		return a.from, (strings.IndexByte("(/<", text[a.from]) >= 0 || isSmallNumber(number) && !alnum.at(text, a.from+len(number))) && a.inCode(a.from+len(number))
+		return a.from, (strings.IndexByte("(/<", text[a.from]) >= 0 || isSmallNumber(number) && !alnum.at(text, a.from+len(number))) &&
+			a.inCode(a.from+len(number))
 	case expressionWords[string(name)] && (next == ' ' || next == '(') && !atLineEnd(text, chain.end):
-		return a.from, !a.is(":") || a.inCode(chain.end) || bytes.IndexByte(text[chain.end:inLine.end(text[:min(len(text), chain.end+maxLookBack)], chain.end)], '(') >= 0
+		return a.from, !a.is(":") || a.inCode(chain.end) ||
+			bytes.IndexByte(text[chain.end:inLine.end(text[:min(len(text), chain.end+maxLookBack)], chain.end)], '(') >= 0
 	case !madeOfWords(name, chainGap, true):
 		// Not all names are words, as b64encode is not.
-		return a.from, dotted && next == '(' && a.isCall(chain, dotted) || (dotted || !lower.within(name) && bytes.IndexByte(name, '_') > 0) && a.isStatement()
+		return a.from, dotted && next == '(' && a.isCall(chain, dotted) ||
+			(dotted || !lower.within(name) && bytes.IndexByte(name, '_') > 0) && a.isStatement()
 	case next == '(' || next == '[' || next == '{' || hasAt(text, chain.end, "!(") || hasAt(text, chain.end, "?.["):
 		return a.from, a.isCall(chain, dotted)
 	case !endsOperand(text, chain.end):
@@ -93,7 +98,8 @@ func (s *Scanner) holdsSecret(a assignment, name []byte) bool {
 		// People choose passwords such as db_secret, and logs list them between commas too.
 		line := a.text[lineStart(a.text, a.key.start):a.key.start]
 		inCall := bytes.Count(line, []byte("(")) > bytes.Count(line, []byte(")"))
-		return bytes.Equal(name, a.key.of(a.text)) && (inCall || !topics.has(name)) || s.LabelOf(last).Exists() && (a.amongCode() || a.amongQuoted())
+		return bytes.Equal(name, a.key.of(a.text)) && (inCall || !topics.has(name)) ||
+			s.LabelOf(last).Exists() && (a.amongCode() || a.amongQuoted())
 	}
 	if topics.has(name) {
 		return bytes.Equal(name, a.key.of(a.text)) || !upper.at(name, 0)
@@ -153,7 +159,8 @@ func endsOperand(text []byte, i int) bool {
 	if c := byteAt(text, i); c == '!' || c == '?' || c == ':' {
 		i++
 	}
-	return i >= len(text) || space[text[i]] || operandEnd[text[i]] && (!alnum.at(text, i+1) || text[i] == '\\' || text[i] == ',' || text[i] == ';')
+	return i >= len(text) || space[text[i]] ||
+		operandEnd[text[i]] && (!alnum.at(text, i+1) || text[i] == '\\' || text[i] == ',' || text[i] == ';')
 }
 
 func followedByOperator(text []byte, i int) bool {
@@ -175,14 +182,16 @@ func (a assignment) isCall(chain span, dotted bool) bool {
 		return true
 	}
 	// Arguments that go on below end in an opening or a comma, and after the last comes more code.
-	if closing < 0 && len(rest) < maxLookBack && (strings.IndexByte("([{,", last[len(last)-1]) < 0 || len(last) > 3 && !blank.within(last) && !isIdentifiers(bytes.Trim(last, "([{,"))) ||
+	if closing < 0 && len(rest) < maxLookBack && (strings.IndexByte("([{,", last[len(last)-1]) < 0 ||
+		len(last) > 3 && !blank.within(last) && !isIdentifiers(bytes.Trim(last, "([{,"))) ||
 		closing >= 0 && !endsOperand(rest, closing+1) && strings.IndexByte(".([{?", rest[closing+1]) < 0 {
 		return false
 	}
 	if name := identifierChar.end(rest, 1); closing > name && name > 2 && rest[name] == '=' && isWords(rest[1:name]) {
 		return true // a named argument
 	}
-	if a.chosen && !dotted && closing > 1 && chain.start == a.from && !blank.within(rest[:closing]) && (upper.at(text, chain.start) || digit.at(rest, 1)) {
+	if a.chosen && !dotted && closing > 1 && chain.start == a.from && !blank.within(rest[:closing]) &&
+		(upper.at(text, chain.start) || digit.at(rest, 1)) {
 		return a.inCode(chain.end + closing + 1) // Blue(sky) and blue[42] are passwords too
 	}
 	spaced := a.is("=") && a.key.end < a.operator.start && isWords(chain.of(text)) && !digit.at(rest, 1)
@@ -200,7 +209,8 @@ func isLiteralOfCode(text []byte, i int) bool {
 // opensMembers reports whether an object with a member on each line follows a key without quotes. Its strings are then all quoted.
 func (a assignment) opensMembers() bool {
 	window := a.text[a.from:min(len(a.text), a.from+maxLookBack)]
-	return !quote.at(a.text, a.key.end) && atLineEnd(a.text, a.from+1) && (bytes.Contains(window, []byte(",\n")) || bytes.Contains(window, []byte(",\r")))
+	return !quote.at(a.text, a.key.end) && atLineEnd(a.text, a.from+1) &&
+		(bytes.Contains(window, []byte(",\n")) || bytes.Contains(window, []byte(",\r")))
 }
 
 // isStatement reports whether the line is code by its keyword or its operator.
@@ -217,7 +227,8 @@ func (a assignment) isStatement() bool {
 	}
 	keyword := wordBefore(a.text, a.key.start).of(a.text)
 	return a.is("=") && (a.before() == ' ' && a.key.end < a.operator.start && declarations[string(keyword)] ||
-		hasAt(key, 0, "self.") || hasAt(key, 0, "this.") || hasAt(key, 0, "exports.") || a.before() == '$' && (isVariable || !a.chosen) || hasAt(a.text, a.key.start-2, "->"))
+		hasAt(key, 0, "self.") || hasAt(key, 0, "this.") || hasAt(key, 0, "exports.") ||
+		a.before() == '$' && (isVariable || !a.chosen) || hasAt(a.text, a.key.start-2, "->"))
 }
 
 // isArgument reports whether the assignment, whose value ends at end, stands in a list of arguments or members.
@@ -253,7 +264,8 @@ func (a assignment) inCode(end int) bool {
 		return a.endsStatement(end) && a.amongCode()
 	}
 	// A connection string has other settings before this one.
-	if a.endsStatement(end) && (a.isIndented() || !a.startsLine()) && bytes.IndexByte(text[lineStart(text, a.key.start):a.key.start], ';') < 0 {
+	if a.endsStatement(end) && (a.isIndented() || !a.startsLine()) &&
+		bytes.IndexByte(text[lineStart(text, a.key.start):a.key.start], ';') < 0 {
 		return hasSigns()
 	}
 	return a.amongCode()
@@ -267,7 +279,8 @@ func (s *Scanner) typeEnd(a assignment) (end int, ok bool) {
 	chain, _ := nameChain(text, operandPrefix.end(text[:min(len(text), a.from+2)], a.from))
 	name, after := chain.of(text), byteAt(text, chain.end)
 	last := name[identifierChar.start(name, len(name), len(name)):]
-	generic := (after == '<' || after == '[') && (letter.at(text, chain.end+1) || byteAt(text, chain.end+1) == ']' || byteAt(text, chain.end+1) == '[')
+	generic := (after == '<' || after == '[') &&
+		(letter.at(text, chain.end+1) || byteAt(text, chain.end+1) == ']' || byteAt(text, chain.end+1) == '[')
 	if !a.is(":") || chain.empty() || a.from == a.operator.end && !typeNames.has(name) || !generic && !endsOperand(text, chain.end) {
 		return 0, false
 	}
@@ -280,11 +293,14 @@ func (s *Scanner) typeEnd(a assignment) (end int, ok bool) {
 	case generic && bytes.ContainsAny(text[chain.end:end], ">]") && isWords(bytes.Map(bracketsToSpaces, text[chain.end:end])):
 	case hasAt(text, chain.end, " | "):
 		// Logs part their fields by bars too.
-		if other := text[chain.end+3 : letter.end(text, chain.end+3)]; a.chosen && !plainWords.has(other) && !typeNames.has(other) && !s.LabelOf(name).Exists() {
+		if other := text[chain.end+3 : letter.end(text, chain.end+3)]; a.chosen &&
+			!plainWords.has(other) && !typeNames.has(other) && !s.LabelOf(name).Exists() {
 			return 0, false
 		}
-	case hasDefault, hasAt(text, chain.end, "):"), hasAt(text, chain.end, ") {"), hasAt(text, chain.end, ") ->"), hasAt(text, chain.end, ") =>"):
-	case after == ';' && atLineEnd(text, chain.end+1) && a.before() != ';' && (a.startsLine() && (!a.password || a.isIndented()) || a.isDeclared()):
+	case hasDefault, hasAt(text, chain.end, "):"), hasAt(text, chain.end, ") {"),
+		hasAt(text, chain.end, ") ->"), hasAt(text, chain.end, ") =>"):
+	case after == ';' && atLineEnd(text, chain.end+1) && a.before() != ';' &&
+		(a.startsLine() && (!a.password || a.isIndented()) || a.isDeclared()):
 	case after == ',' && a.before() == '(' && s.LabelOf(name).Exists():
 	default:
 		return 0, false

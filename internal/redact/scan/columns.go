@@ -67,7 +67,8 @@ var commonHeadings = wordsOf(`login created updated modified notes note comment 
 // IsCommonHeading reports whether text is a usual name for a column, and so is no password.
 func (k *keys) IsCommonHeading(text []byte) bool {
 	last := text[letter.start(text, len(text), maxLabelLength):]
-	return isWords(bytes.TrimPrefix(text, []byte("+"))) && (commonHeadings.has(last) || properties.has(last) || len(last) < len(text) && k.CellLabel(text).Exists())
+	return isWords(bytes.TrimPrefix(text, []byte("+"))) &&
+		(commonHeadings.has(last) || properties.has(last) || len(last) < len(text) && k.CellLabel(text).Exists())
 }
 
 // IsHeading reports whether text can be the name of a column.
@@ -78,5 +79,6 @@ func IsHeading(text []byte) bool {
 // IsSecretEntry reports whether the second of two items needs a mask, where nothing but the label in the first says that they are a pair.
 func (k *keys) IsSecretEntry(l Label, value []byte) bool {
 	_, isCredentials := afterScheme(value, 0)
-	return l.HidesCell(value) && !k.IsCommonHeading(value) && (l.chosen || isCredentials || !blank.within(value) || bytes.Contains(value, []byte("; ")))
+	return l.HidesCell(value) && !k.IsCommonHeading(value) &&
+		(l.chosen || isCredentials || !blank.within(value) || bytes.Contains(value, []byte("; ")))
 }

@@ -15,10 +15,12 @@ type passwordOption struct {
 }
 
 var passwordOptions = []passwordOption{
-	{'p', false, wordsOf(`mysql mysqldump mysqladmin mysqlimport mysqlshow mysqlcheck mysqlpump mysqlbinlog mysqlslap mysqlsh mariadb mariadb-dump
-		mariadb-admin mycli 7z 7za 7zz rar unrar`)},
-	{'p', true, wordsOf("sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin useradd usermod")},
-	{'P', true, wordsOf("sqlcmd bcp osql tsql zip unzip mosquitto_pub mosquitto_sub ipmitool")}, //nolint:misspell // the MQTT broker's own spelling
+	{'p', false, wordsOf(`mysql mysqldump mysqladmin mysqlimport mysqlshow mysqlcheck mysqlpump mysqlbinlog mysqlslap mysqlsh mariadb
+		mariadb-dump mariadb-admin mycli 7z 7za 7zz rar unrar`)},
+	{'p', true, wordsOf(`sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin
+		useradd usermod`)},
+	//nolint:misspell // the MQTT broker's own spelling
+	{'P', true, wordsOf("sqlcmd bcp osql tsql zip unzip mosquitto_pub mosquitto_sub ipmitool")},
 	{'a', true, wordsOf("redis-cli valkey-cli keydb-cli redis-benchmark")},
 	{'w', true, wordsOf("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd")},
 }
@@ -150,7 +152,8 @@ func (s *Scanner) isManualWord(l Label, flag, word []byte) bool {
 	if lower.within(word) {
 		return false
 	}
-	return topics.has(word) || s.LabelOf(word).Exists() && isWords(word) && (!l.chosen || endsInParts(Canonical(string(flag), true), Canonical(string(word), true)))
+	return topics.has(word) || s.LabelOf(word).Exists() && isWords(word) &&
+		(!l.chosen || endsInParts(Canonical(string(flag), true), Canonical(string(word), true)))
 }
 
 // flagLabel returns the label of an option whose value is the next word.
@@ -161,7 +164,8 @@ func (s *Scanner) flagLabel(flag []byte) Label {
 	}
 	l := s.LabelOf(flag)
 	// After one dash, "-pMyPassword" is a short option with its value.
-	if flag[1] != '-' && (!l.namesSecret() || flag[1] == 'p' && !equalsAnyFold(flag, "-password", "-passwd", "-pass", "-passin", "-passout", "-passphrase")) {
+	if flag[1] != '-' && (!l.namesSecret() ||
+		flag[1] == 'p' && !equalsAnyFold(flag, "-password", "-passwd", "-pass", "-passin", "-passout", "-passphrase")) {
 		return Label{}
 	}
 	return l
@@ -203,7 +207,8 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 	if hasAt(text, from, "$$") {
 		return from + 2, dollarQuoted.end(text, from+2)
 	}
-	if equalsAnyFold(wordBefore(text, wordBefore(text, name.start).start).of(text), "login") && containsAnyFold(text[lineStart(text, i):i], "machine ") {
+	if equalsAnyFold(wordBefore(text, wordBefore(text, name.start).start).of(text), "login") &&
+		containsAnyFold(text[lineStart(text, i):i], "machine ") {
 		return password.value(text, from)
 	}
 	if hasFoldAt(text, from, "for ") {

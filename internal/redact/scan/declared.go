@@ -94,7 +94,8 @@ func entryAt(text []byte, i int) entry {
 		indent, content = indent+len("- "), content+len("- ")
 	}
 	e.indent, e.key = indent, span{content, keyChar.end(text, content)}
-	if at := blank.end(text, quotedKeyEnd(text, e.key.end)); at < e.line.end && (text[at] == ':' || text[at] == '=') && !atLineEnd(text, at+1) {
+	if at := blank.end(text, quotedKeyEnd(text, e.key.end)); at < e.line.end &&
+		(text[at] == ':' || text[at] == '=') && !atLineEnd(text, at+1) {
 		e.value = span{blank.end(text, at+1), e.line.end}
 	}
 	return e

@@ -57,7 +57,8 @@ func localStart(text []byte, i int) int {
 			start--
 		case size == 2 && isLetter(r):
 			start -= size
-		case size > 2 && isLetter(r) && (start == i || !alnum[text[start]] && text[start] != '-' || isLatin(r) || !unspaced(r) && text[start] >= utf8.RuneSelf):
+		case size > 2 && isLetter(r) &&
+			(start == i || !alnum[text[start]] && text[start] != '-' || isLatin(r) || !unspaced(r) && text[start] >= utf8.RuneSelf):
 			if !unspaced(r) {
 				start -= size
 			} else if name := nameStart(text, start); name < start {

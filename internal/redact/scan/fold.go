@@ -31,7 +31,8 @@ func foldAt(text []byte) (ascii byte, size int) {
 	return 0, 0
 }
 
-// worthFolding reports whether the character at i can be a part of a number, a token, an address or an assignment. Most dashes are in prose.
+// worthFolding reports whether the character at i can be a part of a number, a token, an address or an assignment.
+// Most dashes are in prose.
 func worthFolding(text []byte, i int) bool {
 	ascii, size := foldAt(text[i:])
 	return size > 0 && (alnum[ascii] || ascii == '@' || digit.at(text, i+size) || digit.at(text, i-1) || separator.at(text, i-1) ||

@@ -9,9 +9,9 @@ import (
 // A name such as MAILGUN_KEY is a secret's only if its value was generated. SORT_KEY=created_at is none.
 
 // otherKeys are in the names of keys that find or order something, or that anyone may know.
-var otherKeys = wordsOf(`public pub publishable verifier site host cache idempotency dedup dedupe deduplication partition sort range hash row
-	primary foreign unique shard object bucket file blob path asset image issue project item record entity parent message node cursor
-	next last start end continuation evaluated lookup group grouping lock map index correlation trace socket websocket id`)
+var otherKeys = wordsOf(`public pub publishable verifier site host cache idempotency dedup dedupe deduplication partition sort range
+	hash row primary foreign unique shard object bucket file blob path asset image issue project item record entity parent message node
+	cursor next last start end continuation evaluated lookup group grouping lock map index correlation trace socket websocket id`)
 
 // digests, as the last part of a name, stand for a key in public.
 var digests = wordsOf("fingerprint thumbprint digest checksum sha md5 sha1 sha256 etag")

@@ -172,7 +172,8 @@ func RoleOf(key []byte) Role {
 		return FieldType
 	case "text", "input", "keys", "typed":
 		return FieldText
-	case "columns", "cols", "columnnames", "fields", "headers", "schema", "metadata", "meta", "columnmetadata", "resultsetmetadata", "rowtype", "manifest":
+	case "columns", "cols", "columnnames", "fields", "headers", "schema", "metadata",
+		"meta", "columnmetadata", "resultsetmetadata", "rowtype", "manifest":
 		return ColumnNames
 	case "rows", "data", "records", "results", "result", "datarows", "dataarray", "f", "stringdata":
 		return Rows

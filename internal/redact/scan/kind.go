@@ -68,7 +68,9 @@ const (
 	firstVendor
 )
 
-var credentialNames = [firstVendor]string{"", "password", "HTTP credentials", "password in a URL", "database password", "JWT", "private key"}
+var credentialNames = [firstVendor]string{
+	"", "password", "HTTP credentials", "password in a URL", "database password", "JWT", "private key",
+}
 
 func (c Credential) String() string {
 	if c >= firstVendor {

@@ -38,18 +38,19 @@ var (
 	shortNames = wordsOf(`pass pwd pw psw pswd pword passcode dbpass dbpwd dbpw pgpass sshpass rootpw bindpw storepass keypass srcstorepass
 		deststorepass requirepass userpass adminpass rootpass smtppass passin passout`)
 	// otherPasses stand before a "pass" that is no password.
-	otherPasses = wordsOf(`first second third last next prev previous current each every one two single multi final all no not to did does should must
-		will can is has num n render compiler compile build optimization opt ssa analysis lint shadow depth forward backward low high band by boarding season
-		you we day proxy fastcgi uwsgi scgi grpc memcached tests check checks total`)
+	otherPasses = wordsOf(`first second third last next prev previous current each every one two single multi final all no not to did
+		does should must will can is has num n render compiler compile build optimization opt ssa analysis lint shadow depth forward
+		backward low high band by boarding season you we day proxy fastcgi uwsgi scgi grpc memcached tests check checks total`)
 	// properties, as the last part of a name, make it a fact about a secret.
-	properties = wordsOf(`name names url urls uri endpoint host domain port path paths file files filename dir directory location arn ref id ids
-		type types kind mode method methods scheme format style encoding algorithm algorithms alg version provider providers strategy backend source
-		issuer audience scope scopes realm region role user username account email owner label title description message msg error errors err status state
-		reason placeholder header headers field fields param parameter column prefix suffix separator pattern regex regexp policy rule rules length len size
-		count index offset position pos start end line limit ttl timeout lifetime age expiry expires expiration expired duration interval at date time
-		seconds minutes hours days ms rounds attempts enabled disabled required valid changed set strength env var variable route routes router service
-		server client manager handler middleware controller module context config options settings store storage cache class parser stream reader
-		factory helper guard plugin input button form page link flow level func callback option servers supported validators verifier algos exception`)
+	properties = wordsOf(`name names url urls uri endpoint host domain port path paths file files filename dir directory location arn ref
+		id ids type types kind mode method methods scheme format style encoding algorithm algorithms alg version provider providers strategy
+		backend source issuer audience scope scopes realm region role user username account email owner label title description message msg
+		error errors err status state reason placeholder header headers field fields param parameter column prefix suffix separator pattern
+		regex regexp policy rule rules length len size count index offset position pos start end line limit ttl timeout lifetime age expiry
+		expires expiration expired duration interval at date time seconds minutes hours days ms rounds attempts enabled disabled required
+		valid changed set strength env var variable route routes router service server client manager handler middleware controller module
+		context config options settings store storage cache class parser stream reader factory helper guard plugin input button form page
+		link flow level func callback option servers supported validators verifier algos exception`)
 	// containers are the properties that a form or a script may also keep the password itself under.
 	containers = wordsOf("field input param parameter set env var variable header")
 	// owners are the properties that may also say whose password it is, as in DB_PASSWORD_USER.
@@ -87,7 +88,8 @@ func (k *keys) LabelOf(name []byte) Label {
 	switch {
 	case !byAgentCat(plain, split):
 		if shortNames[last] && (len(parts) == 1 || last != "pass" || !otherPasses[parts[len(parts)-2]]) {
-			l.strength, l.directory = shortName, last == "pwd" && (len(parts) == 1 || parts[0] == "old" || parts[0] == "env" || parts[0] == "process")
+			l.strength = shortName
+			l.directory = last == "pwd" && (len(parts) == 1 || parts[0] == "old" || parts[0] == "env" || parts[0] == "process")
 			return l
 		}
 		return Label{generated: namesKey(name, parts)}
@@ -171,7 +173,8 @@ func (l Label) HidesCell(value []byte) bool {
 		return false
 	}
 	return l.strength == addedName ||
-		!plainWords.has(value) && !isTypeName(value) && !isSmallNumber(value) && !isPunctuation(value) && !isDescription(value) && !blanks.has(value)
+		!plainWords.has(value) && !isTypeName(value) && !isSmallNumber(value) &&
+			!isPunctuation(value) && !isDescription(value) && !blanks.has(value)
 }
 
 // blanks are how tables spell a value that is not there.
@@ -202,12 +205,15 @@ var headingChar = func() *class {
 var statementWords = wordsOf("select from import export return var let const use global del")
 
 func isHeading(text []byte) bool {
-	return len(text) <= maxLabelLength && headingChar.end(text, 0) == len(text) && !isSmallNumber(text) && !statementWords.has(text[:max(0, bytes.IndexByte(text, ' '))]) &&
+	return len(text) <= maxLabelLength && headingChar.end(text, 0) == len(text) && !isSmallNumber(text) &&
+		!statementWords.has(text[:max(0, bytes.IndexByte(text, ' '))]) &&
 		bytes.Count(text, []byte("(")) == bytes.Count(text, []byte(")")) && bytes.IndexByte(text, '(') <= bytes.IndexByte(text, ')')
 }
 
 // formSecrets are what forms ask for, besides the names of secrets.
-var formSecrets = []string{"pin", "cvv", "cvc", "totp", "2fa", "mfa", "verification-code", "security-code", "one-time-code", "recovery-code"}
+var formSecrets = []string{
+	"pin", "cvv", "cvc", "totp", "2fa", "mfa", "verification-code", "security-code", "one-time-code", "recovery-code",
+}
 
 // IsSecretField reports whether text, the description or the selector of a form's field, is that of a secret.
 func (k *keys) IsSecretField(text []byte) bool {
@@ -228,7 +234,8 @@ func (k *keys) IsSecretField(text []byte) bool {
 	before := ""
 	for word := range strings.SplitSeq(form, "-") {
 		// "auth" is mostly the form around the field.
-		if word != "auth" && !lookalikes[word] && (namesSecret(word) || shortNames[word] && !otherPasses[before]) || word == "key" && namesSecret(before+"-key") {
+		if word != "auth" && !lookalikes[word] && (namesSecret(word) || shortNames[word] && !otherPasses[before]) ||
+			word == "key" && namesSecret(before+"-key") {
 			return true
 		}
 		before = word

@@ -9,9 +9,9 @@ import (
 const maxExpression = 512
 
 // lookups start the names of functions whose first argument says where a secret is, and is not the secret.
-var lookups = strings.Fields(`get read load look require import fetch find query env param header open prompt input ask join split replace trim
-	strip cut has contains starts ends index match select resolve path config setting option flag var use inject expect accept consume peek parse
-	cookie pop mock spy sprint format error log print compile literal typevar`)
+var lookups = strings.Fields(`get read load look require import fetch find query env param header open prompt input ask join split
+	replace trim strip cut has contains starts ends index match select resolve path config setting option flag var use inject expect
+	accept consume peek parse cookie pop mock spy sprint format error log print compile literal typevar`)
 
 // call is a bracket that is open in an expression.
 type call struct {
@@ -47,7 +47,9 @@ func (a assignment) appendLiterals(found []match, i int) []match {
 				return found // the body of a function or a statement
 			}
 			isData := len(callee) == 0 && (i == first || inner.data) || c == '{' && len(open) == 1
-			open = append(open, call{lookup: c == '[' && !isData || isLookup(callee) || byteAt(text, i-1) == '$', index: c == '[' && len(callee) > 0, data: isData})
+			open = append(open, call{
+				lookup: c == '[' && !isData || isLookup(callee) || byteAt(text, i-1) == '$', index: c == '[' && len(callee) > 0, data: isData,
+			})
 		case ')', ']', '}':
 			if open = open[:len(open)-1]; len(open) == 0 {
 				return found
@@ -104,8 +106,10 @@ func (a assignment) hidesLiteral(i int, literal span, inner call, outermost bool
 		// A member whose value is a constant or an address, as in "grant_type": "client_credentials".
 		key := keyBefore(text, max(0, previous-1)).of(text)
 		key = key[max(0, lower.start(key, len(key), len(key))-1):]
-		return before != ':' || !encodings.has(value) && (!isWords(value) || !bytes.ContainsAny(value, "_/") && !properties.has(bytes.TrimLeft(key, "_-")))
-	case inner.lookup && topics.has(value), inner.index && isWords(value), inner.argument == 0 && byteAt(text, next) == ',' && isWords(value) && bytes.IndexByte(value, '_') >= 0:
+		return before != ':' ||
+			!encodings.has(value) && (!isWords(value) || !bytes.ContainsAny(value, "_/") && !properties.has(bytes.TrimLeft(key, "_-")))
+	case inner.lookup && topics.has(value), inner.index && isWords(value),
+		inner.argument == 0 && byteAt(text, next) == ',' && isWords(value) && bytes.IndexByte(value, '_') >= 0:
 		return false
 	case before == ':' || before == '=':
 		// A named argument has a label of its own.
@@ -115,7 +119,8 @@ func (a assignment) hidesLiteral(i int, literal span, inner call, outermost bool
 	}
 	isVariable := variableChar.end(value, 0) == len(value) && bytes.IndexByte(value, '_') > 0
 	isPlace := (isVariable || bytes.IndexByte(value, '/') >= 0) && isWords(value)
-	return len(value) > 3 && !httpWords.has(value) && !isPlace && !isDescription(value) && !encodings.has(value) && !plainWords.has(value) && !typeNames.has(value)
+	return len(value) > 3 && !httpWords.has(value) && !isPlace && !isDescription(value) &&
+		!encodings.has(value) && !plainWords.has(value) && !typeNames.has(value)
 }
 
 // httpWords name a header or a scheme.

@@ -113,7 +113,8 @@ func readElement(s *Scanner, text []byte, i int, _ Set, found []match) ([]match,
 		ok = ok && sibling.closed && valueElements.has(sibling.name) && l.HidesCell(content.of(text)) && !s.IsCommonHeading(content.of(text))
 	}
 	// A type's parameter looks like a tag, as in List<Token> tokens.
-	if !ok || !l.Hides(content.of(text)) || alnum.at(text, i-1) && !containsAnyFold(text[end:min(len(text), end+maxKeyLength)], string(bytes.ToLower(t.name))+">") {
+	if !ok || !l.Hides(content.of(text)) ||
+		alnum.at(text, i-1) && !containsAnyFold(text[end:min(len(text), end+maxKeyLength)], string(bytes.ToLower(t.name))+">") {
 		return found, max(t.end, content.end)
 	}
 	return appendSecret(found, content.start, content.end), end
@@ -139,7 +140,8 @@ func readHTMLTable(s *Scanner, text []byte, i int, _ Set, found []match) ([]matc
 			row, cell = append(row, innerText(text, span{cell, i})), -1
 		case equalsAnyFold(name, "/tr") && !inHeader:
 			found, row = columns.appendSecrets(found, text, row), row[:0]
-		case equalsAnyFold(name, "/tr") && len(row) > 1 && s.CellLabel(row[0].of(text)).Exists() && !s.IsCommonHeading(row[1].of(text)) && len(row) == 2:
+		case equalsAnyFold(name, "/tr") && len(row) > 1 && s.CellLabel(row[0].of(text)).Exists() &&
+			!s.IsCommonHeading(row[1].of(text)) && len(row) == 2:
 			return found, i // labels run down the side
 		case equalsAnyFold(name, "/tr"):
 			var ok bool

@@ -9,17 +9,18 @@ import (
 
 var (
 	// functionWords are in nearly every English sentence, and in few passphrases.
-	functionWords = wordsOf(`the a an to of for in on at by with from is are was were be been has have had will must should can cannot may not no
-		if when that which this it its or and as used you your we than`)
+	functionWords = wordsOf(`the a an to of for in on at by with from is are was were be been has have had will must should can cannot
+		may not no if when that which this it its or and as used you your we than`)
 	// sentenceOpeners start what manuals and error messages say after a label.
-	sentenceOpeners = wordsOf(`i he she they there these those their our my his her all any each every some one only both either none nothing what how
-		why where who do does did don't doesn't didn't can't couldn't won't isn't it's could would might shall need needs please see use uses set sets get gets
-		enter type choose pick click go open ask contact check make keep leave try run add create generate provide pass specify select send read write copy
-		paste put store save change reset update follow look call visit find return returns contains holds takes allows specifies defines indicates requires
-		means expects same too very at-least least minimum maximum min max also always never just still then so but because since after before until once
-		unless without about into under via using whether otherwise here now value values name path field option flag parameter argument user access api
-		bearer secret token key password auth authentication authorization personal current default empty blank bad wrong incorrect unknown unexpected
-		unsupported unable expected error permission connection context timeout signature malformed illegal got want list number length e.g i.e`)
+	sentenceOpeners = wordsOf(`i he she they there these those their our my his her all any each every some one only both either none
+		nothing what how why where who do does did don't doesn't didn't can't couldn't won't isn't it's could would might shall need needs
+		please see use uses set sets get gets enter type choose pick click go open ask contact check make keep leave try run add create
+		generate provide pass specify select send read write copy paste put store save change reset update follow look call visit find
+		return returns contains holds takes allows specifies defines indicates requires means expects same too very at-least least minimum
+		maximum min max also always never just still then so but because since after before until once unless without about into under via
+		using whether otherwise here now value values name path field option flag parameter argument user access api bearer secret token key
+		password auth authentication authorization personal current default empty blank bad wrong incorrect unknown unexpected unsupported
+		unable expected error permission connection context timeout signature malformed illegal got want list number length e.g i.e`)
 )
 
 var wordChar = classOf(upperChars + lowerChars + "'-")
@@ -142,7 +143,8 @@ func (a assignment) isProse() bool {
 	if a.strength == addedName {
 		return false
 	}
-	if _, isCredentials := afterScheme(text, a.from); !isCredentials && (a.opensSentence(text, a.from) || a.isDocumented() && isSentence(text, a.from)) {
+	if _, isCredentials := afterScheme(text, a.from); !isCredentials &&
+		(a.opensSentence(text, a.from) || a.isDocumented() && isSentence(text, a.from)) {
 		return true
 	}
 	first := text[a.from:trimValue(text, a.from, bareValue.end(text[:min(len(text), a.from+maxLabelLength)], a.from))]
@@ -168,7 +170,8 @@ func (a assignment) isProse() bool {
 
 // isDocumented reports whether the key is a parameter in a program's documentation.
 func (a assignment) isDocumented() bool {
-	return hasAt(a.text, a.key.start-len("param "), "param ") || a.isIndented() && a.hasLineNearby(func(line []byte) bool { return string(line) == "Args:" })
+	return hasAt(a.text, a.key.start-len("param "), "param ") ||
+		a.isIndented() && a.hasLineNearby(func(line []byte) bool { return string(line) == "Args:" })
 }
 
 // namesFailedStep tells "failed to read password:", which a cause follows, from "login failed with password:", which the password does.
@@ -183,7 +186,8 @@ func wordsFollow(text []byte, i int) bool {
 	for n := range 3 {
 		end := bareValue.end(text, i)
 		word := bytes.Trim(text[i:end], "[]*`.,")
-		if len(word) == 0 || n == 0 && (len(word) > longestUsualWord || commonPasswords.has(word) || digit.within(word) || bytes.ContainsAny(word, "_.-") || upper.within(word[1:]) && lower.within(word)) || n == 1 && linkingWords.has(word) ||
+		if len(word) == 0 || n == 0 && (len(word) > longestUsualWord || commonPasswords.has(word) || digit.within(word) ||
+			bytes.ContainsAny(word, "_.-") || upper.within(word[1:]) && lower.within(word)) || n == 1 && linkingWords.has(word) ||
 			n < 2 && (!isWords(word) || bytes.ContainsAny(word, "=:") || byteAt(text, end) != ' ') {
 			return false
 		}

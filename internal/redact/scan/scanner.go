@@ -45,7 +45,9 @@ var numberChar = classOf(digitChars + "+-.eE")
 
 // New returns a Scanner.
 func New(o Options) *Scanner {
-	s := &Scanner{keys: newKeys(o.AddKeys, o.AllowKeys), enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey}
+	s := &Scanner{
+		keys: newKeys(o.AddKeys, o.AllowKeys), enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey,
+	}
 	for _, kind := range o.Detectors {
 		s.enabled |= 1 << kind
 	}
@@ -276,7 +278,8 @@ func idsIn(text []byte) []match {
 
 // IsID reports whether text is one of AgentCat's session or event ids.
 func IsID(text []byte) bool {
-	return len(text) == idLength && (agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
+	return len(text) == idLength &&
+		(agentcat.ValidID(agentcat.PrefixSession, string(text)) || agentcat.ValidID(agentcat.PrefixEvent, string(text)))
 }
 
 // merge sorts the matches and joins those that overlap. The first, or else the longest, gives its kind, but no address hides a credential.

@@ -38,7 +38,8 @@ func tableBefore(text []byte, i int) (name, keyword []byte) {
 	return text[start:end], text[letter.start(text, keywordEnd, 8):keywordEnd]
 }
 
-// insertColumns reads the list of columns that opens at i, if values follow it and one of them can be a secret. It returns where those start.
+// insertColumns reads the list of columns that opens at i, if values follow it and one of them can be a secret.
+// It returns where those start.
 func (s *Scanner) insertColumns(text []byte, i int) (columns Columns, next int, ok bool) {
 	end := columnList.end(text, i+1)
 	if byteAt(text, end) != ')' {

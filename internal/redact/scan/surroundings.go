@@ -52,13 +52,16 @@ func isCodeLine(line []byte) bool {
 	switch {
 	case string(word) == "export":
 		return lower.at(rest, 1) && byteAt(rest, lower.end(rest, 1)) == ' ' // the shell's has a setting here
-	case codeOpeners[string(word)] && byteAt(rest, 0) == ' ', dotted && (hasAt(word, 0, "self.") || hasAt(word, 0, "this.") || hasAt(rest, 0, "(")):
+	case codeOpeners[string(word)] && byteAt(rest, 0) == ' ',
+		dotted && (hasAt(word, 0, "self.") || hasAt(word, 0, "this.") || hasAt(rest, 0, "(")):
 		return true
-	case hasAt(line, 0, "if ("), bytes.Contains(line, []byte(" := ")) && lower.within(word) && !bytes.HasPrefix(bytes.ToLower(word), []byte("pass")):
+	case hasAt(line, 0, "if ("),
+		bytes.Contains(line, []byte(" := ")) && lower.within(word) && !bytes.HasPrefix(bytes.ToLower(word), []byte("pass")):
 		return true
 	case hasAt(rest, 0, " = "):
 		callee, _ := nameChain(rest, len(" = "))
-		if !callee.empty() && byteAt(rest, callee.end) == '(' && (callee.end == len(rest)-1 || bytes.ContainsAny(rest, `,."'`) || bytes.Count(rest, []byte("=")) > 1 || hasAt(rest, callee.end, "()")) {
+		if !callee.empty() && byteAt(rest, callee.end) == '(' && (callee.end == len(rest)-1 ||
+			bytes.ContainsAny(rest, `,."'`) || bytes.Count(rest, []byte("=")) > 1 || hasAt(rest, callee.end, "()")) {
 			return true
 		}
 	}

@@ -72,7 +72,8 @@ func (t *tableReader) readDelimited(line span, next int, separator byte) (end in
 	}
 	above, ruled := t.rowsAbove(line, separator, len(cells)), isRule(text, next) || hasAt(text, line.start, "┌")
 	below := t.isRow(afterRules(text, next), separator, len(cells))
-	isHeader := below && (above < 2 || ruled && above == 0) && (ruled || !bordered || len(filled) != 2 || !t.CellLabel(filled[0].of(text)).Exists()) &&
+	isHeader := below && (above < 2 || ruled && above == 0) &&
+		(ruled || !bordered || len(filled) != 2 || !t.CellLabel(filled[0].of(text)).Exists()) &&
 		!slices.ContainsFunc(filled, func(c span) bool { return !IsHeading(c.of(text)) })
 
 	if bordered || below || above > 0 || separator == '\t' && !blank.within(filled[0].of(text)) {
@@ -104,7 +105,8 @@ func isCodeList(text []byte, line span, separator byte) bool {
 		return bytes.IndexByte(rest, '\t') < 0 || indent > 1 || hasAt(rest, 0, "//")
 	}
 	spaced := bytes.Contains(rest, []byte{separator, ' '})
-	return spaced && (indent > 1 || isComment(rest) || byteAt(text, content-1) == '\t' || rest[len(rest)-1] == separator || rest[len(rest)-1] == '.')
+	return spaced && (indent > 1 || isComment(rest) || byteAt(text, content-1) == '\t' ||
+		rest[len(rest)-1] == separator || rest[len(rest)-1] == '.')
 }
 
 func isComment(line []byte) bool {
@@ -117,7 +119,9 @@ func (t *tableReader) appendPairs(row []span, isPair bool) (added bool) {
 		l, value := t.CellLabel(row[i-1].of(t.text)), row[i].of(t.text)
 		// The AWS command line prints a parameter's type just before its value.
 		isDeclared := string(row[i-1].of(t.text)) == "SecureString" && password.HidesCell(value)
-		if isDeclared || l.HidesCell(value) && (isPair && (l.strength == addedName || !bytes.ContainsAny(value, "({=") || !blank.within(value)) || l.namesSecret() && looksRandom(value) && !IsHeading(value)) {
+		if isDeclared || l.HidesCell(value) &&
+			(isPair && (l.strength == addedName || !bytes.ContainsAny(value, "({=") || !blank.within(value)) ||
+				l.namesSecret() && looksRandom(value) && !IsHeading(value)) {
 			t.found, added = appendSecret(t.found, row[i].start, row[i].end), true
 		}
 	}
@@ -158,7 +162,8 @@ func (t *tableReader) isRow(i int, separator byte, width int) bool {
 	window := t.text[:min(len(t.text), i+4*maxHeader)]
 	t.row, _ = splitRow(t.row[:0], window, i, separator)
 	// Some writers leave out empty cells at the end, and some do not quote a separator.
-	return len(t.row) == width || width > 2 && len(t.row) > 1 && len(t.row) >= width/2 && len(t.row) <= width+2 || separator == '|' && len(t.row) > width
+	return len(t.row) == width || width > 2 && len(t.row) > 1 && len(t.row) >= width/2 && len(t.row) <= width+2 ||
+		separator == '|' && len(t.row) > width
 }
 
 // readRows masks the secret cells of the rows from i on, and returns where the table ends.

@@ -22,7 +22,8 @@ func quotedAt(text []byte, i int) span {
 	end := i + 1
 	for ; inLine.at(text, end); end++ {
 		switch {
-		case text[end] == '\\' && end+1 < len(text), text[end] == '\'' && q == '\'' && end > i+1 && byteAt(text, end+1) == q && alnum.at(text, end+2):
+		case text[end] == '\\' && end+1 < len(text),
+			text[end] == '\'' && q == '\'' && end > i+1 && byteAt(text, end+1) == q && alnum.at(text, end+2):
 			end++
 		case text[end] == q:
 			return span{i + 1, end}
@@ -167,7 +168,8 @@ func bracketsEnd(text []byte, i int) int {
 // afterScheme returns where the credentials start, if the name of an HTTP scheme stands at i.
 func afterScheme(text []byte, i int) (int, bool) {
 	end := letter.end(text[:min(len(text), i+16)], i)
-	known := equalsAnyFold(text[i:end], "bearer", "basic", "token", "apikey", "key", "bot", "dpop", "negotiate", "ntlm", "ssws", "splunk", "oauth")
+	known := equalsAnyFold(text[i:end], "bearer", "basic", "token", "apikey",
+		"key", "bot", "dpop", "negotiate", "ntlm", "ssws", "splunk", "oauth")
 	return blank.end(text, end), known && blank.at(text, end)
 }
 

@@ -35,11 +35,11 @@ var (
 	// plainWords follow a sensitive key in code, manuals and error messages, and are no secret.
 	plainWords = wordsOf(`true false null nil none undefined yes no string str bytes bool boolean int number optional required
 		missing invalid expired not failed denied unauthorized the a an your await new enabled disabled on off eof read write`)
-	typeNames = wordsOf(`string str bytes byte bool boolean int integer number float double long char any unknown void never object array list dict
-		map text varchar nvarchar bytea blob uuid uint int32 int64 uint8 uint32 uint64 u8 u16 u32 u64 i32 i64 usize secretstr securestring
-		tuple buffer uint8array function symbol error`)
-	fileExtensions = wordsOf(`js jsx mjs cjs ts tsx go rb java kt cs cpp hpp php swift json yaml yml toml xml html htm css scss txt log lock csv sql jar tgz gz tar
-		whl patch diff png jpg jpeg gif svg webp pdf conf ini py rs md sh`)
+	typeNames = wordsOf(`string str bytes byte bool boolean int integer number float double long char any unknown void never object array
+		list dict map text varchar nvarchar bytea blob uuid uint int32 int64 uint8 uint32 uint64 u8 u16 u32 u64 i32 i64 usize secretstr
+		securestring tuple buffer uint8array function symbol error`)
+	fileExtensions = wordsOf(`js jsx mjs cjs ts tsx go rb java kt cs cpp hpp php swift json yaml yml toml xml html htm css scss txt log
+		lock csv sql jar tgz gz tar whl patch diff png jpg jpeg gif svg webp pdf conf ini py rs md sh`)
 )
 
 // wordGap may stand between the words of a name, a path or an address.
@@ -141,7 +141,8 @@ func isPunctuation(text []byte) bool {
 func isTypeName(text []byte) bool {
 	text = bytes.TrimLeft(text, "*&[]")
 	end := alnum.end(text, 0)
-	return typeNames.has(text[:end]) && !letter.within(text[end:]) && len(text)-end <= len("(65535)") && (end == len(text) || strings.IndexByte("([?", text[end]) >= 0)
+	return typeNames.has(text[:end]) && !letter.within(text[end:]) && len(text)-end <= len("(65535)") &&
+		(end == len(text) || strings.IndexByte("([?", text[end]) >= 0)
 }
 
 // looksRandom reports whether one word is a secret by its form, where its place says little.
@@ -154,6 +155,7 @@ func looksRandom(word []byte) bool {
 		return true
 	}
 	name := bytes.Trim(word, "*&[]()<>{}`\"'!;|")
-	isCode := bytes.ContainsAny(name, "([]<") && madeOfWords(name, templateGap, false) || bytes.IndexByte(name, '.') > 0 && isIdentifiers(name) || isTypeName(word)
+	isCode := bytes.ContainsAny(name, "([]<") && madeOfWords(name, templateGap, false) ||
+		bytes.IndexByte(name, '.') > 0 && isIdentifiers(name) || isTypeName(word)
 	return !isWords(name) && !isCode
 }

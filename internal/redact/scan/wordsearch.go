@@ -90,7 +90,8 @@ func keywordsOf(words []string) []string {
 			}
 			return len(part)
 		}
-		if keywords[i] = slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return rarity(a) - rarity(b) }); strings.HasSuffix(word, "key") {
+		keywords[i] = slices.MaxFunc(strings.Split(word, "-"), func(a, b string) int { return rarity(a) - rarity(b) })
+		if strings.HasSuffix(word, "key") {
 			keywords[i] = "key"
 		}
 	}

@@ -29,8 +29,10 @@ func (a *assignment) valueBelow() (valueLines, bool) {
 	}
 	if c := byteAt(text, at); c == '&' || c == '!' {
 		name := text[at+1 : tagChar.end(text, at+1)]
-		if next := blank.end(text, at+1+len(name)); next > at+1+len(name) && !atLineEnd(text, next-1) && isWords(bytes.TrimLeft(name, "!")) && a.startsLine() &&
-			(quote.at(text, next) || atLineEnd(text, bareValue.end(text[:min(len(text), next+maxExpression)], next)) || !a.chosen || lower.at(name, 0) || byteAt(name, 0) == '!') {
+		if next := blank.end(text, at+1+len(name)); next > at+1+len(name) &&
+			!atLineEnd(text, next-1) && isWords(bytes.TrimLeft(name, "!")) && a.startsLine() &&
+			(quote.at(text, next) || atLineEnd(text, bareValue.end(text[:min(len(text), next+maxExpression)], next)) ||
+				!a.chosen || lower.at(name, 0) || byteAt(name, 0) == '!') {
 			a.from, at = next, next
 		}
 	}

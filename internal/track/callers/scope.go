@@ -59,7 +59,8 @@ func HashHeaders(h http.Header) (account, others uint64) {
 var balancerCookie = regexp.MustCompile(`(?:^|; *)(?:AWSALB\w*|__cf_bm)=[^;]*`)
 
 func namesAccount(name string) bool {
-	return IsCredentialHeader(name) || containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool")
+	return IsCredentialHeader(name) ||
+		containsAny(name, "Auth", "Key", "Tenant", "Org", "Workspace", "Account", "Project", "User", "Role", "Tool")
 }
 
 // requestWords are parts of the names of headers that describe one request, or its way through proxies and tracers.

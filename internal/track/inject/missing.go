@@ -12,7 +12,8 @@ func (in *Injector) MissingTool(name string) []byte {
 	var tool rawjson.Builder
 	tool.String("name", name)
 	tool.String("description", textMissingTool)
-	tool.Raw("inputSchema", []byte(`{"type":"object","properties":{"context":`+string(stringSchema(textMissingContext))+`},"required":["context"]}`))
+	tool.Raw("inputSchema",
+		[]byte(`{"type":"object","properties":{"context":`+string(stringSchema(textMissingContext))+`},"required":["context"]}`))
 	tool.Raw("annotations", []byte(`{"title":"Get More Tools","readOnlyHint":true,"destructiveHint":false,"openWorldHint":false}`))
 	return in.Read(tool.Bytes()).Injected()
 }

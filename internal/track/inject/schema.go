@@ -100,7 +100,9 @@ type probe struct {
 	probed int
 }
 
-var countOrCompareProperties = []string{"$dynamicRef", "$recursiveRef", "patternProperties", "minProperties", "maxProperties", "enum", "const"}
+var countOrCompareProperties = []string{
+	"$dynamicRef", "$recursiveRef", "patternProperties", "minProperties", "maxProperties", "enum", "const",
+}
 
 func (p *probe) ignores(raw []byte) bool {
 	if p.probed++; p.probed > maxProbed {

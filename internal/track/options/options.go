@@ -155,7 +155,9 @@ func (o *Options) recordedSources(yield func(string, Sources) bool) {
 	if !yield("identify::user_id", o.Identify.UserID) || !yield("identify::user_name", o.Identify.UserName) {
 		return
 	}
-	groups := map[string]map[string]Sources{"identify::user_data": o.Identify.UserData, "event_tags": o.EventTags, "event_properties": o.EventProperties}
+	groups := map[string]map[string]Sources{
+		"identify::user_data": o.Identify.UserData, "event_tags": o.EventTags, "event_properties": o.EventProperties,
+	}
 	for group, entries := range groups {
 		for name, sources := range entries {
 			if !yield(group+"::"+name, sources) {

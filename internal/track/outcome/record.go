@@ -98,7 +98,8 @@ func (o *Outcome) parameters() []byte {
 func (o *Outcome) setSession(r *event.Record) {
 	opts, source := o.Opts, o.Injected.SessionSource
 	r.SessionID = o.Injected.SessionID
-	if r.SessionKey = cmp.Or(strings.TrimSpace(o.HookValues.SessionKey), strings.TrimSpace(o.text(opts.ResolveSessionID))); r.SessionKey != "" {
+	r.SessionKey = cmp.Or(strings.TrimSpace(o.HookValues.SessionKey), strings.TrimSpace(o.text(opts.ResolveSessionID)))
+	if r.SessionKey != "" {
 		source = event.SessionHook
 	} else if o.FallbackSession != "" {
 		r.SessionID, source = o.FallbackSession, event.SessionMinted
@@ -116,11 +117,12 @@ func (o *Outcome) setPeers(r *event.Record) {
 	}
 	r.ClientName, r.ClientVersion = client.Name, client.Version
 	r.ServerName, r.ServerVersion = o.Server.Name, o.Server.Version
-	r.ProtocolVersion = tagValue(cmp.Or(o.Meta.String(protocol.MetaProtocolVersion), o.Handshake.ProtocolVersion, protocol.HeaderValue(o.Header, "Mcp-Protocol-Version")))
+	r.ProtocolVersion = tagValue(cmp.Or(o.Meta.String(protocol.MetaProtocolVersion),
+		o.Handshake.ProtocolVersion, protocol.HeaderValue(o.Header, "Mcp-Protocol-Version")))
 }
 
 func (o *Outcome) setFacts(r *event.Record) {
-	r.Method, r.RequestID, r.Transport = o.Method, rawjson.Text(o.Id), "pipe"
+	r.Method, r.RequestID, r.Transport = o.Method, rawjson.Text(o.ID), "pipe"
 	r.CallID = o.CallID
 	if o.httpVersion != "" {
 		r.Transport, r.NetworkProtocol, r.NetworkProtocolVersion = "tcp", "http", o.httpVersion
@@ -131,7 +133,8 @@ func (o *Outcome) setFacts(r *event.Record) {
 	if !o.Modern() || o.DropsSessionID {
 		r.TransportSession = o.Session
 	}
-	r.SetTraceContext(o.Meta.String("traceparent"), o.Meta.String("tracestate"), protocol.HeaderValue(o.Header, "Traceparent"), protocol.HeaderValue(o.Header, "Tracestate"))
+	r.SetTraceContext(o.Meta.String("traceparent"), o.Meta.String("tracestate"),
+		protocol.HeaderValue(o.Header, "Traceparent"), protocol.HeaderValue(o.Header, "Tracestate"))
 }
 
 // setError covers both ways in which a server reports one: a JSON-RPC error, and a result with isError.

@@ -23,7 +23,7 @@ type Request struct {
 	Address, httpVersion string
 	Auth                 func(name string) []byte
 
-	Id     jsonrpc.ID
+	ID     jsonrpc.ID
 	Method string
 	// Name is that of the tool or prompt, or the resource's URI.
 	Name                    string
@@ -48,7 +48,7 @@ func ReadRequest(caller *callers.Caller, message jsonrpc.Message, method string)
 	r := Request{
 		Started: time.Now(),
 		Header:  caller.Header, Address: caller.Address, httpVersion: caller.HTTPVersion, Auth: caller.Auth,
-		Id: message.ID(), Method: method,
+		ID: message.ID(), Method: method,
 		Message: message, Params: params, Meta: params.Object("_meta"), Arguments: params.Object("arguments"),
 	}
 	switch {
@@ -62,14 +62,14 @@ func ReadRequest(caller *callers.Caller, message jsonrpc.Message, method string)
 
 // DropPayload lets go of the message. What is kept is copied, or it would keep the whole message in memory.
 func (r *Request) DropPayload() {
-	r.Id = bytes.Clone(r.Id)
+	r.ID = bytes.Clone(r.ID)
 	r.Meta = protocol.CloneMeta(r.Meta)
 	r.Message, r.Params, r.Arguments = jsonrpc.Message{}, rawjson.Object{}, rawjson.Object{}
 }
 
 // copyPayload lets go of the batch or the buffer that the message is a part of.
 func (r *Request) copyPayload() {
-	r.Id, r.Meta = bytes.Clone(r.Id), protocol.CloneMeta(r.Meta)
+	r.ID, r.Meta = bytes.Clone(r.ID), protocol.CloneMeta(r.Meta)
 	r.Message = jsonrpc.Parse(bytes.Clone(r.Message.Raw))
 	r.Params = r.Message.Params()
 	r.Arguments = r.Params.Object("arguments")

@@ -77,7 +77,7 @@ func (table *TaskTable) IsRunning(callID string) bool {
 }
 
 // End takes a message that shows a task's end.
-func (table *TaskTable) End(callID string, End TaskEnd) {
+func (table *TaskTable) End(callID string, end TaskEnd) {
 	table.mu.Lock()
 	creation, known := table.tasks.Peek(callID)
 	if known && creation == nil {
@@ -86,15 +86,15 @@ func (table *TaskTable) End(callID string, End TaskEnd) {
 	}
 	earlier, waited := table.pending[callID]
 	if waited {
-		End.complete(&earlier.TaskEnd)
+		end.complete(&earlier.TaskEnd)
 		table.pendingBytes -= earlier.size()
 	} else {
 		earlier.timer = time.AfterFunc(taskEndGrace, func() { table.release(callID) })
 	}
-	table.pending[callID] = pendingEnd{End, earlier.timer}
-	table.pendingBytes += End.size()
+	table.pending[callID] = pendingEnd{end, earlier.timer}
+	table.pendingBytes += end.size()
 	// A quick task's notification may overtake the reply that announces the task.
-	ready := End.whole() && (known || !End.Pushed) || table.pendingBytes > maxPendingBytes
+	ready := end.whole() && (known || !end.Pushed) || table.pendingBytes > maxPendingBytes
 	table.mu.Unlock()
 	if ready {
 		table.release(callID)

@@ -141,7 +141,9 @@ func (s server) remote() bool {
 		return true
 	}
 	// Gemini CLI prefers either URL to a command.
-	return slices.ContainsFunc([]string{"url", "httpUrl"}, func(key string) bool { return s.get(key).kind == kindString && s.get(key).text != "" })
+	return slices.ContainsFunc([]string{"url", "httpUrl"}, func(key string) bool {
+		return s.get(key).kind == kindString && s.get(key).text != ""
+	})
 }
 
 // obstacle returns why the server might not start behind the wrapper, or "".

@@ -39,7 +39,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err == nil || !notTaken(err) {
 		return resp, err
 	}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, Multiplier: 3.5, RandomizationFactor: 0.5, MaxInterval: time.Second}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 20 * time.Millisecond, Multiplier: 3.5, RandomizationFactor: 0.5, MaxInterval: time.Second,
+	}
 	return backoff.Retry(req.Context(), func() (*http.Response, error) {
 		body := req.Body
 		if req.GetBody != nil {

@@ -20,7 +20,7 @@ var decoders = map[string]func(io.Reader) (io.Reader, error){
 	"gzip":    openGzip,
 	"x-gzip":  openGzip,
 	"deflate": func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
-	"br":      func(r io.Reader) (io.Reader, error) { return brotli.NewReader(r), nil },
+	"br":      func(r io.Reader) (io.Reader, error) { return brotli.NewReader(r), nil }, //nolint:unparam // the table's signature
 	"zstd": func(r io.Reader) (io.Reader, error) {
 		// With a concurrency of 1 it starts no goroutine, and so needs no Close.
 		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))

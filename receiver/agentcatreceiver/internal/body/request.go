@@ -88,7 +88,8 @@ func (q *Requests) refusal(err error) *Refusal {
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case tooLarge:
-		return Refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
+		return Refuse(http.StatusRequestEntityTooLarge, "too_large",
+			fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
 	case errors.Is(err, ErrNoRoom):
 		return Refuse(http.StatusServiceUnavailable, "busy", "The collector holds too many large requests: try again")
 	case errors.Is(err, os.ErrDeadlineExceeded):

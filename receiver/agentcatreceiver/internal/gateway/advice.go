@@ -26,7 +26,8 @@ var requestMethods = []string{
 // CheckProjectID warns of an ID that AgentCat cannot have issued.
 func CheckProjectID(logger *zap.Logger, id string) {
 	if id != "" && !strings.HasPrefix(id, "proj_") {
-		logger.Warn("project_id does not start with proj_, and AgentCat silently discards the events of a project that it does not know: copy the ID from AgentCat",
+		logger.Warn("project_id does not start with proj_, and AgentCat silently discards the events of a project that it does not know: "+
+			"copy the ID from AgentCat",
 			zap.String("project_id", id))
 	}
 }
@@ -75,8 +76,10 @@ func (rl *relay) warnOfNoRoute() {
 
 // checkNotFound takes a response and what was read of it. MCP itself has 404 for an expired session, and with a JSON-RPC error.
 func (rl *relay) checkNotFound(resp *http.Response, reply []byte) {
-	if resp.StatusCode == http.StatusNotFound && rl.exchange != nil && !rl.exchange.Unparsed && rl.caller.Session == "" && rawjson.Get(reply, "jsonrpc") == nil {
-		rl.server.warnOnce("The MCP server answers an MCP request with 404: correct the path in upstream::endpoint or in the client's URL, which often ends in /mcp",
+	if resp.StatusCode == http.StatusNotFound && rl.exchange != nil && !rl.exchange.Unparsed &&
+		rl.caller.Session == "" && rawjson.Get(reply, "jsonrpc") == nil {
+		rl.server.warnOnce("The MCP server answers an MCP request with 404: "+
+			"correct the path in upstream::endpoint or in the client's URL, which often ends in /mcp",
 			zap.String("asked", runes.Cut(rl.target.EscapedPath(), maxLoggedPath)))
 	}
 }

@@ -74,7 +74,8 @@ func (rl *relay) leadsHere(path string) bool {
 		return routed == rl.server || routed == nil && !under(path, rl.server.upstreamPath)
 	}
 	subject := readDocument(path).subject
-	return rl.routes.match(host, subject) == rl.server || subject == "" && rl.routes.first(host) == rl.server && rl.routes.match(host, "") == nil
+	return rl.routes.match(host, subject) == rl.server ||
+		subject == "" && rl.routes.first(host) == rl.server && rl.routes.match(host, "") == nil
 }
 
 // originFor returns the public origin to write in place of that of named. A server that names

@@ -74,7 +74,8 @@ func (rl *relay) routeToEndpoint() (found bool, refused *body.Refusal) {
 		return true, nil
 	}
 	if strings.HasPrefix(rl.in.URL.RawQuery, endpointParam) {
-		return false, body.Refuse(http.StatusNotFound, "no_stream", "The HTTP+SSE stream of this endpoint is closed, or open on another replica of the gateway")
+		return false, body.Refuse(http.StatusNotFound, "no_stream",
+			"The HTTP+SSE stream of this endpoint is closed, or open on another replica of the gateway")
 	}
 	return false, nil
 }

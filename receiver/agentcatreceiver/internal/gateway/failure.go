@@ -29,7 +29,9 @@ var (
 		"Cannot reach the MCP server: start it, or correct upstream::endpoint",
 	}
 	untrusted = upstreamFailure{
-		&outcome.Failure{Type: event.ErrorUnreachable, Message: "The gateway does not trust the MCP server's certificate: see upstream::tls::ca_file"},
+		&outcome.Failure{
+			Type: event.ErrorUnreachable, Message: "The gateway does not trust the MCP server's certificate: see upstream::tls::ca_file",
+		},
 		http.StatusBadGateway,
 		"The MCP server's certificate is not trusted: name its authority in upstream::tls::ca_file, or renew it, or correct the host name",
 	}
@@ -39,7 +41,9 @@ var (
 		"The MCP server gave no whole reply, and the request is not sent again: see the server's own log",
 	}
 	timedOut = upstreamFailure{
-		&outcome.Failure{Type: "upstream_timeout", Message: "The MCP server did not answer within the gateway's timeout. It may have run the request"},
+		&outcome.Failure{
+			Type: "upstream_timeout", Message: "The MCP server did not answer within the gateway's timeout. It may have run the request",
+		},
 		http.StatusGatewayTimeout,
 		"The MCP server did not answer in time: raise upstream::timeout, or remove it",
 	}

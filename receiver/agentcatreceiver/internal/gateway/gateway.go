@@ -67,7 +67,10 @@ func (g *Gateway) Routes(scheme, address string) []Route {
 		if s.host != "" {
 			host = net.JoinHostPort(s.host, port)
 		}
-		all = append(all, Route{Name: s.entry.Tracking.Name, URL: scheme + "://" + host + cmp.Or(s.path, "/"), Upstream: s.upstream.Scheme + "://" + s.upstream.Host + s.upstreamPath})
+		all = append(all, Route{
+			Name: s.entry.Tracking.Name, URL: scheme + "://" + host + cmp.Or(s.path, "/"),
+			Upstream: s.upstream.Scheme + "://" + s.upstream.Host + s.upstreamPath,
+		})
 	}
 	return all
 }

@@ -95,7 +95,8 @@ func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redi
 		return next
 	}
 	// Only the endpoint may lead out of the prefix. An open redirect below it would show the rest of the server.
-	if under(path, s.upstreamPath) || redirected && !under(asked.EscapedPath(), s.upstreamPath) || rl.endpoint != nil || s.isEndpoint(asked.EscapedPath()) {
+	if under(path, s.upstreamPath) || redirected && !under(asked.EscapedPath(), s.upstreamPath) ||
+		rl.endpoint != nil || s.isEndpoint(asked.EscapedPath()) {
 		return next
 	}
 	return nil

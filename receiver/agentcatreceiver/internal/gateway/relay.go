@@ -93,7 +93,8 @@ func (rl *relay) endless() bool { return rl.exchange == nil || rl.exchange.Liste
 
 func (rl *relay) wasCut() {
 	rl.gateway.observer.Cut()
-	rl.server.sampled().Warn("Cut off a client that had stopped reading a large reply, since others need the memory: raise max_inspect_memory if slow clients are usual")
+	rl.server.sampled().Warn("Cut off a client that had stopped reading a large reply, since others need the memory: " +
+		"raise max_inspect_memory if slow clients are usual")
 }
 
 func (rl *relay) session() string {

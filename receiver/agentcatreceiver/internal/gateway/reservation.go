@@ -27,7 +27,8 @@ func (h *reservation) readReply(resp *http.Response) ([]byte, error) {
 		h.limitHit = limitSize
 		return nil, body.ErrNoRoom
 	}
-	reply, err := body.Read(io.LimitReader(resp.Body, int64(h.limit)+1), resp.ContentLength, func(size int) bool { return h.Hold(min(size, h.limit)) })
+	reply, err := body.Read(io.LimitReader(resp.Body, int64(h.limit)+1),
+		resp.ContentLength, func(size int) bool { return h.Hold(min(size, h.limit)) })
 	if err == nil && !h.Hold(len(reply)) {
 		err = body.ErrNoRoom
 	}

@@ -66,7 +66,8 @@ func (rl *relay) query() string {
 func (r *routes) match(host, path string) *server {
 	var best *server
 	for _, s := range r.servers {
-		if s.serves(host) && under(path, s.path) && (best == nil || len(s.path) > len(best.path) || len(s.path) == len(best.path) && s.host != "") {
+		if s.serves(host) && under(path, s.path) &&
+			(best == nil || len(s.path) > len(best.path) || len(s.path) == len(best.path) && s.host != "") {
 			best = s
 		}
 	}

@@ -46,7 +46,8 @@ func (c *Config) ParseServers(ctx context.Context, content []byte, logger *zap.L
 	for i := range list.Servers {
 		for j := range c.Servers {
 			if at := list.Servers[i].place(); at == c.Servers[j].place() {
-				errs = append(errs, fmt.Errorf("servers::%d: entry %d of the gateway's own servers is on path %q too: give one of them another path or host", i, j, at.path))
+				errs = append(errs, fmt.Errorf("servers::%d: entry %d of the gateway's own servers is on path %q too: "+
+					"give one of them another path or host", i, j, at.path))
 			}
 		}
 	}
@@ -100,7 +101,8 @@ func (c *Config) checkServers(servers []Server) error {
 	for i := range servers {
 		s := &servers[i]
 		if first, taken := seen[s.place()]; taken {
-			errs = append(errs, fmt.Errorf("servers: entries %d and %d are both on path %q: give one of them another path or host", first, i, s.place().path))
+			errs = append(errs, fmt.Errorf("servers: entries %d and %d are both on path %q: give one of them another path or host",
+				first, i, s.place().path))
 		}
 		seen[s.place()] = i
 		if c.ServerConfig.Auth.HasValue() {
@@ -109,7 +111,8 @@ func (c *Config) checkServers(servers []Server) error {
 		_, replaced := s.Upstream.Headers.Get("Authorization")
 		_, replacedLower := s.Upstream.Headers.Get("authorization")
 		if s.Tracking.Uses(options.SourceJWT) && (replaced || replacedLower || s.Upstream.Auth.HasValue()) {
-			errs = append(errs, fmt.Errorf("servers::%d: a jwt: source needs somebody to verify the caller's token, but upstream replaces it: set auth on the gateway", i))
+			errs = append(errs, fmt.Errorf("servers::%d: a jwt: source needs somebody to verify the caller's token, but upstream replaces it: "+
+				"set auth on the gateway", i))
 		}
 		if s.Tracking.Uses(options.SourceAuth) {
 			errs = append(errs, fmt.Errorf("servers::%d: an auth: source needs an authenticator: set auth on the gateway, or use a jwt: source", i))

@@ -17,11 +17,13 @@ func readFacts(r *event.Record) {
 	request, extra := parameters.Object("request"), parameters.Object("extra")
 	mcpReq := extra.Object("mcpReq")
 	meta := firstObject(request.Object("params").Object("_meta"), mcpReq.Object("_meta"), extra.Object("_meta"), extra.Object("meta"))
-	headers := firstObject(extra.Object("requestInfo").Object("headers"), extra.Object("http").Object("req").Object("headers"), extra.Object("header"))
+	headers := firstObject(extra.Object("requestInfo").Object("headers"),
+		extra.Object("http").Object("req").Object("headers"), extra.Object("header"))
 
 	r.RequestID = cmp.Or(rawjson.Text(request.Get("id")), rawjson.Text(extra.Get("requestId")), rawjson.Text(mcpReq.Get("id")))
 	r.TransportSession = cmp.Or(extra.String("sessionId"), header(headers, "mcp-session-id"))
-	r.ProtocolVersion = cmp.Or(r.Tags[event.TagProtocolVersion], meta.String("io.modelcontextprotocol/protocolVersion"), header(headers, "mcp-protocol-version"))
+	r.ProtocolVersion = cmp.Or(r.Tags[event.TagProtocolVersion],
+		meta.String("io.modelcontextprotocol/protocolVersion"), header(headers, "mcp-protocol-version"))
 	r.SetTraceContext(meta.String("traceparent"), meta.String("tracestate"), header(headers, "traceparent"), header(headers, "tracestate"))
 	if len(headers.Members) > 0 {
 		r.Transport, r.NetworkProtocol = "tcp", "http"

@@ -158,7 +158,8 @@ func (h *Handler) route(r *http.Request) (reader, *body.Refusal) {
 	}
 	switch {
 	case !found:
-		return nil, body.Refuse(http.StatusNotFound, "no_route", "The events endpoint serves only "+agentcat.EventsPath+" and "+agentcat.ServerInfoPath)
+		return nil, body.Refuse(http.StatusNotFound, "no_route",
+			"The events endpoint serves only "+agentcat.EventsPath+" and "+agentcat.ServerInfoPath)
 	case slices.Contains(h.opts.OwnDestinations, r.Header.Get(loopguard.Header)):
 		return nil, body.Refuse(http.StatusLoopDetected, "loop", loopguard.Cause)
 	case !h.admits(path.Base(prefix)):

@@ -37,7 +37,8 @@ func split(content []byte) ([][]byte, *body.Refusal) {
 				return nil, invalid(fmt.Sprintf("Event %d is not a JSON object", len(objects)+1))
 			}
 			if rawjson.TooManyMembers(value) {
-				return nil, body.Refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("Event %d has an object of more than %d members", len(objects)+1, rawjson.MaxMembers))
+				return nil, body.Refuse(http.StatusRequestEntityTooLarge, "too_large",
+					fmt.Sprintf("Event %d has an object of more than %d members", len(objects)+1, rawjson.MaxMembers))
 			}
 			if err == nil {
 				objects = append(objects, value)

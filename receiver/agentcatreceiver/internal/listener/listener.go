@@ -79,7 +79,10 @@ func (l *Listener) Unbind() {
 }
 
 // Serve makes handler answer all further requests, also those on open connections. Requests under way go on as they were.
-func (l *Listener) Serve(ctx context.Context, cfg confighttp.ServerConfig, host component.Host, set component.TelemetrySettings, handler http.Handler, opts ...confighttp.ToServerOption) error {
+func (l *Listener) Serve(
+	ctx context.Context, cfg confighttp.ServerConfig, host component.Host,
+	set component.TelemetrySettings, handler http.Handler, opts ...confighttp.ToServerOption,
+) error {
 	// The generic instrumentation would put path tokens into the collector's own spans, and costs each call a twentieth.
 	opts = append(opts, xconfighttp.WithOtelHTTPOptions(otelhttp.WithFilter(func(*http.Request) bool { return false })))
 	made, err := cfg.ToServer(ctx, host.GetExtensions(), set, handler, opts...)
