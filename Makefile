@@ -45,6 +45,7 @@ demo: $(COLLECTOR) ## Fill the explorer with two weeks of invented traffic, all 
 test: test-unit test-e2e ## Run the unit tests, then the end-to-end tests
 
 # The race detector slows code tenfold, so it skips SQLite's engine and the tests that share nothing between goroutines.
+test-unit: export GOGC := 400
 test-unit: ## Run the unit tests, with the race detector
 	go test -vet=off $(SEQUENTIAL)
 	$(race_test) -run Concurrent ./processor/agentcatredactprocessor
