@@ -55,7 +55,7 @@ SEQUENTIAL := ./internal/findings ./internal/rawjson ./internal/redact/... ./pro
 race_test = CGO_ENABLED=1 go test -vet=off -race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -dwarf=false' -p 3 -parallel 8
 
 test-e2e: build ## Run the end-to-end tests against the built binaries
-	$(suite) -parallel 6 ./test/e2e
+	$(suite) -parallel 4 ./test/e2e
 
 test-browser: build $(call node_modules,browser) $(call node_modules,interop) ## Lint the explorer's script, and drive its pages in Chromium (needs Node 22 and chromium)
 	npm --prefix test/browser run --silent lint

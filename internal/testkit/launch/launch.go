@@ -117,6 +117,8 @@ func (c Command) Start() (*Collector, error) {
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+	// The collector listens for signals only after it has said that it is ready, and nothing shows when.
+	time.Sleep(100 * time.Millisecond)
 	p.EventsURL, p.GatewayURL, p.ExplorerURL = p.logged(eventsLine), p.logged(gatewayLine), p.logged(explorerLine)
 	return p, nil
 }
