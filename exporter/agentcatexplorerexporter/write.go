@@ -100,7 +100,7 @@ func (e *explorerExporter) fail(items []*sendqueue.Item, stored bool, err error)
 func (e *explorerExporter) firstEntries(items []*sendqueue.Item) (entries []*storage.Entry) {
 	for size := 0; len(entries) < len(items) && size < maxWriteBytes; {
 		entry := e.newEntry(items[len(entries)].Log)
-		entries, size = append(entries, entry), size+entry.Body.Len()
+		entries, size = append(entries, entry), size+len(entry.Body)
 	}
 	return entries
 }

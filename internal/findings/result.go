@@ -77,9 +77,6 @@ func ReadResult(response []byte) Result {
 	return r
 }
 
-// IsObject reports whether the result is a valid JSON object.
-func (r Result) IsObject() bool { return r.object.Raw != nil }
-
 // Text returns the result's first text.
 func (r Result) Text() string {
 	if len(r.texts) == 0 {

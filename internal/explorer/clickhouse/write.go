@@ -66,7 +66,7 @@ func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 		case ok:
 			r.Time = timeOf(earlier.Time)
 		default:
-			bodies = append(bodies, insertedBody{id, spanOf(r.Time, day), r.Time.UnixMicro(), r.Session, r.User, r.CallID, string(e.Body.Bytes())})
+			bodies = append(bodies, insertedBody{id, spanOf(r.Time, day), r.Time.UnixMicro(), r.Session, r.User, r.CallID, string(e.Body)})
 		}
 		events = append(events, newInsertedEvent(&r, e))
 	}
@@ -107,7 +107,7 @@ func (s *Store) stored(ctx context.Context, ids []string) (map[string]storedEven
 func newInsertedEvent(r *storage.Row, e *storage.Entry) insertedEvent {
 	inserted := insertedEvent{
 		storedRow: storeRow(r), Day: spanOf(r.Time, day), Hour: spanOf(r.Time, time.Hour), LatencyBucket: untimed,
-		Text: search.Text(e.Body.Bytes()), Tags: tagItems(e.Tags),
+		Text: search.Text(e.Body), Tags: tagItems(e.Tags),
 		AboutTask: r.CreatesTask() || r.FailsTask(),
 	}
 	if r.DurationMS != nil {

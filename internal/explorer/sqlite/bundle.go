@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
-
-	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 // bundleBytes is the size at which a bundle is full. Larger ones waste less of their pages, and make each read slower.
@@ -26,16 +24,16 @@ type bundle struct {
 }
 
 // add appends the body of the next event.
-func (b *bundle) add(seq int64, body storage.Body) {
+func (b *bundle) add(seq int64, body []byte) {
 	if len(b.text) == 0 {
 		b.firstSeq = seq
 	}
-	b.text, b.endSeq = body.AppendTo(binary.AppendUvarint(b.text, uint64(body.Len()))), seq+1
+	b.text, b.endSeq = appendBody(b.text, body), seq+1
 }
 
 // addBody fills the last bundle before it starts another. Otherwise events that come a few at a time would have too
 // little to share.
-func (w *writer) addBody(seq int64, body storage.Body) {
+func (w *writer) addBody(seq int64, body []byte) {
 	b := &w.bundle
 	if len(b.text) == 0 && w.findBundle(seq-1, b) && w.loadBundle(b) && len(b.text) >= bundleBytes {
 		b.text = b.text[:0]
@@ -43,6 +41,10 @@ func (w *writer) addBody(seq int64, body storage.Body) {
 	if b.add(seq, body); len(b.text) >= bundleBytes {
 		w.storeBundle(b)
 	}
+}
+
+func appendBody(text, body []byte) []byte {
+	return append(binary.AppendUvarint(text, uint64(len(body))), body...)
 }
 
 // cutBody returns the first body of a bundle's text, and the rest.
@@ -62,7 +64,7 @@ func (b *bundle) drop(seqs []int64) {
 		if body, rest = cutBody(rest); len(within(seqs, seq, seq)) > 0 {
 			body = nil
 		}
-		kept = append(binary.AppendUvarint(kept, uint64(len(body))), body...)
+		kept = appendBody(kept, body)
 	}
 	b.text = kept
 }

@@ -98,7 +98,7 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 
 		got, err := s.Bodies(t.Context(), ids)
 		require.NoError(t, err)
-		require.True(t, maps.EqualFunc(kept, got, func(e *storage.Entry, body []byte) bool { return slices.Equal(e.Body.Bytes(), body) }), "round %d", round)
+		require.True(t, maps.EqualFunc(kept, got, func(e *storage.Entry, body []byte) bool { return slices.Equal(e.Body, body) }), "round %d", round)
 		require.Len(t, kept, len(bundled(t, s)), "round %d", round)
 	}
 	assert.NotEmpty(t, bundled(t, s))

@@ -73,7 +73,7 @@ func storedBodies(t *testing.T, s *Store, records []*event.Record) (bodies [][]b
 	files, inBundles := allBytes(t, s), bytes.Join(bundled(t, s), nil)
 	require.Positive(t, bytes.Count(files, []byte(secret)))
 	for _, e := range entries(records) {
-		if body := e.Body.Bytes(); !bytes.Contains(inBundles, body) {
+		if body := e.Body; !bytes.Contains(inBundles, body) {
 			bodies = append(bodies, single(t, body))
 			require.True(t, bytes.Contains(files, bodies[len(bodies)-1]))
 		}

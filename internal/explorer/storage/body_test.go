@@ -13,7 +13,7 @@ import (
 func TestBodyIsTheWholeRecordMarshalled(t *testing.T) {
 	payloads := []string{
 		``, `null`, `{}`, ` {"content":[{"type":"text","text":"\"é\ud800"}],"n":9007199254740993}` + "\n", `[1]`, `"text"`, `{"a":`, `{"a":1}}`, `not JSON`,
-		`{"response":1,"other":2}`, string(responseMark), `{"other":` + string(responseMark) + `}`,
+		`{"response":1,"other":2}`,
 	}
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
@@ -22,7 +22,7 @@ func TestBodyIsTheWholeRecordMarshalled(t *testing.T) {
 		*event.Payloads[rng.IntN(len(event.Payloads))].Of(r) = []byte(payloads[rng.IntN(len(payloads))])
 		_, plain := marshal(r)
 		body := NewEntry(r).Body
-		require.Equal(t, string(plain), string(body.Bytes()))
-		require.Len(t, plain, body.Len())
+		require.Equal(t, string(plain), string(body))
+		require.NoError(t, new(event.Record).UnmarshalJSON(body))
 	}
 }

@@ -43,7 +43,7 @@ func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 	if row.Class == ClassCall {
 		result = findings.ReadResult(r.Response)
 	}
-	r, body := newBody(r, result.IsObject())
+	r, body := marshal(r)
 	row.Client, row.ClientVersion = RowText(r.ClientName), RowText(r.ClientVersion)
 	row.Session, row.User = RowText(r.SessionID), RowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = RowText(r.IdentifyActorName), RowText(r.Tags[event.TagAgentID]), RowText(r.UserIntent)

@@ -42,8 +42,8 @@ func TestEventsOfTheTypeScriptSDK(t *testing.T) {
 		assert.Equal(t, want, fmt.Sprintf("%s %s %q %q", r.Class, r.Outcome, r.Tool, r.ErrorGroup), name)
 		assert.Equal(t, []string{"orders", "1.4.0", "u-17"}, []string{r.Server, r.ServerVersion, r.User}, name)
 	}
-	assert.Contains(t, search.Text(sample(t, "custom").Body.Bytes()), "rating")
-	assert.NotContains(t, search.Text(sample(t, "tool-call").Body.Bytes()), "gzip", "headers are not arguments")
+	assert.Contains(t, search.Text(sample(t, "custom").Body), "rating")
+	assert.NotContains(t, search.Text(sample(t, "tool-call").Body), "gzip", "headers are not arguments")
 }
 
 func TestDescriptionOfAnSDKLosesWhatItInjected(t *testing.T) {
@@ -87,7 +87,7 @@ func TestEverySendersArgumentsGiveOneKey(t *testing.T) {
 func TestPayloadThatIsNotJSONIsKeptAsText(t *testing.T) {
 	r := record(t, `{"id":"e","event_type":"mcp:tools/call"}`)
 	r.Response, r.Extra = json.RawMessage(`{"cut`), json.RawMessage(`[1]`)
-	body := NewEntry(r).Body.Bytes()
+	body := NewEntry(r).Body
 	assert.Equal(t, `{"cut`, rawjson.String(rawjson.Get(body, "response")))
 	assert.Equal(t, `[1]`, string(rawjson.Get(body, "extra")))
 	assert.Equal(t, `{"cut`, string(r.Response), "the record is not changed")
@@ -107,7 +107,7 @@ func FuzzNewEntry(f *testing.F) {
 			r.EventType = typeToolList
 		}
 		e := NewEntry(r)
-		_, err := ReadEvent(e.Row, e.Body.Bytes())
+		_, err := ReadEvent(e.Row, e.Body)
 		require.NoError(t, err)
 	})
 }
@@ -118,7 +118,7 @@ func TestEventFromASpanHasThatSpansIDs(t *testing.T) {
 	for id, own := range map[string]bool{agentcat.DeriveID(agentcat.PrefixEvent, trace+span, ""): true, "evt_child": false} {
 		r.ID = id
 		entry := NewEntry(r)
-		e, err := ReadEvent(entry.Row, entry.Body.Bytes())
+		e, err := ReadEvent(entry.Row, entry.Body)
 		require.NoError(t, err)
 		assert.Equal(t, trace, e.TraceID)
 		assert.Equal(t, own, e.SpanID == span)

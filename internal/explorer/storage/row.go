@@ -124,8 +124,8 @@ type Entry struct {
 	// Row has no ID if the record only describes a server. Then Definitions is all that there is to keep.
 	Row  Row
 	Tags map[string]string
-	// A store gives the Body's JSON back unchanged, and need not look into it.
-	Body Body
+	// Body is the whole event as JSON. A store gives it back unchanged, and need not look into it.
+	Body []byte
 	// Definitions are the tools that the record lists.
 	Definitions []Definition
 }

@@ -28,7 +28,7 @@ type Selection struct {
 	Latency *BucketRange
 	// Large picks rows with at least LargeResultTokens output tokens.
 	Large bool
-	// Looping picks rows that are part of a loop, as Settle finds them among all the rows of the store.
+	// Looping picks rows that are part of a loop, by LoopCalls, among all the rows of the store.
 	Looping bool
 }
 

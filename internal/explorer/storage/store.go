@@ -14,7 +14,7 @@ import (
 // slow read must not hold up a write. Package storetest has the suite that every store must pass.
 //
 // What a store answers depends only on the set of entries that it holds: never on their order, or on how often one
-// was written. It gives each Row back as it was written, but for what Settle changes. Selections and groups see it so, too.
+// was written. It gives each Row back as it was written, but for what rules.go changes. Selections and groups see it so, too.
 type Store interface {
 	StateStore
 	// Write keeps entries. Of several with one ID it keeps one. It merges definitions by their key.

@@ -97,7 +97,7 @@ func (s *Reference) settle() []*settled {
 	for _, e := range s.entries {
 		rows = append(rows, e.Row)
 	}
-	for i, looping := range storage.Settle(rows) {
+	for i, looping := range Settle(rows) {
 		s.settled = append(s.settled, &settled{s.entries[rows[i].ID], rows[i], rows[i].Key(), looping})
 	}
 	slices.SortFunc(s.settled, func(a, b *settled) int { return a.row.Position().Compare(b.row.Position()) })
@@ -131,7 +131,7 @@ func matches(sel *storage.Selection, r *storage.Row, e *storage.Entry) bool {
 		(len(sel.IDs) == 0 || slices.Contains(sel.IDs, r.ID)) && (len(sel.CallIDs) == 0 || slices.Contains(sel.CallIDs, r.CallID)) &&
 		(len(sel.Times) == 0 || slices.ContainsFunc(sel.Times, r.Time.Equal)) && (!sel.Large || r.OutputTokens >= storage.LargeResultTokens) &&
 		(sel.Mask == "" || slices.Contains(strings.Split(r.Redactions, "\n"), sel.Mask)) &&
-		(sel.Search == nil || sel.Search.NewScanner().Finds(e.Body.Bytes()))
+		(sel.Search == nil || sel.Search.NewScanner().Finds(e.Body))
 }
 
 // Rows implements storage.Store.
@@ -157,7 +157,7 @@ func (s *Reference) Bodies(_ context.Context, ids []string) (map[string][]byte, 
 	bodies := map[string][]byte{}
 	for _, id := range ids {
 		if e := s.entries[id]; e != nil {
-			bodies[id] = e.Body.Bytes()
+			bodies[id] = e.Body
 		}
 	}
 	return bodies, nil
