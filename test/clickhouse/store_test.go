@@ -93,6 +93,14 @@ func testDuplicates(t *testing.T, e *engine, opts clickhouse.Options) {
 	assert.Equal(t, before+20_000, count(t, open(t, opts)))
 	assert.Positive(t, rowsRead.Load())
 	assert.Less(t, rowsRead.Load(), int64(10_000), "the busy hour is counted from the projection")
+
+	e.sql(t, opts.Database, "INSERT INTO DB.events SELECT * EXCEPT number REPLACE (concat(id, '-', number) AS id) "+
+		"FROM (SELECT * FROM DB.events WHERE startsWith(id, 'evt_busy')) AS busy, numbers(10) AS copies")
+	rowsRead.Store(0)
+	newest, err := open(t, opts).Rows(t.Context(), storage.RowQuery{Limit: 1})
+	require.NoError(t, err)
+	assert.Len(t, newest, 1)
+	assert.Less(t, rowsRead.Load(), int64(150_000), "a list stops reading at its limit")
 }
 
 func testTwoTimes(t *testing.T, e *engine, opts clickhouse.Options) {

@@ -57,6 +57,12 @@ func (a *aggregation) fromRollup(ctx context.Context) ([]storage.Group, error) {
 	}
 	var distinct []storedGroup
 	if figures := a.distincts(); len(figures) > 0 {
+		// These need the rows themselves, but only of the days that have any.
+		first, last := parts[0].First, parts[0].Last
+		for i := range parts {
+			first, last = min(first, parts[i].First), max(last, parts[i].Last)
+		}
+		a.where("day >= %d AND day <= %d", spanOf(timeOf(first), day), spanOf(timeOf(last), day))
 		if distinct, err = run[storedGroup](ctx, a.selection, a.grouped(strings.Join(figures, ", "), a.allRows(false), "time_us")); err != nil {
 			return nil, err
 		}

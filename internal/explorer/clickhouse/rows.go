@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
@@ -30,33 +28,57 @@ func (s *Store) Rows(ctx context.Context, query storage.RowQuery) ([]storage.Row
 		}
 		q.where("%s AND (time_us != %d OR id %s %s)", bounds, after.Time.UnixMicro(), beyond, q.p.text(after.ID))
 	}
-	order := fmt.Sprintf(" ORDER BY day %[1]s, time_us %[1]s, id %[1]s LIMIT 1 BY id LIMIT %d", direction, query.Limit)
-	var plain, ofTasks []storedRow
-	queries, ctx := errgroup.WithContext(ctx)
-	queries.Go(func() (err error) {
-		// Without FINAL, ClickHouse reads in the table's order and stops at the limit. LIMIT BY drops the duplicates.
-		plain, err = run[storedRow](ctx, q, "SELECT "+rowColumns+" "+q.plainRows(false)+order)
-		return err
-	})
-	queries.Go(func() error {
-		// Most selections have no task, and the join takes longer to plan than this takes to run.
-		some, err := run[storedRow](ctx, q, "SELECT id FROM "+s.table("events")+" PREWHERE about_task AND "+q.coarse+" LIMIT 1")
-		if len(some) > 0 {
-			ofTasks, err = run[storedRow](ctx, q, "SELECT "+rowColumns+" "+q.taskRows()+order)
-		}
-		return err
-	})
-	if err := queries.Wait(); err != nil {
+	// about_task leads the table's key. With it in the order, ClickHouse reads in that order and stops at the limit.
+	order := fmt.Sprintf(" ORDER BY about_task %[1]s, day %[1]s, time_us %[1]s, id %[1]s", direction)
+	stored, err := q.firstRows(ctx, q.plainRows(false)+order, query.Limit)
+	if err != nil {
 		return nil, err
 	}
-	for _, stored := range slices.Concat(plain, ofTasks) {
-		rows = append(rows, stored.row())
+	if len(stored) == query.Limit {
+		// A task's row that lies beyond all of these would not make the list.
+		last := timeOf(stored[len(stored)-1].Time)
+		if query.OldestFirst {
+			q.to = last.Add(time.Microsecond)
+		} else {
+			q.from = last
+		}
+	}
+	// Most selections have no task, and the join takes longer to plan than this takes to run.
+	ofTasks, err := run[storedRow](ctx, q,
+		"SELECT id FROM "+s.table("events")+" PREWHERE about_task AND "+between(q.from, q.to)+" AND "+q.coarse+" LIMIT 1")
+	if len(ofTasks) > 0 {
+		ofTasks, err = q.firstRows(ctx, q.taskRows()+order, query.Limit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range slices.Concat(stored, ofTasks) {
+		rows = append(rows, r.row())
 	}
 	slices.SortFunc(rows, func(a, b storage.Row) int { return a.Position().Compare(b.Position()) })
 	if !query.OldestFirst {
 		slices.Reverse(rows)
 	}
 	return rows[:min(len(rows), query.Limit)], nil
+}
+
+// firstRows returns up to n rows of an ordered FROM clause, each event once. With LIMIT BY to drop the duplicates, ClickHouse
+// would read every column of every selected row.
+func (q *selection) firstRows(ctx context.Context, from string, n int) ([]storedRow, error) {
+	for limit := n; ; limit *= 2 {
+		rows, err := run[storedRow](ctx, q, fmt.Sprint("SELECT ", rowColumns, " ", from, " LIMIT ", limit))
+		var distinct []storedRow
+		seen := map[string]bool{}
+		for _, r := range rows {
+			if !seen[r.ID] {
+				distinct = append(distinct, r)
+			}
+			seen[r.ID] = true
+		}
+		if len(rows) < limit || len(distinct) >= n {
+			return distinct[:min(len(distinct), n)], err
+		}
+	}
 }
 
 // run answers a query that was written with a selection's conditions.

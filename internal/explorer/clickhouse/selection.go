@@ -23,7 +23,7 @@ type selection struct {
 	from, to time.Time
 	// fixed are the conditions that a row meets as it is stored. settled are those on what a failed task changes.
 	fixed, settled []string
-	// coarse is the part of the fixed conditions that is quick to check: the time and the dimensions.
+	// coarse is the part of the fixed conditions that is quick to check: the dimensions.
 	coarse string
 	// empty is set if no row can be selected, so that no query is needed.
 	empty bool
@@ -49,7 +49,7 @@ func (s *Store) newSelection(sel *storage.Selection) *selection {
 			q.fixed = append(q.fixed, condition)
 		}
 	}
-	q.coarse = allOf(append([]string{between(q.from, q.to)}, q.fixed...))
+	q.coarse = allOf(q.fixed)
 	if len(sel.IDs) > 0 {
 		// The events table is in the order of time, which the table of bodies can find by ID.
 		q.where("(day, time_us, id) IN (SELECT day, time_us, id FROM %s WHERE id IN %s)", s.table("bodies"), q.p.texts(sel.IDs))
@@ -82,8 +82,10 @@ func (s *Store) newSelection(sel *storage.Selection) *selection {
 		q.where("output_tokens >= %d", storage.LargeResultTokens)
 	}
 	if sel.Looping {
-		q.where("loop_hash IN (SELECT loop_hash FROM %s FINAL PREWHERE loop_hash != 0 AND %s GROUP BY loop_hash HAVING count() >= %d)",
+		loops := fmt.Sprintf("SELECT loop_hash FROM %s FINAL PREWHERE loop_hash != 0 AND %s GROUP BY loop_hash HAVING count() >= %d",
 			s.table("events"), allOf(append(ofLoops, between(s.oldest(), time.Time{}))), storage.LoopCalls)
+		// A statement has this condition twice, and ClickHouse runs a subquery only once if it gives a single value.
+		q.where("loop_hash IN (SELECT arrayJoin((SELECT groupArray(loop_hash) FROM (%s))))", loops)
 	}
 	return q
 }

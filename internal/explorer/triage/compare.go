@@ -33,7 +33,7 @@ func (q *Queries) newComparer(ctx context.Context, f query.Filter) (*comparer, e
 	parts := []func(context.Context) error{
 		func(ctx context.Context) (err error) { c.selected, err = q.releaseFigures(ctx, f); return err },
 		func(ctx context.Context) (err error) {
-			all, c.survey, err = q.judged(ctx, query.Filter{Server: f.Server, Tool: f.Tool})
+			all, c.survey, err = q.judged(ctx, query.Filter{Server: f.Server, Tool: f.Tool}, (*Queries).failingTools, (*Queries).slowTools)
 			return err
 		},
 	}

@@ -12,8 +12,10 @@ import (
 // AnyStatus asks for findings whatever their status.
 const AnyStatus findings.Status = "all"
 
-// sources each give the findings of some kinds that the survey's filter shows, open or not.
-var sources = []func(*Queries, context.Context, *survey) ([]Finding, error){
+// A source gives the findings of some kinds that the survey's filter shows, open or not.
+type source func(*Queries, context.Context, *survey) ([]Finding, error)
+
+var allSources = []source{
 	(*Queries).failingTools,
 	(*Queries).slowTools,
 	(*Queries).wastefulTools,
@@ -75,7 +77,7 @@ func (q *Queries) Findings(ctx context.Context, f query.Filter, p query.Page) (q
 // FindingsWith returns the findings of one status, or of AnyStatus. The empty status is open.
 func (q *Queries) FindingsWith(ctx context.Context, f query.Filter, status findings.Status, p query.Page) (query.List[Finding], error) {
 	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (query.List[Finding], error) {
-		all, _, err := q.judged(ctx, f)
+		all, _, err := q.judged(ctx, f, allSources...)
 		if err != nil {
 			return query.List[Finding]{}, err
 		}
@@ -86,7 +88,7 @@ func (q *Queries) FindingsWith(ctx context.Context, f query.Filter, status findi
 // Board is FindingsWith for the first page and for agents.
 func (q *Queries) Board(ctx context.Context, f query.Filter, status findings.Status, p query.Page) (Board, error) {
 	return query.Ask(ctx, q.Reader, f, func(ctx context.Context) (Board, error) {
-		all, _, err := q.judged(ctx, f)
+		all, _, err := q.judged(ctx, f, allSources...)
 		if err != nil {
 			return Board{}, err
 		}
@@ -119,7 +121,7 @@ func (q *Queries) Finding(ctx context.Context, id string) (Finding, error) {
 }
 
 func (q *Queries) find(ctx context.Context, id string) (*Finding, *survey, error) {
-	all, s, err := q.judged(ctx, query.Filter{})
+	all, s, err := q.judged(ctx, query.Filter{}, allSources...)
 	i := slices.IndexFunc(all, func(f Finding) bool { return f.ID == id })
 	if err != nil || i < 0 {
 		return nil, nil, cmp.Or(err, query.ErrNotFound)
@@ -127,8 +129,8 @@ func (q *Queries) find(ctx context.Context, id string) (*Finding, *survey, error
 	return &all[i], s, nil
 }
 
-// judged returns all findings that a filter shows, each with its state, and without figures or sentences.
-func (q *Queries) judged(ctx context.Context, f query.Filter) ([]Finding, *survey, error) {
+// judged returns the findings of some sources that a filter shows, each with its state, and without figures or sentences.
+func (q *Queries) judged(ctx context.Context, f query.Filter, sources ...source) ([]Finding, *survey, error) {
 	s, err := q.survey(ctx, f)
 	if err != nil {
 		return nil, nil, err

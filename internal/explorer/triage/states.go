@@ -97,7 +97,7 @@ func (q *Queries) mark(ctx context.Context, s *survey, f *Finding, status findin
 // a fix still holds when the calls that showed it have expired.
 func (q *Queries) Watch(ctx context.Context) ([]Finding, error) {
 	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([]Finding, error) {
-		all, s, err := q.judged(ctx, query.Filter{})
+		all, s, err := q.judged(ctx, query.Filter{}, allSources...)
 		if err != nil {
 			return nil, err
 		}

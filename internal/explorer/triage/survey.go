@@ -82,8 +82,18 @@ func (q *Queries) history(ctx context.Context, s *survey, name storage.ToolName,
 	return h, &failed
 }
 
+// counter makes a History's Between. The rules come back to some spans, so it remembers its answers.
 func (q *Queries) counter(ctx context.Context, calls storage.Selection, failed *error) func(string, time.Time, time.Time) int64 {
+	type span struct {
+		version  string
+		from, to time.Time
+	}
+	known := map[span]int64{}
 	return func(version string, from, to time.Time) int64 {
+		asked := span{version, from, to}
+		if n, ok := known[asked]; ok {
+			return n
+		}
 		part := calls.With(storage.ByServerVersion, version)
 		part.From, part.To = from, to
 		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(part))
@@ -91,7 +101,8 @@ func (q *Queries) counter(ctx context.Context, calls storage.Selection, failed *
 			*failed = err
 			return 0
 		}
-		return storage.Only(groups[0]).Events
+		known[asked] = storage.Only(groups[0]).Events
+		return known[asked]
 	}
 }
 

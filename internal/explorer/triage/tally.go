@@ -150,7 +150,8 @@ func (q *Queries) seen(
 	daily.Selection, daily.Sessions = pick(s.filter), true
 	alone := daily
 	alone.Selection, alone.Sessions = daily.With(storage.BySession, ""), false
-	if s.filter.Session != "" && s.filter.Session != query.None {
+	// A loop is in a session, so neither it nor the calls of one session have any that are alone.
+	if daily.Looping || s.filter.Session != "" && s.filter.Session != query.None {
 		alone.Selection = daily.With(storage.BySession)
 	}
 	aggregations := []storage.Aggregation{alone}
