@@ -36,18 +36,16 @@ func (q *Queries) Clients(ctx context.Context, f query.Filter, p query.Page) (qu
 		if err != nil {
 			return query.List[Client]{}, err
 		}
-		versions, counts := map[string][]ClientVersion{}, map[string]int{}
-		for i := range groups[1] {
-			g, name := &groups[1][i], groups[1][i].Key[storage.ByClient]
-			if counts[name]++; counts[name] <= query.DefaultLimit {
-				versions[name] = append(versions[name], ClientVersion{Version: g.Key[storage.ByClientVersion], Figures: g.Figures()})
-			}
+		versions := map[string][]ClientVersion{}
+		for _, g := range groups[1] {
+			name := g.Key[storage.ByClient]
+			versions[name] = append(versions[name], ClientVersion{Version: g.Key[storage.ByClientVersion], Figures: g.Figures()})
 		}
-		clients := make([]Client, len(groups[0]))
-		for i := range groups[0] {
-			g := &groups[0][i]
-			clients[i] = Client{Client: g.Key[storage.ByClient], Figures: g.Figures(), Versions: versions[g.Key[storage.ByClient]]}
-			clients[i].MoreVersions = max(counts[g.Key[storage.ByClient]]-query.DefaultLimit, 0)
+		var clients []Client
+		for _, g := range groups[0] {
+			name := g.Key[storage.ByClient]
+			shown := first(versions[name], query.DefaultLimit)
+			clients = append(clients, Client{Client: name, Figures: g.Figures(), Versions: shown, MoreVersions: len(versions[name]) - len(shown)})
 		}
 		return query.SortedPage(clients, p, "calls", clientSorts)
 	})

@@ -80,7 +80,7 @@ func listingCosts(c *catalogue.Catalogue, f query.Filter, tools []Tool) []Listin
 	slices.SortFunc(costs, func(a, b ListingCost) int {
 		return cmp.Or(cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Server, b.Server))
 	})
-	return costs[:min(len(costs), query.DefaultLimit)]
+	return first(costs, query.DefaultLimit)
 }
 
 // Cost adds up the listings of all servers.

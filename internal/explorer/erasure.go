@@ -29,14 +29,20 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (storage.UserEvents
 	}
 
 	var inSessions []string
-	for r, err := range q.unnamedInSessions(ctx, found.User, nonEmpty(sessions)) {
+	for some := range slices.Chunk(nonEmpty(sessions), searchPage) {
+		own, err := q.ownSessions(ctx, found.User, some)
 		if err != nil {
 			return storage.UserEvents{}, err
 		}
-		if r.CallID == "" {
-			inSessions = append(inSessions, r.ID)
+		for r, err := range q.allRows(ctx, storage.Selection{}.With(storage.BySession, own...).With(storage.ByUser, "")) {
+			if err != nil {
+				return storage.UserEvents{}, err
+			}
+			if r.CallID == "" {
+				inSessions = append(inSessions, r.ID)
+			}
+			calls[r.CallID] = true
 		}
-		calls[r.CallID] = true
 	}
 	for some := range slices.Chunk(nonEmpty(calls), searchPage) {
 		rows, err := q.unnamedInCalls(ctx, found.User, some)
@@ -55,31 +61,22 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (storage.UserEvents
 	return found, nil
 }
 
-// unnamedInSessions yields the rows without a user from those of the sessions that name no other user.
-func (q *Queries) unnamedInSessions(ctx context.Context, user string, sessions []string) iter.Seq2[*storage.Row, error] {
-	return func(yield func(*storage.Row, error) bool) {
-		for some := range slices.Chunk(sessions, searchPage) {
-			groups, err := query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([][]storage.Group, error) {
-				return q.Store.Aggregate(ctx, storage.CountsBy(storage.Selection{}.With(storage.BySession, some...), storage.BySession, storage.ByUser))
-			})
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			shared := map[string]bool{}
-			for i := range groups[0] {
-				if key := &groups[0][i].Key; key[storage.ByUser] != user {
-					shared[key[storage.BySession]] = true
-				}
-			}
-			own := slices.DeleteFunc(some, func(session string) bool { return shared[session] })
-			for r, err := range q.allRows(ctx, storage.Selection{}.With(storage.BySession, own...).With(storage.ByUser, "")) {
-				if !yield(r, err) {
-					return
-				}
+// ownSessions returns those of the sessions that name no other user.
+func (q *Queries) ownSessions(ctx context.Context, user string, sessions []string) ([]string, error) {
+	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([]string, error) {
+		users := storage.CountsBy(storage.Selection{}.With(storage.BySession, sessions...), storage.BySession, storage.ByUser)
+		groups, err := q.Store.Aggregate(ctx, users)
+		if err != nil {
+			return nil, err
+		}
+		shared := map[string]bool{}
+		for _, g := range groups[0] {
+			if g.Key[storage.ByUser] != user {
+				shared[g.Key[storage.BySession]] = true
 			}
 		}
-	}
+		return slices.DeleteFunc(sessions, func(session string) bool { return shared[session] }), nil
+	})
 }
 
 // unnamedInCalls returns the rows without a user from those of the calls that name no other user.

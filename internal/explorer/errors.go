@@ -3,7 +3,6 @@ package explorer
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
@@ -77,23 +76,14 @@ func (q *Queries) Errors(ctx context.Context, f query.Filter, p query.Page) (que
 		if f.Outcome == "" {
 			failures = failures.With(storage.ByOutcome, string(storage.OutcomeError), string(storage.OutcomeFailedTask))
 		}
-		groups, err := q.Store.Aggregate(ctx, errorGroupsOf(failures), storage.CountsBy(f.AnyOutcome().Calls(), storage.ByServer, storage.ByTool),
+		byGroup := storage.CountsBy(failures, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup)
+		byGroup.Sessions, byGroup.Users = true, true
+		groups, err := q.Store.Aggregate(ctx, byGroup, storage.CountsBy(f.AnyOutcome().Calls(), storage.ByServer, storage.ByTool),
 			storage.CountsBy(failures, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup, storage.ByClient))
 		if err != nil {
 			return query.List[ErrorGroup]{}, err
 		}
-		all := readErrorGroups(f, groups[0], storage.GroupsByTool(groups[1]))
-		clients := map[storage.Key][]storage.Count{}
-		for i := range groups[2] {
-			key := groups[2][i].Key
-			client := key[storage.ByClient]
-			if key[storage.ByClient] = ""; len(clients[key]) < maxHitClients {
-				clients[key] = append(clients[key], storage.Count{Name: client, Count: groups[2][i].Events})
-			}
-		}
-		for i := range all {
-			all[i].Clients = append([]storage.Count{}, clients[groups[0][i].Key]...)
-		}
+		all := readErrorGroups(f, groups[0], storage.GroupsByTool(groups[1]), groups[2])
 		list, err := query.SortedPage(all, p, "count", errorSorts)
 		if err != nil {
 			return list, err
@@ -102,9 +92,10 @@ func (q *Queries) Errors(ctx context.Context, f query.Filter, p query.Page) (que
 		for i := range min(len(list.Items), query.DetailedGroups) {
 			parts = append(parts, func(ctx context.Context) (err error) {
 				g := &list.Items[i]
-				g.Examples, g.Recovery, err = retries.RecoveryOf(ctx, q.Reader, g.ToolName, g.selection())
+				calls := g.Events.Selection().Between(g.FirstSeen, g.LastSeen)
+				g.Examples, g.Recovery, err = retries.RecoveryOf(ctx, q.Reader, g.ToolName, calls)
 				if err == nil && f.ErrorGroup != "" {
-					g.Variants, err = q.variants(ctx, g.selection())
+					g.Variants, err = q.variants(ctx, calls)
 				}
 				return err
 			})
@@ -113,13 +104,13 @@ func (q *Queries) Errors(ctx context.Context, f query.Filter, p query.Page) (que
 	})
 }
 
-func errorGroupsOf(failures storage.Selection) storage.Aggregation {
-	a := storage.CountsBy(failures, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup)
-	a.Sessions, a.Users = true, true
-	return a
-}
-
-func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.ToolName]*storage.Group) []ErrorGroup {
+func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.ToolName]*storage.Group, byClient []storage.Group) []ErrorGroup {
+	clients := map[storage.Key][]storage.Count{}
+	for _, g := range byClient {
+		key := g.Key
+		key[storage.ByClient] = ""
+		clients[key] = append(clients[key], storage.Count{Name: g.Key[storage.ByClient], Count: g.Events})
+	}
 	all := make([]ErrorGroup, len(groups))
 	for i := range groups {
 		g := &groups[i]
@@ -130,25 +121,18 @@ func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.T
 			Message: cmp.Or(g.Key[storage.ByErrorGroup], storage.FailedTaskMessage), Count: g.Events,
 			ToolCalls: cmp.Or(tools[g.ToolName()], g).Events, Sessions: g.Sessions,
 			Users: g.Users, FirstSeen: g.First, LastSeen: g.Last, Events: events,
+			Clients: append([]storage.Count{}, first(clients[g.Key], maxHitClients)...),
 		}
 	}
 	return all
 }
 
-func (g *ErrorGroup) selection() storage.Selection {
-	return g.Events.Selection().Between(g.FirstSeen, g.LastSeen)
-}
-
 func (q *Queries) variants(ctx context.Context, failures storage.Selection) (*Variants, error) {
 	rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: failures, Limit: variantSample})
+	groups := commonest(rows, func(r *storage.Row) string { return r.Message })
 	items := []Variant{}
-	for i := range rows {
-		at := slices.IndexFunc(items, func(v Variant) bool { return v.Message == rows[i].Message })
-		if at < 0 {
-			at, items = len(items), append(items, Variant{Message: rows[i].Message, EventID: rows[i].ID})
-		}
-		items[at].Count++
+	for _, equal := range first(groups, maxVariants) {
+		items = append(items, Variant{Message: equal[0].Message, Count: len(equal), EventID: equal[0].ID})
 	}
-	slices.SortStableFunc(items, func(a, b Variant) int { return cmp.Compare(b.Count, a.Count) })
-	return &Variants{Sampled: len(rows), Distinct: len(items), Items: items[:min(len(items), maxVariants)]}, err
+	return &Variants{Sampled: len(rows), Distinct: len(groups), Items: items}, err
 }

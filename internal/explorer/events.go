@@ -1,7 +1,9 @@
 package explorer
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
@@ -32,7 +34,7 @@ func (q *Queries) rowPage(ctx context.Context, s storage.Selection, oldestFirst 
 	} else {
 		rows, list.SearchedTo, err = q.SearchRows(ctx, wanted)
 	}
-	list.Items = append([]storage.Row{}, rows[:min(len(rows), p.Size())]...)
+	list.Items = append([]storage.Row{}, first(rows, p.Size())...)
 	if len(rows) > p.Size() {
 		list.NextCursor = query.Cursor{Position: new(rows[p.Size()-1].Position())}.String()
 	} else if !list.SearchedTo.IsZero() {
@@ -55,19 +57,21 @@ func (q *Queries) Events(ctx context.Context, f query.Filter, p query.Page) (que
 
 // Event returns one event by its ID, or ErrNotFound.
 func (q *Queries) Event(ctx context.Context, id string) (storage.Event, error) {
-	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) (storage.Event, error) {
-		rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: storage.Selection{IDs: []string{id}}, Limit: 1})
+	events, err := q.eventsByID(ctx, storage.Selection{IDs: []string{id}})
+	if len(events) == 0 {
+		return storage.Event{}, cmp.Or(err, query.ErrNotFound)
+	}
+	return events[0], nil
+}
+
+// eventsByID returns the events that a selection names by their IDs, newest first.
+func (q *Queries) eventsByID(ctx context.Context, s storage.Selection) ([]storage.Event, error) {
+	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([]storage.Event, error) {
+		rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: s, Limit: len(s.IDs)})
 		if err != nil {
-			return storage.Event{}, err
+			return nil, err
 		}
-		events, err := q.Whole(ctx, rows)
-		if err != nil {
-			return storage.Event{}, err
-		}
-		if len(events) == 0 {
-			return storage.Event{}, query.ErrNotFound
-		}
-		return events[0], nil
+		return q.Whole(ctx, rows)
 	})
 }
 
@@ -97,3 +101,19 @@ func (q *Queries) Count(ctx context.Context, f query.Filter) (int64, error) {
 		return storage.Only(groups[0]).Events, nil
 	})
 }
+
+// commonest joins the rows that have equal keys, the largest group first. Rows, and groups that tie, keep their order.
+func commonest[K comparable](rows []storage.Row, keyOf func(*storage.Row) K) (groups [][]storage.Row) {
+	at := map[K]int{}
+	for _, r := range rows {
+		key := keyOf(&r)
+		if _, ok := at[key]; !ok {
+			at[key], groups = len(groups), append(groups, nil)
+		}
+		groups[at[key]] = append(groups[at[key]], r)
+	}
+	slices.SortStableFunc(groups, func(a, b []storage.Row) int { return cmp.Compare(len(b), len(a)) })
+	return groups
+}
+
+func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -2,7 +2,6 @@ package explorer
 
 import (
 	"context"
-	"io/fs"
 	"iter"
 	"slices"
 
@@ -32,13 +31,7 @@ func (q *Queries) Export(ctx context.Context, f query.Filter) iter.Seq2[*storage
 		}
 		unnamed := f.Selection().With(storage.ByUser, "")
 		for unnamed.IDs = range slices.Chunk(theirs.Unnamed, query.WholeBatch) {
-			events, err := query.Ask(ctx, q.Reader, f, func(ctx context.Context) ([]storage.Event, error) {
-				rows, err := q.Store.Rows(ctx, storage.RowQuery{Selection: unnamed, Limit: query.WholeBatch})
-				if err != nil {
-					return nil, err
-				}
-				return q.Whole(ctx, rows)
-			})
+			events, err := q.eventsByID(ctx, unnamed)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -51,6 +44,3 @@ func (q *Queries) Export(ctx context.Context, f query.Filter) iter.Seq2[*storage
 		}
 	}
 }
-
-// Backup returns a consistent copy of the store, which the caller must close. It has no time limit.
-func (q *Queries) Backup(ctx context.Context) (fs.File, error) { return q.Store.Backup(ctx) }

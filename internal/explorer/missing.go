@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -66,7 +65,9 @@ func (q *Queries) Missing(ctx context.Context, f query.Filter, p query.Page) (Mi
 		if err != nil {
 			return Missing{}, err
 		}
-		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(reports), errorGroupsOf(f.Calls().Ending(string(storage.OutcomeError))))
+		failed := f.Calls().Ending(string(storage.OutcomeError))
+		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(reports),
+			storage.CountsBy(failed, storage.ByServer, storage.ByTool, storage.ByOutcome, storage.ByErrorGroup))
 		if err != nil {
 			return Missing{}, err
 		}
@@ -84,9 +85,9 @@ func (q *Queries) Missing(ctx context.Context, f query.Filter, p query.Page) (Mi
 		if err != nil {
 			return Missing{}, err
 		}
-		m.UnknownTools, err = q.unknownTools(ctx, f, groups[1], c)
+		lacking := slices.DeleteFunc(groups[1], func(g storage.Group) bool { return !c.LacksTool(&g) })
+		m.UnknownTools, err = q.unknownTools(ctx, f, first(lacking, query.MaxLimit), c)
 		if len(m.UnknownTools) == query.DefaultLimit {
-			lacking := slices.DeleteFunc(groups[1], func(g storage.Group) bool { return !c.LacksTool(&g) })
 			m.MoreUnknownTools = len(storage.GroupsByTool(lacking)) - query.DefaultLimit
 		}
 		for i := 0; err == nil && i < min(len(m.UnknownTools), query.DetailedGroups); i++ {
@@ -99,25 +100,14 @@ func (q *Queries) Missing(ctx context.Context, f query.Filter, p query.Page) (Mi
 
 // equalReports joins rows, newest first, that differ only in case, spaces and the closing punctuation.
 func equalReports(rows []storage.Row) (reports []ToolRequest) {
-	type request struct{ server, sentence string }
-	type asker struct {
-		request
-		session string
+	request := func(r *storage.Row) [2]string {
+		return [2]string{r.Server, strings.TrimRight(strings.ToLower(strings.Join(strings.Fields(r.Intent), " ")), ".!。")}
 	}
-	at, asked := map[request]int{}, map[asker]bool{}
-	for i := range rows {
-		r := &rows[i]
-		key := request{r.Server, strings.TrimRight(strings.ToLower(strings.Join(strings.Fields(r.Intent), " ")), ".!。")}
-		if _, ok := at[key]; !ok {
-			at[key], reports = len(reports), append(reports, ToolRequest{Row: *r})
-		}
-		report := &reports[at[key]]
-		report.Count++
-		report.FirstSeen = r.Time
-		if who := (asker{key, r.Session}); r.Session != "" && !asked[who] {
-			asked[who] = true
-			report.Sessions++
-		}
+	for _, equal := range commonest(rows, request) {
+		sessions := query.Distinct(equal, func(r *storage.Row) string { return r.Session })
+		reports = append(reports, ToolRequest{
+			Row: equal[0], Count: int64(len(equal)), Sessions: int64(len(sessions)), FirstSeen: equal[len(equal)-1].Time,
+		})
 	}
 	return reports
 }
@@ -148,16 +138,10 @@ func (q *Queries) setCallsBefore(ctx context.Context, reports []ToolRequest) err
 	return nil
 }
 
-// unknownTools picks the names that do not exist from groups of errors.
+// unknownTools describes the names that do not exist, given the groups of errors that say so.
 func (q *Queries) unknownTools(
-	ctx context.Context, f query.Filter, errorGroups []storage.Group, c *catalogue.Catalogue,
+	ctx context.Context, f query.Filter, lacking []storage.Group, c *catalogue.Catalogue,
 ) ([]UnknownTool, error) {
-	var lacking []storage.Group
-	for i := range errorGroups {
-		if len(lacking) < query.MaxLimit && c.LacksTool(&errorGroups[i]) {
-			lacking = append(lacking, errorGroups[i])
-		}
-	}
 	unknown := []UnknownTool{}
 	if len(lacking) == 0 {
 		return unknown, nil
@@ -193,6 +177,5 @@ func (q *Queries) unknownTools(
 			})
 		}
 	}
-	slices.SortStableFunc(unknown, func(a, b UnknownTool) int { return cmp.Compare(b.Calls, a.Calls) })
 	return unknown, nil
 }

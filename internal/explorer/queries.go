@@ -73,9 +73,6 @@ func (q *Queries) Status(ctx context.Context) Status {
 	return status
 }
 
-// ReadOnly reports whether erasure and changes of status are refused.
-func (q *Queries) ReadOnly() bool { return q.opts.ReadOnly }
-
 // maxChoices is as many as a menu can usefully have.
 const maxChoices = 200
 

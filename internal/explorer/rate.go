@@ -34,10 +34,10 @@ func (q *Queries) Rate(ctx context.Context, f *triage.Finding) (FindingRate, err
 			return rate, err
 		}
 		// A few good days before it are enough to show the rise.
-		first := storage.Only(groups[1]).First
-		calls.From, calls.To = first.Add(-7*findings.Day), q.Now().UTC()
-		if earliest := storage.Only(groups[0]).First; earliest.IsZero() || earliest.After(first) {
-			calls.From = first
+		began := storage.Only(groups[1]).First
+		calls.From, calls.To = began.Add(-7*findings.Day), q.Now().UTC()
+		if earliest := storage.Only(groups[0]).First; earliest.IsZero() || earliest.After(began) {
+			calls.From = began
 		} else if earliest.After(calls.From) {
 			calls.From = earliest
 		}

@@ -26,18 +26,29 @@ type Step struct {
 	storage.Event
 	// Number counts the session's steps from 1.
 	Number int
+	StepMarks
+
+	// mayRetry are the failures that the call comes just after.
+	mayRetry []*storage.Row
+}
+
+// StepMarks say how a step relates to the others of its session.
+type StepMarks struct {
 	// Repeat is 2 for the second call with equal arguments, and so on, and Repeats is how many the session has.
 	// Both are 0 for a call that is not repeated. From LoopCalls on, they are a loop.
-	Repeat, Repeats int
-	// RetryOf is the ID of the failure that this call plausibly tries again. Changes are how the arguments differ.
-	RetryOf string
-	Changes []diff.Change
+	Repeat  int `json:"repeat,omitempty"`
+	Repeats int `json:"repeats,omitempty"`
+	// RetryOf is the ID of the failure that this call plausibly tries again.
+	RetryOf string `json:"retry_of,omitempty"`
 	// RetryWorked is set if it has ended well. One that asked for input, or whose task goes on, has not yet.
-	RetryWorked bool
+	RetryWorked bool `json:"retry_worked,omitempty"`
+	// Changes are how the arguments differ from that failure's.
+	Changes []diff.Change `json:"changes,omitempty"`
 	// RoundNumber counts from 1 to Rounds in a call of several rounds. Both are 0 in any other.
-	RoundNumber, Rounds int
+	RoundNumber int `json:"round,omitempty"`
+	Rounds      int `json:"rounds,omitempty"`
 	// TaskOutcome is how the task that this call created ended. It is nil while that is not known.
-	TaskOutcome *storage.Row
+	TaskOutcome *storage.Row `json:"task_outcome,omitempty"`
 }
 
 // MaxReplayEvents is the number of a session's events that a replay covers.
@@ -56,31 +67,22 @@ func (q *Queries) Replay(ctx context.Context, id, at string, p query.Page) (Repl
 		if err != nil {
 			return Replay{}, err
 		}
-		replay := Replay{Session: sessions[0], Cut: len(rows) > MaxReplayEvents}
-		steps, agents := markSteps(rows[:min(len(rows), MaxReplayEvents)])
-		if i := slices.IndexFunc(steps, func(s step) bool { return s.row.ID == at }); p.Cursor == "" && p.Limit >= 0 && i >= p.Size() {
+		steps, agents := markSteps(first(rows, MaxReplayEvents))
+		if i := slices.IndexFunc(steps, func(s Step) bool { return s.ID == at }); p.Cursor == "" && p.Limit >= 0 && i >= p.Size() {
 			p.Cursor = query.Cursor{Offset: i - i%p.Size()}.String()
 		}
 		page, err := query.CutPage(steps, p)
 		if err != nil {
 			return Replay{}, err
 		}
-		replay.Agents, replay.Steps.NextCursor, replay.Steps.Total = agents, page.NextCursor, page.Total
-		replay.Steps.Items, err = q.wholeSteps(ctx, page.Items)
-		return replay, err
+		page.Items, err = q.wholeSteps(ctx, page.Items)
+		return Replay{Session: sessions[0], Agents: agents, Steps: page, Cut: len(rows) > MaxReplayEvents}, err
 	})
 }
 
-// step is a Step before its payloads are read.
-type step struct {
-	row *storage.Row
-	// mayRetry are the failures that the call comes just after.
-	mayRetry                               []*storage.Row
-	number, repeat, repeats, round, rounds int
-}
-
-// markSteps takes a session's rows, oldest first.
-func markSteps(rows []storage.Row) (steps []step, agents []string) {
+// markSteps takes a session's rows, oldest first. Its steps lack their payloads, and the marks that depend on those.
+func markSteps(rows []storage.Row) (steps []Step, agents []string) {
+	steps = make([]Step, 0, len(rows))
 	created := map[string]bool{}
 	for i := range rows {
 		if rows[i].Task == storage.TaskCreated && rows[i].CallID != "" {
@@ -96,36 +98,38 @@ func markSteps(rows []storage.Row) (steps []step, agents []string) {
 		if !seen[r.Agent] {
 			seen[r.Agent], agents = true, append(agents, r.Agent)
 		}
-		s := step{row: r, mayRetry: candidates[r.ID], number: len(steps) + 1}
+		s := Step{Event: storage.Event{Row: *r}, Number: len(steps) + 1, mayRetry: candidates[r.ID]}
 		if r.Class == storage.ClassCall {
 			repeats[r.ArgumentsKey]++
 			rounds[r.CallID]++
-			s.repeat, s.round = repeats[r.ArgumentsKey], rounds[r.CallID]
+			s.Repeat, s.RoundNumber = repeats[r.ArgumentsKey], rounds[r.CallID]
 		}
 		steps = append(steps, s)
 	}
 	for i := range steps {
 		s := &steps[i]
-		if s.repeats = repeats[s.row.ArgumentsKey]; s.row.ArgumentsKey == 0 || s.repeats < 2 {
-			s.repeat, s.repeats = 0, 0
+		s.Repeats, s.Rounds = repeats[s.ArgumentsKey], rounds[s.CallID]
+		if s.ArgumentsKey == 0 || s.Repeats < 2 {
+			s.Repeat, s.Repeats = 0, 0
 		}
-		if s.rounds = rounds[s.row.CallID]; s.row.CallID == "" || s.round == 0 || s.rounds < 2 {
-			s.round, s.rounds = 0, 0
+		if s.CallID == "" || s.RoundNumber == 0 || s.Rounds < 2 {
+			s.RoundNumber, s.Rounds = 0, 0
 		}
 	}
 	return steps, agents
 }
 
-func (q *Queries) wholeSteps(ctx context.Context, steps []step) ([]Step, error) {
+// wholeSteps adds what markSteps left out. It drops a step whose event was deleted in the meantime.
+func (q *Queries) wholeSteps(ctx context.Context, steps []Step) ([]Step, error) {
 	var rows []storage.Row
 	var tasks []string
 	for _, s := range steps {
-		rows = append(rows, *s.row)
+		rows = append(rows, s.Row)
 		for _, failure := range s.mayRetry {
 			rows = append(rows, *failure)
 		}
-		if s.row.Task == storage.TaskCreated && s.row.CallID != "" {
-			tasks = append(tasks, s.row.CallID)
+		if s.Task == storage.TaskCreated && s.CallID != "" {
+			tasks = append(tasks, s.CallID)
 		}
 	}
 	events, err := q.WholeByID(ctx, rows)
@@ -136,20 +140,16 @@ func (q *Queries) wholeSteps(ctx context.Context, steps []step) ([]Step, error) 
 	if err != nil {
 		return nil, err
 	}
-	whole := make([]Step, 0, len(steps))
-	for _, s := range steps {
-		e := events[s.row.ID]
-		if e == nil {
-			continue
+	steps = slices.DeleteFunc(steps, func(s Step) bool { return events[s.ID] == nil })
+	for i := range steps {
+		s := &steps[i]
+		s.Event = *events[s.ID]
+		if s.Task == storage.TaskCreated {
+			s.TaskOutcome = outcomes[s.CallID]
 		}
-		next := Step{Event: *e, Number: s.number, Repeat: s.repeat, Repeats: s.repeats, RoundNumber: s.round, Rounds: s.rounds}
-		if s.row.Task == storage.TaskCreated {
-			next.TaskOutcome = outcomes[s.row.CallID]
+		if failure, changes := retries.Retried(&s.Event, s.mayRetry, events); failure != nil {
+			s.RetryOf, s.Changes, s.RetryWorked = failure.ID, changes, retries.Worked(&s.Row, s.TaskOutcome)
 		}
-		if failure, changes := retries.Retried(e, s.mayRetry, events); failure != nil {
-			next.RetryOf, next.Changes, next.RetryWorked = failure.ID, changes, retries.Worked(s.row, next.TaskOutcome)
-		}
-		whole = append(whole, next)
 	}
-	return whole, nil
+	return steps, nil
 }

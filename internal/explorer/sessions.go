@@ -108,11 +108,11 @@ func (q *Queries) sessions(ctx context.Context, f query.Filter, ids []string) ([
 		return nil, err
 	}
 	maps.Copy(firstReports, firstCalls)
-	first, err := q.rowsAt(ctx, storage.BySession, firstReports, true)
+	openings, err := q.rowsAt(ctx, storage.BySession, firstReports, true)
 	sessions := make([]Session, 0, len(ids))
 	for _, id := range ids {
 		if s := found[id]; s != nil {
-			s.Intent, s.UserName = first[id].Intent, first[id].UserName
+			s.Intent, s.UserName = openings[id].Intent, openings[id].UserName
 			sessions = append(sessions, *s)
 		}
 	}

@@ -190,23 +190,17 @@ func latencyBars(h storage.Histogram) []LatencyBar {
 
 // intents takes rows newest first.
 func intents(rows []storage.Row) []Intent {
-	found, at := []Intent{}, map[string]int{}
-	for i := range rows {
-		r := &rows[i]
-		if r.Intent == "" {
-			continue
+	found := []Intent{}
+	for _, equal := range commonest(rows, func(r *storage.Row) string { return r.Intent }) {
+		intent := Intent{Text: equal[0].Intent, Calls: int64(len(equal)), EventID: equal[0].ID, LastSeen: equal[0].Time}
+		for _, r := range equal {
+			if r.Failed() {
+				intent.Failures++
+			}
 		}
-		if _, ok := at[r.Intent]; !ok {
-			at[r.Intent] = len(found)
-			found = append(found, Intent{Text: r.Intent, EventID: r.ID, LastSeen: r.Time})
-		}
-		intent := &found[at[r.Intent]]
-		if intent.Calls++; r.Failed() {
-			intent.Failures++
-		}
+		found = append(found, intent)
 	}
-	slices.SortStableFunc(found, func(a, b Intent) int { return cmp.Compare(b.Calls, a.Calls) })
-	return found[:min(len(found), maxIntents)]
+	return first(slices.DeleteFunc(found, func(i Intent) bool { return i.Text == "" }), maxIntents)
 }
 
 func definitionChanges(forms []storage.Definition) []DefinitionChange {
@@ -270,7 +264,7 @@ func rankNeighbours(counts map[storage.ToolName]int64) []Neighbour {
 		ranked = append(ranked, Neighbour{name, n})
 	}
 	slices.SortFunc(ranked, func(a, b Neighbour) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.ToolName)) })
-	return ranked[:min(len(ranked), maxNeighbours)]
+	return first(ranked, maxNeighbours)
 }
 
 // toolOf returns a tool with all that the listings say about it.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -25,15 +26,19 @@ const Prefix = "/api/v1/"
 // New returns the handler of all paths under Prefix.
 func New(q *explorer.Queries) http.Handler {
 	mux := http.NewServeMux()
-	all := routes(q)
-	maps.Copy(all, findingRoutes(q))
-	for pattern, handle := range all {
+	for pattern, handle := range routes(q) {
 		method, path, _ := strings.Cut(pattern, " ")
 		mux.HandleFunc(Prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != method && (r.Method != http.MethodHead || method != http.MethodGet) {
 				w.Header().Set("Allow", method)
 				WriteError(w, http.StatusMethodNotAllowed, "this route takes only "+method)
-			} else if err := handle(w, r); err != nil {
+				return
+			}
+			req, err := parse(r)
+			if err == nil {
+				err = handle(w, req)
+			}
+			if err != nil {
 				WriteError(w, statusOf(err), err.Error())
 			}
 		})
@@ -45,7 +50,7 @@ func New(q *explorer.Queries) http.Handler {
 }
 
 // handler answers a request, or returns an error without having written anything.
-type handler func(http.ResponseWriter, *http.Request) error
+type handler func(http.ResponseWriter, request) error
 
 func statusOf(err error) int {
 	switch _, bad := errors.AsType[*query.ParameterError](err); {
@@ -79,12 +84,16 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
 	return nil
 }
 
-// marshal returns one line of JSON, in which payloads keep their escapes.
+// newEncoder writes lines of JSON in which payloads keep their escapes.
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
 func marshal[T any](value T) ([]byte, error) {
 	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	err := newEncoder(&line).Encode(value)
 	return line.Bytes(), err
 }
 
@@ -117,14 +126,15 @@ func parse(r *http.Request) (req request, err error) {
 	return req, err
 }
 
+// paged asks a query with a request's filter and page.
+func paged[T any](ask func(context.Context, query.Filter, query.Page) (T, error)) func(request) (T, error) {
+	return func(r request) (T, error) { return ask(r.Context(), r.filter, r.page) }
+}
+
 // object serves what answer returns.
 func object[T any](answer func(request) (T, error)) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		req, err := parse(r)
-		if err != nil {
-			return err
-		}
-		value, err := answer(req)
+	return func(w http.ResponseWriter, r request) error {
+		value, err := answer(r)
 		if err != nil {
 			return err
 		}

@@ -12,12 +12,12 @@ import (
 
 // backup serves a copy of the whole store.
 func backup(q *explorer.Queries) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+	return func(w http.ResponseWriter, r request) error {
 		// With a filter, a caller would expect the file to hold less than it does.
 		if r.URL.RawQuery != "" {
 			return &query.ParameterError{Parameter: r.URL.RawQuery, Reason: "cannot narrow a backup: it takes no parameter"}
 		}
-		file, err := q.Backup(r.Context())
+		file, err := q.Store.Backup(r.Context())
 		if err != nil {
 			return err
 		}

@@ -28,81 +28,87 @@ const (
 
 // export serves whole events. As JSON Lines they can be posted to an events endpoint.
 func export(q *explorer.Queries) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		req, err := parse(r)
-		if err != nil {
-			return err
-		}
-		format, events := cmp.Or(req.values.Get("format"), "jsonl"), q.Export(r.Context(), req.filter)
-		if format != "csv" {
-			return download(w, "events", format, nil, events)
-		}
-		return download(w, "events", format, strings.Fields(eventColumns), func(yield func(*event, error) bool) {
-			events(func(e *storage.Event, err error) bool { return yield((*event)(e), err) })
-		})
+	return func(w http.ResponseWriter, r request) error {
+		rowsOf := func(e *storage.Event) []event { return []event{{Event: *e}} }
+		return download(w, "events", cmp.Or(r.values.Get("format"), "jsonl"), eventColumns, q.Export(r.Context(), r.filter), rowsOf)
 	}
 }
 
-// download streams items as a file.
-func download[T any](w http.ResponseWriter, name, format string, columns []string, items iter.Seq2[*T, error]) error {
-	contentType := map[string]string{"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}[format]
-	if contentType == "" {
+// orDownload serves all pages of a list if the request names a file's format, and otherwise leaves it to page.
+func orDownload[T, R any](page handler, name, columns string, list func(request) (query.List[T], error), rowsOf func(*T) []R) handler {
+	return func(w http.ResponseWriter, r request) error {
+		format := r.values.Get("format")
+		if format == "" || format == "json" {
+			return page(w, r)
+		}
+		r.page.Limit, r.page.Cursor = downloadPage, ""
+		items := query.All(r.page, func(p query.Page) (query.List[T], error) {
+			r.page = p
+			return list(r)
+		})
+		return download(w, name, format, columns, items, rowsOf)
+	}
+}
+
+// oneRow is the rows of an item that has no parts.
+func oneRow[T any](item *T) []*T { return []*T{item} }
+
+// download streams items as a file. As CSV, each has the rows that rowsOf gives, with the members that columns names.
+func download[T, R any](w http.ResponseWriter, name, format, columns string, items iter.Seq2[*T, error], rowsOf func(*T) []R) error {
+	out := bufio.NewWriterSize(w, 32<<10)
+	var write func(*T) error
+	switch format {
+	case "jsonl":
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		write = func(item *T) error { return newEncoder(out).Encode(item) }
+	case "csv":
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		table, names := csv.NewWriter(out), strings.Fields(columns)
+		table.UseCRLF = true
+		// Without a byte order mark, Excel does not read UTF-8. The table writes through out, which keeps its errors.
+		_, _ = out.WriteString("\ufeff")
+		_ = table.Write(names)
+		write = func(item *T) error { return writeRows(table, names, rowsOf(item)) }
+	default:
 		return &query.ParameterError{Parameter: "format", Reason: "must be jsonl or csv"}
 	}
-	out := bufio.NewWriterSize(w, 32<<10)
-	table := csv.NewWriter(out)
-	table.UseCRLF = true
-	started := false
-	// It starts with the first item, so that a store that is down still gets a status of its own.
-	start := func() {
-		started = true
-		w.Header().Set("Content-Type", contentType)
-		w.Header().Set("Content-Disposition", `attachment; filename="agentcat-`+name+"."+format+`"`)
-		if format == "csv" {
-			// Without a byte order mark, Excel does not read UTF-8. The writer keeps its errors.
-			_, _ = out.WriteString("\ufeff")
-			_ = table.Write(columns)
-		}
-	}
+	w.Header().Set("Content-Disposition", `attachment; filename="agentcat-`+name+"."+format+`"`)
 	controller := http.NewResponseController(w)
 	defer controller.SetWriteDeadline(time.Time{}) //nolint:errcheck // not every writer has deadlines
+	started := false
 	for item, err := range items {
-		var line []byte
-		if err == nil {
-			line, err = marshal(item)
+		// Until the first item, nothing has left the buffer, so a store that is down still gets a status of its own.
+		if err != nil && !started {
+			w.Header().Del("Content-Disposition")
+			return err
 		}
-		if !started {
-			if err != nil {
-				return err
-			}
-			start()
-		}
+		started = true
 		_ = controller.SetWriteDeadline(time.Now().Add(stallTimeout)) // as above
-		if err == nil && format == "csv" {
-			err = table.Write(cells(line, columns))
-		} else if err == nil {
-			_, err = out.Write(line)
-		}
-		if err != nil {
+		if err != nil || write(item) != nil {
 			// A reader must not take a part for the whole.
 			panic(http.ErrAbortHandler)
 		}
 	}
-	if !started {
-		start()
-	}
-	table.Flush()
 	_ = out.Flush() // the reader has gone
 	return nil
 }
 
-func cells(line []byte, columns []string) []string {
-	item, _ := rawjson.ParseObject(line)
-	row := make([]string, len(columns))
-	for i, column := range columns {
-		row[i] = cell(rawjson.Text(item.Get(column)))
+func writeRows[R any](table *csv.Writer, columns []string, rows []R) error {
+	for _, row := range rows {
+		line, err := marshal(row)
+		if err != nil {
+			return err
+		}
+		members, _ := rawjson.ParseObject(line)
+		cells := make([]string, len(columns))
+		for i, column := range columns {
+			cells[i] = cell(rawjson.Text(members.Get(column)))
+		}
+		if err := table.Write(cells); err != nil {
+			return err
+		}
 	}
-	return row
+	return nil
 }
 
 // cell makes text safe to open in a spreadsheet, which would run it as a formula if it starts like one.

@@ -2,8 +2,6 @@ package api
 
 import (
 	"cmp"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
@@ -12,31 +10,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// total stands in the row of a whole, which comes before the rows of its parts.
+// As CSV, an item that has parts gets a row for each, as on its page. total stands in the row of the whole, before those.
 const total = "(all)"
-
-// nestedList serves a list whose items have parts. As CSV it has a row for each, as its page does.
-func nestedList[T, R any](q *explorer.Queries, name, columns string, answer listQuery[T], rowsOf func(*T) []R) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		req, err := parse(r)
-		if err != nil || req.values.Get("format") != "csv" {
-			return list(q, name, columns, answer)(w, r)
-		}
-		return download(w, name, "csv", strings.Fields(columns), func(yield func(*R, error) bool) {
-			for item, err := range everyItem(req, answer) {
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				for _, row := range rowsOf(item) {
-					if !yield(&row, nil) {
-						return
-					}
-				}
-			}
-		})
-	}
-}
 
 const clientColumns = "client" + figureColumns + " version"
 
