@@ -54,8 +54,3 @@ func diffLines(changes []diff.Change) (lines []diffLine) {
 	}
 	return lines
 }
-
-// FirstChanges keeps a diff short, and has it say how many changes it leaves out.
-func (*view) FirstChanges(changes []diff.Change, n int) []diff.Change {
-	return diff.FirstChanges(changes, n)
-}

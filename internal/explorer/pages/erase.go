@@ -16,9 +16,6 @@ type erasePage struct {
 	Changed bool
 }
 
-// Unnamed counts the user's events that do not name them.
-func (p *erasePage) Unnamed() int64 { return p.Events.Count() - p.Events.Named }
-
 func confirmErase(v *view) (err error) {
 	if v.Status.ReadOnly {
 		return query.ErrReadOnly

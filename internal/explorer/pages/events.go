@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
@@ -33,9 +34,9 @@ func showEvents(v *view) error {
 		}
 	}
 	p.OldestFirst = inSession != page.Reverse
-	load := func() (err error) {
-		if p.List, err = v.queries.Rows(v.ctx, filter, page); err == nil {
-			p.Matches, err = v.queries.Matches(v.ctx, filter, p.Items)
+	load := func(ctx context.Context) (err error) {
+		if p.List, err = v.queries.Rows(ctx, filter, page); err == nil {
+			p.Matches, err = v.queries.Matches(ctx, filter, p.Items)
 		}
 		return err
 	}
@@ -45,12 +46,12 @@ func showEvents(v *view) error {
 		if err := p.countSince(v, filter, since); err != nil {
 			return err
 		}
-		if err := load(); err != nil {
+		if err := load(v.ctx); err != nil {
 			return err
 		}
 		return v.render("event rows", p)
 	}
-	if err := gather(load, v.loadChoices); err != nil {
+	if err := query.InParallel(v.ctx, load, v.loadChoices); err != nil {
 		return err
 	}
 	if p.Live {

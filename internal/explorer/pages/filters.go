@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -10,11 +11,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// maxChoices bounds a menu. Any other value can be typed under "More filters".
-const maxChoices = 200
-
-func (v *view) loadChoices() (err error) {
-	v.choices, err = v.queries.Choices(v.ctx, v.Filter)
+func (v *view) loadChoices(ctx context.Context) (err error) {
+	v.Choices, err = v.queries.Choices(ctx, v.Filter)
 	return err
 }
 
@@ -35,7 +33,7 @@ type menuItem struct {
 func (v *view) menu(name, all, parameterName string, choices []parameter) menu {
 	value := v.Here.Get(parameterName)
 	m := menu{Name: name, Label: cmp.Or(value, all), Set: value != ""}
-	for _, choice := range append([]parameter{{all, ""}}, choices[:min(len(choices), maxChoices)]...) {
+	for _, choice := range append([]parameter{{all, ""}}, choices...) {
 		m.Items = append(m.Items, menuItem{choice.Name, v.Here.With(parameterName, choice.Value), choice.Value == value})
 		if choice.Value == value {
 			m.Label = choice.Name
@@ -73,16 +71,13 @@ func (v *view) Yesterday() link {
 	return v.Here.between(today.Add(-day), today)
 }
 
-// Servers are those that had a call in the page's time range.
-func (v *view) Servers() []string { return v.choices.Servers }
-
 // Menus are the filters that have a menu on this page.
 func (v *view) Menus() []menu {
 	var menus []menu
 	if !slices.Contains(v.fixed, "server") {
-		menus = append(menus, v.menu("Server", "All servers", "server", asChoices(v.choices.Servers)))
+		menus = append(menus, v.menu("Server", "All servers", "server", asChoices(v.Choices.Servers)))
 	}
-	menus = append(menus, v.menu("Client", "All clients", "client", asChoices(v.choices.Clients)))
+	menus = append(menus, v.menu("Client", "All clients", "client", asChoices(v.Choices.Clients)))
 	if v.ListsCalls() {
 		menus = append(menus, v.menu("Outcome", "Any outcome", "outcome", []parameter{
 			{"Any failure", query.AnyFailure},
@@ -102,9 +97,6 @@ func (v *view) ListsCalls() bool { return v.Here.path == "events" || v.Here.path
 func (v *view) Searches() bool {
 	return v.ListsCalls() || v.Here.path == "errors" || v.Here.path == "missing"
 }
-
-// ToolChoices are suggestions for the tool's field.
-func (v *view) ToolChoices() []string { return v.choices.Tools[:min(len(v.choices.Tools), maxChoices)] }
 
 var filterLabels = map[string]string{
 	"server": "Server", "tool": "Tool", "version": "Server version", "client": "Client", "client_version": "Client version",

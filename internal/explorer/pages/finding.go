@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
@@ -40,10 +42,10 @@ func showFinding(v *view) error {
 	p := findingPage{Finding: f, Life: slices.Clone(f.History[earlier:]), Earlier: int64(earlier)}
 	slices.Reverse(p.Life)
 	p.Command = f.Proof(triage.AddressOf(v.r))
-	err = gather(
-		func() (err error) { p.Changes, err = definitionChange(v, &f); return err },
-		func() error {
-			rate, err := v.queries.Rate(v.ctx, &f)
+	err = query.InParallel(v.ctx,
+		func(ctx context.Context) (err error) { p.Changes, err = definitionChange(ctx, v, &f); return err },
+		func(ctx context.Context) error {
+			rate, err := v.queries.Rate(ctx, &f)
 			p.Rate = rateChart(v, &f, &rate)
 			return err
 		},
@@ -62,9 +64,6 @@ func setStatus(v *view) error {
 	}
 	return v.redirect(v.Here.Finding(f.ID))
 }
-
-// IsShare reports whether the chart shows a share of the tool's calls, and not a count.
-func (p *findingPage) IsShare() bool { return p.ToolCalls > 0 }
 
 // rateChart draws a finding's share of its tool's calls. Steps with only good calls are drawn too: they show the fix.
 func rateChart(v *view, f *triage.Finding, rate *explorer.FindingRate) *chart {

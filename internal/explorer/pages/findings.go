@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"html/template"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
@@ -15,19 +16,17 @@ type findingList struct {
 	triage.Board
 	// Status is that of all its findings, or "all".
 	Status findings.Status
-	// Most is the greatest number of sessions that one of them hurt.
-	Most int64
 	// Changed is how the first one's tool was redefined, if that is a regression which came with a new definition.
 	Changed []diff.Change
 }
 
 // definitionChange returns how a regression's tool was redefined, which is its likely cause.
-func definitionChange(v *view, f *triage.Finding) ([]diff.Change, error) {
+func definitionChange(ctx context.Context, v *view, f *triage.Finding) ([]diff.Change, error) {
 	if f.Comparison == nil || f.Comparison.Definition != "changed" {
 		return nil, nil
 	}
 	// Definitions do not depend on the filter, and a narrow one spares the work for the tool's figures.
-	tool, err := v.queries.Tool(v.ctx, query.Filter{From: f.LastSeen, To: f.LastSeen}, f.ToolName)
+	tool, err := v.queries.Tool(ctx, query.Filter{From: f.LastSeen, To: f.LastSeen}, f.ToolName)
 	for _, form := range tool.Definitions {
 		if form.ServerVersion == f.Version || f.Version == "" && !form.First.After(f.LastSeen) {
 			return form.Changes, err
@@ -36,11 +35,11 @@ func definitionChange(v *view, f *triage.Finding) ([]diff.Change, error) {
 	return nil, err
 }
 
-func (f *findingList) load(v *view, p query.Page) (err error) {
-	f.Status = cmp.Or(findings.Status(v.Here.Get("status")), findings.Open)
-	f.Board, err = v.queries.Board(v.ctx, v.Filter, f.Status, p)
-	f.Most = most(f.Items, func(f *triage.Finding) int64 { return f.Sessions })
-	return err
+// listFindings lists those of the status that the reader picked.
+func (v *view) listFindings(ctx context.Context, f query.Filter, p query.Page) (findingList, error) {
+	status := cmp.Or(findings.Status(v.Here.Get("status")), findings.Open)
+	board, err := v.queries.Board(ctx, f, status, p)
+	return findingList{Board: board, Status: status}, err
 }
 
 // statusTab leads to the findings of one status.

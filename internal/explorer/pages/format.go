@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/explorer/triage"
@@ -22,11 +24,12 @@ var functions = template.FuncMap{
 	"asset":     assetPath,
 	"bar":       bar,
 	"bytes":     byteSize,
-	"cells":     newFigureCells,
+	"cells":     func(f storage.Figures, rows link, most int64) figureCells { return figureCells{f, rows, most} },
 	"count":     count,
 	"counted":   counted,
 	"cut":       cut,
 	"diff":      diffLines,
+	"shorten":   diff.FirstChanges,
 	"duration":  duration,
 	"exactly":   query.Exactly,
 	"int64":     func(n int) int64 { return int64(n) },
@@ -38,16 +41,18 @@ var functions = template.FuncMap{
 	"moment":    momentText,
 	"state":     stateOf,
 	"statement": statementHTML,
+	"most":      most,
 	"ms":        milliseconds,
 	"offset":    offset,
 	"outcome":   outcomeLabel,
 	"path":      pathHTML,
-	"pattern":   patternHTML, "plain": plainHTML,
-	"payload": func(raw []byte) template.HTML { return payloadHTML(raw, wholePayload) },
-	"percent": percent,
-	"share":   share,
-	"text":    textHTML,
-	"when":    timeHTML,
+	"pattern":   patternHTML,
+	"plain":     plainHTML,
+	"payload":   func(raw []byte) template.HTML { return payloadHTML(raw, wholePayload) },
+	"percent":   percent,
+	"share":     share,
+	"text":      textHTML,
+	"when":      timeHTML,
 }
 
 var english = message.NewPrinter(language.English)
@@ -192,14 +197,8 @@ var (
 
 // escape makes recorded text safe in an element, with its masks marked. A mask has no character that is escaped.
 func escape(s string) string {
-	// Each of those characters starts with this byte. Most texts have neither it nor a mask, and a search for them is slow.
-	if strings.Contains(s, "\xe2") {
-		s = directionControls.ReplaceAllStringFunc(s, func(control string) string { return strings.Trim(strconv.QuoteToASCII(control), `"`) })
-	}
-	if s = template.HTMLEscapeString(s); !strings.Contains(s, "redacted") {
-		return s
-	}
-	return masks.ReplaceAllString(s, `<mark>$0</mark>`)
+	s = directionControls.ReplaceAllStringFunc(s, func(control string) string { return strings.Trim(strconv.QuoteToASCII(control), `"`) })
+	return masks.ReplaceAllString(template.HTMLEscapeString(s), `<mark>$0</mark>`)
 }
 
 // textHTML isolates recorded text, so that right-to-left text does not reorder what stands beside it.
@@ -230,14 +229,8 @@ func bar(part, whole int64) template.HTML {
 	return template.HTML(fmt.Sprintf(`<svg class="bar" aria-hidden="true"><rect width="%.1f%%" height="100%%" rx="2"/></svg>`, width))
 }
 
-func outcomeLabel(outcome storage.Outcome) string {
-	switch outcome {
-	case storage.OutcomeError:
-		return "Error"
-	case storage.OutcomeHiddenFailure:
-		return "Hidden failure"
-	case storage.OutcomeFailedTask:
-		return "Failed task"
-	}
-	return "OK"
+var outcomeLabels = map[storage.Outcome]string{
+	storage.OutcomeError: "Error", storage.OutcomeHiddenFailure: "Hidden failure", storage.OutcomeFailedTask: "Failed task",
 }
+
+func outcomeLabel(outcome storage.Outcome) string { return cmp.Or(outcomeLabels[outcome], "OK") }

@@ -10,7 +10,7 @@ const fewFindings = 3
 
 type overviewPage struct {
 	Trends   trends
-	Findings *findingList
+	Findings findingList
 	// Latest are calls to look at while there is little to fix, as in a server's first minutes.
 	Latest query.List[storage.Row]
 }
@@ -26,23 +26,27 @@ func showOverview(v *view) error {
 		return showWelcome(v)
 	}
 	v.Title = "What to fix next"
-	p := overviewPage{Findings: &findingList{}}
-	err := gather(v.loadChoices, func() error { return p.Trends.load(v) },
-		func() error { return p.Findings.load(v, v.pageOf(query.DetailedGroups)) })
+	p := overviewPage{Trends: trends{view: v}}
+	err := query.InParallel(v.ctx, v.loadChoices, p.Trends.load, into(&p.Findings, v.listFindings, v.Filter, v.pageOf(query.DetailedGroups)))
 	if err != nil {
 		return err
 	}
 	if len(p.Findings.Items) > 0 {
-		if p.Findings.Changed, err = definitionChange(v, &p.Findings.Items[0]); err != nil {
+		if p.Findings.Changed, err = definitionChange(v.ctx, v, &p.Findings.Items[0]); err != nil {
 			return err
 		}
 	}
 	if p.Findings.Total < fewFindings && v.Here.Get("status") == "" {
-		calls := v.Filter
-		calls.Class = string(storage.ClassCall)
-		if p.Latest, err = v.queries.Rows(v.ctx, calls, query.Page{Limit: 10, Reverse: calls.Session != ""}); err != nil {
+		if p.Latest, err = v.latestCalls(10); err != nil {
 			return err
 		}
 	}
 	return v.render("overview.html", &p)
+}
+
+func (v *view) latestCalls(n int) (query.List[storage.Row], error) {
+	calls := v.Filter
+	calls.Class = string(storage.ClassCall)
+	// A session's events come oldest first.
+	return v.queries.Rows(v.ctx, calls, query.Page{Limit: n, Reverse: calls.Session != ""})
 }

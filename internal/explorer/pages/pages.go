@@ -1,13 +1,14 @@
 // Package pages is the explorer's face for people: HTML from html/template, charts drawn as SVG, and one small script.
 //
-// Each page has a handler in a file of its own, with its template beside it. In every template, $ is the request's
-// view and .It is what the template shows. Links are relative, so the pages work under any path prefix. The content
-// security policy forbids inline script and style, so sizes that depend on data are SVG attributes.
+// Each page has a handler beside its template: in lists.go if it shows one list, and else in a file of its own. In every
+// template, $ is the request's view and .It is what the template shows. Links are relative, so the pages work under any
+// path prefix. The content security policy forbids inline script and style, so sizes that depend on data are SVG attributes.
 package pages
 
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"embed"
 	"html/template"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/listening"
 )
 
@@ -101,13 +103,13 @@ func (v *view) redirect(to link) error {
 	return nil
 }
 
-// gather runs a page's queries side by side, and returns the error of the first in the list that failed.
-func gather(queries ...func() error) error {
-	errs := make([]error, len(queries))
-	var running sync.WaitGroup
-	for i, query := range queries {
-		running.Go(func() { errs[i] = query() })
+// question is a query that takes a filter and a page.
+type question[T any] func(context.Context, query.Filter, query.Page) (T, error)
+
+// into makes a part for query.InParallel, which keeps a question's answer.
+func into[T any](answer *T, ask question[T], f query.Filter, p query.Page) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		*answer, err = ask(ctx, f, p)
+		return err
 	}
-	running.Wait()
-	return cmp.Or(errs...)
 }

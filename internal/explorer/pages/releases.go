@@ -43,7 +43,7 @@ func showReleases(v *view) error {
 	}
 	var p releasesPage
 	page := query.Page{Limit: v.pageOf(10).Limit, Cursor: v.Page.Cursor}
-	if err := gather(v.loadChoices, func() (err error) { p.List, err = v.queries.Releases(v.ctx, v.Filter, page); return err }); err != nil {
+	if err := query.InParallel(v.ctx, v.loadChoices, into(&p.List, v.queries.Releases, v.Filter, page)); err != nil {
 		return err
 	}
 	for _, item := range p.Items {

@@ -48,9 +48,6 @@ func (s step) Microseconds() int64 { return lasted(&s.Row).Microseconds() }
 // Loops reports whether the step is one of a loop.
 func (s step) Loops() bool { return s.Repeats >= storage.LoopCalls }
 
-// Large reports whether the result crowds an agent's context.
-func (s step) Large() bool { return s.OutputTokens >= storage.LargeResultTokens }
-
 // TaskTook is the time from the call to the end of its task.
 func (s step) TaskTook() time.Duration {
 	return max(s.TaskOutcome.Time.Add(lasted(s.TaskOutcome)).Sub(s.Time), 0)
@@ -131,7 +128,7 @@ func showReplay(v *view) (err error) {
 		}
 		p.Items, p.Slowest = append(p.Items, s), max(p.Slowest, s.Microseconds())
 	}
-	p.Timeline = newTimeline(p.Items, len(p.Agents) > 0)
+	p.Timeline = newTimeline(p.Items)
 	if err := p.findNeighbours(v); err != nil {
 		return err
 	}

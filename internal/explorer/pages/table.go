@@ -2,7 +2,9 @@ package pages
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
@@ -28,12 +30,14 @@ type column struct {
 	Sorted string
 }
 
-// Column returns the head of a column of figures or names.
-func (v *view) Column(label, key string) column {
-	c, ascending := column{Label: label, Class: "num"}, slices.Contains(nameKeys, key)
-	if ascending {
-		c.Class = ""
+// Column returns the head of a column of figures or names. Its class may be "extra" if a phone has no room for it,
+// "wide" if only a narrow phone has none, or "whole" if it has a line of its own there.
+func (v *view) Column(label, key string, classes ...string) column {
+	ascending := slices.Contains(nameKeys, key)
+	if !ascending {
+		classes = append([]string{"num"}, classes...)
 	}
+	c := column{Label: label, Class: strings.Join(classes, " ")}
 	if !slices.Contains(v.order.keys, key) {
 		return c
 	}
@@ -49,24 +53,6 @@ func (v *view) Column(label, key string) column {
 	return c
 }
 
-// Extra marks a column that a phone has no room for.
-func (c column) Extra() column {
-	c.Class += " extra"
-	return c
-}
-
-// Wide marks a column that only a narrow phone has no room for.
-func (c column) Wide() column {
-	c.Class += " wide"
-	return c
-}
-
-// Whole marks a column that has a line of its own on a phone.
-func (c column) Whole() column {
-	c.Class += " whole"
-	return c
-}
-
 // figureCells are the columns that tools, clients and users share.
 type figureCells struct {
 	storage.Figures
@@ -76,13 +62,11 @@ type figureCells struct {
 	Most int64
 }
 
-func newFigureCells(figures storage.Figures, rows link, most int64) figureCells {
-	return figureCells{figures, rows, most}
-}
-
-func most[T any](items []T, figure func(*T) int64) (n int64) {
-	for i := range items {
-		n = max(n, figure(&items[i]))
+// most returns the greatest value that a field has in a slice of structs, which is the scale of their bars.
+// It goes by reflection because a template cannot call a generic function.
+func most(items any, field string) (n int64) {
+	for _, item := range reflect.ValueOf(items).Seq2() {
+		n = max(n, item.FieldByName(field).Int())
 	}
 	return n
 }

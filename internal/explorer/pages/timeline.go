@@ -34,7 +34,7 @@ type span struct {
 	Text     string
 }
 
-func newTimeline(steps []step, byAgent bool) (t timeline) {
+func newTimeline(steps []step) (t timeline) {
 	if len(steps) < 2 {
 		return t
 	}
@@ -68,17 +68,14 @@ func newTimeline(steps []step, byAgent bool) (t timeline) {
 		name := strings.Join(strings.Fields(cut(60, cmp.Or(s.Tool, s.Type))), " ")
 		text := fmt.Sprintf("%d. %s\nStarted: %s\nTook: %s\nOutcome: %s", s.Number, name,
 			offset(s.Offset), duration(s.DurationMS), outcomeLabel(s.Outcome))
-		l := t.laneOf(s, byAgent)
+		l := t.laneOf(s)
 		l.Spans = append(l.Spans, span{x, max(at(lasted(&s.Row)), leastWidth), class, s.Number, text})
 	}
 	return t
 }
 
-func (t *timeline) laneOf(s step, byAgent bool) *lane {
-	want := lane{Server: s.Server, Color: s.Color}
-	if byAgent {
-		want.Agent = s.Agent
-	}
+func (t *timeline) laneOf(s step) *lane {
+	want := lane{Agent: s.Agent, Server: s.Server, Color: s.Color}
 	i := slices.IndexFunc(t.Lanes, func(l lane) bool { return l.Agent == want.Agent && l.Server == want.Server })
 	switch {
 	case i >= 0:

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
@@ -13,9 +14,9 @@ import (
 type toolPage struct {
 	explorer.ToolDetail
 	Trends       trends
-	Findings     *findingList
-	Errors       errorTable
-	Clients      clientTable
+	Findings     findingList
+	Errors       query.List[explorer.ErrorGroup]
+	Clients      query.List[explorer.Client]
 	Distribution *chart
 	// Sample lists the latest calls, which intents and neighbours are counted from.
 	Sample link
@@ -27,31 +28,32 @@ func showTool(v *view) error {
 	if err := v.fitSearch(); err != nil {
 		return err
 	}
-	p := toolPage{Findings: &findingList{}}
+	p := toolPage{Trends: trends{view: v}}
 	few := query.Page{Limit: query.DetailedGroups}
-	err := gather(
-		func() (err error) { p.ToolDetail, err = v.queries.Tool(v.ctx, v.Filter, name); return err },
-		v.loadChoices,
-		func() error { return p.Trends.load(v) },
-		func() error { return p.Findings.load(v, few) },
-		func() error { return p.Errors.load(v, few) },
-		func() error { return p.Clients.load(v, few) },
+	err := query.InParallel(v.ctx, v.loadChoices, p.Trends.load,
+		func(ctx context.Context) (err error) {
+			p.ToolDetail, err = v.queries.Tool(ctx, v.Filter, name)
+			return err
+		},
+		into(&p.Findings, v.listFindings, v.Filter, few),
+		into(&p.Errors, v.queries.Errors, withFailures(v.Filter), few),
+		into(&p.Clients, v.queries.Clients, v.Filter, few),
 	)
 	if err != nil {
 		return err
 	}
 	p.Distribution, p.Sample = distribution(p.Latency, v.Calls()), v.Calls()
 	if p.Sampled > 0 && int64(p.Sampled) < p.Calls {
-		calls := v.Filter
-		calls.Class = string(storage.ClassCall)
-		rows, err := v.queries.Rows(v.ctx, calls, query.Page{Limit: min(p.Sampled, query.MaxLimit), Reverse: calls.Session != ""})
+		rows, err := v.latestCalls(p.Sampled)
 		if err != nil {
 			return err
 		}
+		sample := v.Filter
+		sample.Class = string(storage.ClassCall)
 		for _, row := range rows.Items {
-			calls.From = row.Time
+			sample.From = row.Time
 		}
-		p.Sample = v.Rows(calls)
+		p.Sample = v.Rows(sample)
 	}
 	return v.render("tool.html", &p)
 }
@@ -62,7 +64,7 @@ func distribution(bars []explorer.LatencyBar, calls link) *chart {
 		return nil
 	}
 	const ticks = 5
-	c := newChart("Calls by latency", len(bars), float64(most(bars, func(b *explorer.LatencyBar) int64 { return b.Calls })), 1, compact)
+	c := newChart("Calls by latency", len(bars), float64(most(bars, "Calls")), 1, compact)
 	for i, b := range bars {
 		c.addBar("primary", i, 0, float64(b.Calls))
 		if i%((len(bars)+ticks-1)/ticks) == 0 {
@@ -90,12 +92,11 @@ func (p *toolPage) Description() string {
 // neighbours are the tools on one side of this one.
 type neighbours struct {
 	Items []explorer.Neighbour
-	Most  int64
 	// Edge names the neighbour that is no tool.
 	Edge string
 }
 
 // Neighbours keeps the most frequent.
 func (*toolPage) Neighbours(all []explorer.Neighbour, edge string) neighbours {
-	return neighbours{all[:min(len(all), 6)], most(all, func(n *explorer.Neighbour) int64 { return n.Calls }), edge}
+	return neighbours{all[:min(len(all), 6)], edge}
 }

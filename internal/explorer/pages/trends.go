@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -22,15 +23,15 @@ type trends struct {
 	view   *view
 }
 
-func (t *trends) load(v *view) error {
-	t.view = v
-	err := gather(
-		func() (err error) { t.Overview, err = v.queries.Overview(v.ctx, v.Filter); return err },
-		func() (err error) { t.Series, err = v.queries.Series(v.ctx, v.Filter); return err },
-		func() (err error) {
+func (t *trends) load(ctx context.Context) error {
+	v := t.view
+	err := query.InParallel(ctx,
+		func(ctx context.Context) (err error) { t.Overview, err = v.queries.Overview(ctx, v.Filter); return err },
+		func(ctx context.Context) (err error) { t.Series, err = v.queries.Series(ctx, v.Filter); return err },
+		func(ctx context.Context) (err error) {
 			if f := v.Filter; f.From.IsZero() && f.To.IsZero() {
 				f.From, f.To = v.last(day)
-				t.recent, err = v.queries.Overview(v.ctx, f)
+				t.recent, err = v.queries.Overview(ctx, f)
 			}
 			return err
 		},
@@ -60,6 +61,8 @@ var (
 // timed tells a step without a timed call from a quick one.
 func timed(ms float64) float64 { return cmp.Or(ms, math.NaN()) }
 
+func whole(n float64) string { return count(int64(n)) }
+
 // tile is a figure with its chart.
 type tile struct {
 	Title, Figure string
@@ -80,7 +83,6 @@ type change struct {
 func (t *trends) Tiles() []tile {
 	v := t.view
 	calls, sessions := v.Calls(), v.Calls().To("sessions")
-	whole := func(n float64) string { return count(int64(n)) }
 	tiles := []tile{
 		{
 			Title: "Calls", Figure: count(t.Calls), Link: calls, Change: t.change(callsMeasure.of, whole),
@@ -114,7 +116,7 @@ func (t *trends) FailureTile() tile {
 	}
 	tile := tile{
 		Title: "Failed calls", Figure: count(t.Failures()), Link: failures, Legend: kinds, Chart: t.bars("Failed calls", failures, kinds...),
-		Change: t.change(func(f storage.Figures) float64 { return float64(f.Failures()) }, func(n float64) string { return count(int64(n)) }),
+		Change: t.change(func(f storage.Figures) float64 { return float64(f.Failures()) }, whole),
 	}
 	if f := t.view.Filter; f.Outcome == "" && f.ErrorGroup == "" {
 		base := " of calls"
@@ -203,7 +205,7 @@ func (t *trends) bars(name string, rows link, measures ...measure) *chart {
 		}
 	}
 	c.addArea("previous area", before)
-	return t.overTime(c, rows, measures, before, func(n float64) string { return count(int64(n)) })
+	return t.overTime(c, rows, measures, before, whole)
 }
 
 func (t *trends) latency(rows link) *chart {

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -39,8 +40,11 @@ type view struct {
 	RangeNote string
 	// CutSearch is set if the page's search ran out of time.
 	CutSearch *cutSearch
+	// Erased says what an erasure removed, when it led here.
+	Erased string
+	// Choices are the values that the filter's menus offer.
+	Choices explorer.Choices
 
-	choices explorer.Choices
 	// fixed are the filters that the path sets, which the reader cannot change.
 	fixed []string
 	order order
@@ -169,9 +173,7 @@ func (v *view) named(wildcard string) string {
 // pageOf returns the page that the reader asked for, with a size that suits the list.
 func (v *view) pageOf(size int) query.Page {
 	p := v.Page
-	if p.Limit == 0 {
-		p.Limit = size
-	}
+	p.Limit = cmp.Or(p.Limit, size)
 	return p
 }
 

@@ -2,7 +2,6 @@ package pages
 
 import (
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -48,7 +47,7 @@ func showWelcome(v *view) error {
 		address.URL = reachable(address.URL, v.r.Host)
 		switch {
 		case address.Kind == listening.Events:
-			p.setCommands(address.URL, isLocal(v.r))
+			p.setCommands(address.URL, hostguard.IsLoopback(hostguard.HostName(v.r.Host)))
 		case len(p.Gateway) < maxGatewayAddresses:
 			p.Gateway = append(p.Gateway, withPath(address))
 		default:
@@ -58,6 +57,7 @@ func showWelcome(v *view) error {
 	return v.render("welcome.html", p)
 }
 
+// setCommands uses the paths of this machine only for a local reader, who sits at it.
 func (p *welcomePage) setCommands(events string, local bool) {
 	sh := shell{powerShell: local && runtime.GOOS == "windows"}
 	base, needsToken := strings.CutSuffix(events, tokenPlaceholder)
@@ -94,12 +94,6 @@ func reachable(address, readerHost string) string {
 	}
 	// The path stays as it is, since it may hold a placeholder for a token.
 	return strings.Replace(address, u.Host, net.JoinHostPort(hostguard.HostName(readerHost), u.Port()), 1)
-}
-
-// isLocal reports whether the reader sits at this machine, so that its paths are of use.
-func isLocal(r *http.Request) bool {
-	host := hostguard.HostName(r.Host)
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // wrapperOffPath returns the wrapper that came with this collector, unless its bare name finds it too.
