@@ -104,7 +104,9 @@ func (q *Queries) Errors(ctx context.Context, f query.Filter, p query.Page) (que
 	})
 }
 
-func readErrorGroups(f query.Filter, groups []storage.Group, tools map[storage.ToolName]*storage.Group, byClient []storage.Group) []ErrorGroup {
+func readErrorGroups(
+	f query.Filter, groups []storage.Group, tools map[storage.ToolName]*storage.Group, byClient []storage.Group,
+) []ErrorGroup {
 	clients := map[storage.Key][]storage.Count{}
 	for _, g := range byClient {
 		key := g.Key

@@ -69,13 +69,13 @@ func (q *Queries) users(ctx context.Context, f query.Filter, ids []string) ([]Us
 		return nil, err
 	}
 	figures, times := map[string]storage.Figures{}, map[string]time.Time{}
-	for i := range groups[0] {
-		g := &groups[0][i]
-		figures[g.Key[storage.ByUser]], times[g.Key[storage.ByUser]] = storage.Figures{FirstSeen: g.First, LastSeen: g.Last}, g.Last
+	for _, g := range groups[0] {
+		id := g.Key[storage.ByUser]
+		figures[id], times[id] = storage.Figures{FirstSeen: g.First, LastSeen: g.Last}, g.Last
 	}
-	for i := range groups[1] {
-		g := &groups[1][i]
-		figures[g.Key[storage.ByUser]], times[g.Key[storage.ByUser]] = g.Figures(), g.Last
+	for _, g := range groups[1] {
+		id := g.Key[storage.ByUser]
+		figures[id], times[id] = g.Figures(), g.Last
 	}
 	latest, err := q.rowsAt(ctx, storage.ByUser, times, false)
 	users := make([]User, len(ids))

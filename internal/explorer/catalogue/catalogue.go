@@ -80,12 +80,7 @@ func preferDescriptions(all []storage.Definition) []storage.Definition {
 
 // New makes a catalogue of definitions, which it reorders.
 func New(all []storage.Definition) *Catalogue {
-	var additions []storage.Definition
-	for _, d := range all {
-		if d.Source == storage.SourceTracking {
-			additions = append(additions, d)
-		}
-	}
+	additions := slices.DeleteFunc(slices.Clone(all), func(d storage.Definition) bool { return d.Source != storage.SourceTracking })
 	all = preferDescriptions(slices.DeleteFunc(all, func(d storage.Definition) bool { return d.Source == storage.SourceTracking }))
 	slices.SortFunc(all, func(a, b storage.Definition) int {
 		return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.ServerVersion, b.ServerVersion),

@@ -70,7 +70,7 @@ func Values(before, after []byte) []Change {
 	return new(differ).run(before, after)
 }
 
-// Redacted is diff for values that redaction has been through. What may have changed unseen comes last.
+// Redacted is like Values, for values that redaction has been through. What may have changed unseen comes last.
 func Redacted(before, after []byte) []Change {
 	return (&differ{redacted: true}).run(before, after)
 }

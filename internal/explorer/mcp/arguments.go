@@ -20,19 +20,12 @@ import (
 // maxLimit is about the most items that fit in a reply.
 const maxLimit = 100
 
-// schemas has each argument's schema. The names are those of the JSON API's parameters. An agent pays for every word
-// here in each conversation, so a name that says enough has no description.
+// schemas has the arguments that are more than a plain string. The names are those of the JSON API's parameters.
+// An agent pays for every word here in each conversation, so a name that says enough has no description.
 var schemas = map[string]string{
-	"server":  `{"type":"string"}`,
-	"tool":    `{"type":"string"}`,
-	"client":  `{"type":"string"}`,
-	"user":    `{"type":"string"}`,
-	"session": `{"type":"string"}`,
-	"id":      `{"type":"string"}`,
 	"unused":  `{"type":"boolean"}`,
 	"version": `{"type":"string","description":"The server's version"}`,
 	"from":    `{"type":"string","description":"An RFC 3339 time, or an age such as 24h or 7d"}`,
-	"to":      `{"type":"string"}`,
 	"q":       `{"type":"string","description":"Text anywhere in a call. Quotes keep a phrase together"}`,
 	"outcome": `{"type":"string","enum":["ok","failure","error","hidden_failure","failed_task"],"description":"failure is any of the three after it"}`,
 	"status":  `{"type":"string","enum":["open","fixed","resolved","ignored","all"]}`,
@@ -47,7 +40,11 @@ var schemas = map[string]string{
 func (t *tool) definition() *sdk.Tool {
 	var properties, schema rawjson.Builder
 	for _, name := range t.arguments {
-		properties.Raw(name, []byte(cmp.Or(schemas[name], `{"type":"string","enum":`+string(quoted(t.sorts))+`}`)))
+		property := cmp.Or(schemas[name], `{"type":"string"}`)
+		if name == "sort" {
+			property = `{"type":"string","enum":` + string(quoted(t.sorts)) + `}`
+		}
+		properties.Raw(name, []byte(property))
 	}
 	schema.String("type", "object")
 	schema.Raw("properties", properties.Bytes())

@@ -10,7 +10,7 @@ import (
 // tool is one question that an agent can ask.
 type tool struct {
 	name, title, description string
-	// arguments name entries of the table in arguments.go. Those in required must be given.
+	// arguments have their schemas in arguments.go. Those in required must be given.
 	arguments, required []string
 	// sorts are the values of the argument sort, the default first.
 	sorts []string

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -89,11 +90,7 @@ func (n *Notifier) Run(ctx context.Context) {
 func (n *Notifier) forgetRemovedWebhooks(ctx context.Context) error {
 	ledgers, err := n.opts.States.States(ctx, ledgerKey)
 	for _, state := range ledgers {
-		removed := true
-		for _, s := range n.senders {
-			removed = removed && state.Key != ledgerKey+s.hook.key()
-		}
-		if removed {
+		if !slices.ContainsFunc(n.opts.Webhooks, func(hook Webhook) bool { return state.Key == ledgerKey+hook.key() }) {
 			err = errors.Join(err, n.opts.States.PutStates(ctx, expired(state)))
 		}
 	}

@@ -51,14 +51,11 @@ type statusTab struct {
 }
 
 // Tabs returns nothing while all findings are open.
-func (f *findingList) Tabs() (tabs []statusTab) {
-	for _, status := range []findings.Status{findings.Open, findings.Fixed, findings.Resolved, findings.Ignored} {
-		tab := statusTab{statusLabels[status], string(status), int64(f.Counts[status]), status == f.Status}
-		if status == findings.Open {
-			tab.Parameter = ""
-		}
-		if tab.Count > 0 || tab.Current || status == findings.Open {
-			tabs = append(tabs, tab)
+func (f *findingList) Tabs() []statusTab {
+	tabs := []statusTab{{statusLabels[findings.Open], "", int64(f.Counts[findings.Open]), f.Status == findings.Open}}
+	for _, status := range []findings.Status{findings.Fixed, findings.Resolved, findings.Ignored} {
+		if f.Counts[status] > 0 || status == f.Status {
+			tabs = append(tabs, statusTab{statusLabels[status], string(status), int64(f.Counts[status]), status == f.Status})
 		}
 	}
 	if len(tabs) == 1 {

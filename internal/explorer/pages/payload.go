@@ -3,6 +3,7 @@ package pages
 import (
 	"bytes"
 	"html/template"
+	"slices"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -141,13 +142,14 @@ func (t *tree) fold(label string, entries []entry, brackets string, depth int, o
 func resultHTML(response []byte, budget int) template.HTML {
 	result, _ := rawjson.ParseObject(response)
 	blocks := result.Objects("content")
+	if len(blocks) == 0 || slices.ContainsFunc(blocks, func(block rawjson.Object) bool { return block.String("type") != "text" }) {
+		return payloadHTML(response, budget)
+	}
 	t := tree{budget: budget}
 	structured, omitted := result.Get("structuredContent"), int64(0)
 	for _, block := range blocks {
 		text := block.String("text")
 		switch raw := embedded(text); {
-		case block.String("type") != "text":
-			return payloadHTML(response, budget)
 		case t.budget <= 0:
 			omitted++
 		case raw != nil:
@@ -155,9 +157,6 @@ func resultHTML(response []byte, budget int) template.HTML {
 		default:
 			t.WriteString("<div>" + t.text("plain", text) + "</div>")
 		}
-	}
-	if len(blocks) == 0 {
-		return payloadHTML(response, budget)
 	}
 	if omitted > 0 {
 		t.WriteString(`<div class="note">… ` + counted(omitted, "more text") + `</div>`)

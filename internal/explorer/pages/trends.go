@@ -39,6 +39,10 @@ func (t *trends) load(ctx context.Context) error {
 	if t.Previous != nil {
 		t.recent = t.Overview
 	}
+	// A period without a call is nothing to compare with.
+	if !slices.ContainsFunc(t.Series.Previous, func(p explorer.Point) bool { return p.Calls > 0 }) {
+		t.Series.Previous = nil
+	}
 	return err
 }
 
@@ -162,17 +166,6 @@ func (t *trends) change(of func(storage.Figures) float64, format func(float64) s
 	return c
 }
 
-// previous returns the points of the period before, if that had any call.
-func (t *trends) previous() []explorer.Point {
-	if slices.ContainsFunc(t.Series.Previous, func(p explorer.Point) bool { return p.Calls > 0 }) {
-		return t.Series.Previous
-	}
-	return nil
-}
-
-// Compared reports whether the charts show the period before.
-func (t *trends) Compared() bool { return t.previous() != nil }
-
 // sums adds up the measures at each point.
 func sums(points []explorer.Point, measures ...measure) []float64 {
 	values := make([]float64, len(points))
@@ -195,7 +188,7 @@ func greatest(values ...[]float64) (top float64) {
 
 // bars stacks the measures.
 func (t *trends) bars(name string, rows link, measures ...measure) *chart {
-	points, before := t.Series.Points, sums(t.previous(), measures...)
+	points, before := t.Series.Points, sums(t.Series.Previous, measures...)
 	c := newChart(name, len(points), greatest(sums(points, measures...), before), 1, compact)
 	for i := range points {
 		base := 0.0
@@ -212,7 +205,7 @@ func (t *trends) latency(rows link) *chart {
 	if t.P95MS == 0 {
 		return nil
 	}
-	p95, before := sums(t.Series.Points, p95Measure), sums(t.previous(), p95Measure)
+	p95, before := sums(t.Series.Points, p95Measure), sums(t.Series.Previous, p95Measure)
 	c := newChart("Latency", len(p95), greatest(p95, before), 0.01, milliseconds)
 	c.addLine("previous", before)
 	c.addLine(p50Measure.Class, sums(t.Series.Points, p50Measure))
