@@ -91,9 +91,8 @@ func readFrame(o rawjson.Object) StackFrame {
 
 func readEach[T any](array []byte, read func(rawjson.Object) T) []T {
 	var out []T
-	items, _ := rawjson.ParseArray(array)
-	for _, item := range items {
-		if object, ok := rawjson.ParseObject(item); ok {
+	for _, object := range rawjson.Objects(array) {
+		if object.Raw != nil {
 			out = append(out, read(object))
 		}
 	}

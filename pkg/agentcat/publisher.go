@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -188,14 +190,11 @@ func (p *Publisher) settle(e *queuedEvent, err error) {
 // If events were dropped since the last Flush that completed, its error says how many and wraps the last cause.
 func (p *Publisher) Flush(ctx context.Context) error {
 	p.mu.Lock()
-	awaited := make([]chan struct{}, 0, len(p.unsettled))
-	for e := range p.unsettled {
-		awaited = append(awaited, e.settled)
-	}
+	awaited := slices.Collect(maps.Keys(p.unsettled))
 	p.mu.Unlock()
-	for _, settled := range awaited {
+	for _, e := range awaited {
 		select {
-		case <-settled:
+		case <-e.settled:
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -18,83 +19,61 @@ import (
 // field ties one member of the body to a field of Event. What the collector does with a field is in the table of
 // internal/event, whose test holds the two to the same names.
 type field struct {
-	name string
-	// twins are the camelCase spellings, which the TypeScript SDK sends as well.
-	twins []string
+	// names are the one that is written, and then its camelCase twins, which the TypeScript SDK sends as well.
+	names []string
 	// read takes a value other than null, and leaves the field unset if it cannot be coerced.
 	read func(e *Event, raw []byte)
 	// write returns nothing for a field that is unset.
 	write   func(e *Event) []byte
 	payload bool
-	// text stands in for write if the field is a string, which is then quoted in place.
-	text func(e *Event) *string
 }
 
-var fields = [...]field{
-	text("id", func(e *Event) *string { return &e.ID }),
-	text("project_id", func(e *Event) *string { return &e.ProjectID }, "projectId"),
-	{name: "session_id", twins: []string{"sessionId"}, read: readSession, write: writeSession},
-	text("event_type", func(e *Event) *string { return &e.EventType }, "eventType"),
-	{name: "timestamp", read: readTimestamp, write: writeTimestamp},
-	{name: "duration", read: readDuration, write: writeDuration},
-	text("resource_name", func(e *Event) *string { return &e.ResourceName }, "resourceName"),
-	text("user_intent", func(e *Event) *string { return &e.UserIntent }, "userIntent"),
-	payload("parameters", func(e *Event) *json.RawMessage { return &e.Parameters }),
-	payload("response", func(e *Event) *json.RawMessage { return &e.Response }),
-	count("input_tokens", func(e *Event) **int32 { return &e.InputTokens }, "inputTokens"),
-	count("output_tokens", func(e *Event) **int32 { return &e.OutputTokens }, "outputTokens"),
-	{name: "is_error", twins: []string{"isError"}, read: readIsError, write: writeIsError},
-	payload("error", func(e *Event) *json.RawMessage { return &e.Error }),
-	text("identify_actor_given_id", func(e *Event) *string { return &e.IdentifyActorGivenID }, "identifyActorGivenId"),
-	text("identify_actor_name", func(e *Event) *string { return &e.IdentifyActorName }, "identifyActorName"),
-	payload("identify_data", func(e *Event) *json.RawMessage { return &e.IdentifyData }, "identifyData", "identifyActorData"),
-	text("ip_address", func(e *Event) *string { return &e.IPAddress }, "ipAddress"),
-	{name: "tags", read: readTags, write: writeTags},
-	payload("properties", func(e *Event) *json.RawMessage { return &e.Properties }),
-	text("server_name", func(e *Event) *string { return &e.ServerName }, "serverName"),
-	text("server_version", func(e *Event) *string { return &e.ServerVersion }, "serverVersion"),
-	text("client_name", func(e *Event) *string { return &e.ClientName }, "clientName"),
-	text("client_version", func(e *Event) *string { return &e.ClientVersion }, "clientVersion"),
-	text("sdk_language", func(e *Event) *string { return &e.SDKLanguage }, "sdkLanguage"),
-	text("agentcat_version", func(e *Event) *string { return &e.AgentCatVersion }, "agentcatVersion"),
-	text("mcpcat_version", func(e *Event) *string { return &e.MCPCatVersion }, "mcpcatVersion"),
-	text("actor_id", func(e *Event) *string { return &e.ActorID }, "actorId"),
-	text("event_id", func(e *Event) *string { return &e.EventID }, "eventId"),
+var fields = []field{
+	text(func(e *Event) *string { return &e.ID }, "id"),
+	text(func(e *Event) *string { return &e.ProjectID }, "project_id", "projectId"),
+	{names: []string{"session_id", "sessionId"}, read: readSession, write: writeSession},
+	text(func(e *Event) *string { return &e.EventType }, "event_type", "eventType"),
+	{names: []string{"timestamp"}, read: readTimestamp, write: writeTimestamp},
+	optional(func(e *Event) **time.Duration { return &e.Duration }, readDuration, writeDuration, "duration"),
+	text(func(e *Event) *string { return &e.ResourceName }, "resource_name", "resourceName"),
+	text(func(e *Event) *string { return &e.UserIntent }, "user_intent", "userIntent"),
+	payload(func(e *Event) *json.RawMessage { return &e.Parameters }, "parameters"),
+	payload(func(e *Event) *json.RawMessage { return &e.Response }, "response"),
+	optional(func(e *Event) **int32 { return &e.InputTokens }, readCount, writeCount, "input_tokens", "inputTokens"),
+	optional(func(e *Event) **int32 { return &e.OutputTokens }, readCount, writeCount, "output_tokens", "outputTokens"),
+	optional(func(e *Event) **bool { return &e.IsError }, readIsError, strconv.FormatBool, "is_error", "isError"),
+	payload(func(e *Event) *json.RawMessage { return &e.Error }, "error"),
+	text(func(e *Event) *string { return &e.IdentifyActorGivenID }, "identify_actor_given_id", "identifyActorGivenId"),
+	text(func(e *Event) *string { return &e.IdentifyActorName }, "identify_actor_name", "identifyActorName"),
+	payload(func(e *Event) *json.RawMessage { return &e.IdentifyData }, "identify_data", "identifyData", "identifyActorData"),
+	text(func(e *Event) *string { return &e.IPAddress }, "ip_address", "ipAddress"),
+	{names: []string{"tags"}, read: readTags, write: writeTags},
+	payload(func(e *Event) *json.RawMessage { return &e.Properties }, "properties"),
+	text(func(e *Event) *string { return &e.ServerName }, "server_name", "serverName"),
+	text(func(e *Event) *string { return &e.ServerVersion }, "server_version", "serverVersion"),
+	text(func(e *Event) *string { return &e.ClientName }, "client_name", "clientName"),
+	text(func(e *Event) *string { return &e.ClientVersion }, "client_version", "clientVersion"),
+	text(func(e *Event) *string { return &e.SDKLanguage }, "sdk_language", "sdkLanguage"),
+	text(func(e *Event) *string { return &e.AgentCatVersion }, "agentcat_version", "agentcatVersion"),
+	text(func(e *Event) *string { return &e.MCPCatVersion }, "mcpcat_version", "mcpcatVersion"),
+	text(func(e *Event) *string { return &e.ActorID }, "actor_id", "actorId"),
+	text(func(e *Event) *string { return &e.EventID }, "event_id", "eventId"),
 }
-
-// spelling is a name of one of the fields. Of several in a body, the one with the least rank counts.
-type spelling struct{ field, rank int }
-
-var spellings = func() map[string]spelling {
-	names := map[string]spelling{}
-	for i, f := range fields {
-		for rank, name := range append([]string{f.name}, f.twins...) {
-			names[name] = spelling{i, rank}
-		}
-	}
-	return names
-}()
 
 func isUnknown(m rawjson.Member) bool {
-	_, known := spellings[string(m.Name)]
-	return !known
+	return !slices.ContainsFunc(fields, func(f field) bool { return slices.Contains(f.names, string(m.Name)) })
 }
 
 // MarshalJSON writes the body that the API takes. It fails if a payload is not valid JSON.
 func (e Event) MarshalJSON() ([]byte, error) {
 	var body rawjson.Builder
 	body.Grow(1024 + len(e.UserIntent) + len(e.Parameters) + len(e.Response) + len(e.Error))
-	for i := range fields {
-		f := &fields[i]
-		if f.text != nil {
-			body.String(f.name, *f.text(&e))
-			continue
-		}
+	for _, f := range fields {
 		value := f.write(&e)
 		if f.payload && len(value) > 0 && !rawjson.Valid(value) {
-			return nil, fmt.Errorf("agentcat: %s is not valid JSON", f.name)
+			return nil, fmt.Errorf("agentcat: %s is not valid JSON", f.names[0])
 		}
-		body.Raw(f.name, value)
+		body.Raw(f.names[0], value)
 	}
 	extra, ok := rawjson.ParseObject(e.Extra)
 	if !ok && len(e.Extra) > 0 {
@@ -116,34 +95,33 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return errors.New("agentcat: an event must be a JSON object")
 	}
 	*e = Event{}
-	var values [len(fields)][]byte
-	var ranks [len(fields)]int
-	hasUnknown := false
-	for _, m := range body.Members {
-		if s, known := spellings[string(m.Name)]; !known {
-			hasUnknown = true
-		} else if values[s.field] == nil || s.rank <= ranks[s.field] {
-			values[s.field], ranks[s.field] = m.Value, s.rank
+	for _, f := range fields {
+		if i := slices.IndexFunc(f.names, body.Has); i >= 0 && rawjson.Present(body.Get(f.names[i])) {
+			f.read(e, body.Get(f.names[i]))
 		}
 	}
-	for i, value := range values {
-		if value != nil && rawjson.Present(value) {
-			fields[i].read(e, value)
-		}
-	}
-	if hasUnknown {
+	if slices.ContainsFunc(body.Members, isUnknown) {
 		e.Extra = bytes.Clone(body.Filter(isUnknown))
 	}
 	return nil
 }
 
-func text(name string, at func(*Event) *string, twins ...string) field {
-	return field{name: name, twins: twins, text: at, read: func(e *Event, raw []byte) { *at(e) = rawjson.Text(raw) }}
+func text(at func(*Event) *string, names ...string) field {
+	return field{
+		names: names,
+		read:  func(e *Event, raw []byte) { *at(e) = rawjson.Text(raw) },
+		write: func(e *Event) []byte {
+			if *at(e) == "" {
+				return nil
+			}
+			return rawjson.Quote(*at(e))
+		},
+	}
 }
 
-func payload(name string, at func(*Event) *json.RawMessage, twins ...string) field {
+func payload(at func(*Event) *json.RawMessage, names ...string) field {
 	return field{
-		name: name, twins: twins, payload: true,
+		names: names, payload: true,
 		read: func(e *Event, raw []byte) { *at(e) = bytes.Clone(raw) },
 		write: func(e *Event) []byte {
 			// The API allows null only for the session.
@@ -155,22 +133,28 @@ func payload(name string, at func(*Event) *json.RawMessage, twins ...string) fie
 	}
 }
 
-func count(name string, at func(*Event) **int32, twins ...string) field {
+// optional is a field that is nil while it is unset.
+func optional[T any](at func(*Event) **T, read func(raw []byte) *T, write func(T) string, names ...string) field {
 	return field{
-		name: name, twins: twins,
-		read: func(e *Event, raw []byte) {
-			if n, ok := readNumber(raw); ok && n <= math.MaxInt32 {
-				*at(e) = new(int32(math.Round(n)))
-			}
-		},
+		names: names,
+		read:  func(e *Event, raw []byte) { *at(e) = read(raw) },
 		write: func(e *Event) []byte {
 			if *at(e) == nil {
 				return nil
 			}
-			return strconv.AppendInt(nil, int64(**at(e)), 10)
+			return []byte(write(**at(e)))
 		},
 	}
 }
+
+func readCount(raw []byte) *int32 {
+	if n, ok := readNumber(raw); ok && n <= math.MaxInt32 {
+		return new(int32(math.Round(n)))
+	}
+	return nil
+}
+
+func writeCount(n int32) string { return strconv.Itoa(int(n)) }
 
 // readNumber takes a number that is not negative, also when it is quoted.
 func readNumber(raw []byte) (float64, bool) {
@@ -195,11 +179,6 @@ var timeLayouts = []string{
 }
 
 func readTimestamp(e *Event, raw []byte) {
-	var usual time.Time
-	if usual.UnmarshalJSON(raw) == nil {
-		e.Timestamp = usual.UTC()
-		return
-	}
 	if n, ok := readNumber(raw); ok {
 		// Unix seconds, milliseconds, microseconds or nanoseconds: only one gives a year from 1973 to 5138.
 		for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
@@ -227,34 +206,25 @@ func writeTimestamp(e *Event) []byte {
 	if e.Timestamp.Nanosecond()%int(time.Millisecond) == 0 {
 		layout = `"2006-01-02T15:04:05.000Z"`
 	}
-	return e.Timestamp.UTC().AppendFormat(make([]byte, 0, len(layout)), layout)
+	return e.Timestamp.UTC().AppendFormat(nil, layout)
 }
 
-func readDuration(e *Event, raw []byte) {
+func readDuration(raw []byte) *time.Duration {
 	if ms, ok := readNumber(raw); ok {
-		e.Duration = new(time.Duration(math.Round(min(ms, math.MaxInt32) * float64(time.Millisecond))))
+		return new(time.Duration(math.Round(min(ms, math.MaxInt32) * float64(time.Millisecond))))
 	}
+	return nil
 }
 
-func writeDuration(e *Event) []byte {
-	if e.Duration == nil {
-		return nil
-	}
-	return strconv.AppendInt(nil, min(max(e.Duration.Round(time.Millisecond).Milliseconds(), 0), math.MaxInt32), 10)
+func writeDuration(d time.Duration) string {
+	return strconv.FormatInt(min(max(d.Round(time.Millisecond).Milliseconds(), 0), math.MaxInt32), 10)
 }
 
 // readIsError goes by truthiness, as the API does, except that "false" and "0" mean what they say.
-func readIsError(e *Event, raw []byte) {
+func readIsError(raw []byte) *bool {
 	value := strings.ToLower(strings.TrimSpace(rawjson.Text(raw)))
 	n, isNumber := readNumber(raw)
-	e.IsError = new(!slices.Contains([]string{"", "false", "{}", "[]"}, value) && (!isNumber || n != 0))
-}
-
-func writeIsError(e *Event) []byte {
-	if e.IsError == nil {
-		return nil
-	}
-	return strconv.AppendBool(nil, *e.IsError)
+	return new(!slices.Contains([]string{"", "false", "{}", "[]"}, value) && (!isNumber || n != 0))
 }
 
 func readTags(e *Event, raw []byte) {
@@ -272,16 +242,8 @@ func readTags(e *Event, raw []byte) {
 
 // writeTags puts the reserved tags first, because the API keeps only the first 50.
 func writeTags(e *Event) []byte {
-	if len(e.Tags) == 0 {
-		return nil
-	}
-	keys, size := make([]string, 0, 8), len("}")
-	for key, value := range e.Tags {
-		keys, size = append(keys, key), size+len(`,"":""`)+len(key)+len(value)
-	}
-	slices.Sort(keys)
+	keys := slices.Sorted(maps.Keys(e.Tags))
 	var tags rawjson.Builder
-	tags.Grow(size)
 	for _, reserved := range []bool{true, false} {
 		for _, key := range keys {
 			if IsReservedTag(key) == reserved {
@@ -289,5 +251,5 @@ func writeTags(e *Event) []byte {
 			}
 		}
 	}
-	return tags.Bytes()
+	return tags.BytesOrNil()
 }
