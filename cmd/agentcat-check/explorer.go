@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/check/candidate"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -21,34 +19,25 @@ import (
 // maxReply bounds a reply of the explorer that is not an export.
 const maxReply = 16 << 20
 
-func (s *source) readExplorer(ctx context.Context, take func(*check.Call)) error {
+func (s *source) readExplorer(ctx context.Context) error {
 	if s.options.finding != "" {
-		return s.findInExplorer(ctx, take)
+		return s.findInExplorer(ctx)
 	}
 	query := url.Values{}
 	if s.server != "" {
 		query.Set("server", s.server)
 	}
-	return s.export(ctx, query, func(c *check.Call) bool {
-		take(c)
-		return true
-	})
+	return s.export(ctx, query, s.take, nil)
 }
 
-// export hands over the calls that a filter picks, newest first.
-func (s *source) export(ctx context.Context, filter url.Values, more func(*check.Call) bool) error {
+// export scans the calls that a filter picks, newest first.
+func (s *source) export(ctx context.Context, filter url.Values, visit func(*check.Call), enough func() bool) error {
 	filter.Set("format", "jsonl")
 	filter.Set("class", "call")
 	if period := s.period(); period > 0 && !filter.Has("from") {
 		filter.Set("from", time.Now().Add(-period).UTC().Format(time.RFC3339))
 	}
-	return s.get(ctx, "export", filter, func(body io.Reader) error { return s.scan(ctx, body, more) })
-}
-
-func (s *source) getJSON(ctx context.Context, route string, into *finding) error {
-	return s.get(ctx, route, nil, func(body io.Reader) error {
-		return json.UnmarshalRead(io.LimitReader(body, maxReply), into, rawjson.Lenient)
-	})
+	return s.get(ctx, "export", filter, func(body io.Reader) error { return s.scan(ctx, body, visit, enough) })
 }
 
 // get reads a route of the API. The time limit is on silence, since an export may be long.

@@ -10,8 +10,11 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/findings"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 const (
@@ -58,12 +61,15 @@ func (f *finding) flawIn(result findings.Result, took time.Duration) string {
 	return f.flaw()
 }
 
-func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) error {
+func (s *source) findInExplorer(ctx context.Context) error {
 	f := &s.finding
 	if !findingID.MatchString(s.options.finding) {
 		return fmt.Errorf("%q is not the ID of a finding", s.options.finding)
 	}
-	if err := s.getJSON(ctx, "findings/"+s.options.finding, f); err != nil {
+	decode := func(body io.Reader) error {
+		return json.UnmarshalRead(io.LimitReader(body, maxReply), f, rawjson.Lenient)
+	}
+	if err := s.get(ctx, "findings/"+s.options.finding, nil, decode); err != nil {
 		return fmt.Errorf("cannot read the finding %s: %w", s.options.finding, err)
 	}
 	if f.EventsQuery == "" || f.needsNoCalls() {
@@ -74,49 +80,46 @@ func (s *source) findInExplorer(ctx context.Context, take func(*check.Call)) err
 	if err := errors.Join(ownErr, workedErr); err != nil {
 		return fmt.Errorf("the explorer's finding cannot be read: %w", err)
 	}
-	err := s.export(ctx, own, func(c *check.Call) bool {
+	err := s.export(ctx, own, func(c *check.Call) {
 		if s.run {
 			c.Failure = cmp.Or(c.Failure, f.flaw())
 		}
 		if c.Failure != "" {
 			f.failures++
 		}
-		take(c)
-		return true
-	})
+		s.take(c)
+	}, nil)
 	if err != nil || s.taken == 0 || f.failures == 0 || f.flaw() != "" || len(worked) == 0 {
 		return err
 	}
 	controls := 0
-	return s.export(ctx, worked, func(c *check.Call) bool {
+	return s.export(ctx, worked, func(c *check.Call) {
 		if c.Failure == "" {
 			controls++
-			take(c)
+			s.take(c)
 		}
-		return controls < maxControls
-	})
+	}, func() bool { return controls == maxControls })
 }
 
 // findInFile knows a finding by its ID, which follows from the failure. That serves for all findings about failures.
-func (s *source) findInFile(ctx context.Context, events io.Reader, take func(*check.Call)) error {
+func (s *source) findInFile(ctx context.Context, events io.Reader) error {
 	const maxTools = 1000
 	type tool struct{ server, name string }
 	var found tool
 	worked := map[tool][]*check.Call{}
-	err := s.scan(ctx, events, func(c *check.Call) bool {
+	err := s.scan(ctx, events, func(c *check.Call) {
 		switch key := (tool{c.Server, c.Tool}); {
 		case c.Failure != "" && c.BelongsTo(s.options.finding):
 			found = key
 			s.finding.failures++
-			take(c)
+			s.take(c)
 		case c.Failure == "" && len(worked[key]) < maxControls && (len(worked) < maxTools || worked[key] != nil):
 			worked[key] = append(worked[key], c)
 		}
-		return true
-	})
+	}, nil)
 	if s.taken > 0 {
 		for _, c := range worked[found] {
-			take(c)
+			s.take(c)
 		}
 	}
 	return err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/otelcol-agentcat/collector/internal/cli"
 )
 
 const usage = `Usage: agentcat-check [flags] URL
@@ -43,6 +44,9 @@ type options struct {
 	save, format           string
 	timeout                time.Duration
 	version                bool
+
+	// mistake is a wrong value that package flag has let pass.
+	mistake error
 }
 
 func (o *options) flagSet() *flag.FlagSet {
@@ -62,20 +66,13 @@ func (o *options) flagSet() *flag.FlagSet {
 		o.allow = append(o.allow, name)
 		return nil
 	})
-	flags.Var(&headerFlag{header: o.header}, "header", "send this `'Name: value'` to the server; can be repeated")
-	flags.Var(&headerFlag{header: o.callsHeader}, "calls-header", "send this `'Name: value'` to the explorer; can be repeated")
+	o.headerFlag(flags, o.header, "header", "send this `'Name: value'` to the server; can be repeated")
+	o.headerFlag(flags, o.callsHeader, "calls-header", "send this `'Name: value'` to the explorer; can be repeated")
 	flags.StringVar(&o.save, "save", "", "write a small suite of the calls to this `FILE`")
 	flags.StringVar(&o.format, "format", "text", "the report's `FORMAT`: text, json, junit or markdown")
 	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for each answer")
 	flags.BoolVar(&o.version, "version", false, "print the version")
 	return flags
-}
-
-func printUsage(w io.Writer) {
-	_, _ = io.WriteString(w, usage)
-	flags := new(options).flagSet()
-	flags.SetOutput(w)
-	flags.PrintDefaults()
 }
 
 // parseOptions takes flags on both sides of the URL.
@@ -87,31 +84,24 @@ func parseOptions(args []string) (*options, error) {
 		}
 	}
 	flags := o.flagSet()
-	flags.SetOutput(io.Discard)
-	for {
-		if err := flags.Parse(args); err != nil {
-			return nil, err
-		}
-		if flags.NArg() == 0 {
-			break
-		}
-		if o.address != "" || !isAddress(flags.Arg(0)) {
+	operands, err := cli.Parse(flags, args)
+	if len(operands) > 0 {
+		o.address = operands[0]
+		if len(operands) > 1 || !isAddress(o.address) {
 			return nil, errors.New("the server is one http or https URL, or a command after --")
 		}
-		o.address, args = flags.Arg(0), flags.Args()[1:]
 	}
-	var err error
+	if err != nil {
+		return nil, err
+	}
 	flags.Visit(func(f *flag.Flag) {
 		// An unset variable in a script must not turn a check into a pass.
 		if _, isText := f.Value.(flag.Getter); isText && f.Value.String() == "" {
-			err = fmt.Errorf("--%s is empty", f.Name)
-		}
-		if h, ok := f.Value.(*headerFlag); ok && h.malformed {
-			err = fmt.Errorf("--%s must be 'Name: value'", f.Name)
+			o.mistake = fmt.Errorf("--%s is empty", f.Name)
 		}
 	})
-	if err != nil || o.version {
-		return o, err
+	if o.mistake != nil || o.version {
+		return o, o.mistake
 	}
 	return o, o.validate()
 }
@@ -165,17 +155,14 @@ func parsePeriod(text string) (time.Duration, error) {
 }
 
 // headerFlag reports a mistake later, because package flag would quote the value, which may be a credential.
-type headerFlag struct {
-	header    http.Header
-	malformed bool
-}
-
-func (*headerFlag) String() string { return "" }
-
-func (h *headerFlag) Set(text string) error {
-	name, value, found := strings.Cut(text, ":")
-	value = strings.TrimSpace(value)
-	h.malformed = h.malformed || !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value)
-	h.header.Add(name, value)
-	return nil
+func (o *options) headerFlag(flags *flag.FlagSet, header http.Header, flagName, usage string) {
+	flags.Func(flagName, usage, func(text string) error {
+		name, value, found := strings.Cut(text, ":")
+		value = strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			o.mistake = fmt.Errorf("--%s must be 'Name: value'", flagName)
+		}
+		header.Add(name, value)
+		return nil
+	})
 }

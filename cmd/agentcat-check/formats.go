@@ -4,12 +4,22 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"io"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// writeText starts no line with recorded text, which a CI runner could take for a command.
-func writeText(w io.Writer, r *report) error {
+var formats = map[string]func(*report) string{"text": asText, "json": asJSON, "junit": asJUnit, "markdown": asMarkdown}
+
+func asJSON(r *report) string {
+	// No field of a report can fail to encode.
+	text, _ := json.Marshal(r, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return string(text) + "\n"
+}
+
+// asText starts no line with recorded text, which a CI runner could take for a command.
+func asText(r *report) string {
 	var b strings.Builder
 	for _, e := range r.entries(false) {
 		fmt.Fprintf(&b, "%s  %s: %s\n", strings.ToUpper(e.label), printable(cmp.Or(e.tool, "the server")), e.extent)
@@ -24,14 +34,13 @@ func writeText(w io.Writer, r *report) error {
 	if r.Tools != nil {
 		fmt.Fprintln(&b, r.summary())
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 // maxMarkdown leaves room within the 65,536 characters of a comment on GitHub.
 const maxMarkdown = 50_000
 
-func writeMarkdown(w io.Writer, r *report) error {
+func asMarkdown(r *report) string {
 	var b strings.Builder
 	b.WriteString("### agentcat-check\n\n")
 	if r.Tools != nil {
@@ -57,8 +66,7 @@ func writeMarkdown(w io.Writer, r *report) error {
 			fmt.Fprintf(&b, "  - %s: %s\n", d.name, value)
 		}
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 // codeSpan is the one place in Markdown where text can neither link, mention, nor be HTML.
@@ -102,7 +110,7 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-func writeJUnit(w io.Writer, r *report) error {
+func asJUnit(r *report) string {
 	suite := junitSuite{Name: "agentcat-check", Output: printable(strings.Join(r.Notes, " "))}
 	// This case also keeps the suite of a clean server from being empty, which some readers take for a failure.
 	whole := junitCase{Class: "agentcat-check", Name: "the check ran to its end"}
@@ -130,10 +138,6 @@ func writeJUnit(w io.Writer, r *report) error {
 	}
 	suite.Cases = append(suite.Cases, whole)
 	suite.Tests = len(suite.Cases)
-	text, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
-	return err
+	text, _ := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ") // strings and numbers cannot fail to encode
+	return xml.Header + string(text) + "\n"
 }

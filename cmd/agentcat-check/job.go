@@ -13,6 +13,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/check/candidate"
+	"github.com/otelcol-agentcat/collector/internal/cli"
 )
 
 const maxListing = 64 << 20
@@ -45,8 +46,8 @@ func (j *job) do(ctx context.Context) error {
 			return err
 		}
 	}
-	if j.connection != nil && j.connection.Noise() != "" {
-		j.report.Problems = append(j.report.Problems, check.Noise(j.connection.Noise()))
+	if j.connection != nil {
+		j.report.Problems = append(j.report.Problems, check.Noise(j.connection.Noise())...)
 	}
 	check.SortProblems(j.report.Problems)
 	return nil
@@ -110,8 +111,7 @@ func (j *job) checkCalls(ctx context.Context) error {
 	var suite check.Suite
 	// Nothing is sent until the whole source has proved to be readable, and of one server.
 	var toRun []*check.Call
-	from := &source{job: j}
-	err := from.read(ctx, func(c *check.Call) {
+	from := &source{job: j, use: func(c *check.Call) {
 		if j.save != "" {
 			suite.Add(c)
 		}
@@ -120,8 +120,8 @@ func (j *job) checkCalls(ctx context.Context) error {
 		} else if j.listing != nil {
 			j.tally.Add(c, j.listing.Judge(c))
 		}
-	})
-	if err != nil {
+	}}
+	if err := from.read(ctx); err != nil {
 		return err
 	}
 	if j.save != "" {
@@ -183,9 +183,9 @@ func (j *job) write(suite *check.Suite) error {
 		}
 		text = append(append(text, line...), '\n')
 	}
-	j.report.note("Saved %s to %s. They hold real arguments, so read them before you commit them.", count(len(calls), "call"), j.save)
+	j.report.note("Saved %s to %s. They hold real arguments, so read them before you commit them.", cli.Count(len(calls), "call"), j.save)
 	if suite.Overflow > 0 {
-		j.report.note("The suite had no room for %s with further shapes or failures.", count(suite.Overflow, "call"))
+		j.report.note("The suite had no room for %s with further shapes or failures.", cli.Count(suite.Overflow, "call"))
 	}
 	return os.WriteFile(j.save, text, 0o600)
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/otelcol-agentcat/collector/internal/child"
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )
 
@@ -41,10 +42,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	o, err := parseOptions(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
-		printUsage(stderr)
+		cli.PrintUsage(stderr, usage, new(options).flagSet())
 		return exitPassed
 	case len(args) == 0:
-		printUsage(stderr)
+		cli.PrintUsage(stderr, usage, new(options).flagSet())
 		return exitUsage
 	case err != nil:
 		complain(err)
@@ -60,7 +61,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = errors.New("interrupted")
 	}
 	if err == nil {
-		err = formats[o.format](stdout, &j.report)
+		_, err = io.WriteString(stdout, formats[o.format](&j.report))
 	}
 	if err != nil {
 		complain(err)

@@ -2,21 +2,14 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/otelcol-agentcat/collector/internal/check"
+	"github.com/otelcol-agentcat/collector/internal/cli"
 )
-
-var formats = map[string]func(io.Writer, *report) error{
-	"text": writeText, "json": writeJSON, "junit": writeJUnit, "markdown": writeMarkdown,
-}
 
 // report is all that a check found. Its JSON form is public.
 type report struct {
@@ -72,7 +65,7 @@ func (r *report) exitCode() int {
 func (r *report) summary() string {
 	outcome := map[int]string{exitPassed: "Passed", exitFailed: "Failed", exitNotChecked: "Not checked"}[r.exitCode()]
 	text := fmt.Sprintf("%s. %s: %s, %s.",
-		outcome, count(*r.Tools, "tool"), count(r.errors(), "error"), count(len(r.Problems)-r.errors(), "warning"))
+		outcome, cli.Count(*r.Tools, "tool"), cli.Count(r.errors(), "error"), cli.Count(len(r.Problems)-r.errors(), "warning"))
 	var totals []string
 	calls := 0
 	for _, verdict := range check.Verdicts {
@@ -81,7 +74,7 @@ func (r *report) summary() string {
 		}
 	}
 	if calls > 0 {
-		text += fmt.Sprintf(" %s: %s.", count(calls, "call"), strings.Join(totals, ", "))
+		text += fmt.Sprintf(" %s: %s.", cli.Count(calls, "call"), strings.Join(totals, ", "))
 	}
 	return text
 }
@@ -110,25 +103,18 @@ func (r *report) entries(withOK bool) []entry {
 			label: string(p.Severity), tool: p.Tool, extent: p.Rule, details: details, fails: p.Severity == check.Error,
 		})
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int {
-		if a.fails == b.fails {
-			return 0
-		} else if a.fails {
-			return -1
-		}
-		return 1
-	})
-	return entries
+	failing := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.fails })
+	return append(failing, slices.DeleteFunc(entries, func(e entry) bool { return e.fails })...)
 }
 
 func (r *report) entryOf(result check.Result) entry {
 	e := entry{
-		label: string(result.Verdict), tool: result.Tool, extent: count(result.Calls, "call"), details: []detail{{"why", result.Reason}},
-		fails: r.fails(result.Verdict),
+		label: string(result.Verdict), tool: result.Tool, extent: cli.Count(result.Calls, "call"),
+		details: []detail{{"why", result.Reason}}, fails: r.fails(result.Verdict),
 	}
 	e.undecided = !e.fails && result.Verdict != check.OK && result.Verdict != check.Fixed
 	if result.Sessions > 0 {
-		e.extent += " in " + count(result.Sessions, "session")
+		e.extent += " in " + cli.Count(result.Sessions, "session")
 	}
 	if result.Verdict == check.Skipped || result.Verdict == check.OK {
 		return e
@@ -146,13 +132,6 @@ func (r *report) entryOf(result check.Result) entry {
 	return e
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // printable keeps recorded text on one line, and spells out what a terminal would act on or hide.
 func printable(text string) string {
 	var b strings.Builder
@@ -164,13 +143,4 @@ func printable(text string) string {
 		}
 	}
 	return b.String()
-}
-
-func writeJSON(w io.Writer, r *report) error {
-	text, err := json.Marshal(r, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(text, '\n'))
-	return err
 }

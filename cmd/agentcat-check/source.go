@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ const (
 type source struct {
 	*job
 	finding finding
+	// use gets each call that is taken, and may keep it.
+	use func(*check.Call)
 
 	taken int
 	// servers are the names that were seen, whether taken or not.
@@ -32,18 +35,11 @@ type source struct {
 	skipped map[eventfile.Skip]int
 }
 
-// read hands each call to use, which may keep it.
-func (s *source) read(ctx context.Context, use func(*check.Call)) (err error) {
+func (s *source) read(ctx context.Context) (err error) {
 	s.servers, s.skipped = map[string]bool{}, map[eventfile.Skip]int{}
-	take := func(c *check.Call) {
-		if s.wants(c) {
-			s.taken++
-			use(c)
-		}
-	}
 	if isAddress(s.calls) {
-		err = s.readExplorer(ctx, take)
-	} else if err = s.readFile(ctx, take); err != nil {
+		err = s.readExplorer(ctx)
+	} else if err = s.readFile(ctx); err != nil {
 		err = fmt.Errorf("--calls %s: %w", s.calls, err)
 	}
 	if err != nil {
@@ -94,17 +90,21 @@ func (s *source) period() time.Duration {
 	return s.since
 }
 
-func (s *source) wants(c *check.Call) bool {
+// take uses a call, if it is of the period and the server that were asked for.
+func (s *source) take(c *check.Call) {
 	if s.since > 0 && time.Since(c.Time) > s.since {
-		return false
+		return
 	}
 	if len(s.servers) < maxServers {
 		s.servers[c.Server] = true
 	}
-	return s.server == "" || c.Server == s.server
+	if s.server == "" || c.Server == s.server {
+		s.taken++
+		s.use(c)
+	}
 }
 
-func (s *source) readFile(ctx context.Context, take func(*check.Call)) error {
+func (s *source) readFile(ctx context.Context) error {
 	file, err := s.open(ctx, s.calls)
 	if err != nil && strings.Contains(s.calls, ":") {
 		return fmt.Errorf("%w. An explorer's address starts with http:// or https://", err)
@@ -114,70 +114,25 @@ func (s *source) readFile(ctx context.Context, take func(*check.Call)) error {
 	}
 	defer file.Close()
 	if s.options.finding != "" {
-		return s.findInFile(ctx, file, take)
+		return s.findInFile(ctx, file)
 	}
-	return s.scan(ctx, file, func(c *check.Call) bool {
-		take(c)
-		return true
-	})
+	return s.scan(ctx, file, s.take, nil)
 }
 
-// scan hands over the calls in a file of events, until more returns false. The caller then closes the file.
-func (s *source) scan(ctx context.Context, events io.Reader, more func(*check.Call) bool) error {
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
-	batches := make(chan batch, 2)
-	go readBatches(reading, events, batches)
-	for b := range batches {
-		for _, reason := range b.skipped {
-			s.skipped[reason]++
-		}
-		for _, c := range b.calls {
-			if !more(c) {
-				return nil
-			}
-		}
-		if b.err != nil {
-			return errors.Join(b.err, context.Cause(ctx))
-		}
-	}
-	return context.Cause(ctx)
-}
-
-// batch is a part of a file of events. An error comes after its calls.
-type batch struct {
-	calls   []*check.Call
-	skipped []eventfile.Skip
-	err     error
-	// bytes is about the memory that it holds.
-	bytes int
-}
-
-// readBatches runs beside the judging of calls, which takes about as long as reading them.
-func readBatches(ctx context.Context, events io.Reader, batches chan<- batch) {
-	const batchBytes, eventBytes = 128 << 10, 512
-	defer close(batches)
-	var b batch
-	send := func() bool {
-		select {
-		case batches <- b:
-			b = batch{}
-		case <-ctx.Done():
-		}
-		return ctx.Err() == nil
-	}
+// scan visits the calls in a file of events. It stops early once enough, which may be nil, reports true.
+func (s *source) scan(ctx context.Context, events io.Reader, visit func(*check.Call), enough func() bool) error {
 	for e, err := range eventfile.Events(events) {
-		if b.err = err; err != nil {
-			break
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
 		if e.Skipped != "" {
-			b.skipped = append(b.skipped, e.Skipped)
+			s.skipped[e.Skipped]++
 		} else if c, ok := check.CallOf(e.Record()); ok {
-			b.calls, b.bytes = append(b.calls, &c), b.bytes+len(c.Arguments)+len(c.Failure)
+			visit(&c)
 		}
-		if b.bytes += eventBytes; b.bytes >= batchBytes && !send() {
-			return
+		if enough != nil && enough() {
+			break
 		}
 	}
-	send()
+	return nil
 }

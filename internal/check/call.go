@@ -42,14 +42,12 @@ func (c *Call) mayHaveLost(name string) bool {
 	})
 }
 
-var parametersShape = rawjson.Shape{"request": {"params": {}}}
-
 // CallOf returns the call that a record holds, if it holds one. Reports of a missing tool never reach a server.
 func CallOf(r *event.Record) (Call, bool) {
 	if r.EventType != agentcat.EventTypeToolCall || r.ResourceName == inject.MissingToolName {
 		return Call{}, false
 	}
-	params, _ := rawjson.ParseShape(r.Parameters, parametersShape)
+	params, _ := rawjson.ParseShape(r.Parameters, rawjson.Shape{"request": {"params": {}}})
 	if request := params.Object("request"); request.Raw != nil {
 		params = request.Object("params")
 	}
@@ -59,7 +57,7 @@ func CallOf(r *event.Record) (Call, bool) {
 		OwnSessionID: r.Tags[event.TagSessionSource] == event.SessionForeign,
 	}
 	for _, entry := range r.Redactions {
-		if strings.HasPrefix(entry, "rule") && ruleEntry.MatchString(entry) && !strings.HasSuffix(entry, "arguments."+inject.NameContext) {
+		if ruleEntry.MatchString(entry) && !strings.HasSuffix(entry, "arguments."+inject.NameContext) {
 			c.Ruled = append(c.Ruled, entry)
 		}
 	}
@@ -133,11 +131,7 @@ func obscured(value any) bool {
 		cut := strings.HasSuffix(value, ellipsis) || strings.Contains(value, ellipsis+`"`)
 		return value == ellipsis || cut && len(value) >= minCutString || strings.Contains(value, "[") && mark.MatchString(value)
 	case []any:
-		for _, item := range value {
-			if obscured(item) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(value, obscured)
 	case map[string]any:
 		for name, member := range value {
 			if obscured(name) || obscured(member) {

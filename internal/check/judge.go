@@ -104,7 +104,7 @@ func (l *Listing) read(c *Call) (r reading) {
 // sentence joins clauses in an order that does not depend on the validator's.
 func sentence(clauses []string) string {
 	slices.Sort(clauses)
-	return listSome(slices.Compact(clauses), maxPlaces)
+	return listSome(slices.Compact(clauses))
 }
 
 // parts returns a schema and those that apply to the same value.

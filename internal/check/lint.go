@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/runes"
 )
@@ -45,33 +46,25 @@ type rule struct {
 // maxPlaces is how many places a message names.
 const maxPlaces = 3
 
-func (r *rule) problem(tool string, places []string) Problem {
-	return Problem{
-		Tool: tool, Rule: r.name, Severity: r.severity, Source: r.source, Fault: places[0],
-		Message: fmt.Sprintf("%s. %s. %s.", listSome(places, maxPlaces), r.victim, r.mend),
+// problems returns one for all the places, if there are any.
+func (r *rule) problems(tool string, places []string) []Problem {
+	if len(places) == 0 {
+		return nil
 	}
+	message := fmt.Sprintf("%s. %s. %s.", listSome(places), r.victim, r.mend)
+	return []Problem{{Tool: tool, Rule: r.name, Severity: r.severity, Source: r.source, Fault: places[0], Message: message}}
 }
 
 // Lint returns the problems of a listing, errors first.
 func Lint(l *Listing) []Problem {
 	var problems []Problem
-	rules := slices.Concat(toolRules, schemaRules)
-	for _, t := range l.tools {
-		for _, r := range rules {
-			if r.inTool == nil {
-				continue
-			}
-			if places := r.inTool(l, t); len(places) > 0 {
-				problems = append(problems, r.problem(t.name, places))
-			}
-		}
-	}
-	for _, r := range rules {
-		if r.inListing == nil {
+	for _, r := range slices.Concat(toolRules, schemaRules) {
+		if r.inListing != nil {
+			problems = append(problems, r.problems("", r.inListing(l))...)
 			continue
 		}
-		if places := r.inListing(l); len(places) > 0 {
-			problems = append(problems, r.problem("", places))
+		for _, t := range l.tools {
+			problems = append(problems, r.problems(t.name, r.inTool(l, t))...)
 		}
 	}
 	SortProblems(problems)
@@ -94,18 +87,11 @@ func when(fault bool, format string, args ...any) []string {
 }
 
 // listSome joins the first few clauses, and counts the rest.
-func listSome(clauses []string, limit int) string {
-	text := ""
-	for i, clause := range clauses {
-		if i == limit {
-			return fmt.Sprintf("%s; and %d more", text, len(clauses)-limit)
-		}
-		if i > 0 {
-			text += "; "
-		}
-		text += clause
+func listSome(clauses []string) string {
+	if len(clauses) > maxPlaces {
+		return fmt.Sprintf("%s; and %d more", strings.Join(clauses[:maxPlaces], "; "), len(clauses)-maxPlaces)
 	}
-	return text
+	return strings.Join(clauses, "; ")
 }
 
 // maxQuoted bounds a name or a value within a sentence.

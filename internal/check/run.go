@@ -118,17 +118,17 @@ const maxText = 1024
 func (r *Runner) call(ctx context.Context, t *tool, arguments []byte) outcome {
 	start := time.Now()
 	reply, err := r.server.Call(ctx, t.name, t.input.Raw, arguments)
+	r.Trouble = cmp.Or(r.Trouble, err)
 	switch {
-	case err == nil:
 	case errors.Is(err, candidate.ErrNoAnswer):
-		r.Trouble, r.hung[t.name] = cmp.Or(r.Trouble, err), true
+		r.hung[t.name] = true
 		return outcome{failure: err.Error()}
 	case errors.Is(err, candidate.ErrExited):
-		r.Trouble, r.stopped = cmp.Or(r.Trouble, err), true
+		r.stopped = true
 		return outcome{failure: err.Error()}
-	default:
+	case err != nil:
 		// A sign-in, a rate limit or the network says nothing about the tool.
-		r.Trouble, r.stopped = cmp.Or(r.Trouble, err), true
+		r.stopped = true
 		return outcome{undecided: "Not run: the server had stopped taking calls"}
 	}
 	result := findings.ReadResult(reply.Result)
@@ -159,7 +159,6 @@ func (r *Runner) lintResult(t *tool, result []byte) {
 			places = append(places, "In a result's structuredContent, "+f.text)
 		}
 	}
-	if slices.Sort(places); len(places) > 0 {
-		r.Problems = append(r.Problems, badStructuredContent.problem(t.name, slices.Compact(places)))
-	}
+	slices.Sort(places)
+	r.Problems = append(r.Problems, badStructuredContent.problems(t.name, slices.Compact(places))...)
 }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -54,8 +54,6 @@ func newSchema(tool rawjson.Object, member string) *schema {
 	return s
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
 // walk follows only the keywords that hold schemas, so that a property named "pattern", or an example, is never taken for one.
 func (s *schema) walk(o rawjson.Object, at string, depth int) {
 	if o.Raw == nil {
@@ -72,7 +70,7 @@ func (s *schema) walk(o rawjson.Object, at string, depth int) {
 			named, _ := rawjson.ParseObject(m.Value)
 			for _, each := range named.Members {
 				child, _ := rawjson.ParseObject(each.Value)
-				s.walk(child, at+"/"+keyword+"/"+pointerEscapes.Replace(string(each.Name)), depth+1)
+				s.walk(child, string(jsontext.Pointer(at+"/"+keyword).AppendToken(string(each.Name))), depth+1)
 			}
 		case "items", "prefixItems", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains", "propertyNames",
 			"additionalProperties", "additionalItems", "unevaluatedProperties", "unevaluatedItems":

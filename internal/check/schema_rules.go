@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
@@ -232,8 +233,6 @@ func undeclaredRequirements(n node) (places []string) {
 	return places
 }
 
-var pointerUnescapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 // hasIDs reports whether references may be relative to something other than the root.
 func (s *schema) hasIDs() bool {
 	return slices.ContainsFunc(s.nodes, func(n node) bool { return n.Has("$id") || n.Has("$anchor") || n.Has("$dynamicAnchor") })
@@ -253,10 +252,7 @@ func (s *schema) unresolvedRefs() (places []string) {
 			continue
 		}
 		pointer, _ := url.PathUnescape(ref)
-		path := strings.Split(pointer, "/")
-		for i := range path {
-			path[i] = pointerUnescapes.Replace(path[i])
-		}
+		path := slices.Collect(jsontext.Pointer("/" + pointer).Tokens())
 		_, found := lookUp(document, path[1:])
 		places = append(places, when(path[0] != "#" || !found, "%.200s/$ref is %s, which leads nowhere", n.at, quote(ref))...)
 	}

@@ -99,22 +99,20 @@ func (t *Tally) Results() []Result {
 }
 
 // set counts distinct strings by their hashes, in a fraction of a map's memory.
-type set struct {
-	hashes []uint64
-}
+type set []uint64
 
 var seed = maphash.MakeSeed()
 
 func (s *set) add(text string) {
-	if len(s.hashes) == cap(s.hashes) {
+	if len(*s) == cap(*s) {
 		n := s.size()
-		s.hashes = slices.Grow(s.hashes, n/2+1)
+		*s = slices.Grow(*s, n/2+1)
 	}
-	s.hashes = append(s.hashes, maphash.String(seed, text))
+	*s = append(*s, maphash.String(seed, text))
 }
 
 func (s *set) size() int {
-	slices.Sort(s.hashes)
-	s.hashes = slices.Compact(s.hashes)
-	return len(s.hashes)
+	slices.Sort(*s)
+	*s = slices.Compact(*s)
+	return len(*s)
 }

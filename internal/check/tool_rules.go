@@ -1,10 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
@@ -17,8 +20,8 @@ const (
 )
 
 var (
-	nameCharacters = regexp.MustCompile(`^[a-zA-Z0-9_-]*$`)
-	badNameStart   = regexp.MustCompile(`^[0-9-]`)
+	badNameCharacter = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+	badNameStart     = regexp.MustCompile(`^[0-9-]`)
 )
 
 // toolRules are about all of a definition but its schemas.
@@ -32,7 +35,8 @@ var toolRules = []*rule{
 		name: "name_characters", severity: Error, source: "https://github.com/microsoft/wassette/issues/56",
 		victim: "The Anthropic and OpenAI APIs refuse the whole request", mend: "Use only ASCII letters, digits, _ and -",
 		inTool: func(_ *Listing, t *tool) []string {
-			return when(!nameCharacters.MatchString(t.name), "The name has the character %s", quote(firstBadCharacter(t.name)))
+			character := badNameCharacter.FindString(t.name)
+			return when(character != "", "The name has the character %s", quote(character))
 		},
 	},
 	{
@@ -101,40 +105,19 @@ var (
 	}
 )
 
-// Noise is the problem of a stdio server that printed a line which is no message.
-func Noise(line string) Problem {
-	return noisyOutput.problem("", []string{"The server printed " + quote(line) + " on standard output"})
+// Noise returns the problem of a stdio server that printed a line which is no message, unless line is empty.
+func Noise(line string) []Problem {
+	return noisyOutput.problems("", when(line != "", "The server printed %s on standard output", quote(line)))
 }
 
 func length(s string) int { return utf8.RuneCountInString(s) }
 
-func firstBadCharacter(name string) string {
-	for character := range strings.SplitSeq(name, "") {
-		if !nameCharacters.MatchString(character) {
-			return character
-		}
-	}
-	return ""
+var typeNames = map[jsontext.Kind]string{
+	'{': "an object", '[': "an array", '"': "a string", 't': "a boolean", 'f': "a boolean", 'n': "null", 0: "missing",
 }
 
 // typeOf names the type of a JSON value, with its article.
-func typeOf(raw []byte) string {
-	switch rawjson.Kind(raw) {
-	case '{':
-		return "an object"
-	case '[':
-		return "an array"
-	case '"':
-		return "a string"
-	case 't', 'f':
-		return "a boolean"
-	case 'n':
-		return "null"
-	case 0:
-		return "missing"
-	}
-	return "a number"
-}
+func typeOf(raw []byte) string { return cmp.Or(typeNames[rawjson.Kind(raw)], "a number") }
 
 // memberTypes are the optional members whose types a client checks.
 var memberTypes = []struct{ path, want string }{

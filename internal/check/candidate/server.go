@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -52,9 +53,9 @@ type transport interface {
 type Server struct {
 	// Name and Version are what the server calls itself.
 	Name, Version string
-	// Era is the revision of the protocol that was agreed.
-	Era envelope.Era
 
+	// era is the revision of the protocol that was agreed.
+	era       envelope.Era
 	transport transport
 	timeout   time.Duration
 	lastID    int
@@ -85,13 +86,13 @@ func (s *Server) initialize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Era = cmp.Or(envelope.Era(result.String("protocolVersion")), envelope.Era20251125)
+	s.era = cmp.Or(envelope.Era(result.String("protocolVersion")), envelope.Era20251125)
 	s.introduce(result, result.Object("serverInfo"))
 	return s.notify(ctx, "notifications/initialized", "{}")
 }
 
 func (s *Server) discover(ctx context.Context) error {
-	s.Era = envelope.Era20260728
+	s.era = envelope.Era20260728
 	result, err := s.request(ctx, "server/discover", nil, nil)
 	info := result.Object("_meta").Object("io.modelcontextprotocol/serverInfo")
 	if info.Raw == nil {
@@ -106,7 +107,7 @@ func (s *Server) introduce(result, info rawjson.Object) {
 }
 
 // Modern reports whether the server speaks 2026-07-28 or later.
-func (s *Server) Modern() bool { return s.Era >= envelope.Era20260728 }
+func (s *Server) Modern() bool { return s.era >= envelope.Era20260728 }
 
 // Close ends the session, or the server and every process that it started.
 func (s *Server) Close() { s.transport.close() }
@@ -181,7 +182,7 @@ func (r *refusal) Error() string {
 
 func (s *Server) request(ctx context.Context, method string, params []byte, bindings []xmcpheader.Binding) (rawjson.Object, error) {
 	client := &envelope.ClientInfo{Name: clientName, Version: version.Version}
-	built, err := envelope.Build(envelope.Input{Era: s.Era, Method: method, Params: params, ClientInfo: client, ParamHeaders: bindings})
+	built, err := envelope.Build(envelope.Input{Era: s.era, Method: method, Params: params, ClientInfo: client, ParamHeaders: bindings})
 	if err != nil {
 		return rawjson.Object{}, err
 	}
@@ -237,10 +238,10 @@ func (s *Server) notify(ctx context.Context, method, params string) error {
 
 // header is that of a message which is not a request.
 func (s *Server) header() http.Header {
-	if s.Era < envelope.Era20250618 {
+	if s.era < envelope.Era20250618 {
 		return nil
 	}
-	return http.Header{"Mcp-Protocol-Version": {string(s.Era)}}
+	return http.Header{"Mcp-Protocol-Version": {string(s.era)}}
 }
 
 // eachMessage hands over a message, or those of a batch, until receive returns true.
@@ -249,10 +250,5 @@ func eachMessage(body []byte, receive func(jsonrpc.Message) bool) bool {
 	if !isBatch {
 		items = [][]byte{body}
 	}
-	for _, item := range items {
-		if receive(jsonrpc.Parse(item)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(items, func(item []byte) bool { return receive(jsonrpc.Parse(item)) })
 }
