@@ -3,10 +3,10 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -48,52 +48,48 @@ func readFile(name string, stdin io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-// batch is what one value of a file gives the processor: logs, or else traces.
-type batch struct {
-	logs   *plog.Logs
-	traces *ptrace.Traces
-	// bare is set for a tool's result that came without an event, and text if that was not even a result of MCP's.
-	bare, text bool
-}
-
 // marks are the members by which a value is known to be more than a tool's own output.
 var marks = []string{"resourceLogs", "resourceSpans", "event_type", "eventType", "jsonrpc"}
 
-// batchesOf reads the objects of a file, or else takes all of data for the text that a tool returned.
-func batchesOf(data []byte, tool string) iter.Seq2[batch, error] {
-	return func(yield func(batch, error) bool) {
-		first := true
-		for object, err := range eventfile.Objects(bytes.NewReader(data)) {
-			if err != nil {
-				yield(batch{}, err)
-				return
-			}
-			batches, err := readBatches(object, tool)
-			if first && isText(object, err, data) {
-				break
-			}
-			if first = false; err != nil {
-				yield(batch{}, fmt.Errorf("line %d: %w", object.Line, err))
-				return
-			}
-			for _, b := range batches {
-				if !yield(b, nil) {
-					return
-				}
-			}
+// form is how a tool's result came to the processor.
+type form int
+
+const (
+	inEvent form = iota
+	// bareResult came without an event, and plainText was not even a result of MCP's.
+	bareResult
+	plainText
+)
+
+// feed gives the processor the objects of a file, or else all of data as the text that a tool returned.
+func (t *trial) feed(ctx context.Context, data []byte) error {
+	first := true
+	for object, err := range eventfile.Objects(bytes.NewReader(data)) {
+		if err != nil {
+			return err
 		}
-		if first {
-			result := `{"content":[{"type":"text","text":` + string(rawjson.Quote(string(data))) + `}]}`
-			yield(batch{logs: logsOf(toolCall(tool, nil, []byte(result))), bare: true, text: true}, nil)
+		if first && object.Skipped == eventfile.Broken && object.Text[0] != '{' {
+			break
 		}
+		err = t.feedLine(ctx, object)
+		if first && isText(err, data) {
+			break
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", object.Line, err)
+		}
+		first = false
 	}
+	if !first {
+		return nil
+	}
+	t.texts++
+	result := `{"content":[{"type":"text","text":` + string(rawjson.Quote(string(data))) + `}]}`
+	return t.consume(ctx, logsOf(toolCall(t.tool, nil, []byte(result))), plainText)
 }
 
-// isText reports whether a file that starts so is a tool's own output. A damaged file of events starts as JSON, and has a mark.
-func isText(first eventfile.Object, err error, data []byte) bool {
-	if first.Skipped == eventfile.Broken && first.Text[0] != '{' {
-		return true
-	}
+// isText reports whether a file whose first object fails so is a tool's own output. A damaged file of events has a mark.
+func isText(err error, data []byte) bool {
 	hasMark := func(mark string) bool { return bytes.Contains(data, []byte(`"`+mark+`"`)) }
 	return errors.Is(err, errUnknown) || errors.Is(err, errNotJSON) && !slices.ContainsFunc(marks, hasMark)
 }
@@ -103,40 +99,37 @@ var (
 	errUnknown = errors.New("neither an event, a tool's result, a JSON-RPC message nor a line of the file exporter")
 )
 
-func readBatches(object eventfile.Object, tool string) ([]batch, error) {
-	items := [][]byte{object.Text}
-	if object.Skipped != "" {
-		if items = eventfile.Salvage(object.Text); len(items) == 0 {
-			return nil, errNotJSON
+// feedLine takes an object, or what can be saved of a line that is none.
+func (t *trial) feedLine(ctx context.Context, object eventfile.Object) error {
+	if object.Skipped == "" {
+		return t.feedObject(ctx, object.Text)
+	}
+	err := errNotJSON
+	for _, batch := range eventfile.Salvage(object.Text) {
+		if err = t.feedObject(ctx, batch); err != nil {
+			break
 		}
 	}
-	var batches []batch
-	for _, item := range items {
-		object, _ := rawjson.ParseObject(item)
-		b, err := readObject(object, tool)
-		if err != nil {
-			return nil, err
-		}
-		batches = append(batches, b)
-	}
-	return batches, nil
+	return err
 }
 
-func readObject(object rawjson.Object, tool string) (batch, error) {
+func (t *trial) feedObject(ctx context.Context, text []byte) error {
+	object, _ := rawjson.ParseObject(text)
 	r := new(event.Record)
 	switch {
 	case eventfile.KindOf(object) == eventfile.Batch:
 		logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs(object.Raw)
 		if err != nil {
-			return batch{}, errors.New("resourceLogs is not as OTLP defines it")
+			return errors.New("resourceLogs is not as OTLP defines it")
 		}
-		return batch{logs: &logs}, nil
+		return t.consume(ctx, logs, inEvent)
 	case object.Has("resourceSpans"), object.Has("resource_spans"):
 		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(object.Raw)
 		if err != nil {
-			return batch{}, errors.New("resourceSpans is not as OTLP defines it")
+			return errors.New("resourceSpans is not as OTLP defines it")
 		}
-		return batch{traces: &traces}, nil
+		t.spans += traces.SpanCount()
+		return t.traces.ConsumeTraces(ctx, traces)
 	case eventfile.IsEvent(object):
 		_ = r.UnmarshalJSON(object.Raw) // fails only for a value that is no object
 		r.Method = r.MCPMethod()
@@ -147,15 +140,15 @@ func readObject(object rawjson.Object, tool string) (batch, error) {
 		r.Method = object.String("method")
 		r.EventType = "mcp:" + r.Method
 	case object.Has("jsonrpc"):
-		r = toolCall(tool, nil, object.Get("result"))
+		r = toolCall(t.tool, nil, object.Get("result"))
 		r.Error = object.Get("error")
-		return batch{logs: logsOf(r), bare: true}, nil
+		return t.consume(ctx, logsOf(r), bareResult)
 	case redact.IsToolResult(object.Raw):
-		return batch{logs: logsOf(toolCall(tool, nil, object.Raw)), bare: true}, nil
+		return t.consume(ctx, logsOf(toolCall(t.tool, nil, object.Raw)), bareResult)
 	default:
-		return batch{}, errUnknown
+		return errUnknown
 	}
-	return batch{logs: logsOf(r)}, nil
+	return t.consume(ctx, logsOf(r), inEvent)
 }
 
 func toolCall(tool string, parameters, response []byte) *event.Record {
@@ -170,11 +163,11 @@ func toolCall(tool string, parameters, response []byte) *event.Record {
 }
 
 // logsOf fills in what the receiver would.
-func logsOf(r *event.Record) *plog.Logs {
+func logsOf(r *event.Record) plog.Logs {
 	r.ID = cmp.Or(strings.TrimSpace(r.ID), agentcat.NewID(agentcat.PrefixEvent))
 	r.EventType = cmp.Or(strings.TrimSpace(r.EventType), agentcat.EventTypeCustom)
 	if r.Timestamp.IsZero() {
 		r.Timestamp = time.Now()
 	}
-	return new(eventlog.ToLogs(r))
+	return eventlog.ToLogs(r)
 }

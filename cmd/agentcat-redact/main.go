@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )
 
@@ -46,35 +47,25 @@ type options struct {
 func parseFlags(args []string, help io.Writer) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("agentcat-redact", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.Func("config", "the collector's configuration `file`. Repeat it to merge several. Without it, the defaults apply", func(uri string) error {
-		o.configs = append(o.configs, uri)
-		return nil
-	})
+	flags.Func("config", "the collector's configuration `file`. Repeat it to merge several. Without it, the defaults apply",
+		func(uri string) error {
+			o.configs = append(o.configs, uri)
+			return nil
+		})
 	flags.StringVar(&o.processor, "processor", "", "the processor's `id`, such as agentcat_redact/strict, if the configuration has several")
 	flags.StringVar(&o.tool, "tool", "", "the `name` of the tool whose result a file holds, for rules that name tools")
 	flags.BoolVar(&o.show, "show", false, "also print each event as it would leave")
 	flags.BoolVar(&o.strict, "strict", false, "exit with 3 if a rule or a path never matched")
 	flags.BoolVar(&o.version, "version", false, "print the version")
-	// Flags may follow the files.
-	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			_, _ = io.WriteString(help, usage)
-			flags.SetOutput(help)
-			flags.PrintDefaults()
-			return o, err
-		} else if err != nil {
-			return o, err
-		}
-		if flags.NArg() == 0 {
-			break
-		}
-		o.files, args = append(o.files, flags.Arg(0)), flags.Args()[1:]
+	var err error
+	o.files, err = cli.Parse(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		cli.PrintUsage(help, usage, flags)
 	}
-	if len(o.files) == 0 && !o.version {
-		return o, errors.New("name a file of events, or - for standard input")
+	if err == nil && len(o.files) == 0 && !o.version {
+		err = errors.New("name a file of events, or - for standard input")
 	}
-	return o, nil
+	return o, err
 }
 
 func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/processor/agentcatredactprocessor"
 )
 
@@ -75,19 +76,19 @@ func (r *report) unmatched() []string {
 
 func (r *report) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Read %s", plural(r.events, "event"))
+	fmt.Fprintf(&out, "Read %s", cli.Count(r.events, "event"))
 	if r.spans > 0 {
-		fmt.Fprintf(&out, " and %s", plural(r.spans, "span"))
+		fmt.Fprintf(&out, " and %s", cli.Count(r.spans, "span"))
 	}
 	out.WriteString(".\n")
 	if r.texts > 0 {
-		fmt.Fprintf(&out, "Took %s for the text that a tool returned.\n", plural(r.texts, "file"))
+		fmt.Fprintf(&out, "Took %s for the text that a tool returned.\n", cli.Count(r.texts, "file"))
 	}
 	if r.otherRecords > 0 {
-		fmt.Fprintf(&out, "Passed over %s without an event.\n", plural(r.otherRecords, "log record"))
+		fmt.Fprintf(&out, "Passed over %s without an event.\n", cli.Count(r.otherRecords, "log record"))
 	}
 	if r.redactedBefore > 0 {
-		fmt.Fprintf(&out, "%s had been redacted before: what was removed then cannot match a rule.\n", plural(r.redactedBefore, "event"))
+		fmt.Fprintf(&out, "%s had been redacted before: what was removed then cannot match a rule.\n", cli.Count(r.redactedBefore, "event"))
 	}
 	if len(r.metrics["masks"]) == 0 {
 		out.WriteString("\nNothing was masked.\n")
@@ -144,11 +145,4 @@ func section(out *strings.Builder, title string, lines []string) {
 	for _, line := range lines {
 		fmt.Fprintf(out, "  %s\n", printable(line, ""))
 	}
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -30,8 +30,10 @@ type trial struct {
 	traces processor.Traces
 	// shown gets what would leave. It is nil unless that was asked for.
 	shown io.Writer
-	// current is the batch that the processor is working on.
-	current batch
+	// tool names the tool of a result that comes without an event.
+	tool string
+	// form is that of what the processor is working on.
+	form form
 }
 
 // try runs the processor over the files. The report's figures are the processor's own metrics.
@@ -40,7 +42,7 @@ func try(ctx context.Context, o options, stdin io.Reader, stdout io.Writer) (*re
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{report: report{rules: cfg.Rules, redactions: map[string]int{}, credentials: map[string]int{}}}
+	t := &trial{tool: o.tool, report: report{rules: cfg.Rules, redactions: map[string]int{}, credentials: map[string]int{}}}
 	if o.show {
 		t.shown = stdout
 	}
@@ -62,14 +64,8 @@ func try(ctx context.Context, o options, stdin io.Reader, stdout io.Writer) (*re
 		if err != nil {
 			return nil, err
 		}
-		for b, err := range batchesOf(data, o.tool) {
-			if err == nil {
-				t.nameless = t.nameless || b.bare && o.tool == ""
-				err = t.consume(ctx, b)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
+		if err := t.feed(ctx, data); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	var collected metricdata.ResourceMetrics
@@ -80,15 +76,10 @@ func try(ctx context.Context, o options, stdin io.Reader, stdout io.Writer) (*re
 	return &t.report, nil
 }
 
-func (t *trial) consume(ctx context.Context, b batch) error {
-	if t.current = b; b.traces != nil {
-		t.spans += b.traces.SpanCount()
-		return t.traces.ConsumeTraces(ctx, *b.traces)
-	}
-	if b.text {
-		t.texts++
-	}
-	for _, lr := range eventlog.All(*b.logs) {
+func (t *trial) consume(ctx context.Context, logs plog.Logs, form form) error {
+	t.form = form
+	t.nameless = t.nameless || form != inEvent && t.tool == ""
+	for _, lr := range eventlog.All(logs) {
 		if !eventlog.IsEvent(lr) {
 			t.otherRecords++
 			continue
@@ -101,7 +92,7 @@ func (t *trial) consume(ctx context.Context, b batch) error {
 		lr.Attributes().Remove(eventlog.AttrRedactions)
 		lr.Attributes().Remove(eventlog.AttrCredentials)
 	}
-	return t.logs.ConsumeLogs(ctx, *b.logs)
+	return t.logs.ConsumeLogs(ctx, logs)
 }
 
 func (t *trial) takeLogs(_ context.Context, logs plog.Logs) error {
@@ -119,11 +110,7 @@ func (t *trial) takeLogs(_ context.Context, logs plog.Logs) error {
 		if t.shown == nil {
 			continue
 		}
-		text, err := t.display(r)
-		if err == nil {
-			err = t.show(text)
-		}
-		if err != nil {
+		if err := t.show(t.display(r)); err != nil {
 			return err
 		}
 	}
@@ -134,9 +121,9 @@ func (t *trial) takeLogs(_ context.Context, logs plog.Logs) error {
 func (t *trial) display(r *event.Record) ([]byte, error) {
 	blocks, _ := rawjson.ParseArray(rawjson.Get(r.Response, "content"))
 	switch {
-	case t.current.text && len(blocks) == 1:
+	case t.form == plainText && len(blocks) == 1:
 		return []byte(rawjson.String(rawjson.Get(blocks[0], "text"))), nil
-	case t.current.bare && r.Error == nil:
+	case t.form != inEvent && r.Error == nil:
 		return rawjson.Compact(r.Response), nil
 	case r.EventType == event.TypeServerInfo:
 		return rawjson.Compact(r.ServerInfo), nil
@@ -149,15 +136,15 @@ func (t *trial) takeTraces(_ context.Context, traces ptrace.Traces) error {
 	if t.shown == nil {
 		return nil
 	}
-	text, err := new(ptrace.JSONMarshaler).MarshalTraces(traces)
+	return t.show(new(ptrace.JSONMarshaler).MarshalTraces(traces))
+}
+
+// show prints text, unless making it has failed.
+func (t *trial) show(text []byte, err error) error {
 	if err != nil {
 		return err
 	}
-	return t.show(text)
-}
-
-func (t *trial) show(text []byte) error {
-	_, err := io.WriteString(t.shown, printable(strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), "\n\t")+"\n\n")
+	_, err = io.WriteString(t.shown, printable(strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), "\n\t")+"\n\n")
 	return err
 }
 

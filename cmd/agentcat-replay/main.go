@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/version"
 )
 
@@ -33,10 +34,7 @@ func main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("agentcat-replay", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	flags.Usage = func() {
-		_, _ = io.WriteString(stderr, usage)
-		flags.PrintDefaults()
-	}
+	flags.Usage = func() { cli.PrintUsage(stderr, usage, flags) }
 	collector := flags.String("collector", "",
 		"base `URL` of the collector's events endpoint (default $AGENTCAT_COLLECTOR_URL, or http://localhost:4330)")
 	patience := flags.Duration("patience", 5*time.Minute, "how long to wait for a collector that is busy")

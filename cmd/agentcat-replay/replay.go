@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/eventfile"
 	"github.com/otelcol-agentcat/collector/internal/refusal"
 )
@@ -35,7 +37,7 @@ type replay struct {
 	waiting, refused pending
 	// old counts the events that an explorer keeps only if it is told to.
 	sent, old int
-	skips     map[string]*skip
+	skips     map[string]skip
 	// size is 0 for a pipe.
 	size  int64
 	input *io.LimitedReader
@@ -69,12 +71,12 @@ func (b *pending) take() []item {
 
 type skip struct {
 	count int
-	lines []int
+	lines []string
 }
 
 func (r *replay) file(ctx context.Context, stdin io.Reader) error {
-	const endless = 1<<63 - 1
-	r.input, r.skips, r.shown = &io.LimitedReader{R: stdin, N: endless}, map[string]*skip{}, time.Now()
+	r.to.waiting = func(cause error, _ time.Duration) { r.say("waiting, since %v", cause) }
+	r.input, r.skips, r.shown = &io.LimitedReader{R: stdin, N: math.MaxInt64}, map[string]skip{}, time.Now()
 	if r.name != "-" {
 		file, err := os.Open(r.name)
 		if err != nil {
@@ -91,8 +93,7 @@ func (r *replay) file(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	if r.old > 0 {
-		_, _ = fmt.Fprintf(r.progress, "%s: %d %s older than 30 days, which an explorer drops unless its retention is longer\n",
-			r.name, r.old, plural("event", r.old))
+		r.say("%s older than 30 days, which an explorer drops unless its retention is longer", cli.Count(r.old, "event"))
 	}
 	if r.sent == 0 && len(r.skips) > 0 {
 		return fmt.Errorf("%s: no event was sent. The file must be uncompressed JSON Lines, or a JSON array, of events", r.name)
@@ -138,7 +139,7 @@ func (r *replay) flush(ctx context.Context) error {
 		if r.size > 0 {
 			share = fmt.Sprintf(" (%d%%)", 100*(r.size-r.input.N)/r.size)
 		}
-		_, _ = fmt.Fprintf(r.progress, "%s: %d events so far%s\n", r.name, r.sent, share)
+		r.say("%d events so far%s", r.sent, share)
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (r *replay) send(ctx context.Context, items []item) error {
 
 // post returns the collector's own answer if it refuses. Any other error ends the replay.
 func (r *replay) post(ctx context.Context, items []item) (refused bool, err error) {
-	switch err := r.to.post(ctx, items, r.waitingFor); {
+	switch err := r.to.post(ctx, items); {
 	case err == nil:
 		r.sent += len(items)
 		return false, nil
@@ -182,7 +183,8 @@ func (r *replay) settleRefusals(ctx context.Context) error {
 		return r.stoppedAt(items[0], items[0].refusal)
 	}
 	postAnother := func() error {
-		if err := r.to.postTaken(ctx, r.waitingFor); err != nil {
+		// The collector has taken this event before, so any failure is an outage.
+		if err := r.to.retry(ctx, r.to.taken, r.to.passes); err != nil {
 			return r.stoppedAt(items[0], err)
 		}
 		return nil
@@ -200,8 +202,8 @@ func (r *replay) settleRefusals(ctx context.Context) error {
 	return err
 }
 
-func (r *replay) waitingFor(cause error) {
-	_, _ = fmt.Fprintf(r.progress, "%s: waiting, since %v\n", r.name, cause)
+func (r *replay) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(r.progress, "%s: %s\n", r.name, fmt.Sprintf(format, args...))
 }
 
 func (r *replay) stoppedAt(e item, cause error) error {
@@ -209,35 +211,23 @@ func (r *replay) stoppedAt(e item, cause error) error {
 }
 
 func (r *replay) skip(reason string, line int) {
-	if r.skips[reason] == nil {
-		r.skips[reason] = new(skip)
-	}
 	s := r.skips[reason]
-	if s.count++; len(s.lines) <= namedLines && !slices.Contains(s.lines, line) {
-		s.lines = append(s.lines, line)
+	s.count++
+	if number := strconv.Itoa(line); len(s.lines) <= namedLines && !slices.Contains(s.lines, number) {
+		s.lines = append(s.lines, number)
 	}
+	r.skips[reason] = s
 }
 
 func (r *replay) report(w io.Writer) {
-	var out strings.Builder
-	fmt.Fprintf(&out, "%s: sent %d %s\n", r.name, r.sent, plural("event", r.sent))
+	_, _ = fmt.Fprintf(w, "%s: sent %s\n", r.name, cli.Count(r.sent, "event"))
 	for _, reason := range slices.Sorted(maps.Keys(r.skips)) {
-		s := r.skips[reason]
-		var lines []string
-		for _, line := range s.lines {
-			lines = append(lines, strconv.Itoa(line))
+		s, noun := r.skips[reason], "lines"
+		if len(s.lines) == 1 {
+			noun = "line"
+		} else if len(s.lines) > namedLines {
+			s.lines[namedLines] = "…"
 		}
-		if len(lines) > namedLines {
-			lines[namedLines] = "…"
-		}
-		fmt.Fprintf(&out, "  skipped %d, at %s %s: %s\n", s.count, plural("line", len(lines)), strings.Join(lines, ", "), reason)
+		_, _ = fmt.Fprintf(w, "  skipped %d, at %s %s: %s\n", s.count, noun, strings.Join(s.lines, ", "), reason)
 	}
-	_, _ = io.WriteString(w, out.String())
-}
-
-func plural(noun string, n int) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
 }

@@ -19,6 +19,8 @@ import (
 type sender struct {
 	client   *agentcat.Client
 	patience time.Duration
+	// waiting is told why a post is tried again.
+	waiting backoff.Notify
 	// reached is set once the collector has answered. Before that, a failure to connect is a wrong address.
 	reached bool
 	// taken is the last event that the collector took, or nil.
@@ -45,22 +47,17 @@ func (a answer) Error() string {
 	return fmt.Sprintf("the collector answered %d %q", a.StatusCode, a.Cause)
 }
 
-// post tries until the collector has the events or refuses them, or patience ends. Waiting is told why it tries again.
-func (s *sender) post(ctx context.Context, items []item, waiting func(cause error)) error {
+// post tries until the collector has the events or refuses them, or patience ends.
+func (s *sender) post(ctx context.Context, items []item) error {
 	var lines []byte
 	for _, e := range items {
 		lines = append(append(lines, e.json...), '\n')
 	}
-	err := s.retry(ctx, lines, func(err error) bool { return s.passes(err) && !refusal.ByCollector(err) }, waiting)
+	err := s.retry(ctx, lines, func(err error) bool { return s.passes(err) && !refusal.ByCollector(err) })
 	if err == nil {
 		s.taken = items[len(items)-1].json
 	}
 	return err
-}
-
-// postTaken repeats an event that the collector has taken. Any failure of that is an outage.
-func (s *sender) postTaken(ctx context.Context, waiting func(cause error)) error {
-	return s.retry(ctx, s.taken, s.passes, waiting)
 }
 
 // passes reports whether a failure is worth waiting for. Until an event is taken, most mean a wrong --collector.
@@ -77,7 +74,7 @@ func (s *sender) passes(err error) bool {
 	return s.taken != nil
 }
 
-func (s *sender) retry(ctx context.Context, lines []byte, again func(error) bool, waiting func(cause error)) error {
+func (s *sender) retry(ctx context.Context, lines []byte, again func(error) bool) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 200*time.Millisecond, 10*time.Second
 	try := func() (struct{}, error) {
@@ -87,7 +84,7 @@ func (s *sender) retry(ctx context.Context, lines []byte, again func(error) bool
 		}
 		return struct{}{}, err
 	}
-	notify := backoff.WithNotify(func(err error, _ time.Duration) { waiting(err) })
+	notify := backoff.WithNotify(s.waiting)
 	_, err := backoff.Retry(ctx, try, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(max(s.patience, 1)), notify)
 	return err
 }
