@@ -33,7 +33,6 @@ func (d declined) Unwrap() []error { return []error{spool.ErrDeclined, d.reply} 
 // collector posts records to a collector's events endpoint.
 type collector struct {
 	api     *agentcat.Client
-	client  *http.Client
 	notices *notices
 	// taken is the last event that the collector took. Posting it again tells a refusal from an outage.
 	taken atomic.Pointer[[]byte]
@@ -42,7 +41,7 @@ type collector struct {
 func newCollector(baseURL string, notices *notices) *collector {
 	client := &http.Client{Timeout: postTimeout}
 	api, _ := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, HTTPClient: client}) // the flags have checked the URL
-	return &collector{api: api, client: client, notices: notices}
+	return &collector{api: api, notices: notices}
 }
 
 func isServerInfo(r *event.Record) bool { return r != nil && r.EventType == event.TypeServerInfo }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
+	"github.com/otelcol-agentcat/collector/internal/child"
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 	"github.com/otelcol-agentcat/collector/internal/spool"
 	"github.com/otelcol-agentcat/collector/internal/track/options"
@@ -82,9 +84,7 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
-		_, _ = io.WriteString(help, usage)
-		flags.SetOutput(help)
-		flags.PrintDefaults()
+		cli.PrintUsage(help, usage, flags)
 	}
 	cfg.given, _ = clientconfig.ReadFlags(flags, args)
 	if err != nil || cfg.version {
@@ -156,9 +156,11 @@ func (c *config) validate() error {
 		return errors.New(`--spool-size must be above 0: --spool-dir "" turns the spool off`)
 	}
 	for _, path := range []*string{&c.spoolDir, &c.redactFile, &c.wrapConfig, &c.unwrapConfig} {
-		if err := expandHome(path); err != nil {
-			return err
+		expanded, err := child.ExpandHome(*path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", *path, err)
 		}
+		*path = expanded
 	}
 	for _, kind := range []string{options.SourceHeader, options.SourceAuth, options.SourceJWT} {
 		if c.tracking.Uses(kind) {

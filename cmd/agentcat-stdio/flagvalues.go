@@ -4,27 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/track/options"
 )
-
-// expandHome reads a path that starts with ~ as a shell would, since none stands between a client's file and us.
-func expandHome(path *string) error {
-	rest, ok := strings.CutPrefix(filepath.ToSlash(*path), "~/")
-	if !ok {
-		return nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return fmt.Errorf("%s: %w", *path, err)
-	}
-	*path = filepath.Join(home, rest)
-	return nil
-}
 
 // byteSize is a flag with a number of bytes, or of a larger unit.
 type byteSize int64

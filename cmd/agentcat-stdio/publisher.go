@@ -45,15 +45,16 @@ type publisher struct {
 	started   time.Time
 	// exitTimeout ends the wait for a disk that does not answer.
 	exitTimeout time.Duration
-	// spool and resender are nil if the spool is off.
-	spool    *spool.Writer
-	spoolDir string
-	resender *resender
+	// spool and finishResending are nil if the spool is off.
+	spool           *spool.Writer
+	spoolDir        string
+	finishResending func(context.Context)
 
 	// unsettled is how many events are only in memory.
 	unsettled atomic.Int64
 	// reached reports that the collector has taken a post since events last went to the spool.
-	reached atomic.Bool
+	reached        atomic.Bool
+	reachedChanged chan struct{}
 	// timedOut is when a post last did, or nil if the collector has taken one since.
 	timedOut atomic.Pointer[time.Time]
 }
@@ -61,15 +62,15 @@ type publisher struct {
 // newPublisher spools nothing if opts has no directory.
 func newPublisher(opts spool.WriterOptions, redaction *redaction, notices *notices) *publisher {
 	p := &publisher{
-		collector: newCollector(opts.Collector, notices), redaction: redaction, notices: notices,
+		collector: newCollector(opts.Collector, notices), redaction: redaction, notices: notices, reachedChanged: make(chan struct{}, 1),
 		closing: make(chan struct{}), started: time.Now(), exitTimeout: 5 * time.Second, spoolDir: opts.Directory,
 	}
 	if opts.Directory != "" {
 		opts.Redact = redaction.forDisk
 		p.spool = spool.NewWriter(opts)
-		selection := spool.ForCollector(opts.Collector)
-		p.resender = newResender(&spool.Reader{Directory: opts.Directory, Selection: selection, Deliver: p.resend, Lost: p.lostInSpool})
-		p.resender.start()
+		p.finishResending = p.startResending(&spool.Reader{
+			Directory: opts.Directory, Selection: spool.ForCollector(opts.Collector), Deliver: p.resend, Lost: p.lostInSpool,
+		})
 	}
 	p.queue = eventbuffer.New(queueSize, p.deliver)
 	return p
@@ -150,15 +151,6 @@ func (p *publisher) send(ctx context.Context, records []*event.Record) (done int
 	return done, err
 }
 
-// resend leaves events in the spool while the user's rules are not known, since they would lose their payloads.
-func (p *publisher) resend(ctx context.Context, records []*event.Record) (int, error) {
-	p.redaction.refresh()
-	if _, err := p.redaction.current(); err != nil {
-		return 0, err
-	}
-	return p.send(ctx, records)
-}
-
 // sendBriefly is a try for records that have the spool to go to.
 func (p *publisher) sendBriefly(ctx context.Context, records []*event.Record) (int, error) {
 	// If every batch waited for a collector that hangs, events would pile up in memory.
@@ -175,10 +167,13 @@ func (p *publisher) sendBriefly(ctx context.Context, records []*event.Record) (i
 	return done, err
 }
 
-// setReached wakes the resender when the collector comes, and when it goes and may soon be back.
+// setReached starts a pass over the spool when the collector comes, and when it goes and may soon be back.
 func (p *publisher) setReached(reached bool) {
-	if p.reached.Swap(reached) != reached && p.resender != nil {
-		p.resender.wake()
+	if p.reached.Swap(reached) != reached {
+		select {
+		case p.reachedChanged <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -201,12 +196,6 @@ func (p *publisher) keep(records []*event.Record, cause error) []*event.Record {
 	return nil
 }
 
-// lostInSpool does not wait for our exit, since the count is no longer on the disk.
-func (p *publisher) lostInSpool(n int, why spool.Loss) {
-	cause := map[spool.Loss]string{spool.Full: "the spool's size limit", spool.Damaged: "damage in the spool"}[why]
-	p.notices.logger.Printf("events lost to %s: %d", cause, n)
-}
-
 // close gives the events that are left one more try, and the spooled ones what remains of the time.
 func (p *publisher) close() {
 	close(p.closing)
@@ -220,8 +209,8 @@ func (p *publisher) close() {
 		if !p.reached.Load() && time.Since(p.started) > flushTimeout {
 			cancel()
 		}
-		if p.resender != nil {
-			p.resender.stop(ctx, p.reached.Load())
+		if p.spool != nil {
+			p.finishResending(ctx)
 		}
 	}()
 	select {
@@ -229,6 +218,5 @@ func (p *publisher) close() {
 	case <-time.After(p.exitTimeout):
 		p.notices.lost(int(p.unsettled.Load()), lostToSlowExit)
 	}
-	p.collector.client.CloseIdleConnections()
 	p.notices.logLosses()
 }

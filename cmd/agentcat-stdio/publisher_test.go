@@ -295,7 +295,7 @@ func TestEventThatThePipelineNeverTakesHoldsUpNoOther(t *testing.T) {
 	}), t.TempDir()
 	p, exit := e.publisher(dir)
 	p.publish(t.Context(), intents("never", "behind"))
-	require.Eventually(t, func() bool { p.resender.wake(); return len(e.posts()) > 0 }, time.Minute, 10*time.Millisecond)
+	require.Eventually(t, func() bool { p.reachedChanged <- struct{}{}; return len(e.posts()) > 0 }, time.Minute, 10*time.Millisecond)
 	exit()
 	assert.Contains(t, e.posts()[0], "behind")
 	assert.Contains(t, e.spooled(t, dir), "never")

@@ -78,14 +78,24 @@ func Start(command []string, stderr io.Writer) (*Server, error) {
 	return s, nil
 }
 
+// ExpandHome reads a path that starts with ~ as a shell would, since none stands between a client's file and us.
+// With an error, it returns the path as it is.
+func ExpandHome(path string) (string, error) {
+	rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/")
+	if !ok {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path, err
+	}
+	return filepath.Join(home, rest), nil
+}
+
 // find returns the program's path.
 func find(name string) (string, error) {
-	// VS Code and Zed expand ~ in a command, which they no longer see as one.
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			name = filepath.Join(home, rest)
-		}
-	}
+	// VS Code and Zed expand ~ in a command, but not in the argument that it has become.
+	name, _ = ExpandHome(name) // without a home, it is not found
 	path, err := exec.LookPath(name)
 	// Go alone refuses a command that a relative entry of PATH leads to. The client would have started it.
 	if errors.Is(err, exec.ErrDot) {
