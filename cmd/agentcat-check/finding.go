@@ -20,6 +20,8 @@ import (
 const (
 	// breakingChange is the kind of finding whose calls succeeded, and would not now.
 	breakingChange = "breaking_change"
+	// failedStart is the kind that only starting the server can show to be fixed.
+	failedStart = "failed_start"
 	// largeBytes is the explorer's 8,000 tokens.
 	largeBytes = 28_000
 )
@@ -40,7 +42,7 @@ type finding struct {
 }
 
 // needsNoCalls reports whether starting the server and linting it proves the fix.
-func (f *finding) needsNoCalls() bool { return f.Kind == "bad_definition" || f.Kind == "failed_start" }
+func (f *finding) needsNoCalls() bool { return f.Kind == "bad_definition" || f.Kind == failedStart }
 
 // flaw returns what is wrong with the calls of a finding about successes, if running them again can show that.
 func (f *finding) flaw() string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,15 +135,26 @@ func (j *job) checkCalls(ctx context.Context) error {
 	}
 	if j.run {
 		j.runCalls(ctx, toRun, from.finding)
-	} else if j.finding != "" && from.finding.failures > 0 {
-		j.report.note("No call was sent, so this does not show that the finding is fixed. Add --run.")
+	} else if j.finding != "" {
+		j.report.Incomplete = j.unprovenWithoutRun(from.finding)
 	}
 	j.report.Finding = j.finding
 	j.report.setResults(j.tally.Results())
 	if totals := j.report.Totals; !j.run && len(totals) == 1 && totals[check.Skipped] > 0 {
-		j.report.Incomplete = "no call could be judged"
+		j.report.Incomplete = cmp.Or(j.report.Incomplete, "no call could be judged")
 	}
 	return nil
+}
+
+// unprovenWithoutRun returns why a check that sends no call cannot show that a finding is fixed, or "" if it can.
+func (j *job) unprovenWithoutRun(f finding) string {
+	switch {
+	case f.Kind == failedStart && j.connection == nil:
+		return "no server was started, so nothing shows that the finding is fixed. Give its command in place of --tools"
+	case f.needsNoCalls() || f.Kind == breakingChange:
+		return ""
+	}
+	return "no call was sent, so nothing shows that the finding is fixed. Add --run"
 }
 
 func (j *job) runCalls(ctx context.Context, calls []*check.Call, f finding) {

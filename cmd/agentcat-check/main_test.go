@@ -208,6 +208,34 @@ func TestAFindingAboutSuccessesIsMeasured(t *testing.T) {
 	}
 }
 
+func TestAFindingPassesWithoutRunOnlyIfAListingProvesItsFix(t *testing.T) {
+	address, _ := orders(t, nil)
+	tools := "--tools=" + file(t, `[{"name":"get","inputSchema":{"type":"object","properties":{}}}]`)
+	for _, c := range []struct {
+		kind, event, candidate, unproven string
+	}{
+		{"error", call("get", `{}`, failed("Timed out")), address, "Add --run"},
+		{"large_result", call("get", `{}`), address, "Add --run"},
+		{"failed_start", "", tools, "no server was started"},
+		{"failed_start", "", address, ""},
+		{"bad_definition", "", tools, ""},
+		{"breaking_change", call("get", `{}`), tools, ""},
+	} {
+		explorer := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			reply := c.event
+			if r.URL.Path == "/api/v1/findings/fnd_1" {
+				reply = `{"events_query":"tool=get","kind":"` + c.kind + `"}`
+			}
+			_, _ = fmt.Fprintln(w, reply)
+		})
+		code := exitPassed
+		if c.unproven != "" {
+			code = exitNotChecked
+		}
+		assert.Contains(t, reportOf(t, code, "--calls", explorer, "--finding", "fnd_1", c.candidate).Incomplete, c.unproven, c.kind)
+	}
+}
+
 func TestStdioServers(t *testing.T) {
 	calls := []string{"--calls", file(t, call("get", `{"id":1}`), call("get", `{"id":2}`)), "--run"}
 	for habit, want := range map[string]totals{"plain": {check.OK: 2}, "modern": {check.OK: 2}, "asks": {check.Skipped: 2}} {
