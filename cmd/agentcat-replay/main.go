@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 2
 	}
 
-	to, err := newSender(cmp.Or(*collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), "http://localhost:4330"), *patience)
+	to, err := newSender(cmp.Or(*collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), cli.MovedCollector(), "http://localhost:4330"), *patience)
 	for _, name := range flags.Args() {
 		if err != nil {
 			break

@@ -91,7 +91,7 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 		return cfg, err
 	}
 	cfg.command = flags.Args()
-	cfg.collector = cmp.Or(cfg.collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), spool.DefaultCollector)
+	cfg.collector = cmp.Or(cfg.collector, os.Getenv("AGENTCAT_COLLECTOR_URL"), cli.MovedCollector(), spool.DefaultCollector)
 	return cfg, cfg.validate()
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/cmd/agentcat-stdio/internal/clientconfig"
+	"github.com/otelcol-agentcat/collector/internal/cli"
 	"github.com/otelcol-agentcat/collector/internal/redact/userfile"
 )
 
@@ -142,13 +143,20 @@ func (c *config) afterWrapping() string {
 	default:
 		text += fmt.Sprintf("Secrets, email addresses and card numbers are masked. Your own rules go in %s.\n", c.redactFile)
 	}
-	if os.Getenv("AGENTCAT_COLLECTOR_URL") != "" && !c.has(flagCollector) {
+	if c.followsMovedPort() {
+		text += fmt.Sprintf("Servers that had no --collector now post to %s, since AGENTCAT_PORT_EVENTS is set.\n", c.collector)
+	} else if os.Getenv("AGENTCAT_COLLECTOR_URL") != "" && !c.has(flagCollector) {
 		text += "Most clients do not pass AGENTCAT_COLLECTOR_URL on to a server. To put it in the file, repeat this with --collector.\n"
 	}
 	if c.wrapAll {
 		return text + "To look at the calls, run otelcol-agentcat. To undo the edits, use --unwrap-all.\n"
 	}
 	return text + "To undo the edit, use --unwrap-config with the same file.\n"
+}
+
+// followsMovedPort reports whether the collector's URL comes from AGENTCAT_PORT_EVENTS, which a client would not pass on.
+func (c *config) followsMovedPort() bool {
+	return !c.has(flagCollector) && c.collector == cli.MovedCollector()
 }
 
 func (c *config) wrapper() (clientconfig.Wrapper, error) {
@@ -174,6 +182,9 @@ func (c *config) wrapper() (clientconfig.Wrapper, error) {
 		w.Flags = slices.DeleteFunc(w.Flags, func(f clientconfig.Flag) bool { return f.Name == place.flag })
 		args := []string{"--" + place.flag, *place.path}
 		w.Flags = append(w.Flags, clientconfig.Flag{Name: place.flag, Args: args, Default: !c.has(place.flag)})
+	}
+	if c.followsMovedPort() {
+		w.Flags = append(w.Flags, clientconfig.Flag{Name: flagCollector, Args: []string{"--" + flagCollector, c.collector}, Default: true})
 	}
 	for i, f := range w.Flags {
 		// An empty argument does not survive every client's way to start a process.

@@ -23,6 +23,7 @@ type client struct {
 func newClient(t *testing.T) client {
 	t.Setenv("XDG_STATE_HOME", "")
 	t.Setenv("AGENTCAT_COLLECTOR_URL", "")
+	t.Setenv("AGENTCAT_PORT_EVENTS", "")
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("mcp.json", []byte(clientFile), 0o600))
@@ -110,6 +111,27 @@ func TestWrapConfigWarnsOfACollectorThatOnlyTheShellKnows(t *testing.T) {
 	c := newClient(t)
 	t.Setenv("AGENTCAT_COLLECTOR_URL", "http://127.0.0.1:1/token")
 	assert.Contains(t, c.run("--wrap-config", c.path), "repeat this with --collector")
+}
+
+func TestWrapConfigWritesThePortToWhichTheShellMovesTheCollector(t *testing.T) {
+	c := newClient(t)
+	for _, step := range []struct {
+		port  string
+		flags []string
+		want  string
+	}{
+		{"0", nil, "http://localhost:4330"},
+		{"4330", nil, "http://localhost:4330"},
+		{"5330", nil, "http://localhost:5330"},
+		{"5330", []string{"--collector", "http://127.0.0.1:1"}, "http://127.0.0.1:1"},
+		{"5330", nil, "http://127.0.0.1:1"},
+	} {
+		t.Setenv("AGENTCAT_PORT_EVENTS", step.port)
+		c.run(append(step.flags, "--wrap-config", c.path)...)
+		t.Setenv("AGENTCAT_PORT_EVENTS", "")
+		_, cfg := c.orders()
+		assert.Equal(t, step.want, cfg.collector, step)
+	}
 }
 
 func TestWrapAllGoesOnAfterAFileThatItCannotRead(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 )
 
 // Parse takes flags on both sides of the operands, and prints nothing. With an error, it returns the operands before it.
@@ -23,6 +25,16 @@ func PrintUsage(w io.Writer, usage string, flags *flag.FlagSet) {
 	_, _ = io.WriteString(w, usage)
 	flags.SetOutput(w)
 	flags.PrintDefaults()
+}
+
+// MovedCollector returns the URL of the local events endpoint if AGENTCAT_PORT_EVENTS moves it to a known port, and else "".
+func MovedCollector() string {
+	const defaultPort = 4330
+	port, err := strconv.ParseUint(os.Getenv("AGENTCAT_PORT_EVENTS"), 10, 16)
+	if err != nil || port == 0 || port == defaultPort {
+		return ""
+	}
+	return fmt.Sprintf("http://localhost:%d", port)
 }
 
 // Count returns a number with its noun, as in "2 events".
