@@ -3,7 +3,6 @@ package mcpmetricsconnector
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -71,9 +70,9 @@ func (c *logsToMetrics) ConsumeLogs(_ context.Context, logs plog.Logs) error {
 	now := time.Now()
 	for resource, lr := range eventlog.All(logs) {
 		switch r := eventlog.Read(lr); {
-		case r == nil || isReplayed(lr):
+		case r == nil || eventlog.IsReplayed(lr):
 		case r.EventType == event.TypeServerInfo:
-			c.serverOf(resource, r).vocabularies.list(r.ServerInfo)
+			c.serverOf(resource, r).list(r.ServerInfo)
 		case r.MCPMethod() != "":
 			c.serverOf(resource, r).count(r, now)
 		}
@@ -81,23 +80,14 @@ func (c *logsToMetrics) ConsumeLogs(_ context.Context, logs plog.Logs) error {
 	return nil
 }
 
-// isReplayed reports whether lr comes from a file. Its call would count as a new one.
-func isReplayed(lr plog.LogRecord) bool {
-	replayed, ok := lr.Attributes().Get(eventlog.AttrReplayed)
-	return ok && replayed.Bool()
-}
-
 func (c *logsToMetrics) serverOf(resource pcommon.Resource, r *event.Record) *server {
-	var service string
-	if value, ok := resource.Attributes().Get(eventlog.AttrServiceName); ok {
-		service = value.AsString()
-	}
+	service := eventlog.Text(resource.Attributes(), eventlog.AttrServiceName)
 	name := cmp.Or(labelValue(cmp.Or(service, r.ServerName), event.MaxName), eventlog.Other)
 	if c.servers[name] == nil && !c.makeRoom() {
 		name = eventlog.Other
 	}
 	if c.servers[name] == nil {
-		c.servers[strings.Clone(name)] = newServer(c.cfg)
+		c.servers[name] = newServer(c.cfg)
 	}
 	return c.servers[name]
 }
@@ -134,10 +124,10 @@ func (c *logsToMetrics) collect(zeroPeriod time.Duration) pmetric.Metrics {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	metrics, now := pmetric.NewMetrics(), time.Now()
-	p := publication{now: now, zeroPeriod: zeroPeriod, conventions: c.conventions, buckets: c.cfg.Buckets}
 	for name, s := range c.servers {
-		if s.expire(now.Add(-c.cfg.IdleTimeout)); len(s.series) > 0 {
-			p.write(metrics.ResourceMetrics().AppendEmpty(), name, s.series)
+		s.expire(now.Add(-c.cfg.IdleTimeout))
+		if len(s.series) > 0 {
+			c.publish(metrics.ResourceMetrics().AppendEmpty(), name, now, zeroPeriod)
 		}
 	}
 	return metrics

@@ -23,14 +23,15 @@ type labels struct {
 	client, protocol, transport string
 }
 
-// labelValue makes a sender's text short and printable.
+// labelValue makes a sender's text short and printable. It returns a copy, so that a series does not hold on to the
+// memory of its first event.
 func labelValue(text string, length int) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {
 			return r
 		}
 		return unicode.ReplacementChar
-	}, runes.Cut(strings.TrimSpace(text), length))
+	}, strings.Clone(runes.Cut(strings.TrimSpace(text), length)))
 }
 
 // withoutCaller gives up the labels that say who called, and how.
@@ -49,14 +50,6 @@ func (l labels) outcomeOnly() labels {
 		kept.statusCode = eventlog.Other
 	}
 	return kept.withoutCaller()
-}
-
-// clone keeps a series from holding on to the memory of its first event.
-func (l labels) clone() labels {
-	for _, value := range []*string{&l.method, &l.name, &l.version, &l.errorType, &l.statusCode, &l.client, &l.protocol, &l.transport} {
-		*value = strings.Clone(*value)
-	}
-	return l
 }
 
 func (l labels) put(attrs pcommon.Map, conventions eventlog.Conventions) {

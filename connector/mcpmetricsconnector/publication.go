@@ -9,15 +9,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 )
 
-// publication writes the series of one flush.
-type publication struct {
-	now         time.Time
-	zeroPeriod  time.Duration
-	conventions eventlog.Conventions
-	buckets     []time.Duration
-}
-
-func (p publication) write(out pmetric.ResourceMetrics, service string, all map[labels]*series) {
+// publish writes the series of one server. It needs mu.
+func (c *logsToMetrics) publish(out pmetric.ResourceMetrics, service string, now time.Time, zeroPeriod time.Duration) {
 	out.Resource().Attributes().PutStr(eventlog.AttrServiceName, service)
 	scope := out.ScopeMetrics().AppendEmpty()
 	scope.Scope().SetName(eventlog.ScopeName)
@@ -27,45 +20,44 @@ func (p publication) write(out pmetric.ResourceMetrics, service string, all map[
 	durations := addMetric(scope, "mcp.server.operation.duration", "s", "Time from an MCP request to its reply.").SetEmptyHistogram()
 	durations.SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
 
-	for l, counts := range all {
-		shown, start := p.shown(counts), pcommon.NewTimestampFromTime(counts.firstCall)
+	for l, counts := range c.servers[service].series {
+		shown, start := counts.shown(now, zeroPeriod), pcommon.NewTimestampFromTime(counts.firstCall)
 		count := calls.DataPoints().AppendEmpty()
 		count.SetStartTimestamp(start)
-		count.SetTimestamp(pcommon.NewTimestampFromTime(p.now))
+		count.SetTimestamp(pcommon.NewTimestampFromTime(now))
 		count.SetIntValue(shown.calls)
 		count.Attributes().PutStr(eventlog.AttrServiceName, service)
-		l.put(count.Attributes(), p.conventions)
+		l.put(count.Attributes(), c.conventions)
 
 		histogram := durations.DataPoints().AppendEmpty()
 		histogram.SetStartTimestamp(start)
 		histogram.SetTimestamp(count.Timestamp())
 		count.Attributes().CopyTo(histogram.Attributes())
-		p.fill(histogram, shown)
+		shown.fill(histogram, c.cfg.Buckets)
 	}
 }
 
 // shown returns zeros in place of a new series. Prometheus takes a series' first sample as its starting point,
 // so the calls in that sample would be in no rate, and a quantile over them would be NaN.
-func (p publication) shown(counts *series) *series {
-	if counts.firstPublished.IsZero() {
-		counts.firstPublished = p.now
+func (s *series) shown(now time.Time, zeroPeriod time.Duration) *series {
+	if s.firstPublished.IsZero() {
+		s.firstPublished = now
 	}
-	if p.now.Sub(counts.firstPublished) < p.zeroPeriod {
-		return &series{buckets: make([]uint64, len(counts.buckets))}
+	if now.Sub(s.firstPublished) < zeroPeriod {
+		return &series{buckets: make([]uint64, len(s.buckets))}
 	}
-	return counts
+	return s
 }
 
-func (p publication) fill(histogram pmetric.HistogramDataPoint, counts *series) {
-	histogram.ExplicitBounds().EnsureCapacity(len(p.buckets))
-	for _, bound := range p.buckets {
+func (s *series) fill(histogram pmetric.HistogramDataPoint, bounds []time.Duration) {
+	for _, bound := range bounds {
 		histogram.ExplicitBounds().Append(bound.Seconds())
 	}
-	histogram.BucketCounts().FromRaw(counts.buckets)
-	for _, n := range counts.buckets {
+	histogram.BucketCounts().FromRaw(s.buckets)
+	for _, n := range s.buckets {
 		histogram.SetCount(histogram.Count() + n)
 	}
-	histogram.SetSum(counts.seconds)
+	histogram.SetSum(s.seconds)
 }
 
 func addMetric(scope pmetric.ScopeMetrics, name, unit, description string) pmetric.Metric {

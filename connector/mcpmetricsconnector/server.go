@@ -10,9 +10,8 @@ import (
 
 // server holds the series of one MCP server.
 type server struct {
-	cfg          *Config
-	vocabularies *vocabularies
-	series       map[labels]*series
+	*vocabularies
+	series map[labels]*series
 }
 
 // series counts the calls of one label set.
@@ -28,15 +27,15 @@ type series struct {
 }
 
 func newServer(cfg *Config) *server {
-	return &server{cfg: cfg, vocabularies: newVocabularies(cfg), series: map[labels]*series{}}
+	return &server{vocabularies: newVocabularies(cfg), series: map[labels]*series{}}
 }
 
 func (s *server) count(r *event.Record, now time.Time) {
-	key := s.fit(s.vocabularies.labelsOf(r, now))
+	key := s.fit(s.labelsOf(r, now))
 	counts := s.series[key]
 	if counts == nil {
 		counts = &series{buckets: make([]uint64, len(s.cfg.Buckets)+1), firstCall: now}
-		s.series[key.clone()] = counts
+		s.series[key] = counts
 	}
 	counts.calls++
 	counts.lastCall = now
@@ -52,7 +51,8 @@ func (s *server) fit(l labels) labels {
 	if s.series[l] != nil || len(s.series) < s.cfg.Limits.Series {
 		return l
 	}
-	if l = l.withoutCaller(); s.series[l] != nil || len(s.series) < 2*s.cfg.Limits.Series {
+	l = l.withoutCaller()
+	if s.series[l] != nil || len(s.series) < 2*s.cfg.Limits.Series {
 		return l
 	}
 	return l.outcomeOnly()
@@ -61,5 +61,7 @@ func (s *server) fit(l labels) labels {
 // expire forgets what has had no call since then.
 func (s *server) expire(since time.Time) {
 	maps.DeleteFunc(s.series, func(_ labels, counts *series) bool { return counts.lastCall.Before(since) })
-	s.vocabularies.expire(since)
+	for _, values := range s.all {
+		maps.DeleteFunc(values.lastCall, func(_ string, last time.Time) bool { return last.Before(since) })
+	}
 }

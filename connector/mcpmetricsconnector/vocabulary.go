@@ -1,7 +1,6 @@
 package mcpmetricsconnector
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,27 +27,21 @@ var eras = []envelope.Era{envelope.Era20241105, envelope.Era20250326, envelope.E
 // vocabulary is a bounded set of values, each with the time of its last call.
 type vocabulary struct {
 	limit    int
-	lastCall map[string]*time.Time
+	lastCall map[string]time.Time
 }
 
 // has notes the call if the value has a place.
 func (v *vocabulary) has(value string, now time.Time) bool {
-	last := v.lastCall[value]
-	if last != nil {
-		*last = now
-	}
-	return last != nil
+	_, ok := v.lastCall[value]
+	return ok && v.admit(value, now)
 }
 
-// admit reports whether the value has a place, and gives it one if there is room.
+// admit notes the call if the value has a place, or there is room to give it one.
 func (v *vocabulary) admit(value string, now time.Time) bool {
-	if v.has(value, now) {
-		return true
-	}
-	if len(v.lastCall) >= v.limit {
+	if _, ok := v.lastCall[value]; !ok && len(v.lastCall) >= v.limit {
 		return false
 	}
-	v.lastCall[strings.Clone(value)] = new(now)
+	v.lastCall[value] = now
 	return true
 }
 
@@ -78,7 +71,7 @@ type vocabularies struct {
 func newVocabularies(cfg *Config) *vocabularies {
 	v, limits := &vocabularies{cfg: cfg}, cfg.Limits
 	add := func(limit int) *vocabulary {
-		v.all = append(v.all, &vocabulary{limit: limit, lastCall: map[string]*time.Time{}})
+		v.all = append(v.all, &vocabulary{limit: limit, lastCall: map[string]time.Time{}})
 		return v.all[len(v.all)-1]
 	}
 	v.listed, v.proven, v.unproven = add(limits.Tools), add(limits.Tools), add(min(limits.Tools, maxUnproven))
@@ -94,7 +87,7 @@ func (v *vocabularies) list(serverInfo []byte) {
 	tools := rawjson.Objects(rawjson.Get(serverInfo, "features", "tools"))
 	v.listing = map[string]bool{}
 	for _, tool := range tools[:min(len(tools), v.cfg.Limits.Tools)] {
-		v.listing[strings.Clone(labelValue(tool.String("name"), event.MaxName))] = true
+		v.listing[labelValue(tool.String("name"), event.MaxName)] = true
 	}
 }
 
@@ -104,7 +97,7 @@ func (v *vocabularies) labelsOf(r *event.Record, now time.Time) labels {
 		errorType:  v.errorTypes.label(eventlog.ErrorType(r), now),
 		statusCode: v.statusCodes.label(r.StatusCode, now),
 		client:     v.client(r.ClientName, now),
-		protocol:   r.ProtocolVersion,
+		protocol:   strings.Clone(r.ProtocolVersion),
 		transport:  v.transports.label(r.Transport, now),
 	}
 	if !slices.Contains(eras, envelope.Era(l.protocol)) {
@@ -116,7 +109,8 @@ func (v *vocabularies) labelsOf(r *event.Record, now time.Time) labels {
 
 // operation returns the method, and the name of the tool or prompt.
 func (v *vocabularies) operation(r *event.Record, worked bool, now time.Time) (method, name string) {
-	if method = labelValue(r.MCPMethod(), maxValue); hasName(method) {
+	method = labelValue(r.MCPMethod(), maxValue)
+	if hasName(method) {
 		name = labelValue(r.ResourceName, event.MaxName)
 	}
 	// No label's value has a line break.
@@ -142,12 +136,6 @@ func (v *vocabularies) client(text string, now time.Time) string {
 		v.candidates.Remove(name)
 		return name
 	}
-	v.candidates.Add(strings.Clone(name), calls+1)
+	v.candidates.Add(name, calls+1)
 	return eventlog.Other
-}
-
-func (v *vocabularies) expire(since time.Time) {
-	for _, values := range v.all {
-		maps.DeleteFunc(values.lastCall, func(_ string, last *time.Time) bool { return last.Before(since) })
-	}
 }

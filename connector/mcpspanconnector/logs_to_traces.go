@@ -72,13 +72,15 @@ var notOnSpans = map[string]bool{
 func (c *logsToTraces) fill(span ptrace.Span, r *event.Record, logAttrs pcommon.Map) {
 	span.SetName(eventlog.Summary(r))
 	span.SetKind(ptrace.SpanKindServer)
-	setTimes(span, r)
+	start, end := r.Interval()
+	span.SetStartTimestamp(pcommon.NewTimestampFromTime(start))
+	span.SetEndTimestamp(pcommon.NewTimestampFromTime(end))
 	setContext(span, r)
 
 	attrs := span.Attributes()
 	logAttrs.CopyTo(attrs)
 	attrs.RemoveIf(func(key string, _ pcommon.Value) bool { return notOnSpans[key] })
-	method := eventlog.Method(r)
+	method := r.MCPMethod()
 	if method != "" {
 		attrs.PutStr(eventlog.AttrMethod, method)
 	}
@@ -103,12 +105,6 @@ func (c *logsToTraces) fill(span ptrace.Span, r *event.Record, logAttrs pcommon.
 	if method == event.MethodPromptGet && c.capturePayloads && c.conventions.Latest {
 		putPromptVariables(attrs, r)
 	}
-}
-
-func setTimes(span ptrace.Span, r *event.Record) {
-	start, end := r.Interval()
-	span.SetStartTimestamp(pcommon.NewTimestampFromTime(start))
-	span.SetEndTimestamp(pcommon.NewTimestampFromTime(end))
 }
 
 func setContext(span ptrace.Span, r *event.Record) {

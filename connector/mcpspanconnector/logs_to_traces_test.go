@@ -117,7 +117,7 @@ func TestSpanStatus(t *testing.T) {
 				want.SetCode(ptrace.StatusCodeError)
 				want.SetMessage("boom")
 			}
-			assert.Equal(t, tc.errorType, text(span.Attributes(), "error.type"))
+			assert.Equal(t, tc.errorType, eventlog.Text(span.Attributes(), "error.type"))
 			assert.Equal(t, want.Code(), span.Status().Code())
 			assert.Equal(t, want.Message(), span.Status().Message())
 		})
@@ -158,8 +158,8 @@ func TestCapturePayloads(t *testing.T) {
 			r := toolCall()
 			r.Parameters, r.Response, r.IsError = []byte(parameters), []byte(result), &failed
 			attrs := onlySpan(t, toTraces(t, &Config{CapturePayloads: true}, eventlog.ToLogs(r))).Attributes()
-			assert.Equal(t, arguments, text(attrs, "gen_ai.tool.call.arguments"))
-			assert.Equal(t, wantResult, text(attrs, "gen_ai.tool.call.result"))
+			assert.Equal(t, arguments, eventlog.Text(attrs, "gen_ai.tool.call.arguments"))
+			assert.Equal(t, wantResult, eventlog.Text(attrs, "gen_ai.tool.call.result"))
 		}
 	}
 }

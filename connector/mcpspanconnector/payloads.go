@@ -1,6 +1,7 @@
 package mcpspanconnector
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -15,12 +16,12 @@ import (
 func readPayloads(r *event.Record, attrs pcommon.Map) {
 	r.Parameters, r.Response, r.Extra, r.ServerInfo, r.OwnTools = nil, nil, nil, nil, nil
 	var omitted []string
-	if arguments, ok := readPayload(text(attrs, eventlog.AttrToolArguments)); !ok {
+	if arguments, ok := readPayload(eventlog.Text(attrs, eventlog.AttrToolArguments)); !ok {
 		omitted = append(omitted, "request")
 	} else if arguments != nil {
 		r.Parameters = wrap("arguments", arguments)
 	}
-	if result, ok := readPayload(text(attrs, eventlog.AttrToolResult)); !ok {
+	if result, ok := readPayload(eventlog.Text(attrs, eventlog.AttrToolResult)); !ok {
 		omitted = append(omitted, "response")
 	} else if result != nil {
 		r.Response = asToolResult(result)
@@ -61,10 +62,7 @@ func asToolResult(result []byte) []byte {
 	case isContent(result):
 		return wrap("content", result)
 	}
-	var block rawjson.Builder
-	block.String("type", "text")
-	block.Raw("text", rawjson.Quote(rawjson.Text(result)))
-	return wrap("content", rawjson.Array(block.Bytes()))
+	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(rawjson.Text(result)))
 }
 
 // isContent reports whether raw is an array of MCP content blocks.

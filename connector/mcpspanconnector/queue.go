@@ -22,12 +22,6 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
-const (
-	reasonQueueFull = "queue_full"
-	reasonRefused   = "refused"
-	reasonShutdown  = "shutdown"
-)
-
 // spanQueue stands between the logs pipeline and the traces pipelines, so that neither
 // their errors nor their waits reach the sender of an event.
 type spanQueue struct {
@@ -53,7 +47,7 @@ func (q *spanQueue) Start(context.Context, component.Host) error {
 // add never waits.
 func (q *spanQueue) add(traces ptrace.Traces) {
 	if !q.buffer.Add(queued{traces, new(ptrace.ProtoMarshaler).TracesSize(traces)}) {
-		q.drop(traces.SpanCount(), reasonQueueFull)
+		q.drop(traces.SpanCount(), "queue_full")
 	}
 }
 
@@ -64,9 +58,9 @@ func (q *spanQueue) deliver(ctx context.Context, batches []queued) {
 		case ctx.Err() == nil && q.next.ConsumeTraces(ctx, batch.traces) == nil:
 			q.telemetry.ConnectorMcpSpanSpans.Add(ctx, int64(n))
 		case ctx.Err() != nil:
-			q.drop(n, reasonShutdown)
+			q.drop(n, "shutdown")
 		default:
-			q.drop(n, reasonRefused)
+			q.drop(n, "refused")
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,20 +70,13 @@ func (c *tracesToLogs) ConsumeTraces(ctx context.Context, traces ptrace.Traces) 
 	return nil
 }
 
+// clientMethods are served by the MCP client.
+var clientMethods = []string{"sampling/createMessage", "elicitation/create", "roots/list"}
+
 // servesRequest reports whether span is an MCP server's own record of a request.
 func servesRequest(span ptrace.Span) bool {
-	if span.Kind() != ptrace.SpanKindServer || text(span.Attributes(), eventlog.AttrEventID) != "" {
-		return false
-	}
-	switch method := text(span.Attributes(), eventlog.AttrMethod); method {
-	case "":
-		return false
-	case "sampling/createMessage", "elicitation/create", "roots/list":
-		// It is the MCP client that serves these.
-		return false
-	default:
-		return !strings.HasPrefix(method, "notifications/")
-	}
+	method := eventlog.Text(span.Attributes(), eventlog.AttrMethod)
+	return eventlog.IsServersOwn(span) && !slices.Contains(clientMethods, method) && !strings.HasPrefix(method, "notifications/")
 }
 
 // fill keeps the span's other attributes, so that a redaction rule which matches the span matches its event too.
@@ -101,9 +95,9 @@ func (c *tracesToLogs) fill(lr plog.LogRecord, span ptrace.Span, resource pcommo
 func (c *tracesToLogs) record(span ptrace.Span, resource pcommon.Map) *event.Record {
 	r := eventlog.ReadAttributes(span.Attributes())
 	r.Origin, r.EventType = event.OriginSpan, "mcp:"+r.Method
-	r.ProjectID = cmp.Or(r.ProjectID, text(resource, eventlog.AttrProjectID), c.projectID)
-	r.ServerName = cmp.Or(r.ServerName, text(resource, eventlog.AttrServiceName))
-	r.ServerVersion = cmp.Or(r.ServerVersion, text(resource, eventlog.AttrServiceVersion))
+	r.ProjectID = cmp.Or(r.ProjectID, eventlog.Text(resource, eventlog.AttrProjectID), c.projectID)
+	r.ServerName = cmp.Or(r.ServerName, eventlog.Text(resource, eventlog.AttrServiceName))
+	r.ServerVersion = cmp.Or(r.ServerVersion, eventlog.Text(resource, eventlog.AttrServiceVersion))
 	r.ResourceName = eventlog.SpanResourceName(span, r.Method)
 	// A span's session.id is usually the application's own, which AgentCat may have no room for.
 	if !agentcat.ValidID(agentcat.PrefixSession, r.SessionID) {
@@ -144,16 +138,9 @@ func readFailure(r *event.Record, span ptrace.Span) {
 	}
 	code, _ := strconv.Atoi(r.StatusCode)
 	r.SetError(agentcat.ErrorData{
-		Message: cmp.Or(span.Status().Message(), text(exception, eventlog.AttrExceptionMessage), "Unknown error"),
-		Type:    cmp.Or(text(exception, eventlog.AttrExceptionType), r.ErrorType, r.StatusCode),
+		Message: cmp.Or(span.Status().Message(), eventlog.Text(exception, eventlog.AttrExceptionMessage), "Unknown error"),
+		Type:    cmp.Or(eventlog.Text(exception, eventlog.AttrExceptionType), r.ErrorType, r.StatusCode),
 		Code:    code,
-		Stack:   text(exception, eventlog.AttrExceptionStacktrace),
+		Stack:   eventlog.Text(exception, eventlog.AttrExceptionStacktrace),
 	})
-}
-
-func text(attrs pcommon.Map, key string) string {
-	if value, ok := attrs.Get(key); ok {
-		return value.AsString()
-	}
-	return ""
 }

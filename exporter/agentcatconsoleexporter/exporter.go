@@ -2,7 +2,7 @@ package agentcatconsoleexporter
 
 import (
 	"context"
-	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -19,13 +19,12 @@ import (
 
 type consoleExporter struct {
 	id      component.ID
-	out     io.Writer
 	metrics *metadata.TelemetryBuilder
 	printer *console.Printer
 }
 
 func (e *consoleExporter) start(context.Context, component.Host) error {
-	e.printer = console.New(e.out)
+	e.printer = console.New(os.Stdout)
 	return nil
 }
 
@@ -53,7 +52,7 @@ func (e *consoleExporter) records(ctx context.Context, logs plog.Logs) []*event.
 	var records []*event.Record
 	for resource, lr := range eventlog.All(logs) {
 		// A replay would bury the calls that the reader is watching.
-		if _, replayed := lr.Attributes().Get(eventlog.AttrReplayed); replayed || !eventlog.IsEvent(lr) {
+		if eventlog.IsReplayed(lr) || !eventlog.IsEvent(lr) {
 			continue
 		}
 		redacted, err := eventlog.Redacted(ctx, resource, lr)

@@ -2,7 +2,6 @@ package agentcatconsoleexporter
 
 import (
 	"context"
-	"os"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/exporter"
@@ -27,6 +26,6 @@ func createLogs(ctx context.Context, set exporter.Settings, config component.Con
 	if err != nil {
 		return nil, err
 	}
-	e := &consoleExporter{id: set.ID, out: os.Stdout, metrics: metrics}
+	e := &consoleExporter{id: set.ID, metrics: metrics}
 	return exporterhelper.NewLogs(ctx, set, config, e.print, exporterhelper.WithStart(e.start), exporterhelper.WithShutdown(e.shutdown))
 }

@@ -60,7 +60,7 @@ func (m *metrics) encodeTags(e *delivery.Event) []byte {
 	tags.add("env", m.cfg.Env)
 	tags.addEventType(e)
 	// There is no bound on the number of URIs, and each would be a billed series.
-	if eventlog.ResourceAttr(eventlog.Method(e.Record)) != eventlog.AttrResourceURI {
+	if eventlog.ResourceAttr(e.MCPMethod()) != eventlog.AttrResourceURI {
 		tags.add("resource", e.ResourceName)
 	}
 	// Without it, replicas would overwrite each other's points.

@@ -15,8 +15,8 @@ import (
 // guardedClient stops using a file that was cut while it is open, as by someone who needs room on the disk.
 // bbolt maps the file into memory, and reading beyond its end would kill the process.
 type guardedClient struct {
-	client storage.Client
-	path   string
+	storage.Client
+	path string
 
 	mu   sync.Mutex
 	last os.FileInfo
@@ -24,7 +24,7 @@ type guardedClient struct {
 }
 
 func newGuardedClient(client storage.Client, path string) *guardedClient {
-	c := &guardedClient{client: client, path: path}
+	c := &guardedClient{Client: client, path: path}
 	c.last, _ = os.Stat(path) // see check
 	return c
 }
@@ -46,13 +46,13 @@ func (c *guardedClient) Batch(ctx context.Context, ops ...*storage.Operation) er
 	if err := c.check(); err != nil {
 		return err
 	}
-	err := c.client.Batch(ctx, ops...)
+	err := c.Client.Batch(ctx, ops...)
 	_ = c.check() // notes the size to which the file has grown
 	return err
 }
 
 func (c *guardedClient) Walk(ctx context.Context, visit storage.WalkFunc) error {
-	walker, ok := c.client.(storage.Walker)
+	walker, ok := c.Client.(storage.Walker)
 	if !ok {
 		return errors.ErrUnsupported
 	}
@@ -75,5 +75,3 @@ func (c *guardedClient) Set(ctx context.Context, key string, value []byte) error
 func (c *guardedClient) Delete(ctx context.Context, key string) error {
 	return c.Batch(ctx, storage.DeleteOperation(key))
 }
-
-func (c *guardedClient) Close(ctx context.Context) error { return c.client.Close(ctx) }

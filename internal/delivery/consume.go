@@ -113,15 +113,9 @@ func (e *logsExporter) wants(lr plog.LogRecord) bool {
 }
 
 func headOf(lr plog.LogRecord) Head {
-	head := Head{EventType: lr.EventName()}
-	if id, ok := lr.Attributes().Get(eventlog.AttrProjectID); ok {
-		head.ProjectID = id.AsString()
+	project := eventlog.Text(lr.Attributes(), eventlog.AttrProjectID)
+	if project == "" {
+		project = rawjson.String(rawjson.Get([]byte(eventlog.Text(lr.Attributes(), eventlog.AttrServerInfo)), "project_id"))
 	}
-	if head.ProjectID != "" {
-		return head
-	}
-	if info, ok := lr.Attributes().Get(eventlog.AttrServerInfo); ok {
-		head.ProjectID = rawjson.String(rawjson.Get([]byte(info.AsString()), "project_id"))
-	}
-	return head
+	return Head{EventType: lr.EventName(), ProjectID: project}
 }

@@ -9,18 +9,20 @@ import (
 
 // converter edits the configuration each time that it has been read and merged.
 type converter struct {
-	local  *localSetup
 	logger *zap.Logger
+	// starting is true until the configuration that is to run has been read once. A reload finds our own explorer running.
+	starting bool
 }
 
-func newConverterFactory(local *localSetup) confmap.ConverterFactory {
-	return confmap.NewConverterFactory(func(set confmap.ConverterSettings) confmap.Converter {
-		return converter{local, set.Logger.Named(localKey)}
-	})
+func (c *converter) create(set confmap.ConverterSettings) confmap.Converter {
+	c.logger = set.Logger.Named(localKey)
+	return c
 }
 
-func (c converter) Convert(ctx context.Context, conf *confmap.Conf) error {
-	if err := c.local.apply(ctx, conf, c.logger); err != nil {
+func (c *converter) Convert(ctx context.Context, conf *confmap.Conf) error {
+	err := c.applyLocalSetup(ctx, conf)
+	c.starting = false
+	if err != nil {
 		return setupError{err}
 	}
 	return enableComponentHealth(conf)

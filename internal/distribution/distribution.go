@@ -8,15 +8,16 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/otelcol"
 )
 
 // Run runs the collector, or the subcommand that the arguments name. It has printed the error that it returns.
 func Run(set otelcol.CollectorSettings) error {
 	tuneGarbageCollector()
-	var local localSetup
+	var edits converter
 	resolver := &set.ConfigProviderSettings.ResolverSettings
-	resolver.ConverterFactories = append(resolver.ConverterFactories, newConverterFactory(&local))
+	resolver.ConverterFactories = append(resolver.ConverterFactories, confmap.NewConverterFactory(edits.create))
 	if wasService, err := runAsService(set); wasService {
 		return err
 	}
@@ -30,7 +31,7 @@ func Run(set otelcol.CollectorSettings) error {
 	// Unlike the hook above, this one is not called for subcommands.
 	flushLog := func() {}
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
-		local.starting = true
+		edits.starting = true
 		stopWithTerminal()
 		flushLog, err = detachLog()
 		return err

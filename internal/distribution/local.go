@@ -13,7 +13,6 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/otelcol"
-	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/configs"
 	"github.com/otelcol-agentcat/collector/internal/spool"
@@ -52,15 +51,8 @@ func defaultToLocalSetup(command *cobra.Command, _ []string) error {
 	return errors.Join(config.Value.Set("yaml:"+configs.Local), config.Value.Set("yaml:service::telemetry::logs::encoding: "+briefEncoding))
 }
 
-// localSetup gives a configuration what differs from one user to the next.
-type localSetup struct {
-	// starting is true until the configuration that is to run has been read once. A reload finds our own explorer running.
-	starting bool
-}
-
-func (l *localSetup) apply(ctx context.Context, conf *confmap.Conf, logger *zap.Logger) error {
-	starting := l.starting
-	l.starting = false
+// applyLocalSetup gives a configuration what differs from one user to the next.
+func (c *converter) applyLocalSetup(ctx context.Context, conf *confmap.Conf) error {
 	if !conf.IsSet(localKey) {
 		return nil
 	}
@@ -72,12 +64,12 @@ func (l *localSetup) apply(ctx context.Context, conf *confmap.Conf, logger *zap.
 	if !on {
 		return nil
 	}
-	if endpoint, _ := conf.Get(explorerKey + "::endpoint").(string); starting && endpoint != "" {
+	if endpoint, _ := conf.Get(explorerKey + "::endpoint").(string); c.starting && endpoint != "" {
 		if err := refuseSecondCollector(endpoint); err != nil {
 			return err
 		}
 	}
-	return errors.Join(useOwnStore(conf), useOwnWebhook(conf), useOwnRules(ctx, conf, logger))
+	return errors.Join(useOwnStore(conf), useOwnWebhook(conf), useOwnRules(ctx, conf, c.logger))
 }
 
 // useOwnStore gives the explorer the user's one store, unless the configuration names a store itself.

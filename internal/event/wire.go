@@ -20,8 +20,6 @@ const (
 	describedMember = "described_ns"
 	// maxRedactionsSize is more than a redactor's list can take. A longer one is not split, which would take many times its size.
 	maxRedactionsSize = MaxRedactions << 11
-	// usualFactsSize is room for the facts of a call through the gateway.
-	usualFactsSize = 320
 )
 
 // MarshalJSON writes the event as the API takes it, with the facts in a member that only a collector reads.
@@ -35,9 +33,7 @@ func (r *Record) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The body always has a member, and mostly has room for one more.
-	body = append(body[:len(body)-len("}")], `,"`+factsMember+`":`...)
-	return append(append(body, facts...), '}'), nil
+	return rawjson.Append(body, rawjson.Entry(factsMember, facts)), nil
 }
 
 // MarshalServerInfo writes the body of a server-info post, with the facts and OwnTools in a member that only a collector reads.
@@ -57,7 +53,6 @@ func (r *Record) MarshalServerInfo() ([]byte, error) {
 // facts returns the value of factsMember.
 func (r *Record) facts() ([]byte, error) {
 	var facts rawjson.Builder
-	facts.Grow(usualFactsSize)
 	for i := range Texts {
 		if f := &Texts[i]; f.Place == InFacts {
 			facts.String(f.Name, *f.Of(r))
@@ -95,8 +90,10 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	if err := r.Event.UnmarshalJSON(data); err != nil {
 		return err
 	}
-	if extra, _ := rawjson.ParseObject(r.Extra); r.readFacts(extra) {
-		if r.Extra = nil; len(extra.Members) > 1 {
+	extra, _ := rawjson.ParseObject(r.Extra)
+	if r.readFacts(extra) {
+		r.Extra = nil
+		if len(extra.Members) > 1 {
 			r.Extra = extra.Without(factsMember)
 		}
 	}

@@ -24,6 +24,19 @@ const Other = "_OTHER"
 // httpPrefix comes before the HTTP status in an event's error type. The latest conventions have the bare status.
 const httpPrefix = "http_"
 
+// ResourceAttr returns the attribute that holds the resource name of an MCP method.
+func ResourceAttr(method string) string {
+	switch method {
+	case event.MethodToolCall:
+		return AttrToolName
+	case event.MethodPromptGet:
+		return AttrPromptName
+	case "resources/read", "resources/subscribe", "resources/unsubscribe":
+		return AttrResourceURI
+	}
+	return AttrResourceName
+}
+
 // Conventions say which forms of OpenTelemetry's conventions spans and metrics get. The zero value is the default.
 type Conventions struct {
 	// Latest chooses the latest forms.
@@ -65,9 +78,7 @@ func (c Conventions) PutFailure(attrs pcommon.Map, statusCode, errorType string)
 
 // ReadLatestFailure completes a record that was read from a span's attributes, so that both forms give the same event.
 func ReadLatestFailure(r *event.Record, attrs pcommon.Map) {
-	if code, ok := attrs.Get(AttrLatestStatusCode); ok {
-		r.StatusCode = cmp.Or(code.AsString(), r.StatusCode)
-	}
+	r.StatusCode = cmp.Or(Text(attrs, AttrLatestStatusCode), r.StatusCode)
 	// Beside a code, the error type is that code: JSON-RPC allows a server to choose 404.
 	if r.StatusCode == "" && isHTTPFailure(r.ErrorType) {
 		r.ErrorType = httpPrefix + r.ErrorType
@@ -86,7 +97,7 @@ func ErrorType(r *event.Record) string {
 		return cmp.Or(r.ErrorType, event.ErrorTypeOf(r.StatusCode))
 	case !r.Failed():
 		return ""
-	case Method(r) == event.MethodToolCall:
+	case r.MCPMethod() == event.MethodToolCall:
 		return event.ErrorTypeTool
 	}
 	return Other

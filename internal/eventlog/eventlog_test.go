@@ -139,7 +139,7 @@ func TestTimeThatDoesNotFitIsTheObservedOne(t *testing.T) {
 func TestNumbersOfAnotherType(t *testing.T) {
 	for value, want := range map[any]*int32{7: new(int32(7)), "7": new(int32(7)), 1e300: new(int32(math.MaxInt32)), "[redacted]": nil, -1: nil, math.NaN(): nil} {
 		attrs := pcommon.NewMap()
-		require.NoError(t, attrs.FromRaw(map[string]any{AttrInputTokens: value, AttrDuration: value}))
+		require.NoError(t, attrs.FromRaw(map[string]any{"agentcat.input_tokens": value, AttrDuration: value}))
 		r := ReadAttributes(attrs)
 		assert.Equal(t, want, r.InputTokens, value)
 		if want == nil {
@@ -161,12 +161,13 @@ func TestManualListsEveryAttribute(t *testing.T) {
 // Released names are in users' disk queues, event files and configurations.
 func TestReleasedAttributesStayInTheTable(t *testing.T) {
 	for _, key := range []string{
-		AttrEventID, AttrProjectID, AttrSessionID, AttrIntent, AttrDuration, AttrInputTokens, AttrOutputTokens, AttrIsError, AttrUserID,
-		AttrUserName, AttrClientAddress, AttrServerName, AttrServerVersion, AttrClientName, AttrClientVersion, AttrSDKLanguage,
-		AttrSDKVersion, AttrMCPCatVersion, AttrActorID, AttrLegacyEventID, AttrTagPrefix, AttrParameters, AttrResponse, AttrError,
-		AttrProperties, AttrUserData, AttrExtra, AttrServerInfo, AttrSessionKey, AttrMethod, AttrProtocolVersion, AttrTransportSession,
-		AttrRequestID, AttrStatusCode, AttrErrorType, AttrTransport, AttrNetworkProtocol, AttrNetworkProtocolVersion, AttrTraceParent,
-		AttrTraceState, AttrTraceLink, AttrOrigin, AttrRedactions, AttrCredentials, AttrOwnTools, AttrCallID,
+		AttrEventID, AttrProjectID, AttrSessionID, AttrIntent, AttrDuration, "agentcat.input_tokens", "agentcat.output_tokens",
+		AttrIsError, "user.id", "user.full_name", "client.address", "mcp.server.name", "mcp.server.version", AttrClientName,
+		"mcp.client.version", "agentcat.sdk.language", "agentcat.sdk.version", "agentcat.mcpcat_version", "agentcat.actor_id",
+		"agentcat.legacy_event_id", "agentcat.tag.", AttrParameters, AttrResponse, AttrError, "agentcat.properties", AttrUserData,
+		AttrExtra, AttrServerInfo, AttrSessionKey, AttrMethod, AttrProtocolVersion, AttrTransportSession, AttrRequestID, AttrStatusCode,
+		AttrErrorType, AttrTransport, "network.protocol.name", "network.protocol.version", AttrTraceParent, AttrTraceState,
+		AttrTraceLink, "agentcat.origin", AttrRedactions, AttrCredentials, AttrOwnTools, "agentcat.call.id",
 	} {
 		assert.True(t, IsRecordAttr(key), key)
 	}

@@ -11,11 +11,19 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 )
 
-// IsEvent reports whether lr is one of our records.
-func IsEvent(lr plog.LogRecord) bool {
-	id, ok := lr.Attributes().Get(AttrEventID)
-	return ok && id.AsString() != ""
+// Text returns an attribute of any type as a string, or "" if there is none.
+func Text(attrs pcommon.Map, key string) string {
+	if value, ok := attrs.Get(key); ok {
+		return value.AsString()
+	}
+	return ""
 }
+
+// IsEvent reports whether lr is one of our records.
+func IsEvent(lr plog.LogRecord) bool { return Text(lr.Attributes(), AttrEventID) != "" }
+
+// IsReplayed reports whether lr comes from a file, and so is no new call.
+func IsReplayed(lr plog.LogRecord) bool { return Text(lr.Attributes(), AttrReplayed) == "true" }
 
 // All yields every log record of logs, ours or not, with its resource.
 func All(logs plog.Logs) iter.Seq2[pcommon.Resource, plog.LogRecord] {

@@ -13,10 +13,7 @@ import (
 var defaultRedactor = sync.OnceValue(redact.Default)
 
 // IsRedacted reports whether lr has passed the processor, or Redacted.
-func IsRedacted(lr plog.LogRecord) bool {
-	mark, ok := lr.Attributes().Get(AttrRedacted)
-	return ok && mark.AsString() == "true"
-}
+func IsRedacted(lr plog.LogRecord) bool { return Text(lr.Attributes(), AttrRedacted) == "true" }
 
 // Redacted returns the event lr as an exporter may store or send it, and never changes lr. That is lr itself if it has
 // passed the processor. Otherwise it is a new record with the default redaction, and without the attributes that are no

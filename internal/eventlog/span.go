@@ -14,7 +14,7 @@ import (
 // SpanResourceName returns the tool, prompt or URI of a span. It falls back on the span's name, which by the conventions ends in it.
 func SpanResourceName(span ptrace.Span, method string) string {
 	key := ResourceAttr(method)
-	name := spanText(span, key)
+	name := Text(span.Attributes(), key)
 	if target, ok := strings.CutPrefix(span.Name(), method+" "); ok && name == "" && key != AttrResourceName {
 		return target
 	}
@@ -33,7 +33,7 @@ func RepeatedCalls(resource ptrace.ResourceSpans, calls *recentcalls.Table) map[
 		if span.SpanID().IsEmpty() || span.Kind() == ptrace.SpanKindClient {
 			continue
 		}
-		own := isServersOwn(span)
+		own := IsServersOwn(span)
 		if withinCall[span.ParentSpanID()] || own && claim(span, calls) {
 			withinCall[span.SpanID()], repeated[span.SpanID()] = true, own
 		}
@@ -54,25 +54,18 @@ func parentsFirst(resource ptrace.ResourceSpans) []ptrace.Span {
 	return spans
 }
 
-// isServersOwn reports whether an MCP server made the span, and not mcp_span from an event.
-func isServersOwn(span ptrace.Span) bool {
-	return span.Kind() == ptrace.SpanKindServer && spanText(span, AttrMethod) != "" && spanText(span, AttrEventID) == ""
+// IsServersOwn reports whether an MCP server made the span, and not mcp_span from an event.
+func IsServersOwn(span ptrace.Span) bool {
+	return span.Kind() == ptrace.SpanKindServer && Text(span.Attributes(), AttrMethod) != "" && Text(span.Attributes(), AttrEventID) == ""
 }
 
 func claim(span ptrace.Span, calls *recentcalls.Table) bool {
-	method := spanText(span, AttrMethod)
+	method := Text(span.Attributes(), AttrMethod)
 	call := recentcalls.Call{
 		Method:    method,
 		Name:      SpanResourceName(span, method),
-		RequestID: spanText(span, AttrRequestID),
+		RequestID: Text(span.Attributes(), AttrRequestID),
 		Parent:    span.ParentSpanID(),
 	}
 	return calls.Claim(span.SpanID(), call, span.StartTimestamp().AsTime())
-}
-
-func spanText(span ptrace.Span, key string) string {
-	if value, ok := span.Attributes().Get(key); ok {
-		return value.AsString()
-	}
-	return ""
 }

@@ -122,21 +122,18 @@ func putTags(attrs pcommon.Map, tags map[string]string) {
 	}
 }
 
-// Method returns the record's MCP method, or "" for an event that is not an MCP request.
-func Method(r *event.Record) string { return r.MCPMethod() }
-
 // nameAttr gives a task's outcome its tool's attribute, so that conditions about a tool cover its tasks.
 func nameAttr(r *event.Record) string {
 	if r.NamesTool() {
 		return AttrToolName
 	}
-	return ResourceAttr(Method(r))
+	return ResourceAttr(r.MCPMethod())
 }
 
 // Summary returns the method, or else the event type, with the name of the tool or prompt.
 // A resource's URI is left out, since it may be long and private.
 func Summary(r *event.Record) string {
-	method := Method(r)
+	method := r.MCPMethod()
 	if attr := nameAttr(r); r.ResourceName != "" && (attr == AttrToolName || attr == AttrPromptName) {
 		return method + " " + r.ResourceName
 	}

@@ -59,5 +59,5 @@ func TestWriteRemovesRepeatedKeys(t *testing.T) {
 	r.UserIntent, r.Tags = "masked", map[string]string{"a": "masked"}
 	Write(lr, r)
 	require.Equal(t, 2, lr.Attributes().Len())
-	require.Equal(t, map[string]any{AttrIntent: "masked", AttrTagPrefix + "a": "masked"}, lr.Attributes().AsRaw())
+	require.Equal(t, map[string]any{AttrIntent: "masked", "agentcat.tag.a": "masked"}, lr.Attributes().AsRaw())
 }

@@ -48,12 +48,12 @@ func TestSpans(t *testing.T) {
 	session := agentcat.DeriveID(agentcat.PrefixSession, testEmail, "")
 	in := failedSpan(t, map[string]any{
 		eventlog.AttrToolArguments: `{"password":"x", "n":9007199254740993}`, eventlog.AttrToolResult: "sent to " + testEmail,
-		eventlog.AttrResourceURI: "db://u:hunter2@host/a", eventlog.AttrUserID: testEmail, eventlog.AttrRequestID: int64(7),
+		eventlog.AttrResourceURI: "db://u:hunter2@host/a", "user.id": testEmail, eventlog.AttrRequestID: int64(7),
 		eventlog.AttrConversationID: testEmail, eventlog.AttrSessionKey: "k", "url.full": "/mcp?token=x", "server.port": int64(80),
 	}, "bad "+testToken)
 	want := failedSpan(t, map[string]any{
 		eventlog.AttrToolArguments: `{"password":"[redacted]", "n":9007199254740993}`, eventlog.AttrToolResult: "sent to [redacted:email]",
-		eventlog.AttrResourceURI: "db://u:[redacted:secrets]@host/a", eventlog.AttrUserID: testEmail, eventlog.AttrRequestID: int64(7),
+		eventlog.AttrResourceURI: "db://u:[redacted:secrets]@host/a", "user.id": testEmail, eventlog.AttrRequestID: int64(7),
 		eventlog.AttrConversationID: session, "url.full": "/mcp?token=[redacted:secrets]", "server.port": int64(80),
 	}, "bad [redacted:secrets]")
 	assertSameSpan(t, want, newRig(t, "{}").passTraces(t, in))
@@ -93,7 +93,7 @@ func TestOnlyMCPSpansAreRedacted(t *testing.T) {
 
 func TestRulesOnSpans(t *testing.T) {
 	span := func(arguments, result string) ptrace.Traces {
-		return failedSpan(t, map[string]any{eventlog.AttrToolArguments: arguments, eventlog.AttrToolResult: result, eventlog.AttrUserID: "u-17"}, "Failed: "+result)
+		return failedSpan(t, map[string]any{eventlog.AttrToolArguments: arguments, eventlog.AttrToolResult: result, "user.id": "u-17"}, "Failed: "+result)
 	}
 	in := span(`{"address":"Elm","n":1}`, `{"rows":[{"name":"Dana"}]}`)
 	rig := newRig(t, `rules:
@@ -101,7 +101,7 @@ func TestRulesOnSpans(t *testing.T) {
   - {tools: [other], drop: true}`)
 	assertSameSpan(t, span(`{"n":1}`, `{"rows":[{"name":"[redacted]"}]}`), rig.passTraces(t, in))
 
-	assertSameSpan(t, failedSpan(t, map[string]any{eventlog.AttrToolArguments: "[redacted]", eventlog.AttrUserID: "u-17"}, "[redacted]"),
+	assertSameSpan(t, failedSpan(t, map[string]any{eventlog.AttrToolArguments: "[redacted]", "user.id": "u-17"}, "[redacted]"),
 		newRig(t, `rules: [{remove: [result], mask: [parameters]}]`).passTraces(t, in))
 }
 

@@ -47,7 +47,7 @@ func logRecord(eventType string, attributes ...string) string {
 }
 
 func TestBatchKeepsWhatAnEventHasNoFieldFor(t *testing.T) {
-	reply, logs := postBody(batchOf(logRecord("mcp:ping", attribute("team", "checkout"), attribute(eventlog.AttrOrigin, "span"),
+	reply, logs := postBody(batchOf(logRecord("mcp:ping", attribute("team", "checkout"), attribute("agentcat.origin", "span"),
 		attribute(eventlog.AttrRedacted, "true"), attribute(eventlog.AttrDeliveryDone, "1"), attribute(eventlog.AttrServerInfo, "{}"))))
 	require.Equal(t, http.StatusAccepted, reply.Code, reply.Body)
 	require.Equal(t, 1, logs.LogRecordCount())
