@@ -16,7 +16,7 @@ const (
 	partMetrics
 )
 
-// The limits of Datadog's intakes.
+// The limits of Datadog's intakes. It answers 202 to what is out of its time range, and discards it.
 const (
 	maxLogs      = 1000
 	maxLogBytes  = 1_000_000
@@ -32,46 +32,24 @@ const (
 	maxTagsBytes    = 512_000/3 - maxMetricEvents*110
 )
 
-type datadog struct {
-	delivery.EventsOnly
-	logs, metrics delivery.Batcher
-}
-
-func newDatadog(cfg *Config, link delivery.Link, instanceID string) (*datadog, error) {
+func newDatadog(cfg *Config, link delivery.Link, instanceID string) (delivery.Vendor, error) {
 	key, _ := delivery.CleanKey(cfg.APIKey)
 	header := http.Header{"Dd-Api-Key": {key}, "Content-Type": {"application/json"}}
 	logs := delivery.Intake{Link: link, URL: cfg.logsURL(), Header: header}
 	metrics, err := newMetrics(cfg, instanceID, delivery.Intake{Link: link, URL: cfg.metricsURL(), Header: header})
-	if err != nil {
-		return nil, err
-	}
-	return &datadog{
-		logs: delivery.Batcher{
+	return delivery.Vendor{
+		{
 			Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogBytes,
 			Encode: func(e *delivery.Event) []byte { return encodeLog(cfg, e) },
 			Send: func(ctx context.Context, pieces []delivery.Piece) error {
 				return logs.Post(ctx, delivery.Array(pieces))
 			},
 		},
-		metrics: delivery.Batcher{
+		{
 			Part: partMetrics, MaxPieces: maxMetricEvents, MaxBytes: maxTagsBytes, MaxPieceBytes: maxTagsBytes,
 			Encode: metrics.encodeTags, Send: metrics.send,
 		},
-	}, nil
-}
-
-func (d *datadog) Requests(events []*delivery.Event) []delivery.Request {
-	// Datadog answers 202 to what is out of its time range, and discards it.
-	for _, e := range events {
-		age := time.Since(e.Timestamp)
-		if e.Needs(partLog) && age > maxLogAge {
-			e.Drop(partLog, delivery.OutOfTime)
-		}
-		if e.Needs(partMetrics) && (age > maxPointAge || age < -maxPointLead) {
-			e.Drop(partMetrics, delivery.OutOfTime)
-		}
-	}
-	return append(d.logs.Requests(events), d.metrics.Requests(events)...)
+	}, err
 }
 
 // tagList is a list of tags, none of which can pass for two.

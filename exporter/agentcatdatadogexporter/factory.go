@@ -8,6 +8,7 @@ import (
 
 	"github.com/otelcol-agentcat/collector/exporter/agentcatdatadogexporter/internal/metadata"
 	"github.com/otelcol-agentcat/collector/internal/delivery"
+	"github.com/otelcol-agentcat/collector/internal/eventlog"
 )
 
 // NewFactory returns a factory for the agentcat_datadog exporter.
@@ -25,20 +26,14 @@ func createDefaultConfig() component.Config {
 
 func createLogs(_ context.Context, set exporter.Settings, config component.Config) (exporter.Logs, error) {
 	cfg := config.(*Config)
+	// The collector gave itself this name at start.
+	instanceID := eventlog.Text(set.Resource.Attributes(), "service.instance.id")
 	return delivery.NewExporter(set, delivery.Options{
 		Client:      cfg.ClientConfig,
 		Queue:       cfg.QueueConfig,
 		Retry:       cfg.RetryConfig,
 		Concurrency: delivery.VendorConcurrency,
 		SideOutput:  true,
-		Connect:     func(link delivery.Link) (delivery.Destination, error) { return newDatadog(cfg, link, instanceID(set)) },
+		Connect:     func(link delivery.Link) (delivery.Destination, error) { return newDatadog(cfg, link, instanceID) },
 	})
-}
-
-// instanceID returns the name that the collector gave itself at start.
-func instanceID(set exporter.Settings) string {
-	if id, ok := set.Resource.Attributes().Get("service.instance.id"); ok {
-		return id.AsString()
-	}
-	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -54,6 +55,10 @@ type mcpDetails struct {
 }
 
 func encodeLog(cfg *Config, e *delivery.Event) []byte {
+	if time.Since(e.Timestamp) > maxLogAge {
+		e.Drop(partLog, delivery.OutOfTime)
+		return nil
+	}
 	trace, span := e.TraceIDs()
 	entry := logEntry{
 		Message:   cmp.Or(e.EventType, "unknown") + " - " + cmp.Or(e.ResourceName, "unknown"),

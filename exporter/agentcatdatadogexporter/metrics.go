@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -55,6 +56,10 @@ func newMetrics(cfg *Config, instanceID string, intake delivery.Intake) (*metric
 }
 
 func (m *metrics) encodeTags(e *delivery.Event) []byte {
+	if age := time.Since(e.Timestamp); age > maxPointAge || age < -maxPointLead {
+		e.Drop(partMetrics, delivery.OutOfTime)
+		return nil
+	}
 	var tags tagList
 	tags.add("service", m.cfg.Service)
 	tags.add("env", m.cfg.Env)

@@ -25,13 +25,6 @@ const (
 	maxDistinctIDLength = 200
 )
 
-type postHog struct {
-	delivery.EventsOnly
-	delivery.Batcher
-	form      form
-	aiTracing bool
-}
-
 type item struct {
 	UUID       string          `json:"uuid"`
 	Event      string          `json:"event"`
@@ -47,24 +40,24 @@ type form struct {
 	main, exception, span func(*delivery.Event) properties
 }
 
-func newPostHog(cfg *Config, link delivery.Link) *postHog {
+func newPostHog(cfg *Config, link delivery.Link) delivery.Vendor {
 	key, _ := delivery.CleanKey(cfg.APIKey)
 	intake := delivery.Intake{Link: link, URL: cfg.batchURL(), Header: http.Header{"Content-Type": {"application/json"}}}
-	p := &postHog{form: agentCatForm, aiTracing: cfg.EnableAITracing}
-	if cfg.MCPAnalytics {
-		p.form = mcpAnalyticsForm
-	}
-	p.Batcher = delivery.Batcher{
-		Part: partItems, MaxPieces: maxBatchEvents, MaxBytes: maxBatchBytes, MaxPieceBytes: maxBatchBytes, Encode: p.encode,
+	return delivery.Vendor{{
+		Part: partItems, MaxPieces: maxBatchEvents, MaxBytes: maxBatchBytes, MaxPieceBytes: maxBatchBytes,
+		Encode: func(e *delivery.Event) []byte { return encode(cfg, e) },
 		Send: func(ctx context.Context, pieces []delivery.Piece) error {
 			return intake.Post(ctx, fmt.Appendf(nil, `{"api_key":%s,"batch":%s}`, rawjson.Quote(key), delivery.Array(pieces)))
 		},
-	}
-	return p
+	}}
 }
 
 // encode returns the event's items, with commas between them.
-func (p *postHog) encode(e *delivery.Event) []byte {
+func encode(cfg *Config, e *delivery.Event) []byte {
+	form := agentCatForm
+	if cfg.MCPAnalytics {
+		form = mcpAnalyticsForm
+	}
 	var items [][]byte
 	add := func(name, kind string, props properties) {
 		data := delivery.Marshal(item{
@@ -77,12 +70,12 @@ func (p *postHog) encode(e *delivery.Event) []byte {
 		}
 		items = append(items, data)
 	}
-	add(p.form.name(e), "", p.form.main(e).withCustom(e))
+	add(form.name(e), "", form.main(e).withCustom(e))
 	if e.Failed() && e.Error != nil {
-		add("$exception", "$exception", p.form.exception(e))
+		add("$exception", "$exception", form.exception(e))
 	}
-	if p.aiTracing && e.EventType == agentcat.EventTypeToolCall {
-		add("$ai_span", "$ai_span", p.form.span(e).withCustom(e))
+	if cfg.EnableAITracing && e.EventType == agentcat.EventTypeToolCall {
+		add("$ai_span", "$ai_span", form.span(e).withCustom(e))
 	}
 	return bytes.Join(items, []byte(","))
 }

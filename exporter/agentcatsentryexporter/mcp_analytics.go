@@ -9,7 +9,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
-	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
 
 // Sentry makes a span of each transaction, with the trace context's data as its attributes. The queries that read them are in
@@ -71,18 +70,12 @@ func outcome(e *delivery.Event) (code, errorType string) {
 	if !e.Failed() {
 		return "", ""
 	}
-	code = e.StatusCode
+	r := *e.Record
 	// An SDK has the code only in its error.
-	if data := e.ErrorData(); code == "" && data != nil && data.Code != 0 {
-		code = strconv.Itoa(data.Code)
+	if data := r.ErrorData(); r.StatusCode == "" && data != nil && data.Code != 0 {
+		r.StatusCode = strconv.Itoa(data.Code)
 	}
-	switch {
-	case e.ErrorType != "" || code != "":
-		return code, cmp.Or(e.ErrorType, event.ErrorTypeOf(code))
-	case e.EventType == agentcat.EventTypeToolCall:
-		return "", event.ErrorTypeTool
-	}
-	return "", "_OTHER"
+	return r.StatusCode, eventlog.ErrorType(&r)
 }
 
 // mcpStatus follows Sentry's own SDK. Its table of tools counts internal_error alone as errors.

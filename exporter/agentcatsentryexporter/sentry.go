@@ -28,13 +28,11 @@ const (
 )
 
 type sentry struct {
-	delivery.EventsOnly
 	cfg    *Config
 	intake delivery.Intake
-	parts  []delivery.Batcher
 }
 
-func newSentry(cfg *Config, link delivery.Link) (*sentry, error) {
+func newSentry(cfg *Config, link delivery.Link) (delivery.Vendor, error) {
 	envelopeURL, key, err := parseDSN(cfg.DSN)
 	if err != nil {
 		return nil, err
@@ -44,14 +42,11 @@ func newSentry(cfg *Config, link delivery.Link) (*sentry, error) {
 		"Content-Type":  {"application/x-sentry-envelope"},
 		"X-Sentry-Auth": {"Sentry sentry_version=7, sentry_client=agentcat/" + version.Version + ", sentry_key=" + key},
 	}}
-	s.parts = []delivery.Batcher{
+	return delivery.Vendor{
 		{Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogsBytes, Encode: s.encodeLog, Send: s.sendLogs},
 		s.single(partError, `{"type":"event","content_type":"application/json"}`, s.encodeError),
-	}
-	if cfg.EnableTracing || cfg.MCPAnalytics {
-		s.parts = append(s.parts, s.single(partTransaction, `{"type":"transaction"}`, s.encodeTransaction))
-	}
-	return s, nil
+		s.single(partTransaction, `{"type":"transaction"}`, s.encodeTransaction),
+	}, nil
 }
 
 // single sends a part of which an envelope may hold only one.
@@ -62,14 +57,6 @@ func (s *sentry) single(part delivery.Part, itemHeader string, encode func(*deli
 			return s.post(ctx, eventID(pieces[0].Event, part), itemHeader, pieces[0].Data)
 		},
 	}
-}
-
-func (s *sentry) Requests(events []*delivery.Event) []delivery.Request {
-	var requests []delivery.Request
-	for _, part := range s.parts {
-		requests = append(requests, part.Requests(events)...)
-	}
-	return requests
 }
 
 func (s *sentry) sendLogs(ctx context.Context, pieces []delivery.Piece) error {

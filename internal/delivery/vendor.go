@@ -21,15 +21,23 @@ const VendorConcurrency = 32
 // maxReplySize is how much of a reply is read so that its connection can be used again.
 const maxReplySize = 64 << 10
 
-// EventsOnly is the Admit of a vendor, which takes any event, with or without a project.
-type EventsOnly struct{}
+// Vendor is a destination that takes any event, with or without a project. It has a Batcher for each part.
+type Vendor []Batcher
 
 // Admit skips the descriptions of servers.
-func (EventsOnly) Admit(head Head) Reason {
+func (Vendor) Admit(head Head) Reason {
 	if head.EventType == event.TypeServerInfo {
 		return Skipped
 	}
 	return Admitted
+}
+
+// Requests returns those of each part in turn.
+func (v Vendor) Requests(events []*Event) (requests []Request) {
+	for _, part := range v {
+		requests = append(requests, part.Requests(events)...)
+	}
+	return requests
 }
 
 // Intake is a URL at which a vendor takes posts.
@@ -76,7 +84,7 @@ type Batcher struct {
 	MaxPieces, MaxBytes int
 	// MaxPieceBytes bounds a piece. A larger one is dropped.
 	MaxPieceBytes int
-	// Encode returns an event's piece, or nothing if the event has no such part.
+	// Encode returns an event's piece, or nothing if the event has no such part. It may also drop the part.
 	Encode func(*Event) []byte
 	Send   func(context.Context, []Piece) error
 }
