@@ -52,8 +52,7 @@ func DefaultRetryConfig() configretry.BackOffConfig {
 
 type logsExporter struct {
 	opts        Options
-	kind        component.Type
-	telemetry   component.TelemetrySettings
+	set         exporter.Settings
 	report      reporter
 	queue       *sendqueue.Queue
 	health      health
@@ -82,7 +81,7 @@ func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &logsExporter{opts: opts, kind: set.ID.Type(), telemetry: set.TelemetrySettings, report: report}
+	e := &logsExporter{opts: opts, set: set, report: report}
 	e.slots = make(chan struct{}, opts.Concurrency)
 	e.stopping, e.stop = context.WithCancel(context.Background())
 	e.grace, e.endGrace = context.WithCancel(context.Background())
@@ -104,13 +103,13 @@ func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
 }
 
 func (e *logsExporter) Start(ctx context.Context, host component.Host) (err error) {
-	if e.client, err = e.opts.Client.ToClient(ctx, host.GetExtensions(), e.telemetry); err != nil {
+	if e.client, err = e.opts.Client.ToClient(ctx, host.GetExtensions(), e.set.TelemetrySettings); err != nil {
 		return err
 	}
 	// A redirect turns a POST into a GET, whose 200 would pass for delivery, and takes the key elsewhere.
 	e.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	e.onlyOutput = isOnlyOutput(host, e.kind)
-	e.health.host, e.health.warn = host, e.report.warn
+	e.onlyOutput = isOnlyOutput(host, e.set.ID.Type())
+	e.health = health{host: host, warn: e.report.warn, outages: map[Part]*outage{}}
 	link := Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn, Connected: e.health.connected}
 	if e.destination, err = e.opts.Connect(link); err != nil {
 		return err

@@ -28,7 +28,7 @@ type health struct {
 
 type outage struct {
 	cause error
-	// timer sets lasting, once the failures are more than a moment's. The next request may be a backoff away.
+	// timer sets lasting after downAfter. The next failure could not do that in time, since it may be a long backoff away.
 	timer   *time.Timer
 	lasting bool
 }
@@ -46,7 +46,8 @@ func (h *health) failed(part Part, start time.Time, cause error) {
 	defer h.mu.Unlock()
 	if o := h.outages[part]; o != nil {
 		changed := o.cause.Error() != cause.Error()
-		if o.cause = cause; o.lasting {
+		o.cause = cause
+		if o.lasting {
 			h.announce(o, changed)
 		}
 		return
@@ -55,13 +56,11 @@ func (h *health) failed(part Part, start time.Time, cause error) {
 	o.timer = time.AfterFunc(time.Until(start.Add(downAfter)), func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if o.lasting = true; h.outages[part] == o && !h.stopped {
+		o.lasting = true
+		if h.outages[part] == o && !h.stopped {
 			h.announce(o, true)
 		}
 	})
-	if h.outages == nil {
-		h.outages = map[Part]*outage{}
-	}
 	h.outages[part] = o
 }
 

@@ -20,10 +20,11 @@ type Batch struct {
 	want    Want
 	// untriedOnly leaves out the events that have failed, whose backoff may not be over.
 	untriedOnly bool
+	// units and bytes are the size of the entries, the first in the unit of the batch's sizer.
+	units int64
+	bytes int
 
 	loaded []loaded
-	// doneBefore has the parts that each event had done before the attempt.
-	doneBefore map[*Item]uint8
 }
 
 // Retry reports whether the batch may have events that failed before.
@@ -48,15 +49,14 @@ func (b *Batch) Load() (context.Context, []*Item) {
 	if b.want.Single {
 		q.readAhead(b)
 	}
-	data, err := q.read(b.entries)
+	reads, err := q.read(b.entries...)
 	if err != nil {
 		b.postpone()
 		return context.Background(), nil
 	}
 	var items []*Item
-	b.doneBefore = map[*Item]uint8{}
 	for i, e := range b.entries {
-		l, err := load(e, data[i])
+		l, err := load(e, reads[i].Value)
 		if err != nil {
 			q.mu.Lock()
 			q.lose(e, Damaged)
@@ -66,7 +66,8 @@ func (b *Batch) Load() (context.Context, []*Item) {
 		b.loaded = append(b.loaded, l)
 		for _, item := range l.items {
 			if !item.finished && (!b.untriedOnly || item.FailingSince.IsZero()) {
-				items, b.doneBefore[item] = append(items, item), item.Done
+				item.tried, item.doneBefore = true, item.Done
+				items = append(items, item)
 			}
 		}
 	}
@@ -124,11 +125,11 @@ type tally struct {
 	retryAfter                 time.Duration
 }
 
-func (b *Batch) tally(items []*Item) (t tally) {
+func tallyOf(items []*Item) (t tally) {
 	for _, item := range items {
-		if before, tried := b.doneBefore[item]; tried {
+		if item.tried {
 			item.finished = item.Outcome == Finished || item.Outcome == Abandoned
-			if item.finished || item.Done != before {
+			if item.finished || item.Done != item.doneBefore {
 				t.advanced++
 			}
 			t.failed, t.abandoned = t.failed || item.Outcome == Failed, t.abandoned || item.Outcome == Abandoned
@@ -143,14 +144,15 @@ func (b *Batch) tally(items []*Item) (t tally) {
 }
 
 func (b *Batch) release(l loaded, now time.Time, backoff time.Duration) {
-	q, e, t := b.queue, l.entry, b.tally(l.items)
+	q, e, t := b.queue, l.entry, tallyOf(l.items)
 	if t.left > 0 {
 		e.progress = make([]Progress, len(l.items))
 		for i, item := range l.items {
 			e.progress[i] = item.Progress
 		}
 		// Waiting until half of it is out of date keeps the bytes written linear in the entry's size.
-		if e.unsaved += t.advanced; 2*e.unsaved >= len(l.items) {
+		e.unsaved += t.advanced
+		if 2*e.unsaved >= len(l.items) {
 			q.rewrite(l)
 		}
 	}
@@ -161,8 +163,10 @@ func (b *Batch) release(l loaded, now time.Time, backoff time.Duration) {
 		e.sender.err = ErrUndelivered
 	}
 	if t.left == 0 {
-		if q.forget(e); e.store != nil {
-			q.disk.remove(e.store, e.slot)
+		q.forget(e)
+		if e.store != nil {
+			e.store.remove(e.slot)
+			notify(q.disk.wake)
 		}
 		return
 	}
@@ -176,7 +180,8 @@ func (b *Batch) release(l loaded, now time.Time, backoff time.Duration) {
 		e.notBefore = later(e.notBefore, now.Add(t.retryAfter))
 		e.due = later(now.Add(backoff), e.notBefore)
 	}
-	if e.untried = t.untried; t.untried && t.failed && b.want.NewestFirst {
+	e.untried = t.untried
+	if t.untried && t.failed && b.want.NewestFirst {
 		// The rest of its events are likely to fail too, and would take every probe.
 		q.schedule.addBehindNewest(e)
 	} else {

@@ -42,7 +42,7 @@ type disk struct {
 	queue     *Queue
 	extension storage.Extension
 	// ready is closed once Add need not wait for the first opening.
-	ready  chan struct{}
+	ready  <-chan struct{}
 	wake   chan struct{}
 	cancel context.CancelFunc
 	wg     sync.WaitGroup
@@ -56,16 +56,6 @@ type disk struct {
 	retryAt time.Time
 	// unreadable counts the entries that cannot be decoded. They are left as they are.
 	unreadable int
-	health     Health
-}
-
-func newDisk(q *Queue, host component.Host) (*disk, error) {
-	id := q.cfg.StorageID.Get().ComponentID()
-	extension, ok := host.GetExtensions()[id].(storage.Extension)
-	if !ok {
-		return nil, fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", id)
-	}
-	return &disk{queue: q, extension: extension, ready: make(chan struct{}), wake: make(chan struct{}, 1), err: errLoading}, nil
 }
 
 // pathOf returns the file of a client, or "" if the storage does not tell.
@@ -79,16 +69,15 @@ func (d *disk) pathOf(id component.ID) string {
 func (d *disk) start() {
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancel(context.Background())
-	setReady := sync.OnceFunc(func() { close(d.ready) })
-	timer := time.AfterFunc(startWait+addWait, setReady)
+	opening, setReady := context.WithTimeout(ctx, startWait+addWait)
+	d.ready = opening.Done()
 	d.wg.Go(func() {
 		d.open(ctx)
-		d.health = d.checkHealth()
-		d.queue.opts.Checked(d.health)
-		timer.Stop()
+		health := d.checkHealth()
+		d.queue.opts.Checked(health)
 		setReady()
 		d.wg.Go(func() { d.recoverFiles(ctx) })
-		d.maintain(ctx)
+		d.maintain(ctx, health)
 	})
 	select {
 	case <-d.ready:
@@ -96,9 +85,8 @@ func (d *disk) start() {
 	}
 }
 
-func (d *disk) maintain(ctx context.Context) {
-	check := time.NewTicker(checkInterval)
-	defer check.Stop()
+func (d *disk) maintain(ctx context.Context, reported Health) {
+	check := time.Tick(checkInterval)
 	for {
 		select {
 		case <-ctx.Done():
@@ -106,12 +94,12 @@ func (d *disk) maintain(ctx context.Context) {
 		case <-d.wake:
 			time.Sleep(deleteDelay)
 			d.flush()
-		case <-check.C:
+		case <-check:
 			d.flush()
 			d.open(ctx)
 			d.queue.storeUnstored()
-			if health := d.checkHealth(); !health.equal(d.health) {
-				d.health = health
+			if health := d.checkHealth(); fmt.Sprint(health.Err()) != fmt.Sprint(reported.Err()) {
+				reported = health
 				d.queue.opts.Checked(health)
 			}
 		}
@@ -181,7 +169,8 @@ func (d *disk) load(ctx context.Context) (*store, error) {
 		q.schedule.add(e, true)
 	}
 	q.mu.Unlock()
-	if notify(q.changed); events > 0 {
+	notify(q.changed)
+	if events > 0 {
 		q.opts.Logger.Info("Delivering the events that were left in the queue", zap.String("file", s.name), zap.Int("events", events))
 	}
 	return s, nil
@@ -200,21 +189,4 @@ func (d *disk) add(data []byte) (*store, uint64, error) {
 		return nil, 0, err
 	}
 	return s, slot, nil
-}
-
-func (d *disk) remove(s *store, slot uint64) {
-	s.remove(slot)
-	notify(d.wake)
-}
-
-func (d *disk) stop() {
-	d.cancel()
-	d.wg.Wait()
-}
-
-func (d *disk) close() error {
-	if d.store == nil {
-		return nil
-	}
-	return d.store.close()
 }

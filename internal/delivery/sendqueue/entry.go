@@ -71,7 +71,8 @@ type schedule struct {
 }
 
 func (s *schedule) addUntried(e *entry, front bool) {
-	if e.scheduled = true; front {
+	e.scheduled = true
+	if front {
 		e.place = s.untried.PushFront(e)
 		return
 	}

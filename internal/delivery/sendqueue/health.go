@@ -19,8 +19,6 @@ type Health struct {
 // Err returns all that is wrong, or nil.
 func (h Health) Err() error { return errors.Join(h.Unavailable, h.Damaged) }
 
-func (h Health) equal(other Health) bool { return fmt.Sprint(h.Err()) == fmt.Sprint(other.Err()) }
-
 func (d *disk) checkHealth() (h Health) {
 	err := d.err
 	if d.store != nil {

@@ -52,6 +52,10 @@ type Item struct {
 	Outcome Outcome
 	// RetryAfter is how long the destination asked a failed event to wait.
 	RetryAfter time.Duration
+
+	// tried says that Load returned the event, which then had the parts of doneBefore done.
+	tried      bool
+	doneBefore uint8
 }
 
 // Source is the resource and the scope of a log record. The zero value stands for empty ones.
@@ -77,9 +81,7 @@ func storedProgress(attrs pcommon.Map) (p Progress) {
 	if v, ok := attrs.Get(eventlog.AttrDeliveryDone); ok {
 		p.Done = uint8(v.Int())
 	}
-	if v, ok := attrs.Get(eventlog.AttrDeliveryDropped); ok {
-		p.Dropped = v.Str()
-	}
+	p.Dropped = eventlog.Text(attrs, eventlog.AttrDeliveryDropped)
 	if v, ok := attrs.Get(eventlog.AttrDeliveryFailingSince); ok {
 		p.FailingSince = time.UnixMilli(v.Int())
 	}

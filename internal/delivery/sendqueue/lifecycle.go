@@ -1,11 +1,12 @@
 package sendqueue
 
 import (
-	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 )
 
 // saveTimeout bounds how long Close spends on writing progress, whose loss only repeats events.
@@ -13,14 +14,18 @@ const saveTimeout = 2 * time.Second
 
 // Start opens the storage, if there is one. Only a mistake in the configuration is an error: while the
 // storage cannot be opened the queue goes on trying, and says so through Checked.
-func (q *Queue) Start(host component.Host) (err error) {
+func (q *Queue) Start(host component.Host) error {
 	if !q.cfg.StorageID.HasValue() {
 		return nil
 	}
-	if q.disk, err = newDisk(q, host); err == nil {
-		q.disk.start()
+	id := q.cfg.StorageID.Get().ComponentID()
+	extension, ok := host.GetExtensions()[id].(storage.Extension)
+	if !ok {
+		return fmt.Errorf("sending_queue::storage: %s is not a storage extension that is listed in service::extensions", id)
 	}
-	return err
+	q.disk = &disk{queue: q, extension: extension, wake: make(chan struct{}, 1), err: errLoading}
+	q.disk.start()
+	return nil
 }
 
 // Stop refuses further events. From here on Take returns each entry that is only in memory, once, and no other.
@@ -35,7 +40,8 @@ func (q *Queue) Stop() {
 // Close follows Stop, once every batch is released. What is only in memory and cannot be stored is lost.
 func (q *Queue) Close() error {
 	if q.disk != nil {
-		q.disk.stop()
+		q.disk.cancel()
+		q.disk.wg.Wait()
 		q.storeUnstored()
 		q.saveProgress()
 	}
@@ -45,10 +51,10 @@ func (q *Queue) Close() error {
 		q.lose(e, Shutdown)
 	}
 	q.mu.Unlock()
-	if q.disk == nil {
+	if q.disk == nil || q.disk.store == nil {
 		return nil
 	}
-	return q.disk.close()
+	return q.disk.store.close()
 }
 
 // storeUnstored moves entries that waited in memory to the storage, until a write fails.
@@ -82,14 +88,13 @@ func (q *Queue) saveProgress() {
 	entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.unsaved == 0 || e.store == nil })
 	q.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
-	defer cancel()
+	deadline := time.Now().Add(saveTimeout)
 	for _, e := range entries {
-		data, err := q.read([]*entry{e})
-		if err != nil || ctx.Err() != nil {
+		reads, err := q.read(e)
+		if err != nil || time.Now().After(deadline) {
 			return
 		}
-		if loaded, err := load(e, data[0]); err == nil {
+		if loaded, err := load(e, reads[0].Value); err == nil {
 			q.rewrite(loaded)
 		}
 	}

@@ -256,7 +256,8 @@ func (q *Queue) hold(e *entry, data []byte) {
 func (q *Queue) forget(e *entry) {
 	q.shrink(e.size(q.cfg.Sizer))
 	q.memoryOf(e).remove(e)
-	if e.events = 0; e.sender != nil {
+	e.events = 0
+	if e.sender != nil {
 		e.sender.result <- e.sender.err
 	}
 }

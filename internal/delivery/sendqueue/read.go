@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 )
 
 // loaded is an entry with its events decoded.
@@ -27,29 +29,25 @@ func load(e *entry, data []byte) (loaded, error) {
 	return loaded{e, ctx, items}, nil
 }
 
-// read returns the data of each entry, which is nil for one that its store has lost.
-func (q *Queue) read(entries []*entry) ([][]byte, error) {
-	data := make([][]byte, len(entries))
-	// missing has, for each store, the indexes of the entries to read from it.
-	missing := map[*store][]int{}
-	slots := map[*store][]uint64{}
+// read returns an operation for each entry, whose Value is the entry's data, or nil if its store has lost it.
+func (q *Queue) read(entries ...*entry) ([]*storage.Operation, error) {
+	reads := make([]*storage.Operation, len(entries))
+	uncached := map[*store][]*storage.Operation{}
 	q.mu.Lock()
 	for i, e := range entries {
-		if data[i] = e.data; e.data == nil && e.store != nil {
-			missing[e.store], slots[e.store] = append(missing[e.store], i), append(slots[e.store], e.slot)
+		reads[i] = storage.GetOperation(slotKey(e.slot))
+		reads[i].Value = e.data
+		if e.data == nil && e.store != nil {
+			uncached[e.store] = append(uncached[e.store], reads[i])
 		}
 	}
 	q.mu.Unlock()
-	for store, indexes := range missing {
-		values, err := store.get(slots[store])
-		if err != nil {
+	for store, ops := range uncached {
+		if err := store.get(ops); err != nil {
 			return nil, err
 		}
-		for n, i := range indexes {
-			data[i] = values[n]
-		}
 	}
-	return data, nil
+	return reads, nil
 }
 
 // readAhead caches the entries of a probe, and those that the next probes will take. For file_storage even a
@@ -79,13 +77,13 @@ func (q *Queue) readAhead(b *Batch) {
 	q.mu.Unlock()
 
 	entries := append(slices.Clone(b.entries), ahead...)
-	data, _ := q.read(entries) // the probe's own read meets the same error
+	reads, _ := q.read(entries...) // the probe's own read meets the same error
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for i := range data {
-		if data[i] != nil {
-			q.hold(entries[i], data[i])
+	for i, read := range reads {
+		if read.Value != nil {
+			q.hold(entries[i], read.Value)
 		}
 	}
 	for _, e := range slices.Backward(ahead) {

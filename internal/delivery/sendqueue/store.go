@@ -1,6 +1,7 @@
 package sendqueue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -164,13 +165,8 @@ func (s *store) replace(slot uint64, data []byte) error {
 	return s.run(&s.writes, storage.SetOperation(slotKey(slot), data))
 }
 
-// get reads entries in one transaction. It returns nil for one that is gone.
-func (s *store) get(slots []uint64) ([][]byte, error) {
-	ops := make([]*storage.Operation, len(slots))
-	for i, slot := range slots {
-		ops[i] = storage.GetOperation(slotKey(slot))
-	}
-	values := make([][]byte, len(slots))
+// get reads entries in one transaction. The value of one that is gone stays nil.
+func (s *store) get(ops []*storage.Operation) error {
 	// For file_storage a read is a commit too, so a backlog that was read entry by entry would drain at the pace of the syncs.
 	err := s.getting.do(ops, func(all [][]*storage.Operation) error {
 		s.mu.Lock()
@@ -178,14 +174,9 @@ func (s *store) get(slots []uint64) ([][]byte, error) {
 		return s.run(&s.reads, slices.Concat(all...)...)
 	})
 	if errors.Is(err, boltfile.ErrDamaged) {
-		return values, nil
-	} else if err != nil {
-		return nil, err
+		return nil
 	}
-	for i, op := range ops {
-		values[i] = op.Value
-	}
-	return values, nil
+	return err
 }
 
 // remove notes an entry for the next flush. A crash before that only repeats its events.
@@ -248,8 +239,6 @@ func (s *store) close() error {
 	s.flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.unusable == nil {
-		s.unusable = errClosed
-	}
+	s.unusable = cmp.Or(s.unusable, errClosed)
 	return s.client.Close(context.Background())
 }

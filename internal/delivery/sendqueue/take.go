@@ -34,86 +34,83 @@ func (q *Queue) Take(want Want) (*Batch, time.Time) {
 			return q.takeRetries(want, now), time.Time{}
 		}
 	}
-	entries, ready := q.gatherUntried(want)
+	b, ready := q.gatherUntried(want)
 	switch {
-	case len(entries) == 0:
+	case len(b.entries) == 0:
 		return nil, due
-	case ready.After(now) && !due.IsZero() && !due.After(now):
-		return q.takeRetries(want, now), time.Time{}
-	case ready.After(now) && !due.IsZero() && due.Before(ready):
-		return nil, due
-	case ready.After(now):
+	case !ready.After(now):
+		for _, e := range b.entries {
+			q.schedule.remove(e)
+		}
+		return b, time.Time{}
+	case due.IsZero() || due.After(ready):
 		return nil, ready
+	case due.After(now):
+		return nil, due
 	}
-	for _, e := range entries {
-		q.schedule.remove(e)
-	}
-	return &Batch{queue: q, entries: entries, want: want, untriedOnly: true}, time.Time{}
+	return q.takeRetries(want, now), time.Time{}
 }
 
-// batchSize is the size of a batch that is being gathered, in the unit of its sizer and in bytes.
-type batchSize struct {
-	units int64
-	bytes int
+func (b *Batch) add(e *entry) {
+	b.entries = append(b.entries, e)
+	b.units += e.size(b.queue.batch.Sizer)
+	b.bytes += e.bytes
 }
 
-func (q *Queue) grown(size batchSize, e *entry) batchSize {
-	return batchSize{size.units + e.size(q.batch.Sizer), size.bytes + e.bytes}
+// complete reports whether the batch needs no further entry.
+func (b *Batch) complete() bool {
+	q := b.queue
+	return len(b.entries) > 0 && (b.want.Single || b.units >= q.batch.MinSize || q.opts.BatchBytes > 0 && b.bytes >= q.opts.BatchBytes)
 }
 
-func (q *Queue) complete(size batchSize) bool {
-	return size.units >= q.batch.MinSize || q.opts.BatchBytes > 0 && size.bytes >= q.opts.BatchBytes
+// matches reports whether an entry is of the batch's partition.
+func (b *Batch) matches(e *entry) bool {
+	return len(b.entries) == 0 || e.partition == b.entries[0].partition
 }
 
-// gatherUntried returns the entries of the next batch, and when it may leave.
-func (q *Queue) gatherUntried(want Want) (entries []*entry, ready time.Time) {
-	var size batchSize
+// gatherUntried returns the next batch, whose entries are still in the schedule, and when it may leave.
+func (q *Queue) gatherUntried(want Want) (b *Batch, ready time.Time) {
+	b = &Batch{queue: q, want: want, untriedOnly: true}
 	var passed int
 	for e := range q.schedule.untriedEntries(want.NewestFirst) {
-		if len(entries) > 0 && e.partition != entries[0].partition {
-			if passed++; passed > maxPassedOver {
-				return entries, time.Time{}
+		if b.matches(e) {
+			flush := e.added
+			if !e.urgent {
+				flush = flush.Add(q.batch.FlushTimeout)
 			}
-			continue
+			if len(b.entries) == 0 || flush.Before(ready) {
+				ready = flush
+			}
+			b.add(e)
+		} else {
+			passed++
 		}
-		flush := e.added
-		if !e.urgent {
-			flush = flush.Add(q.batch.FlushTimeout)
-		}
-		if len(entries) == 0 || flush.Before(ready) {
-			ready = flush
-		}
-		entries, size = append(entries, e), q.grown(size, e)
-		if want.Single || q.complete(size) {
-			return entries, time.Time{}
+		if b.complete() || passed > maxPassedOver {
+			return b, time.Time{}
 		}
 	}
-	return entries, ready
+	return b, ready
 }
 
 func (q *Queue) takeRetries(want Want, now time.Time) *Batch {
 	b := &Batch{queue: q, want: want}
-	for size := (batchSize{}); len(q.schedule.retries) > 0; {
+	for len(q.schedule.retries) > 0 && !b.complete() {
 		e := q.schedule.retries[0]
-		if len(b.entries) > 0 && (want.Single || q.complete(size) || e.due.After(now) || e.partition != b.entries[0].partition) {
+		if e.due.After(now) || !b.matches(e) {
 			break
 		}
 		q.schedule.remove(e)
-		b.entries, size = append(b.entries, e), q.grown(size, e)
+		b.add(e)
 	}
 	return b
 }
 
 func (q *Queue) takeDraining() *Batch {
 	b := &Batch{queue: q}
-	for size := (batchSize{}); len(q.draining) > 0; q.draining = q.draining[1:] {
-		e := q.draining[0]
-		if len(b.entries) > 0 && (q.complete(size) || e.partition != b.entries[0].partition) {
-			break
-		}
-		if e.scheduled {
+	for ; len(q.draining) > 0 && !b.complete() && b.matches(q.draining[0]); q.draining = q.draining[1:] {
+		if e := q.draining[0]; e.scheduled {
 			q.schedule.remove(e)
-			b.entries, size = append(b.entries, e), q.grown(size, e)
+			b.add(e)
 		}
 	}
 	if len(b.entries) == 0 {
