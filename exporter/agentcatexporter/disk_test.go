@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/otelcol-agentcat/collector/internal/boltfile"
@@ -92,6 +93,20 @@ func TestWithoutADiskOnlyDeliveryIsAcknowledged(t *testing.T) {
 	api.Intercept(nil)
 	deliverytest.StartOn(t, disk, NewFactory(), diskConfig(api)).Settle(7)
 	assert.Equal(t, 12, api.Count())
+}
+
+func TestDescriptionsOfServersDoNotOutgrowTheQueue(t *testing.T) {
+	api, dir := newAPI(t), t.TempDir()
+	takeDown(api)
+	rig := deliverytest.StartIn(t, dir, NewFactory(), "sending_queue: {storage: file_storage, queue_size: 40}\nendpoint: "+api.URL)
+	description := deliverytest.Calls("", 1)[0]
+	description.SetServerInfo([]byte(`{"name":"` + strings.Repeat("x", 1_000_000) + `"}`))
+	for range 5 {
+		rig.Send(description)
+	}
+	require.ErrorIs(t, rig.ConsumeLogs(t.Context(), deliverytest.Redacted(description)), exporterhelper.ErrQueueIsFull)
+	assert.Equal(t, 1, rig.Dropped("queue_full"))
+	assert.Equal(t, rig.Count("queue_capacity"), rig.Count("queue_size"), "the alert on the queue sees it")
 }
 
 // fill leaves a queue with n entries of one event, whose tool has a long name.

@@ -204,7 +204,7 @@ func (q *Queue) rewrite(l loaded) {
 
 // resize needs mu.
 func (q *Queue) resize(e *entry, events, bytes int) {
-	before := e.size(q.cfg.Sizer)
+	before := q.sizeOf(e)
 	e.events, e.bytes = events, bytes
-	q.shrink(before - e.size(q.cfg.Sizer))
+	q.shrink(before - q.sizeOf(e))
 }

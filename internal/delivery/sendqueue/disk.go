@@ -165,7 +165,7 @@ func (d *disk) load(ctx context.Context) (*store, error) {
 	q, events := d.queue, 0
 	q.mu.Lock()
 	for _, e := range entries {
-		q.size, events = q.size+e.size(q.cfg.Sizer), events+e.events
+		q.size, events = q.size+q.sizeOf(e), events+e.events
 		q.schedule.add(e, true)
 	}
 	q.mu.Unlock()

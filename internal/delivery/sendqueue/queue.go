@@ -22,6 +22,8 @@ const (
 	cacheBytes = 8 << 20
 	// unstoredBytes bounds the entries that wait in memory because the storage did not take them.
 	unstoredBytes = 16 << 20
+	// itemBytes is the most that counts as one item on disk. It fits an event of the default max_event_size, with its attributes' names.
+	itemBytes = 128 << 10
 )
 
 var (
@@ -168,8 +170,19 @@ func (q *Queue) partitionOf(ctx context.Context) (partition string) {
 	return partition
 }
 
-func (q *Queue) reserve(ctx context.Context, e *entry) error {
+// sizeOf returns the room that an entry takes. On disk a large one counts as several items, or queue_size would not bound
+// the file: nothing shortens a server's description. What fits an empty queue by its number of events still does.
+func (q *Queue) sizeOf(e *entry) int64 {
 	size := e.size(q.cfg.Sizer)
+	if q.disk == nil || q.cfg.Sizer != exporterhelper.RequestSizerTypeItems {
+		return size
+	}
+	byBytes := int64(e.bytes+itemBytes-1) / itemBytes
+	return max(size, min(byBytes, q.cfg.QueueSize))
+}
+
+func (q *Queue) reserve(ctx context.Context, e *entry) error {
+	size := q.sizeOf(e)
 	if q.cfg.BlockOnOverflow {
 		defer context.AfterFunc(ctx, func() {
 			q.mu.Lock()
@@ -206,7 +219,7 @@ func (q *Queue) insert(e *entry, data []byte, notStored error, memoryWillDo bool
 		err = errClosed
 	}
 	if err != nil {
-		q.shrink(e.size(q.cfg.Sizer))
+		q.shrink(q.sizeOf(e))
 		return err
 	}
 	e.added = time.Now()
@@ -254,7 +267,7 @@ func (q *Queue) hold(e *entry, data []byte) {
 
 // forget ends an entry that is not in the schedule. It stays in its store.
 func (q *Queue) forget(e *entry) {
-	q.shrink(e.size(q.cfg.Sizer))
+	q.shrink(q.sizeOf(e))
 	q.memoryOf(e).remove(e)
 	e.events = 0
 	if e.sender != nil {

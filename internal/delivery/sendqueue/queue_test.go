@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/testkit/deliverytest"
 )
@@ -129,6 +130,29 @@ func TestSizers(t *testing.T) {
 	}
 }
 
+func TestLargeEntriesCountByTheirBytesOnDisk(t *testing.T) {
+	f := newFixture(t)
+	f.cfg.QueueSize = 10
+	withResponse := func(bytes int) plog.Logs {
+		record := deliverytest.FailedCall(time.Now())
+		record.Response = make([]byte, bytes)
+		return deliverytest.Redacted(record)
+	}
+	q := f.start()
+	require.NoError(t, q.Add(t.Context(), withResponse(102400), false))
+	assert.EqualValues(t, 1, q.Size(), "an event of the default max_event_size")
+	require.NoError(t, q.Add(t.Context(), withResponse(4*itemBytes), false))
+	assert.EqualValues(t, 6, q.Size())
+	f.close(q)
+
+	f.cfg.QueueSize = 3
+	q = f.start()
+	require.ErrorIs(t, q.Add(t.Context(), calls("small", 1), false), exporterhelper.ErrQueueIsFull)
+	assert.Len(t, f.finishAll(q), 2, "what was stored is delivered, though it is over the bound")
+	require.NoError(t, q.Add(t.Context(), withResponse(4*itemBytes), false), "an empty queue takes one that is larger than itself")
+	assert.EqualValues(t, 3, q.Size())
+}
+
 func TestBlockOnOverflow(t *testing.T) {
 	f := newFixture(t)
 	f.cfg.QueueSize, f.cfg.BlockOnOverflow = 2, true
@@ -174,7 +198,7 @@ func TestProbesShareTheirReads(t *testing.T) {
 func TestMemoryIsBounded(t *testing.T) {
 	f := newFixture(t)
 	disk := deliverytest.NewDisk(f.storage)
-	f.storage = disk
+	f.storage, f.cfg.Sizer = disk, exporterhelper.RequestSizerTypeRequests
 	q, large := f.start(), strings.Repeat("x", 1<<20)
 	for range 10 {
 		f.add(q, large, 1)
