@@ -29,7 +29,8 @@ func TestDestinationThatFailsAsAWholeGetsOnlyProbes(t *testing.T) {
 				rig.Send(deliverytest.Calls("tool", batch)...)
 			}
 			rig.Until("it is an outage", func() bool { return rig.Health() != "" })
-			time.Sleep(2 * time.Second) // the requests that were under way must not count as probes
+			// The requests that were under way must not count as probes.
+			rig.Until("no attempt is left from before", func() bool { return rig.Count("in_flight_requests") == 0 })
 
 			start, before := time.Now(), rig.Count("agentcat_failed_requests")
 			rig.Until("it has probed", func() bool { return rig.Count("agentcat_failed_requests") >= before+5 })

@@ -100,6 +100,7 @@ func (c Command) Start() (*Collector, error) {
 	cmd.Args = append(cmd.Args, fmt.Sprintf("--config=yaml:service::telemetry::metrics::readers: [{pull: {exporter: {prometheus: "+
 		"{host: %s, port: %s, without_scope_info: true, without_type_suffix: true, without_units: true}}}}]", host, port))
 	p := &Collector{MetricsURL: "http://" + metrics + "/metrics", cmd: cmd, exited: make(chan struct{})}
+	p.output.ready = make(chan struct{})
 	cmd.Stdout, cmd.Stderr = &p.output, &p.output
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -108,14 +109,12 @@ func (c Command) Start() (*Collector, error) {
 		p.err = cmd.Wait()
 		close(p.exited)
 	}()
-	for deadline := time.After(startTimeout); !strings.Contains(p.Output(), "Everything is ready"); {
-		select {
-		case <-p.exited:
-			return nil, fmt.Errorf("the collector did not start:\n%s", p.Output())
-		case <-deadline:
-			p.Kill()
-		case <-time.After(5 * time.Millisecond):
-		}
+	deadline := time.AfterFunc(startTimeout, p.Kill)
+	defer deadline.Stop()
+	select {
+	case <-p.output.ready:
+	case <-p.exited:
+		return nil, fmt.Errorf("the collector did not start:\n%s", p.Output())
 	}
 	// The collector listens for signals only after it has said that it is ready, and nothing shows when.
 	time.Sleep(100 * time.Millisecond)
@@ -164,14 +163,23 @@ func (p *Collector) ResidentBytes() (int64, error) {
 }
 
 type output struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
+	// ready is closed once the collector has said that it is.
+	ready chan struct{}
+
+	mu      sync.Mutex
+	buf     bytes.Buffer
+	isReady bool
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.buf.Write(p)
+	n, err := o.buf.Write(p)
+	if !o.isReady && bytes.Contains(o.buf.Bytes(), []byte("Everything is ready")) {
+		o.isReady = true
+		close(o.ready)
+	}
+	return n, err
 }
 
 func (o *output) String() string {
