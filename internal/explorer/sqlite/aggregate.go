@@ -3,7 +3,7 @@ package sqlite
 import (
 	"cmp"
 	"context"
-	"math"
+	"maps"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
@@ -13,109 +13,83 @@ import (
 func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregation) ([][]storage.Group, error) {
 	results := make([][]storage.Group, len(aggregations))
 	err := s.read(ctx, func(v *view) {
-		counters := make([]*counter, len(aggregations))
+		counters := map[int]*counter{}
 		for i := range aggregations {
 			a := &aggregations[i]
 			switch m := v.matcher(&a.Selection); {
 			case ranksSessions(a, m) && (a.Order == storage.OrderFirst || a.Order == storage.OrderLast):
 				results[i] = v.latestSessions(a, m)
 			case ranksSessions(a, m) && a.After == nil:
-				results[i] = v.topSessions(a, m, s.rollups)
+				results[i] = v.topSessions(a, m)
 			default:
 				counters[i] = v.newCounter(a, m)
 			}
 		}
-		v.count(slices.DeleteFunc(slices.Clone(counters), func(c *counter) bool { return c == nil }), s.rollups)
+		v.count(slices.Collect(maps.Values(counters))...)
 		for i, c := range counters {
-			if c != nil {
-				results[i] = v.results(c)
-			}
+			results[i] = v.results(c)
 		}
 	})
 	return results, err
 }
 
 // count fills the counters' totals. It reads a segment once for all of them, and not at all where rollups have it.
-func (v *view) count(counters []*counter, kept *rollups) {
-	segments := v.segments()
-	isSettled := func(c *counter, i int) bool { return kept != nil && c.m.settles(segments, i) }
-	settled, from := make([][]*header, len(counters)), make([]*rollup, len(counters))
-	for j, c := range counters {
-		for i, h := range segments {
-			if isSettled(c, i) && c.m.mayMatch(h) {
-				settled[j] = append(settled[j], h)
+func (v *view) count(counters ...*counter) {
+	kept, next := make([]*rollup, len(counters)), make([]*rollup, len(counters))
+	for i, c := range counters {
+		next[i] = v.newRollup(c)
+		kept[i] = v.keptPartOf(next[i])
+		if kept[i].totals != nil {
+			c.totals = kept[i].totals.clone()
+		}
+	}
+	v.addSegments(counters, func(i int, h *header) bool { return next[i].has(h) && !kept[i].has(h) })
+	for i, c := range counters {
+		// A copy has no spare capacity, and so may fit where the totals do not.
+		if len(next[i].revisions) > len(kept[i].revisions) && c.size() <= maxRollupBytes/2 {
+			next[i].totals = c.clone()
+			v.keep(next[i], next[i].totals.size())
+		}
+	}
+	v.addSegments(counters, func(i int, h *header) bool { return !next[i].has(h) })
+}
+
+// addSegments adds to each counter the segments that are wanted for it.
+func (v *view) addSegments(counters []*counter, wanted func(counter int, h *header) bool) {
+	for _, h := range v.segments() {
+		seg := v.open(h)
+		for i, c := range counters {
+			if v.err == nil && wanted(i, h) && c.m.mayMatch(h) {
+				c.addSegment(seg)
 			}
 		}
-		if len(settled[j]) > 0 {
-			from[j] = kept.get(c.rollupKey(settled[j][0]), v.state.revision, settled[j])
-		}
-		if from[j] != nil {
-			c.totals = from[j].totals.clone()
-		} else {
-			c.totals, from[j] = v.newTotals(), &rollup{}
-		}
 	}
-	add := func(wanted func(j, i int) bool) {
-		for i, h := range segments {
-			seg := v.open(h)
-			for j, c := range counters {
-				if v.err == nil && wanted(j, i) && c.m.mayMatch(h) {
-					c.addSegment(seg)
-				}
-			}
-		}
-	}
-	add(func(j, i int) bool { return isSettled(counters[j], i) && from[j].revisions[segments[i].firstSeq] == 0 })
-	for j, c := range counters {
-		if v.err == nil && len(settled[j]) > len(from[j].revisions) {
-			kept.putTotals(c.rollupKey(settled[j][0]), v.state.revision, settled[j], c.totals)
-		}
-	}
-	add(func(j, i int) bool { return !isSettled(counters[j], i) })
 }
 
 // results returns a counter's groups in order. It reads the names only of those that may be returned.
 func (v *view) results(c *counter) []storage.Group {
 	a := c.a
-	type ranked struct {
-		value, last int64
-		*group
-	}
-	byRank := func(r, s ranked) int { return cmp.Or(cmp.Compare(s.value, r.value), cmp.Compare(s.last, r.last)) }
-	var found, atCursor []ranked
-	bound := ranked{value: math.MinInt64, last: math.MinInt64}
-	keepFirst := func() {
-		slices.SortFunc(found, byRank)
-		bound = found[a.Limit-1]
-		end := a.Limit
-		for end < len(found) && byRank(found[end], bound) == 0 {
-			end++
-		}
-		found = slices.Grow(found[:end], end)
-	}
+	var found, atCursor []*group
 	for i := range c.groups {
-		g := &c.groups[i]
-		r := ranked{g.value(a.Order), g.last, g}
-		place := 1
+		g, place := &c.groups[i], 1
 		if a.After != nil {
-			place = byRank(r, ranked{value: a.After.Value, last: a.After.Last})
+			place = cmp.Or(cmp.Compare(a.After.Value, g.value(a.Order)), cmp.Compare(a.After.Last, g.last))
 		}
-		switch {
-		case place == 0:
-			atCursor = append(atCursor, r)
-		case place > 0 && byRank(r, bound) <= 0:
-			if found = append(found, r); a.Limit > 0 && len(found) >= 2*a.Limit && len(found) == cap(found) {
-				keepFirst()
-			}
+		if place == 0 {
+			atCursor = append(atCursor, g)
+		} else if place > 0 {
+			found = append(found, g)
 		}
 	}
 	if a.Limit > 0 && len(found) > a.Limit {
-		keepFirst()
+		found = firstWithTies(found, a.Limit, func(g, h *group) int {
+			return cmp.Or(cmp.Compare(h.value(a.Order), g.value(a.Order)), cmp.Compare(h.last, g.last))
+		})
 	}
 	var scratch bitset
 	groups := make([]storage.Group, 0, len(atCursor)+len(found))
-	for _, r := range slices.Concat(atCursor, found) {
-		groups = append(groups, v.result(c, r.group, &scratch))
+	for _, g := range slices.Concat(atCursor, found) {
+		groups = append(groups, v.result(c, g, &scratch))
 	}
 	return a.Arrange(groups)
 }

@@ -16,30 +16,9 @@ func (b *bitset) add(n uint32) {
 	(*b)[word] |= 1 << (n & 63)
 }
 
-func (b bitset) has(n uint32) bool { return b.bit(n) != 0 }
-
-func (b bitset) bit(n uint32) uint64 {
-	if word := int(n >> 6); word < len(b) {
-		return b[word] >> (n & 63) & 1
-	}
-	return 0
-}
-
-// next returns the first number from lo up to hi that is in the set, or is not, or else hi.
-func (b bitset) next(in bool, lo, hi int) int {
-	for ; lo < hi; lo = (lo | 63) + 1 {
-		var word uint64
-		if lo>>6 < len(b) {
-			word = b[lo>>6]
-		}
-		if !in {
-			word = ^word
-		}
-		if word >>= lo & 63; word != 0 {
-			return min(lo+bits.TrailingZeros64(word), hi)
-		}
-	}
-	return hi
+func (b bitset) has(n uint32) bool {
+	word := int(n >> 6)
+	return word < len(b) && b[word]>>(n&63)&1 != 0
 }
 
 func (b bitset) count() (n int64) {

@@ -7,8 +7,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // Bodies implements storage.Store.
@@ -21,9 +19,9 @@ func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, er
 				wanted[seq] = id
 			}
 		}
-		for seq, body := range s.bodies(v.conn, slices.Sorted(maps.Keys(wanted))) {
+		for seq, body := range v.bodies(slices.Sorted(maps.Keys(wanted))) {
 			if len(body) == 0 {
-				v.fail(fmt.Errorf("%w: the body of event %d", errDamaged, seq))
+				v.fail(damagedBody(seq))
 				return
 			}
 			bodies[wanted[seq]] = bytes.Clone(body)
@@ -32,12 +30,14 @@ func (s *Store) Bodies(ctx context.Context, ids []string) (map[string][]byte, er
 	return bodies, err
 }
 
+func damagedBody(seq int64) error { return fmt.Errorf("%w: the body of event %d", errDamaged, seq) }
+
 // bodies yields the body of each event, which is valid until the next, and empty if it is damaged. The seqs are sorted.
-func (s *Store) bodies(c *conn, seqs []int64) iter.Seq2[int64, []byte] {
+func (c *conn) bodies(seqs []int64) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
-		u := unpacker{decoder: s.decoder}
-		for packed := range c.packedBodies(seqs) {
-			for seq, body := range u.bodies(packed) {
+		var u unpacker
+		for p := range c.packedBodies(seqs) {
+			for seq, body := range u.bodies(p) {
 				if !yield(seq, body) {
 					return
 				}
@@ -46,60 +46,48 @@ func (s *Store) bodies(c *conn, seqs []int64) iter.Seq2[int64, []byte] {
 	}
 }
 
-// packedBodies are the bodies of some events as they are stored: in one bundle, or each by itself as format 2 had some.
+// packedBodies are the bodies of some events as they are stored: in a bundle that begins with the body of firstSeq, or
+// a single one as format 2 had some. An event that is in neither place comes with no body.
 type packedBodies struct {
-	seqs []int64
-	// bundle begins with the body of firstSeq.
-	bundle   []byte
-	firstSeq int64
-	singles  [][]byte
+	seqs           []int64
+	firstSeq       int64
+	bundle, single []byte
 }
 
 // packedBodies reads each bundle once. The seqs are sorted.
 func (c *conn) packedBodies(seqs []int64) iter.Seq[packedBodies] {
-	const maxSingles = 32
 	return func(yield func(packedBodies) bool) {
 		for len(seqs) > 0 && c.err == nil {
-			var p packedBodies
-			for len(p.singles) < min(len(seqs), maxSingles) {
-				single := c.query("SELECT zstd FROM bodies WHERE seq = ?", seqs[len(p.singles)]).blob()
-				if single == nil {
-					break
-				}
-				p.singles = append(p.singles, single)
-			}
-			// An event that is in neither place comes with no body.
-			p.seqs = seqs[:max(len(p.singles), 1)]
-			if b := new(bundle); p.singles == nil && c.findBundle(seqs[0], b) {
+			p := packedBodies{seqs: seqs[:1], single: c.query("SELECT zstd FROM bodies WHERE seq = ?", seqs[0]).blob()}
+			if b := new(bundle); p.single == nil && c.findBundle(seqs[0], b) {
 				p.seqs, p.firstSeq = within(seqs, b.firstSeq, b.endSeq-1), b.firstSeq
 				p.bundle = c.query("SELECT s2 FROM bundles WHERE first_seq = ?", b.firstSeq).blob()
 			}
-			if seqs = seqs[len(p.seqs):]; !yield(p) {
+			if !yield(p) {
 				return
 			}
+			seqs = seqs[len(p.seqs):]
 		}
 	}
 }
 
 // unpacker decompresses bodies, without a connection. It is for one goroutine.
-type unpacker struct {
-	decoder *zstd.Decoder
-	text    []byte
-}
+type unpacker struct{ text []byte }
 
 func (u *unpacker) bodies(p packedBodies) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
+		if p.single != nil {
+			u.text = unpackSingle(u.text, p.single)
+			yield(p.seqs[0], u.text)
+			return
+		}
 		u.text = unpackBundle(u.text, p.bundle)
 		at, rest := p.firstSeq, u.text
-		for i, seq := range p.seqs {
+		for _, seq := range p.seqs {
 			var body []byte
-			if p.singles != nil {
-				if text, err := u.decoder.DecodeAll(p.singles[i], u.text[:0]); err == nil {
-					body, u.text = text, text
-				}
-			}
 			for ; len(rest) > 0 && at <= seq; at++ {
-				if body, rest = cutBody(rest); at < seq {
+				body, rest = cutBody(rest)
+				if at < seq {
 					body = nil
 				}
 			}

@@ -2,8 +2,6 @@ package sqlite
 
 import (
 	"encoding/binary"
-	"hash/crc32"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -19,16 +17,6 @@ const bundleBytes = 128 << 10
 type bundle struct {
 	firstSeq, endSeq int64
 	text             []byte
-	// stored is a buffer, kept so that each bundle need not allocate one.
-	stored []byte
-}
-
-// add appends the body of the next event.
-func (b *bundle) add(seq int64, body []byte) {
-	if len(b.text) == 0 {
-		b.firstSeq = seq
-	}
-	b.text, b.endSeq = appendBody(b.text, body), seq+1
 }
 
 // addBody fills the last bundle before it starts another. Otherwise events that come a few at a time would have too
@@ -38,7 +26,11 @@ func (w *writer) addBody(seq int64, body []byte) {
 	if len(b.text) == 0 && w.findBundle(seq-1, b) && w.loadBundle(b) && len(b.text) >= bundleBytes {
 		b.text = b.text[:0]
 	}
-	if b.add(seq, body); len(b.text) >= bundleBytes {
+	if len(b.text) == 0 {
+		b.firstSeq = seq
+	}
+	b.text, b.endSeq = appendBody(b.text, body), seq+1
+	if len(b.text) >= bundleBytes {
 		w.storeBundle(b)
 	}
 }
@@ -61,7 +53,8 @@ func (b *bundle) drop(seqs []int64) {
 	kept, rest := b.text[:0], b.text
 	for seq := b.firstSeq; seq < b.endSeq; seq++ {
 		var body []byte
-		if body, rest = cutBody(rest); len(within(seqs, seq, seq)) > 0 {
+		body, rest = cutBody(rest)
+		if has(seqs, seq) {
 			body = nil
 		}
 		kept = appendBody(kept, body)
@@ -73,8 +66,7 @@ func (b *bundle) drop(seqs []int64) {
 func (c *conn) findBundle(seq int64, b *bundle) bool {
 	b.text = b.text[:0]
 	row := c.query("SELECT first_seq, end_seq FROM bundles WHERE first_seq <= ? ORDER BY first_seq DESC LIMIT 1", seq)
-	return row.scan(&b.firstSeq, &b.endSeq) &&
-		seq < b.endSeq
+	return row.scan(&b.firstSeq, &b.endSeq) && seq < b.endSeq
 }
 
 // loadBundle reads the bundle that was found, and reports whether it is intact.
@@ -100,8 +92,7 @@ func (c *conn) storeBundle(b *bundle) {
 	if len(b.text) == 0 {
 		return
 	}
-	b.stored = slices.Grow(b.stored[:0], s2.MaxEncodedLen(len(b.text))+crc32.Size)
-	c.exec("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", b.firstSeq, b.endSeq, withChecksum(s2.Encode(b.stored, b.text)))
+	c.exec("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", b.firstSeq, b.endSeq, withChecksum(s2.Encode(nil, b.text)))
 	// One huge event must not keep its memory for ever.
 	if b.text = b.text[:0]; cap(b.text) > 4*bundleBytes {
 		*b = bundle{}

@@ -88,7 +88,7 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 		require.NoError(t, s.Write(t.Context(), batch))
 		switch user, cut := fmt.Sprint("user-", rng.IntN(4)), storetest.Start.Add(time.Duration(round)*time.Hour); round % 6 {
 		case 2:
-			require.NoError(t, s.Expire(t.Context(), cut))
+			require.NoError(t, s.expire(t.Context(), cut))
 			maps.DeleteFunc(kept, func(_ string, e *storage.Entry) bool { return e.Row.Time.Before(cut) })
 		case 5:
 			_, err := explorer.New(s, explorer.Options{}).DeleteUser(t.Context(), user)
@@ -116,7 +116,7 @@ func TestDamagedBundleIsReportedAndStopsNoRemoval(t *testing.T) {
 	_, err = explorer.New(s, explorer.Options{}).Rows(t.Context(), query.Filter{Query: "orders"}, query.Page{})
 	require.ErrorContains(t, err, "is damaged")
 
-	require.NoError(t, s.Expire(t.Context(), records[50].Timestamp))
+	require.NoError(t, s.expire(t.Context(), records[50].Timestamp))
 	assert.Empty(t, bundled(t, s))
 	_, err = s.Bodies(t.Context(), last)
 	require.ErrorContains(t, err, "is damaged")

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
@@ -37,48 +38,37 @@ func (c *cache[K, V]) put(key K, value V, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.values.Remove(key)
-	c.add(key, value, size)
-}
-
-// getOrPut returns the value that the key has, or else gives it this one.
-func (c *cache[K, V]) getOrPut(key K, value V, size int) V {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if found, ok := c.values.Get(key); ok {
-		return found.value
-	}
-	c.add(key, value, size)
-	return value
-}
-
-func (c *cache[K, V]) add(key K, value V, size int) {
 	c.values.Add(key, sized[V]{value, size})
 	for c.bytes += size; c.bytes > c.maxBytes; {
 		c.values.RemoveOldest()
 	}
 }
 
-func (c *cache[K, V]) clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.values.Purge()
-}
-
-// segmentCaches have what queries worked out about segments.
-type segmentCaches struct {
-	subsets *cache[subsetKey, subset]
-	hits    *cache[hitsKey, hits]
-	scans   *cache[scanKey, *scan]
-}
-
-func newSegmentCaches() *segmentCaches {
-	return &segmentCaches{
-		newCache[subsetKey, subset](maxSubsetBytes), newCache[hitsKey, hits](maxHitsBytes), newCache[scanKey, *scan](maxScanBytes),
+// getOrMake returns the key's value, or else makes one. What was made after the view failed is not kept.
+func (c *cache[K, V]) getOrMake(v *view, key K, makeValue func() (value V, size int)) V {
+	if value, ok := c.get(key); ok {
+		return value
 	}
+	value, size := makeValue()
+	if v.err == nil {
+		c.put(key, value, size)
+	}
+	return value
 }
 
-func (c *segmentCaches) clear() {
-	c.subsets.clear()
-	c.hits.clear()
-	c.scans.clear()
+// caches have what queries worked out, for the queries that follow.
+type caches struct {
+	// tail spares the reads between two writes packing the same events again.
+	tail     atomic.Pointer[header]
+	rollups  *cache[string, *rollup]
+	subsets  *cache[subsetKey, *packed]
+	postings *cache[postingsKey, bitset]
+	scans    *cache[scanKey, *scan]
+}
+
+func newCaches() *caches {
+	return &caches{
+		rollups: newCache[string, *rollup](maxRollupBytes), subsets: newCache[subsetKey, *packed](maxSubsetBytes),
+		postings: newCache[postingsKey, bitset](maxPostingsBytes), scans: newCache[scanKey, *scan](maxScanBytes),
+	}
 }

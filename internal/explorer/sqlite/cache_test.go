@@ -13,6 +13,6 @@ func TestCacheIsBounded(t *testing.T) {
 	}
 	require.Equal(t, []int{2, 3, 4}, kept.values.Keys())
 	require.Equal(t, 99, kept.bytes)
-	kept.clear()
+	kept.values.Purge()
 	require.Zero(t, kept.bytes)
 }

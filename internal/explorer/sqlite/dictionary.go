@@ -1,8 +1,6 @@
 package sqlite
 
-import (
-	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
-)
+import "github.com/otelcol-agentcat/collector/internal/explorer/storage"
 
 // dictionary is a table that numbers texts.
 type dictionary int
@@ -24,74 +22,67 @@ func dictionaryOf(d storage.Dimension) dictionary {
 	return names
 }
 
-type dictionaryStatements struct{ number, text, insert, least, all, remove string }
+var dictionaryTables = [dictionaries]string{names: "names", sessions: "sessions", users: "users"}
 
-var dictionarySQL = func() (all [dictionaries]dictionaryStatements) {
-	for d, table := range [dictionaries]string{names: "names", sessions: "sessions", users: "users"} {
-		all[d] = dictionaryStatements{
-			number: "SELECT id FROM " + table + " WHERE text = ?",
-			text:   "SELECT text FROM " + table + " WHERE id = ?",
-			insert: "INSERT INTO " + table + " (text) VALUES (?)",
-			least:  "SELECT min(id) FROM " + table,
-			all:    "SELECT id FROM " + table + " NOT INDEXED",
-			remove: "DELETE FROM " + table + " WHERE id = ?",
-		}
-	}
-	return all
-}()
+type numberKey struct {
+	dictionary
+	id uint32
+}
+
+type textKey struct {
+	dictionary
+	text string
+}
 
 // number returns a text's number, if it has one.
 func (c *conn) number(d dictionary, text string) (uint32, bool) {
 	var id int64
-	found := text == "" || c.query(dictionarySQL[d].number, text).scan(&id)
+	found := text == "" || c.query("SELECT id FROM "+dictionaryTables[d]+" WHERE text = ?", text).scan(&id)
 	return uint32(id), found
 }
 
 // least returns the least number in use, other than 0. No later number is less.
 func (c *conn) least(d dictionary) uint32 {
 	var id int64
-	c.query(dictionarySQL[d].least).scan(&id)
+	c.query("SELECT min(id) FROM " + dictionaryTables[d]).scan(&id)
 	return uint32(id)
 }
 
 // text returns the text that has a number.
 func (v *view) text(d dictionary, id uint32) string {
-	text, known := v.texts[d][id]
+	text, known := v.texts[numberKey{d, id}]
 	if known || id == 0 {
 		return text
 	}
-	for row := range v.query(dictionarySQL[d].text, id).rows() {
+	for row := range v.query("SELECT text FROM "+dictionaryTables[d]+" WHERE id = ?", id).rows() {
 		text = row.ColumnText(0)
 	}
-	if v.texts[d] == nil {
-		v.texts[d] = map[uint32]string{}
-	}
-	v.texts[d][id] = text
+	v.texts[numberKey{d, id}] = text
 	return text
 }
 
-// maxKnownTexts bounds the numbers that the writer remembers of each dictionary.
-const maxKnownTexts = 4096
+// maxKnownTexts bounds the numbers that the writer remembers.
+const maxKnownTexts = 12_000
 
 // intern returns a text's number, and gives it one if it has none.
 func (w *writer) intern(d dictionary, text string) uint32 {
-	id, known := w.numbers[d][text]
+	id, known := w.numbers[textKey{d, text}]
 	if known {
 		return id
 	}
 	if id, known = w.number(d, text); !known {
-		w.exec(dictionarySQL[d].insert, text)
+		w.exec("INSERT INTO "+dictionaryTables[d]+" (text) VALUES (?)", text)
 		id = uint32(w.db.LastInsertRowID())
 	}
-	if w.numbers[d] == nil || len(w.numbers[d]) >= maxKnownTexts {
-		w.numbers[d] = map[string]uint32{}
+	if len(w.numbers) >= maxKnownTexts {
+		w.forgetNames()
 	}
-	w.numbers[d][text] = id
+	w.numbers[textKey{d, text}] = id
 	return id
 }
 
 // forgetNames must follow whatever takes numbers away: a rollback or a removal.
-func (w *writer) forgetNames() { w.numbers = [dictionaries]map[string]uint32{} }
+func (w *writer) forgetNames() { clear(w.numbers) }
 
 // removeUnusedTexts removes the texts that no event has. It reads every segment, and so comes once after many removals.
 func (w *writer) removeUnusedTexts() {
@@ -121,13 +112,13 @@ func (w *writer) removeUnusedTexts() {
 	}
 	for d := range dictionaries {
 		var unused []int64
-		for row := range w.query(dictionarySQL[d].all).rows() {
+		for row := range w.query("SELECT id FROM " + dictionaryTables[d] + " NOT INDEXED").rows() {
 			if id := row.ColumnInt64(0); !used[d].has(uint32(id) - least[d]) {
 				unused = append(unused, id)
 			}
 		}
 		for _, id := range unused {
-			w.exec(dictionarySQL[d].remove, id)
+			w.exec("DELETE FROM "+dictionaryTables[d]+" WHERE id = ?", id)
 		}
 	}
 	w.forgetNames()

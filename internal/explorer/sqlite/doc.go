@@ -1,6 +1,8 @@
 // Package sqlite is the explorer's store for one machine: one SQLite file in a directory.
 //
-// The table events has a row for each event. Its JSON is compressed in a bundle, with that of its neighbours.
+// The table events has a row for each event. Its JSON is compressed in a bundle, with that of its neighbours. That saves 45 to
+// 70 µs for an event of 4 KB over compressing each by itself, which is 10 to 15% of the collector's CPU for a call through the
+// gateway. Release 0.2.0 did both, so single bodies are still read, but none is written.
 //
 // Counting a million rows takes SQLite over a second, so figures come from segments instead. A segment packs some
 // thousands of events that arrived together: its rows are sorted into cells, which share a server, tool, client,

@@ -30,9 +30,10 @@ func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (deleted i
 	return deleted, nil
 }
 
+// seqsOf returns a user's events, sorted.
 func (v *view) seqsOf(events storage.UserEvents) (seqs []int64) {
 	if events.User != "" {
-		seqs = v.seqs(v.matcher(&storage.Selection{Where: map[storage.Dimension][]string{storage.ByUser: {events.User}}}))
+		seqs = v.seqs(new(storage.Selection{}.With(storage.ByUser, events.User)))
 	}
 	for _, id := range events.Unnamed {
 		seqs = append(seqs, v.query("SELECT seq FROM events WHERE id = ?", id).integers()...)
@@ -63,9 +64,7 @@ func (s *Store) finishErasure(ctx context.Context) error {
 func (s *Store) replaceWith(fresh string) error {
 	s.file.Lock()
 	defer s.file.Unlock()
-	s.rollups.clear()
-	s.caches.clear()
-	s.tail.Store(nil)
+	s.caches = newCaches()
 	if err := s.closeConns(); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
@@ -26,8 +25,6 @@ type matcher struct {
 	search          *search.Query
 	// seqs and times are sorted.
 	seqs, times []int64
-	// termsKey is the terms as one text.
-	termsKey string
 }
 
 type nameCondition struct {
@@ -74,10 +71,14 @@ func within(sorted []int64, lo, hi int64) []int64 {
 	return sorted[start : start+end]
 }
 
+func has(sorted []int64, n int64) bool {
+	_, found := slices.BinarySearch(sorted, n)
+	return found
+}
+
 func (v *view) matcher(s *storage.Selection) *matcher {
 	m := &matcher{from: math.MinInt64, to: math.MaxInt64, terms: termsOf(s.Tags), latency: s.Latency, search: s.Search}
 	slices.Sort(m.terms)
-	m.termsKey = strings.Join(m.terms, termSeparator)
 	if !s.From.IsZero() {
 		m.from = s.From.UnixMicro()
 	}
@@ -139,7 +140,7 @@ func (m *matcher) allowSeqs(v *view, sql string, values []string) {
 		seqs = append(seqs, v.query(sql, value).integers()...)
 	}
 	if m.seqs != nil {
-		seqs = slices.DeleteFunc(seqs, func(seq int64) bool { return len(within(m.seqs, seq, seq)) == 0 })
+		seqs = slices.DeleteFunc(seqs, func(seq int64) bool { return !has(m.seqs, seq) })
 	}
 	slices.Sort(seqs)
 	m.seqs, m.nothing = seqs, m.nothing || len(seqs) == 0
@@ -153,9 +154,6 @@ func (m *matcher) mayMatch(h *header) bool {
 		(m.times == nil || len(within(m.times, h.minTime, h.maxTime)) > 0)
 }
 
-// covers reports whether the time range has all of a segment.
-func (m *matcher) covers(h *header) bool { return h.minTime >= m.from && h.maxTime < m.to }
-
 func (m *matcher) matchesCell(c cell) bool {
 	for _, condition := range m.names {
 		if !condition.allowed.has(c.name(condition.dimension)) {
@@ -165,70 +163,81 @@ func (m *matcher) matchesCell(c cell) bool {
 	return c.flags()&m.flags == m.flags
 }
 
-// each calls found with every run of matching rows, from lo up to hi, which lies within one cell.
-func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
-	if m.search != nil {
-		m.eachFound(seg, found)
-	} else {
-		m.eachFiltered(seg, found)
-	}
+// hits are the events of a segment that are left by a matcher's seqs, terms and search.
+type hits struct {
+	// offsets is not used if all is set.
+	offsets bitset
+	all     bool
 }
 
-// eachFiltered is like each, but for the search.
-func (m *matcher) eachFiltered(seg *segment, found func(c cell, lo, hi int)) {
-	hits := m.hitsIn(seg)
-	if !hits.all && hits.rows == nil {
+func (h hits) none() bool { return !h.all && h.offsets.count() == 0 }
+
+// each calls found with every run of matching rows, from lo up to hi, which lies within one cell.
+func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
+	left := m.indexed(seg)
+	if m.search != nil {
+		// A search reads only the bodies that all else leaves.
+		var wanted bitset
+		m.eachAmong(seg, left, func(_ cell, lo, hi int) {
+			for i := lo; i < hi; i++ {
+				wanted.add(seg.offset(i))
+			}
+		})
+		left = hits{offsets: seg.view.search(seg.header, m.search, wanted)}
+	}
+	m.eachAmong(seg, left, found)
+}
+
+// indexed returns the events of a segment that have the matcher's seqs and terms.
+func (m *matcher) indexed(seg *segment) hits {
+	left := hits{all: m.seqs == nil}
+	for _, seq := range within(m.seqs, seg.firstSeq, seg.endSeq-1) {
+		left.offsets.add(uint32(seq - seg.firstSeq))
+	}
+	for _, term := range m.terms {
+		having := seg.view.having(seg.header, term)
+		if !left.all {
+			having = having.intersect(left.offsets)
+		}
+		left = hits{offsets: having, all: having.count() == seg.events}
+	}
+	return left
+}
+
+// eachAmong is like each, with the hits in place of the matcher's seqs, terms and search.
+func (m *matcher) eachAmong(seg *segment, left hits, found func(c cell, lo, hi int)) {
+	if left.none() {
 		return
 	}
-	onlyHits := m.sessions == nil && m.users == nil && m.times == nil && m.latency == nil
-	var rows *rowMatcher
+	everyRow := left.all && m.sessions == nil && m.users == nil && m.times == nil && m.latency == nil
+	matches := func(row int) bool { return (left.all || left.offsets.has(seg.offset(row))) && m.matchesRow(seg, row) }
 	for c := range seg.cells() {
-		if !m.matchesCell(c) {
+		first, last := c.int64(cellFirst), c.int64(cellLast)
+		if last < m.from || first >= m.to || !m.matchesCell(c) {
 			continue
 		}
 		lo, hi := c.rows()
-		if first, last := c.int64(cellFirst), c.int64(cellLast); last < m.from || first >= m.to {
-			continue
-		} else if first < m.from || last >= m.to {
+		if first < m.from || last >= m.to {
 			lo = seg.times().search(lo, hi, m.from)
 			hi = seg.times().search(lo, hi, m.to)
 		}
-		for start, end := hits.run(lo, hi); start < end; start, end = hits.run(end, hi) {
-			if onlyHits {
-				found(c, start, end)
-				continue
-			}
-			if rows == nil {
-				rows = m.rowMatcher(seg)
-			}
-			eachRun(start, end, rows.matches, func(lo, hi int) { found(c, lo, hi) })
+		if !everyRow {
+			eachRun(lo, hi, matches, func(lo, hi int) { found(c, lo, hi) })
+		} else if lo < hi {
+			found(c, lo, hi)
 		}
 	}
 }
 
-// rowMatcher has those columns of a segment that a matcher looks at.
-type rowMatcher struct {
-	m               *matcher
-	latencies       uint16s
-	sessions, users uint32s
-	times           int64s
-}
-
-func (m *matcher) rowMatcher(seg *segment) *rowMatcher {
-	r := &rowMatcher{m: m}
-	if m.sessions != nil {
-		r.sessions = seg.uint32s(sessionColumn)
-	}
-	if m.users != nil {
-		r.users = seg.uint32s(userColumn)
-	}
-	if m.times != nil {
-		r.times = seg.times()
-	}
+func (m *matcher) matchesRow(seg *segment, row int) bool {
 	if m.latency != nil {
-		r.latencies = seg.uint16s(latencyColumn)
+		if bucket := int(seg.uint16s(latencyColumn).at(row)) - 1; bucket < m.latency.From || bucket >= m.latency.To {
+			return false
+		}
 	}
-	return r
+	return (m.sessions == nil || m.sessions.has(seg.uint32s(sessionColumn).at(row))) &&
+		(m.users == nil || m.users.has(seg.uint32s(userColumn).at(row))) &&
+		(m.times == nil || has(m.times, seg.times().at(row)))
 }
 
 // eachRun calls found with every run of rows that match, from lo up to hi.
@@ -243,24 +252,24 @@ func eachRun(lo, hi int, matches func(row int) bool, found func(lo, hi int)) {
 	}
 }
 
-func (r *rowMatcher) matches(i int) bool {
-	return (r.sessions == nil || r.m.sessions.has(r.sessions.at(i))) &&
-		(r.users == nil || r.m.users.has(r.users.at(i))) &&
-		(r.latencies == nil || int(r.latencies.at(i)) > r.m.latency.From && int(r.latencies.at(i)) <= r.m.latency.To) &&
-		(r.times == nil || len(within(r.m.times, r.times.at(i), r.times.at(i))) > 0)
+// eachRow calls found with every matching row of some segments.
+func (v *view) eachRow(segments []*header, m *matcher, found func(seg *segment, row int)) {
+	for _, h := range segments {
+		if !m.mayMatch(h) {
+			continue
+		}
+		seg := v.open(h).narrowedTo(m)
+		m.each(seg, func(_ cell, lo, hi int) {
+			for row := lo; row < hi; row++ {
+				found(seg, row)
+			}
+		})
+	}
 }
 
-// seqs returns all matching events.
-func (v *view) seqs(m *matcher) (all []int64) {
-	for _, h := range v.segments() {
-		if m.mayMatch(h) {
-			seg := v.open(h)
-			m.each(seg, func(_ cell, lo, hi int) {
-				for i := lo; i < hi; i++ {
-					all = append(all, seg.seq(i))
-				}
-			})
-		}
-	}
+// seqs returns all selected events, sorted.
+func (v *view) seqs(s *storage.Selection) (all []int64) {
+	v.eachRow(v.segments(), v.matcher(s), func(seg *segment, row int) { all = append(all, seg.seq(row)) })
+	slices.Sort(all)
 	return all
 }

@@ -21,7 +21,7 @@ func (c *conn) unmigratedEnd() (end int64) {
 	if c.query("SELECT user_version FROM pragma_user_version").scan(&version); version < format {
 		return c.readState().nextSeq
 	}
-	if c.query("SELECT 1 FROM sqlite_schema WHERE name = 'migration'").scan() {
+	if c.hasTable("migration") {
 		c.query("SELECT end_seq FROM migration").scan(&end)
 	}
 	return end
@@ -46,15 +46,15 @@ func (s *Store) migrate(ctx context.Context) error {
 	defer s.writing.Unlock()
 	defer s.fillReserve()
 	c := cleanup{Store: s}
-	return c.inSteps(ctx, s.opts.migrationBatch, s.migrateSome)
+	return c.inSteps(ctx, s.opts.migrationBatch, (*writer).migrateSome)
 }
 
-func (s *Store) migrateSome(w *writer, limit int) (done bool) {
+func (w *writer) migrateSome(limit int) (done bool) {
 	end := w.unmigratedEnd()
 	w.script(fmt.Sprintf("CREATE TABLE IF NOT EXISTS migration AS SELECT 0 AS end_seq; PRAGMA user_version = %d", format))
 	seqs := w.query("SELECT seq FROM events WHERE seq < ? ORDER BY seq DESC LIMIT ?", end, int64(limit)).integers()
 	slices.Reverse(seqs)
-	for seq, body := range s.bodies(w.conn, seqs) {
+	for seq, body := range w.bodies(seqs) {
 		// An event whose body is damaged stays as it is.
 		if entry, err := storage.Reread(body); err == nil {
 			w.revise(seq, &entry.Row)

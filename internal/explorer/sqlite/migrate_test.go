@@ -33,7 +33,7 @@ func TestMigrationGoesOnAfterAKill(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, health.Events-120*int64(len(kills)), health.Migrating)
 		require.NoError(t, s.write(t.Context(), func(w *writer) {
-			done = s.migrateSome(w, 120)
+			done = w.migrateSome(120)
 			w.fail(w.db.CacheFlush())
 			kills = append(kills, t.TempDir())
 			require.NoError(t, os.CopyFS(kills[len(kills)-1], os.DirFS(directory)))

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"cmp"
-	"hash/crc32"
 	"math"
 	"slices"
 
@@ -36,32 +35,27 @@ type fact struct {
 type cellKey [cellDimensions + 1]uint32
 
 // pack makes a segment of the events that are left from firstSeq up to endSeq.
-func (c *conn) pack(firstSeq, endSeq int64) (h header, packed [columns][]byte) {
+func (c *conn) pack(firstSeq, endSeq int64) (h header, p *packed) {
 	h = header{firstSeq: firstSeq, endSeq: endSeq, minTime: math.MaxInt64, maxTime: math.MinInt64, minSession: math.MaxInt64}
 	var keys []cellKey
-	var cells [][]fact
-	index := map[cellKey]int{}
+	cells := map[cellKey][]fact{}
 	for row := range c.query("SELECT "+factColumns+" FROM events WHERE seq >= ? AND seq < ?", firstSeq, endSeq).rows() {
 		key, f := readFact(row, firstSeq)
-		i, ok := index[key]
-		if !ok {
-			i, index[key] = len(keys), len(keys)
-			keys, cells = append(keys, key), append(cells, nil)
+		if cells[key] == nil {
+			keys = append(keys, key)
 		}
-		cells[i] = append(cells[i], f)
+		cells[key] = append(cells[key], f)
 		h.events++
 		h.minTime, h.maxTime = min(h.minTime, f.time), max(h.maxTime, f.time)
 		if f.session != 0 {
 			h.minSession, h.maxSession = min(h.minSession, int64(f.session)), max(h.maxSession, int64(f.session))
 		}
 	}
-	for col := range columns {
-		packed[col] = make([]byte, 0, max(h.events*rowWidths[col], int64(len(keys)*cellSize))+crc32.Size)
+	p = new(packed)
+	for _, key := range keys {
+		p.appendCell(key, cells[key])
 	}
-	for i, key := range keys {
-		appendCell(&packed, key, cells[i])
-	}
-	return h, packed
+	return h, p
 }
 
 func readFact(row *sqlite3.Stmt, firstSeq int64) (key cellKey, f fact) {
@@ -85,22 +79,22 @@ func readFact(row *sqlite3.Stmt, firstSeq int64) (key cellKey, f fact) {
 	return key, f
 }
 
-func appendCell(packed *[columns][]byte, key cellKey, facts []fact) {
+func (p *packed) appendCell(key cellKey, facts []fact) {
 	slices.SortFunc(facts, func(a, b fact) int { return cmp.Compare(a.time, b.time) })
-	start := len(packed[offsetColumn]) / 2
+	start := len(p[offsetColumn]) / 2
 	var input, output uint64
 	var maxOutput uint32
 	for _, f := range facts {
 		input, output, maxOutput = input+uint64(f.input), output+uint64(f.output), max(maxOutput, f.output)
-		packed[timeColumn] = le.AppendUint64(packed[timeColumn], uint64(f.time))
-		packed[sessionColumn] = le.AppendUint32(packed[sessionColumn], f.session)
-		packed[userColumn] = le.AppendUint32(packed[userColumn], f.user)
-		packed[inputColumn] = le.AppendUint32(packed[inputColumn], f.input)
-		packed[outputColumn] = le.AppendUint32(packed[outputColumn], f.output)
-		packed[latencyColumn] = le.AppendUint16(packed[latencyColumn], f.latency)
-		packed[offsetColumn] = le.AppendUint16(packed[offsetColumn], f.offset)
+		p[timeColumn] = le.AppendUint64(p[timeColumn], uint64(f.time))
+		p[sessionColumn] = le.AppendUint32(p[sessionColumn], f.session)
+		p[userColumn] = le.AppendUint32(p[userColumn], f.user)
+		p[inputColumn] = le.AppendUint32(p[inputColumn], f.input)
+		p[outputColumn] = le.AppendUint32(p[outputColumn], f.output)
+		p[latencyColumn] = le.AppendUint16(p[latencyColumn], f.latency)
+		p[offsetColumn] = le.AppendUint16(p[offsetColumn], f.offset)
 	}
-	record := packed[cellColumn]
+	record := p[cellColumn]
 	for _, n := range key {
 		record = le.AppendUint32(record, n)
 	}
@@ -108,12 +102,12 @@ func appendCell(packed *[columns][]byte, key cellKey, facts []fact) {
 	for _, n := range []uint64{uint64(facts[0].time), uint64(facts[len(facts)-1].time), input, output} {
 		record = le.AppendUint64(record, n)
 	}
-	packed[cellColumn] = le.AppendUint32(record, maxOutput)
+	p[cellColumn] = le.AppendUint32(record, maxOutput)
 }
 
 // storeSegment packs a segment and stores it in place of its old form. One without events is removed.
 func (w *writer) storeSegment(firstSeq, endSeq int64) {
-	h, packed := w.pack(firstSeq, endSeq)
+	h, p := w.pack(firstSeq, endSeq)
 	firstID := firstSeq * int64(columns)
 	if h.events == 0 {
 		w.exec("DELETE FROM segments WHERE first_seq = ?", firstSeq)
@@ -122,7 +116,7 @@ func (w *writer) storeSegment(firstSeq, endSeq int64) {
 	}
 	w.exec("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		firstSeq, endSeq, w.state.revision, h.events, h.minTime, h.maxTime, h.minSession, h.maxSession)
-	for col, data := range packed {
+	for col, data := range p {
 		w.exec("INSERT OR REPLACE INTO segment_columns VALUES (?, ?)", firstID+int64(col), withChecksum(data))
 	}
 }

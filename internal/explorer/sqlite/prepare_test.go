@@ -16,7 +16,7 @@ func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
 	write(t, s, storetest.Generate(3, 600))
 	ctx, q := t.Context(), explorer.New(s, explorer.Options{})
 	require.NoError(t, q.Prepare(ctx))
-	prepared := s.rollups.cache.values.Keys()
+	prepared := s.caches.rollups.values.Keys()
 	require.NotEmpty(t, prepared)
 
 	all, page := query.Filter{}, query.Page{}
@@ -26,5 +26,5 @@ func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
 	_, failures := q.Errors(ctx, all, page)
 	_, users := q.Users(ctx, all, page)
 	require.NoError(t, errors.Join(findings, series, tools, failures, users))
-	require.ElementsMatch(t, prepared, s.rollups.cache.values.Keys())
+	require.ElementsMatch(t, prepared, s.caches.rollups.values.Keys())
 }

@@ -17,15 +17,13 @@ const datedByArrival = "dated_by_arrival"
 func (s *Store) redate(ctx context.Context, lastWrite time.Time) error {
 	horizon := max(time.Now().UnixMicro(), lastWrite.UnixMicro()) + storage.MaxClockSkew.Microseconds()
 	return s.write(ctx, func(w *writer) {
-		if w.query("SELECT 1 FROM sqlite_schema WHERE name = ?", datedByArrival).scan() {
+		if w.hasTable(datedByArrival) {
 			return
 		}
 		w.script("CREATE TABLE " + datedByArrival + " (unused)")
 		w.exec("UPDATE definitions SET first = min(first, ?1), last = ?1 WHERE last > ?2", lastWrite.UnixMicro(), horizon)
 
-		v := w.view()
-		future := v.seqs(v.matcher(&storage.Selection{From: fromMicros(horizon)}))
-		slices.Sort(future)
+		future := w.view().seqs(&storage.Selection{From: fromMicros(horizon)})
 		// From the last to the first, the next event is never one that is still to be mended.
 		for _, seq := range slices.Backward(future) {
 			arrival := lastWrite.UnixMicro()

@@ -6,10 +6,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-// remove takes events out of every table. Texts that only they had stay until removeUnusedTexts.
+// remove takes events, which are sorted, out of every table. Texts that only they had stay until removeUnusedTexts.
 func (w *writer) remove(seqs []int64) {
-	slices.Sort(seqs)
-	seqs = slices.Compact(seqs)
 	for _, h := range w.view().segments() {
 		gone := within(seqs, h.firstSeq, h.endSeq-1)
 		switch {
@@ -71,6 +69,7 @@ func (w *writer) removeOldest(s *storage.Selection, limit int) (removed int, las
 		seqs[i], last = c.seq, c.order
 	}
 	if len(seqs) > 0 {
+		slices.Sort(seqs)
 		w.remove(seqs)
 	}
 	return len(seqs), last

@@ -142,12 +142,12 @@ func TestExpiredEventsLeaveTheFile(t *testing.T) {
 
 	// The cut goes through sessions, and so through loops and between tasks and their outcomes.
 	for _, cut := range []time.Time{records[420].Timestamp, records[433].Timestamp, records[700].Timestamp} {
-		require.NoError(t, s.Expire(t.Context(), cut))
+		require.NoError(t, s.expire(t.Context(), cut))
 		storetest.CheckHolds(t, s, slices.DeleteFunc(slices.Clone(records), func(r *event.Record) bool { return r.Timestamp.Before(cut) }))
 	}
 	requireNoTrace(t, s, stored)
 
-	require.NoError(t, s.Expire(t.Context(), storetest.Now.AddDate(1, 0, 0)))
+	require.NoError(t, s.expire(t.Context(), storetest.Now.AddDate(1, 0, 0)))
 	for _, table := range []string{
 		"events", "bodies", "bundles", "tail_terms", "segments", "segment_columns", "postings", "names", "sessions", "users", "definitions", "definition_texts",
 	} {

@@ -52,11 +52,11 @@ func (s *Store) removeOld(ctx context.Context) error {
 	if s.opts.Retention <= 0 {
 		return err
 	}
-	return cmp.Or(err, s.Expire(ctx, time.Now().Add(-s.opts.Retention)))
+	return cmp.Or(err, s.expire(ctx, time.Now().Add(-s.opts.Retention)))
 }
 
-// Expire removes the events from before a time, and the definitions that were not listed since.
-func (s *Store) Expire(ctx context.Context, before time.Time) error {
+// expire removes the events from before a time, and the definitions that were not listed since.
+func (s *Store) expire(ctx context.Context, before time.Time) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	defer s.fillReserve()

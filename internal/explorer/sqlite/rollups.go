@@ -15,8 +15,9 @@ const (
 	rollupOverhead = 1 << 10
 )
 
-// rollup is the totals of an aggregation over some whole segments. It never changes.
+// rollup is the totals of an aggregation over some whole segments. Once kept, it never changes.
 type rollup struct {
+	key string
 	// revisions has the revision of each segment, by its first seq. If one has changed or gone, the rollup is void.
 	revisions map[int64]int64
 	// made is the store's revision when it was made. A query that sees an older one may meet numbers less than its least.
@@ -24,53 +25,55 @@ type rollup struct {
 	totals *totals
 	// topSessions stand in for totals where there would be a group for every session.
 	topSessions []storage.Group
-	size        int
 }
 
-// rollups keeps the rollups that were used last.
-type rollups struct{ cache *cache[string, *rollup] }
+func (r *rollup) has(h *header) bool { return r.revisions[h.firstSeq] != 0 }
 
-func newRollups() *rollups { return &rollups{newCache[string, *rollup](maxRollupBytes)} }
+// unsettledSegments are the newest. Rollups leave them out, since a loop or a failed task is likely to change them yet.
+const unsettledSegments = 2
 
-// get returns the rollup of a key, if all of its segments are among these.
-func (r *rollups) get(key string, revision int64, segments []*header) *rollup {
-	found, ok := r.cache.get(key)
-	if !ok || found.made > revision {
-		return nil
+// newRollup returns a rollup that has no figures yet, of the settled segments that lie wholly in a counter's time range.
+// It has no segment for a matcher that reads only a few.
+func (v *view) newRollup(c *counter) *rollup {
+	r := &rollup{revisions: map[int64]int64{}, made: v.state.revision}
+	m, all := c.m, v.segments()
+	if m.nothing || m.sessions != nil || m.seqs != nil || m.times != nil {
+		return r
 	}
-	valid := 0
-	for _, h := range segments {
-		if found.revisions[h.firstSeq] == h.revision {
-			valid++
+	for _, h := range all[:max(len(all)-unsettledSegments, 0)] {
+		if h.minTime < m.from || h.maxTime >= m.to {
+			continue
+		}
+		if r.key == "" {
+			r.key = c.rollupKey(h)
+		}
+		r.revisions[h.firstSeq] = h.revision
+	}
+	return r
+}
+
+// keptPartOf returns the rollup that is kept under r's key, if all of its segments are among r's, or else an empty one.
+func (v *view) keptPartOf(r *rollup) *rollup {
+	kept, ok := v.caches.rollups.get(r.key)
+	if !ok || kept.made > r.made {
+		return new(rollup)
+	}
+	for firstSeq, revision := range kept.revisions {
+		if r.revisions[firstSeq] != revision {
+			return new(rollup)
 		}
 	}
-	if valid < len(found.revisions) {
-		return nil
-	}
-	return found
+	return kept
 }
 
-// putTotals keeps a copy of the totals of these segments.
-func (r *rollups) putTotals(key string, revision int64, segments []*header, t *totals) {
-	if t.size() <= maxRollupBytes/2 {
-		t = t.clone()
-		r.put(key, segments, &rollup{made: revision, totals: t, size: t.size()})
-	}
-}
-
-func (r *rollups) put(key string, segments []*header, kept *rollup) {
+// keep takes about how many bytes the rollup's figures need.
+func (v *view) keep(r *rollup, size int) {
 	const perSegment = 40
-	if kept.size += rollupOverhead + len(key) + perSegment*len(segments); kept.size > maxRollupBytes/4 {
-		return
+	size += rollupOverhead + len(r.key) + perSegment*len(r.revisions)
+	if v.err == nil && size <= maxRollupBytes/4 {
+		v.caches.rollups.put(r.key, r, size)
 	}
-	kept.revisions = make(map[int64]int64, len(segments))
-	for _, h := range segments {
-		kept.revisions[h.firstSeq] = h.revision
-	}
-	r.cache.put(key, kept, kept.size)
 }
-
-func (r *rollups) clear() { r.cache.clear() }
 
 // rollupKey is equal for counters that get equal totals from equal segments. It has the first segment too, so that
 // a period and the one before it do not displace each other.
@@ -92,12 +95,4 @@ func (c *counter) rollupKey(first *header) string {
 		fmt.Fprint(&key, " latency", *m.latency)
 	}
 	return key.String()
-}
-
-// unsettledSegments are the newest. Rollups leave them out, since a loop or a failed task is likely to change them yet.
-const unsettledSegments = 2
-
-// settles reports whether one of the segments belongs in a rollup. None does for a matcher that reads only a few.
-func (m *matcher) settles(segments []*header, i int) bool {
-	return i < len(segments)-unsettledSegments && m.covers(segments[i]) && m.sessions == nil && m.seqs == nil && m.times == nil
 }

@@ -30,88 +30,74 @@ func (s *Store) Rows(ctx context.Context, q storage.RowQuery) (rows []storage.Ro
 // candidate is an event that may be among the first. Its order is its time, negated if the newest come first.
 type candidate struct {
 	order, seq int64
-	// id is read only to part events of one time.
-	id string
+	id         string
 }
 
 // first returns the first matching events in the order of their positions.
 func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limit int) []candidate {
-	sign, start := int64(-1), func(h *header) int64 { return -h.maxTime }
-	if oldestFirst {
-		sign, start = 1, func(h *header) int64 { return h.minTime }
+	found := v.firstByTime(m, oldestFirst, after, limit)
+	for i := range found {
+		found[i].id = v.eventID(found[i].seq)
 	}
-	// Events of the cursor's own time are kept apart, since only their IDs tell which come after it.
+	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(byOrder(a, b), direction(oldestFirst)*cmp.Compare(a.id, b.id)) })
+	return found[:min(len(found), limit)]
+}
+
+// firstByTime is like first, but gives no IDs, and also the events that have the time of the last. Fewer than limit
+// come in any order.
+func (v *view) firstByTime(m *matcher, oldestFirst bool, after *storage.Position, limit int) (found []candidate) {
+	sign := int64(direction(oldestFirst))
+	start := func(h *header) int64 { return min(sign*h.minTime, sign*h.maxTime) }
 	cursor, bound := int64(math.MinInt64), int64(math.MaxInt64)
 	if after != nil {
 		t := after.Time.UnixMicro()
-		if cursor = sign * t; oldestFirst {
+		cursor = sign * t
+		if oldestFirst {
 			m.from = max(m.from, t)
 		} else {
 			m.to = min(m.to, t+1)
 		}
 	}
-	var found, atCursor []candidate
 	for _, h := range slices.SortedFunc(slices.Values(v.segments()), func(a, b *header) int { return cmp.Compare(start(a), start(b)) }) {
 		if start(h) > bound {
 			break
 		}
-		if !m.mayMatch(h) {
-			continue
-		}
-		seg := v.open(h).narrowedTo(m)
-		m.each(seg, func(_ cell, lo, hi int) {
-			for times, i := seg.times(), lo; i < hi; i++ {
-				if order := sign * times.at(i); order == cursor {
-					atCursor = append(atCursor, candidate{order: order, seq: seg.seq(i)})
-				} else if order <= bound {
-					found = append(found, candidate{order: order, seq: seg.seq(i)})
-				}
-				if len(found) >= 2*limit+64 && len(found) == cap(found) {
-					found, bound = keepFirst(found, limit)
-				}
+		v.eachRow([]*header{h}, m, func(seg *segment, row int) {
+			c := candidate{order: sign * seg.times().at(row), seq: seg.seq(row)}
+			// Of the events at the cursor's own time, only the IDs tell which come after it.
+			if c.order <= bound && (c.order != cursor || direction(oldestFirst)*cmp.Compare(v.eventID(c.seq), after.ID) > 0) {
+				found = append(found, c)
 			}
 		})
 		if len(found) >= limit {
-			found, bound = keepFirst(found, limit)
+			found = firstWithTies(found, limit, byOrder)
+			bound = found[limit-1].order
 		}
 	}
-	slices.SortFunc(found, byOrder)
-	v.readIDs(atCursor)
-	atCursor = slices.DeleteFunc(atCursor, func(c candidate) bool { return int(sign)*cmp.Compare(c.id, after.ID) <= 0 })
-	found = append(atCursor, found...)
-	for lo := 0; lo < min(len(found), limit); {
-		hi := lo + 1
-		for hi < len(found) && found[hi].order == found[lo].order {
-			hi++
-		}
-		if hi-lo > 1 {
-			v.readIDs(found[lo:hi])
-			slices.SortFunc(found[lo:hi], func(a, b candidate) int { return int(sign) * cmp.Compare(a.id, b.id) })
-		}
-		lo = hi
+	return found
+}
+
+func direction(oldestFirst bool) int {
+	if oldestFirst {
+		return 1
 	}
-	return found[:min(len(found), limit)]
+	return -1
 }
 
 func byOrder(a, b candidate) int { return cmp.Compare(a.order, b.order) }
 
-// keepFirst keeps limit candidates and those that tie with the last, whose order it returns.
-func keepFirst(found []candidate, limit int) ([]candidate, int64) {
-	slices.SortFunc(found, byOrder)
-	bound := found[limit-1].order
-	end, _ := slices.BinarySearchFunc(found, candidate{order: bound + 1}, byOrder)
-	// With many ties little is cut, and the next sort must not come after a few more.
-	return slices.Grow(found[:end], end), bound
+// firstWithTies sorts at least limit items, and returns so many and those that tie with the last.
+func firstWithTies[T any](items []T, limit int, compare func(a, b T) int) []T {
+	slices.SortFunc(items, compare)
+	end := limit
+	for end < len(items) && compare(items[end], items[limit-1]) == 0 {
+		end++
+	}
+	return items[:end]
 }
 
-func (v *view) readIDs(candidates []candidate) {
-	for i := range candidates {
-		if c := &candidates[i]; c.id == "" {
-			for row := range v.query("SELECT id FROM events WHERE seq = ?", c.seq).rows() {
-				c.id = row.ColumnText(0)
-			}
-		}
-	}
+func (v *view) eventID(seq int64) string {
+	return string(v.query("SELECT id FROM events WHERE seq = ?", seq).blob())
 }
 
 func (v *view) readRow(row *sqlite3.Stmt) storage.Row {

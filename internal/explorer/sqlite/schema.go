@@ -99,6 +99,10 @@ CREATE TABLE bundles (first_seq INTEGER PRIMARY KEY, end_seq INTEGER NOT NULL, s
 CREATE TABLE ` + datedByArrival + ` (unused);
 `
 
+func (c *conn) hasTable(name string) bool {
+	return c.query("SELECT 1 FROM sqlite_schema WHERE name = ?", name).scan()
+}
+
 // prepareFile gives an empty file the schema. It changes nothing in a file that it refuses.
 func prepareFile(c *conn) error {
 	var version, application, tables int64

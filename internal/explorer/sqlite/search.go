@@ -1,9 +1,7 @@
 package sqlite
 
 import (
-	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
@@ -28,28 +26,13 @@ type scanKey struct {
 	query    string
 }
 
-// eachFound is like eachFiltered, for the rows that the search finds. It reads only the bodies that the filters leave.
-func (m *matcher) eachFound(seg *segment, found func(c cell, lo, hi int)) {
-	var offsets uint16s
-	var wanted bitset
-	m.eachFiltered(seg, func(_ cell, lo, hi int) {
-		for offsets = seg.uint16s(offsetColumn); lo < hi; lo++ {
-			wanted.add(uint32(offsets.at(lo)))
-		}
-	})
-	if wanted == nil {
-		return
-	}
-	has := seg.view.search(seg.header, m.search, wanted)
-	m.eachFiltered(seg, func(c cell, lo, hi int) {
-		eachRun(lo, hi, func(i int) bool { return has.has(uint32(offsets.at(i))) }, func(lo, hi int) { found(c, lo, hi) })
-	})
-}
-
 // search returns those of a segment's wanted offsets whose events have the query.
 func (v *view) search(h *header, query *search.Query, wanted bitset) bitset {
+	if wanted == nil {
+		return nil
+	}
 	key := scanKey{h.firstSeq, query.String()}
-	s := v.caches.scans.getOrPut(key, new(scan), scanBytes+len(key.query))
+	s := v.caches.scans.getOrMake(v, key, func() (*scan, int) { return new(scan), scanBytes + len(key.query) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var unread []int64
@@ -82,9 +65,9 @@ func (v *view) scanBodies(query *search.Query, seqs []int64) []int64 {
 	var workers sync.WaitGroup
 	for i := range results {
 		workers.Go(func() {
-			scanner, u, r := query.NewScanner(), unpacker{decoder: v.decoder}, &results[i]
-			for packed := range work {
-				for seq, body := range u.bodies(packed) {
+			scanner, u, r := query.NewScanner(), unpacker{}, &results[i]
+			for p := range work {
+				for seq, body := range u.bodies(p) {
 					if len(body) == 0 {
 						r.damaged = append(r.damaged, seq)
 					} else if scanner.Finds(body) {
@@ -97,15 +80,16 @@ func (v *view) scanBodies(query *search.Query, seqs []int64) []int64 {
 	func() {
 		// The connection panics over a damaged file, and the workers must end then too.
 		defer close(work)
-		for packed := range v.packedBodies(seqs) {
-			work <- packed
+		for p := range v.packedBodies(seqs) {
+			work <- p
 		}
 	}()
 	workers.Wait()
 	var found []int64
 	for _, r := range results {
-		if found = slices.Concat(found, r.found); len(r.damaged) > 0 {
-			v.fail(fmt.Errorf("%w: the body of event %d", errDamaged, r.damaged[0]))
+		found = append(found, r.found...)
+		if len(r.damaged) > 0 {
+			v.fail(damagedBody(r.damaged[0]))
 		}
 	}
 	return found

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"slices"
+	"sort"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
@@ -31,6 +33,9 @@ const (
 	columns
 )
 
+// packed is the columns of a segment.
+type packed [columns][]byte
+
 var (
 	le         = binary.LittleEndian
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -53,7 +58,6 @@ type (
 )
 
 func (c uint16s) at(i int) uint16         { return le.Uint16(c[2*i:]) }
-func (c uint16s) len() int                { return len(c) / 2 }
 func (c uint32s) at(i int) uint32         { return le.Uint32(c[4*i:]) }
 func (c uint32s) len() int                { return len(c) / 4 }
 func (c uint32s) part(lo, hi int) uint32s { return c[4*lo : 4*hi] }
@@ -61,14 +65,7 @@ func (c int64s) at(i int) int64           { return int64(le.Uint64(c[8*i:])) }
 
 // search returns the first row from lo up to hi whose time is at least t, or hi.
 func (c int64s) search(lo, hi int, t int64) int {
-	for lo < hi {
-		if middle := (lo + hi) / 2; c.at(middle) < t {
-			lo = middle + 1
-		} else {
-			hi = middle
-		}
-	}
-	return lo
+	return lo + sort.Search(hi-lo, func(i int) bool { return c.at(lo+i) >= t })
 }
 
 // cellDimensions are those before the session and the user, which vary too much to sort rows by.
@@ -108,26 +105,25 @@ type header struct {
 	minTime, maxTime           int64
 	// The sessions are bounded without 0.
 	minSession, maxSession int64
-	// tail is set for the events that are not sealed yet.
-	tail *tail
+	// tail has the columns of the events that are not sealed yet. It is nil for a stored segment.
+	tail *packed
 }
 
 // segment reads the columns of one segment as they are needed.
 type segment struct {
 	*header
 	view   *view
-	loaded [columns][]byte
-	// isSubset is set if it has only some of the rows.
-	isSubset bool
+	loaded packed
+	// inMemory is set if loaded has all that there is.
+	inMemory bool
 }
 
 // open returns a segment, whose columns are valid until the next is opened.
 func (v *view) open(h *header) *segment {
-	seg := &segment{header: h, view: v}
 	if h.tail != nil {
-		seg.loaded = h.tail.columns
+		return &segment{header: h, view: v, loaded: *h.tail, inMemory: true}
 	}
-	return seg
+	return &segment{header: h, view: v}
 }
 
 var rowWidths = [columns]int64{
@@ -135,7 +131,7 @@ var rowWidths = [columns]int64{
 }
 
 func (s *segment) column(col column) []byte {
-	if s.loaded[col] == nil {
+	if s.loaded[col] == nil && !s.inMemory {
 		s.load(col)
 	}
 	return s.loaded[col]
@@ -159,12 +155,7 @@ func (s *segment) load(col column) {
 func (s *segment) uint16s(col column) uint16s { return s.column(col) }
 func (s *segment) uint32s(col column) uint32s { return s.column(col) }
 func (s *segment) times() int64s              { return s.column(timeColumn) }
-func (s *segment) seq(row int) int64          { return s.firstSeq + int64(s.uint16s(offsetColumn).at(row)) }
+func (s *segment) offset(row int) uint32      { return uint32(s.uint16s(offsetColumn).at(row)) }
+func (s *segment) seq(row int) int64          { return s.firstSeq + int64(s.offset(row)) }
 
-func (s *segment) cells() iter.Seq[cell] {
-	return func(yield func(cell) bool) {
-		for records := s.column(cellColumn); len(records) >= cellSize && yield(records[:cellSize:cellSize]); {
-			records = records[cellSize:]
-		}
-	}
-}
+func (s *segment) cells() iter.Seq[cell] { return slices.Chunk(cell(s.column(cellColumn)), cellSize) }

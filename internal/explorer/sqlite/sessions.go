@@ -17,18 +17,11 @@ func ranksSessions(a *storage.Aggregation, m *matcher) bool {
 
 // eachSession calls found for every matching row of some segments that has a session.
 func (v *view) eachSession(segments []*header, m *matcher, found func(id uint32)) {
-	for _, h := range segments {
-		if m.mayMatch(h) {
-			seg := v.open(h).narrowedTo(m)
-			m.each(seg, func(_ cell, lo, hi int) {
-				for ids := seg.uint32s(sessionColumn); lo < hi; lo++ {
-					if id := ids.at(lo); id != 0 {
-						found(id)
-					}
-				}
-			})
+	v.eachRow(segments, m, func(seg *segment, row int) {
+		if id := seg.uint32s(sessionColumn).at(row); id != 0 {
+			found(id)
 		}
-	}
+	})
 }
 
 // sessionsIn returns the sessions that have a matching row in some segments.
@@ -43,7 +36,7 @@ func (v *view) rankAmong(candidates *numberSet, a *storage.Aggregation, m *match
 	narrowed := *m
 	narrowed.allow(storage.BySession, candidates)
 	c := v.newCounter(a, &narrowed)
-	v.count([]*counter{c}, nil)
+	v.count(c)
 	return v.results(c)
 }
 
@@ -56,8 +49,8 @@ func (v *view) latestSessions(a *storage.Aggregation, m *matcher) []storage.Grou
 	}
 	for rows := 16 * a.Limit; ; rows *= 8 {
 		window := recent
-		latest := v.first(&window, false, nil, rows)
-		if len(latest) == rows {
+		latest := v.firstByTime(&window, false, nil, rows)
+		if len(latest) >= rows {
 			window.from = -latest[rows-1].order
 		}
 		groups := v.rankAmong(v.sessionsIn(v.segments(), &window), a, m)
@@ -104,31 +97,20 @@ const maxSegmentsSinceTop = 8
 
 // topSessions gives the first page of sessions by a count. More rows only raise a session, so the page is among
 // the top sessions of the settled segments, which a rollup keeps, and the sessions that have a row in any other.
-func (v *view) topSessions(a *storage.Aggregation, m *matcher, kept *rollups) []storage.Group {
-	var settled []*header
-	for i, h := range v.segments() {
-		if m.settles(v.segments(), i) {
-			settled = append(settled, h)
-		}
+func (v *view) topSessions(a *storage.Aggregation, m *matcher) []storage.Group {
+	c := v.newCounter(a, m)
+	next := v.newRollup(c)
+	next.key += fmt.Sprint(" top ", a.Order, a.Limit)
+	old := v.keptPartOf(next)
+	if behind := len(next.revisions) - len(old.revisions); behind > maxSegmentsSinceTop || behind > 0 && len(old.revisions) == 0 {
+		settled := slices.DeleteFunc(slices.Clone(v.segments()), func(h *header) bool { return !next.has(h) })
+		c.m = v.amongCandidates(settled, a, m)
+		v.addSegments([]*counter{c}, func(_ int, h *header) bool { return next.has(h) })
+		next.topSessions = v.results(c)
+		v.keep(next, 2*len(next.topSessions)*int(unsafe.Sizeof(storage.Group{})))
+		old = next
 	}
-	old := &rollup{}
-	if len(settled) > 0 {
-		c := v.newCounter(a, m)
-		key := fmt.Sprint(c.rollupKey(settled[0]), " top ", a.Order, a.Limit)
-		if old = kept.get(key, v.state.revision, settled); old == nil || len(settled) > len(old.revisions)+maxSegmentsSinceTop {
-			c.totals, c.m = v.newTotals(), v.amongCandidates(settled, a, m)
-			for _, h := range settled {
-				if c.m.mayMatch(h) {
-					c.addSegment(v.open(h))
-				}
-			}
-			old = &rollup{made: v.state.revision, topSessions: v.results(c)}
-			if old.size = 2 * len(old.topSessions) * int(unsafe.Sizeof(storage.Group{})); v.err == nil {
-				kept.put(key, settled, old)
-			}
-		}
-	}
-	others := slices.DeleteFunc(slices.Clone(v.segments()), func(h *header) bool { return old.revisions[h.firstSeq] != 0 })
+	others := slices.DeleteFunc(slices.Clone(v.segments()), old.has)
 	active := v.sessionsIn(others, m)
 	groups := v.rankAmong(active, a, m)
 	for _, top := range old.topSessions {

@@ -18,8 +18,7 @@ const statesTable = `CREATE TABLE IF NOT EXISTS finding_states (
 // States implements storage.Store.
 func (s *Store) States(ctx context.Context, prefix string) (states []storage.State, err error) {
 	err = s.read(ctx, func(v *view) {
-		var tables int64
-		if v.query("SELECT count(*) FROM sqlite_schema WHERE name = 'finding_states'").scan(&tables); tables == 0 {
+		if !v.hasTable("finding_states") {
 			return
 		}
 		for row := range v.query(`SELECT key, value, time, expires FROM finding_states

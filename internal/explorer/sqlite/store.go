@@ -9,11 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
@@ -42,7 +40,7 @@ type Options struct {
 	migrationBatch int
 }
 
-// Store is an storage.Store.
+// Store is a storage.Store.
 type Store struct {
 	opts Options
 	path string
@@ -60,10 +58,8 @@ type Store struct {
 	// backingUp is held for as long as a backup's copy exists.
 	backingUp sync.Mutex
 
-	tail    atomic.Pointer[tail]
-	rollups *rollups
-	caches  *segmentCaches
-	decoder *zstd.Decoder
+	// caches is replaced with the file.
+	caches *caches
 
 	stop     context.CancelFunc
 	sweeping sync.WaitGroup
@@ -81,7 +77,7 @@ func Open(opts Options) (*Store, error) {
 	}
 	s := &Store{
 		opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders),
-		rollups: newRollups(), caches: newSegmentCaches(),
+		caches: newCaches(),
 	}
 	for range maxReaders {
 		s.readers <- nil
@@ -94,7 +90,6 @@ func Open(opts Options) (*Store, error) {
 		return nil, explain(directory,
 			cmp.Or[error](err, &refusal{"is in use by another collector: stop that one, or give each its own sqlite::directory"}))
 	}
-	s.decoder = newDecoder()
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
@@ -134,7 +129,6 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.closed = true
-	s.decoder.Close()
 	return errors.Join(s.closeConns(), s.lock.Unlock())
 }
 
@@ -182,7 +176,7 @@ func (s *Store) openWriter() error {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		_ = os.Chmod(s.path+suffix, 0o600) // not every file system has modes
 	}
-	s.writer = newWriter(c, s.opts.segmentEvents)
+	s.writer = &writer{conn: c, segmentEvents: s.opts.segmentEvents, numbers: map[textKey]uint32{}}
 	return nil
 }
 
@@ -245,7 +239,7 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 			return explain(s.path, err)
 		}
 	}
-	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, &s.tail, s.caches, s.decoder)) })
+	err = c.transaction(ctx, "BEGIN", func() { do(newView(c, s.caches)) })
 	if c.broken {
 		_, c = c.close(), nil // err says more
 	}

@@ -253,7 +253,7 @@ func TestSlowQueryHoldsUpNoWrite(t *testing.T) {
 	write(t, s, records[:100])
 	require.NoError(t, s.read(t.Context(), func(v *view) {
 		write(t, s, records[100:])
-		assert.Len(t, v.seqs(v.matcher(&storage.Selection{})), 99, "the query keeps its snapshot")
+		assert.Len(t, v.seqs(&storage.Selection{}), 99, "the query keeps its snapshot")
 	}))
 	storetest.CheckHolds(t, s, records)
 
@@ -292,7 +292,7 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 				require.Equal(t, want, got)
 			}
 		}
-		require.Equal(t, 5, s.rollups.cache.values.Len())
+		require.Equal(t, 5, s.caches.rollups.values.Len())
 	}
 }
 

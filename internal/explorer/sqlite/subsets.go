@@ -20,32 +20,19 @@ type subsetKey struct {
 	owners [maxSubsetOwners]int64
 }
 
-// subset never changes.
-type subset struct {
-	// columns is nil if there would be more than maxSubsetRows.
-	columns *[columns][]byte
-	size    int
-}
-
 // narrowedTo returns a segment that has every row of this one that may match: a subset, or this one.
 func (s *segment) narrowedTo(m *matcher) *segment {
-	kept := s.view.caches
 	col, set, owners := m.owners(s.header)
-	if kept == nil || s.tail != nil || len(owners) == 0 || len(owners) > maxSubsetOwners {
+	if s.tail != nil || len(owners) == 0 || len(owners) > maxSubsetOwners {
 		return s
 	}
 	key := subsetKey{firstSeq: s.firstSeq, revision: s.revision, col: col}
 	copy(key.owners[:], owners)
-	found, ok := kept.subsets.get(key)
-	if !ok {
-		if found = s.subsetOf(col, set); s.view.err == nil {
-			kept.subsets.put(key, found, found.size)
-		}
-	}
-	if found.columns == nil {
+	subset := s.view.caches.subsets.getOrMake(s.view, key, func() (*packed, int) { return s.subsetOf(col, set) })
+	if subset == nil {
 		return s
 	}
-	return &segment{header: s.header, view: s.view, loaded: *found.columns, isSubset: true}
+	return &segment{header: s.header, view: s.view, loaded: *subset, inMemory: true}
 }
 
 // owners returns the matcher's users or else its sessions, and those of them that a segment may have.
@@ -59,47 +46,36 @@ func (m *matcher) owners(h *header) (col column, set *numberSet, inSegment []int
 	return 0, nil, nil
 }
 
-func (s *segment) subsetOf(by column, owners *numberSet) subset {
-	var rows []int
-	for ids, i := s.uint32s(by), 0; i < ids.len(); i++ {
-		if !owners.has(ids.at(i)) {
-			continue
+// subsetOf packs the owners' rows, or returns nil if they are more than maxSubsetRows.
+func (s *segment) subsetOf(by column, owners *numberSet) (subset *packed, size int) {
+	subset = new(packed)
+	ids, rows := s.uint32s(by), 0
+	for c := range s.cells() {
+		var facts []fact
+		for i, end := c.rows(); i < end; i++ {
+			if owners.has(ids.at(i)) {
+				facts = append(facts, s.fact(i))
+			}
 		}
-		if rows = append(rows, i); len(rows) > maxSubsetRows {
-			return subset{size: subsetOverhead}
+		if rows += len(facts); rows > maxSubsetRows {
+			return nil, subsetOverhead
+		}
+		if len(facts) > 0 {
+			subset.appendCell(c.key(), facts)
 		}
 	}
-	e := subset{columns: new([columns][]byte), size: subsetOverhead}
-	for col := range columns {
-		// Not nil, even without rows, since that would read the whole segment's column.
-		e.columns[col] = make([]byte, 0, int64(len(rows))*rowWidths[col])
+	for _, data := range subset {
+		size += cap(data)
 	}
-	if len(rows) > 0 {
-		s.appendRows(e.columns, rows)
-	}
-	for _, data := range e.columns {
-		e.size += cap(data)
-	}
-	return e
+	return subset, subsetOverhead + size
 }
 
-// appendRows packs some of the segment's rows, which are in ascending order.
-func (s *segment) appendRows(packed *[columns][]byte, rows []int) {
-	var facts []fact
-	for c := range s.cells() {
-		_, end := c.rows()
-		for facts = facts[:0]; len(rows) > 0 && rows[0] < end; rows = rows[1:] {
-			facts = append(facts, s.fact(rows[0]))
-		}
-		if len(facts) == 0 {
-			continue
-		}
-		key := cellKey{cellDimensions: c.flags()}
-		for d := range cellDimensions {
-			key[d] = c.name(d)
-		}
-		appendCell(packed, key, facts)
+func (c cell) key() cellKey {
+	key := cellKey{cellDimensions: c.flags()}
+	for d := range cellDimensions {
+		key[d] = c.name(d)
 	}
+	return key
 }
 
 func (s *segment) fact(row int) fact {

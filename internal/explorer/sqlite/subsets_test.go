@@ -42,7 +42,7 @@ func checkSelections(t *testing.T, s *Store, records []*event.Record, selections
 		wantGroups, _ := reference.Aggregate(t.Context(), a)
 		wantRows, _ := reference.Rows(t.Context(), q)
 		for range 2 {
-			s.rollups.clear()
+			s.caches.rollups.values.Purge()
 			groups, err := s.Aggregate(t.Context(), a)
 			require.NoError(t, err)
 			require.ElementsMatch(t, wantGroups[0], groups[0], selection)

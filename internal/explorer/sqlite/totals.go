@@ -17,7 +17,7 @@ type groupKey struct {
 	step          int32
 }
 
-// group is an storage.Group while it is being counted.
+// group is a storage.Group while it is being counted.
 type group struct {
 	key                                 groupKey
 	events, errors, hidden, failedTasks int64
@@ -43,13 +43,6 @@ type totals struct {
 	groups    []group
 	// The distinct sets count from these.
 	leastSession, leastUser uint32
-}
-
-func (v *view) newTotals() *totals {
-	return &totals{
-		nameIndex: map[[cellDimensions]uint32]uint32{}, index: map[groupKey]int32{},
-		leastSession: v.least(sessions), leastUser: v.least(users),
-	}
 }
 
 func (t *totals) clone() *totals {
@@ -94,6 +87,10 @@ func (v *view) newCounter(a *storage.Aggregation, m *matcher) *counter {
 	c := &counter{
 		a: a, m: m, step: a.Step.Microseconds(), bySession: slices.Contains(a.By, storage.BySession),
 		byUser: slices.Contains(a.By, storage.ByUser),
+		totals: &totals{
+			nameIndex: map[[cellDimensions]uint32]uint32{}, index: map[groupKey]int32{},
+			leastSession: v.least(sessions), leastUser: v.least(users),
+		},
 	}
 	for d := range cellDimensions {
 		if slices.Contains(a.By, d) {

@@ -1,12 +1,5 @@
 package sqlite
 
-import (
-	"sync"
-	"sync/atomic"
-
-	"github.com/klauspost/compress/zstd"
-)
-
 // state is the one row of the table state.
 type state struct {
 	nextSeq, tailSeq, tailBytes, revision, erasing int64
@@ -23,30 +16,16 @@ func (c *conn) readState() (s state) {
 // view is the store as one transaction sees it.
 type view struct {
 	*conn
-	state state
-	// latestTail spares the reads between two writes packing the same events again.
-	latestTail *atomic.Pointer[tail]
-	// caches is nil for the writer, whose changes may yet be rolled back. So is decoder: the writer never searches.
-	caches  *segmentCaches
-	decoder *zstd.Decoder
+	state  state
+	caches *caches
 
 	headers []*header
-	texts   [dictionaries]map[uint32]string
-	buffers [columns][]byte
+	texts   map[numberKey]string
+	buffers packed
 }
 
-func newView(c *conn, latestTail *atomic.Pointer[tail], caches *segmentCaches, decoder *zstd.Decoder) *view {
-	return &view{conn: c, state: c.readState(), latestTail: latestTail, caches: caches, decoder: decoder}
-}
-
-// tail is the events that are in no stored segment yet, packed as one.
-type tail struct {
-	header  header
-	columns [columns][]byte
-
-	mu sync.Mutex
-	// postings has the terms that were looked for, at most maxTailPostings.
-	postings map[string]bitset
+func newView(c *conn, caches *caches) *view {
+	return &view{conn: c, state: c.readState(), caches: caches, texts: map[numberKey]string{}}
 }
 
 // segments returns the headers of all segments that have events, in the order of arrival.
@@ -62,16 +41,17 @@ func (v *view) segments() []*header {
 		}
 		v.headers = append(v.headers, h)
 	}
-	t := v.latestTail.Load()
-	if t == nil || t.header.revision != v.state.revision {
-		t = &tail{postings: map[string]bitset{}}
-		t.header, t.columns = v.pack(v.state.tailSeq, v.state.nextSeq)
-		if t.header.revision, t.header.tail = v.state.revision, t; v.err == nil {
-			v.latestTail.Store(t)
+	tail := v.caches.tail.Load()
+	if tail == nil || tail.revision != v.state.revision {
+		h, columns := v.pack(v.state.tailSeq, v.state.nextSeq)
+		h.revision, h.tail = v.state.revision, columns
+		tail = &h
+		if v.err == nil {
+			v.caches.tail.Store(tail)
 		}
 	}
-	if t.header.events > 0 {
-		v.headers = append(v.headers, &t.header)
+	if tail.events > 0 {
+		v.headers = append(v.headers, tail)
 	}
 	return v.headers
 }

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
@@ -11,9 +10,8 @@ import (
 type writer struct {
 	*conn
 	segmentEvents int64
-	numbers       [dictionaries]map[string]uint32
-	// terms is a buffer, kept so that each event need not allocate one.
-	terms []byte
+	// numbers has those of the texts that were written last.
+	numbers map[textKey]uint32
 
 	// These last for one transaction.
 	state state
@@ -21,10 +19,6 @@ type writer struct {
 	stale map[int64]int64
 	// bundle has the bodies that are not stored yet.
 	bundle bundle
-}
-
-func newWriter(c *conn, segmentEvents int64) *writer {
-	return &writer{conn: c, segmentEvents: segmentEvents}
 }
 
 func (w *writer) begin() {
@@ -44,10 +38,10 @@ func (w *writer) finish() {
 		s.nextSeq, s.tailSeq, s.tailBytes, s.revision, s.erasing)
 }
 
-// view shows the transaction's own changes. It shares no tail with readers, since they may yet be rolled back.
+// view shows the transaction's own changes. It shares no cache with readers, since they may yet be rolled back.
 func (w *writer) view() *view {
 	w.finish()
-	return newView(w.conn, new(atomic.Pointer[tail]), nil, nil)
+	return newView(w.conn, newCaches())
 }
 
 // changed notes that an event is no longer as its segment has it.
@@ -67,8 +61,8 @@ func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
 	err := s.write(ctx, func(w *writer) {
 		for _, e := range entries {
 			w.mergeDefinitions(e.Definitions)
-			if seq := w.state.nextSeq; e.Row.ID != "" && w.insert(e) {
-				w.addBody(seq, e.Body)
+			if e.Row.ID != "" && !w.query("SELECT 1 FROM events WHERE id = ?", e.Row.ID).scan() {
+				w.insert(e)
 			}
 		}
 	})
@@ -89,22 +83,20 @@ func (s *Store) warn(err error) {
 const insertEvent = `INSERT INTO events (` + rowColumns +
 	`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
-// insert adds all of an event but its body, and reports whether it is new.
-func (w *writer) insert(e *storage.Entry) bool {
+// insert adds an event that is new.
+func (w *writer) insert(e *storage.Entry) {
 	r := &e.Row
-	if w.query("SELECT 1 FROM events WHERE id = ?", r.ID).scan() {
-		return false
-	}
 	var n [storage.Dimensions]uint32
 	for d, text := range r.Key() {
 		n[d] = w.intern(dictionaryOf(storage.Dimension(d)), text)
 	}
-	seq, terms := w.state.nextSeq, w.joinTerms(e)
+	seq, terms := w.state.nextSeq, joinTerms(termsOf(e.Tags)...)
 	looping := r.ArgumentsKey != 0 && w.joinLoop(n[storage.BySession], r.ArgumentsKey)
 	w.exec(insertEvent, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11],
 		r.Time.UnixMicro(), r.DurationMS, r.InputTokens, r.OutputTokens, looping, seq,
 		r.ArgumentsKey, r.ID, r.CallID, r.Task, r.Round, r.Resource, r.UserName, r.Agent, r.Intent, r.Message)
 	w.exec("INSERT INTO tail_terms VALUES (?, ?)", seq, terms)
+	w.addBody(seq, e.Body)
 	w.state.nextSeq++
 	w.state.tailBytes += int64(len(terms))
 	if r.CreatesTask() || r.FailsTask() {
@@ -115,7 +107,6 @@ func (w *writer) insert(e *storage.Entry) bool {
 		w.sealTerms(w.state.tailSeq)
 		w.state.tailSeq, w.state.tailBytes = w.state.nextSeq, 0
 	}
-	return true
 }
 
 // equalCalls returns as many of a session's calls with equal arguments as it takes to make a loop.

@@ -19,21 +19,21 @@ func TestRunsOfHitsAreThoseOfAPlainLoop(t *testing.T) {
 		var h hits
 		for i, percent := 0, []int{1, 50, 99, 100}[rng.IntN(4)]; i < 256; i++ {
 			if rng.IntN(100) < percent {
-				h.rows.add(uint32(i))
+				h.offsets.add(uint32(i))
 			}
 		}
 		lo, hi := rng.IntN(200), 150+rng.IntN(200)
 		var want, got []int
 		for i := lo; i < hi; i++ {
-			if h.rows.has(uint32(i)) {
+			if h.offsets.has(uint32(i)) {
 				want = append(want, i)
 			}
 		}
-		for start, end := h.run(lo, hi); start < end; start, end = h.run(end, hi) {
+		eachRun(lo, hi, func(i int) bool { return h.offsets.has(uint32(i)) }, func(start, end int) {
 			for i := start; i < end; i++ {
 				got = append(got, i)
 			}
-		}
+		})
 		require.Equal(t, want, got)
 	}
 }
@@ -53,12 +53,12 @@ func TestHitsFollowEveryChange(t *testing.T) {
 			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}},
 			{Tags: prod, Latency: &storage.BucketRange{To: storage.LatencyBucket(50)}},
 		})
-		require.Positive(t, s.caches.hits.values.Len())
+		require.Positive(t, s.caches.postings.values.Len())
 	}
 	for n := 200; n <= 600; n += 200 {
 		write(t, s, records[n-200:n])
 		check(records[:n])
 	}
-	require.NoError(t, s.Expire(t.Context(), cut))
+	require.NoError(t, s.expire(t.Context(), cut))
 	check(slices.DeleteFunc(records[:600], func(r *event.Record) bool { return r.Timestamp.Before(cut) }))
 }

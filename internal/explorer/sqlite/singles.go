@@ -1,6 +1,10 @@
 package sqlite
 
-import "github.com/klauspost/compress/zstd"
+import (
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
 
 // boilerplate is the zstd dictionary with which format 2 compressed some bodies, each by itself. Those stay as they are
 // until they expire, and need it exactly as it is.
@@ -27,10 +31,18 @@ const (
 		`"redactions":["email at response.content.*.text."],"duration_ns":1000000}}`
 )
 
-// newDecoder returns what reads the bodies that are in no bundle.
-func newDecoder() *zstd.Decoder {
+var singlesDecoder = sync.OnceValue(func() *zstd.Decoder {
 	// It does not fail with these options.
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(maxReaders), zstd.WithDecoderMaxMemory(1<<28),
 		zstd.WithDecoderDictRaw(boilerplateID, []byte(boilerplate)))
 	return decoder
+})
+
+// unpackSingle returns a body that is in no bundle, in the buffer if it fits, or nothing if it is damaged.
+func unpackSingle(buffer, stored []byte) []byte {
+	body, err := singlesDecoder().DecodeAll(stored, buffer[:0])
+	if err != nil {
+		return buffer[:0]
+	}
+	return body
 }
