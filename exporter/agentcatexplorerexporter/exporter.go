@@ -113,12 +113,14 @@ func (e *explorerExporter) openStore(ctx context.Context, host component.Host) (
 		return err
 	}
 	logger.Info("Keeping events here", zap.String("directory", directory))
-	e.store = newReopening(e.report.unavailable, func() (storage.Store, error) {
-		return sqlite.Open(sqlite.Options{
-			Directory: directory, MaxSize: e.cfg.SQLite.MaxSize, Retention: e.cfg.Retention, Warn: e.report.upkeepFailed,
-		})
+	store, err := sqlite.Open(sqlite.Options{
+		Directory: directory, MaxSize: e.cfg.SQLite.MaxSize, Retention: e.cfg.Retention,
+		Warn: e.report.upkeepFailed, Unavailable: e.report.unavailable,
 	})
-	return nil
+	if err == nil {
+		e.store = store
+	}
+	return err
 }
 
 func (e *explorerExporter) Shutdown(ctx context.Context) error {

@@ -14,6 +14,9 @@ func (s *Store) backupPath() string { return s.path + ".backup" }
 // Backup implements storage.Store. The copy is made beside the store, since a container may have no other directory.
 // There is one at a time, so that backups take no more disk than the store does.
 func (s *Store) Backup(ctx context.Context) (fs.File, error) {
+	if err := s.ensureOpen(); err != nil {
+		return nil, err
+	}
 	s.backingUp.Lock()
 	release := sync.OnceValue(func() error {
 		defer s.backingUp.Unlock()

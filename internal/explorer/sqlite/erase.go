@@ -11,6 +11,9 @@ import (
 
 // Erase implements storage.Store.
 func (s *Store) Erase(ctx context.Context, events storage.UserEvents) (deleted int64, err error) {
+	if err := s.ensureOpen(); err != nil {
+		return 0, err
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	err = s.write(ctx, func(w *writer) {

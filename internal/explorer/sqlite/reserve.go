@@ -21,7 +21,7 @@ func (s *Store) reservePath() string { return filepath.Join(filepath.Dir(s.path)
 
 // fillReserve takes as much as the disk has of the room that is due. The caller holds s.writing.
 func (s *Store) fillReserve() {
-	due := min((fileSize(s.path)+fileSize(s.path+"-wal"))/reserveStep*reserveStep+reserveStep, maxReserve)
+	due := min(s.size()/reserveStep*reserveStep+reserveStep, maxReserve)
 	missing := due - fileSize(s.reservePath())
 	if missing <= 0 || s.closed {
 		return

@@ -35,6 +35,9 @@ func (s *Store) States(ctx context.Context, prefix string) (states []storage.Sta
 
 // PutStates implements storage.Store.
 func (s *Store) PutStates(ctx context.Context, states ...storage.State) error {
+	if err := s.ensureOpen(); err != nil {
+		return err
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return s.write(ctx, func(w *writer) {

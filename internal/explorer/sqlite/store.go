@@ -22,6 +22,8 @@ const (
 	lockName = "explorer.lock"
 	// maxReaders bounds the queries that run at once, and with them the memory that queries take.
 	maxReaders = 4
+	// reopenInterval is how long a failure to open the store stands before it is tried again.
+	reopenInterval = time.Second
 )
 
 // Options are the settings of a store.
@@ -34,6 +36,9 @@ type Options struct {
 	MaxSize int64
 	// Warn is told when the removal or the migration of old events fails. It may be nil.
 	Warn func(error)
+	// Unavailable, if it is set, is told why the store cannot be opened, and Open does not fail for that. Each method
+	// then tries again, and returns the reason.
+	Unavailable func(error)
 
 	// These let tests seal small segments, and migrate few events.
 	segmentEvents  int64
@@ -45,6 +50,11 @@ type Store struct {
 	opts Options
 	path string
 	lock *flock.Flock
+
+	// opening guards the last attempt to open the store.
+	opening sync.Mutex
+	tried   time.Time
+	openErr error
 
 	// writing is held for each write, and guards writer and logWasBusy.
 	writing    sync.Mutex
@@ -61,6 +71,8 @@ type Store struct {
 	// caches is replaced with the file.
 	caches *caches
 
+	// running ends when Close begins.
+	running  context.Context
 	stop     context.CancelFunc
 	sweeping sync.WaitGroup
 }
@@ -76,35 +88,57 @@ func Open(opts Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		opts: opts, path: filepath.Join(directory, FileName), readers: make(chan *conn, maxReaders),
-		caches: newCaches(),
+		opts: opts, path: filepath.Join(directory, FileName), lock: flock.New(filepath.Join(directory, lockName)),
+		readers: make(chan *conn, maxReaders), caches: newCaches(),
 	}
 	for range maxReaders {
 		s.readers <- nil
 	}
-	if err := os.MkdirAll(directory, 0o700); err != nil {
-		return nil, explain(directory, err)
+	s.running, s.stop = context.WithCancel(context.Background())
+	if err := s.ensureOpen(); err != nil && opts.Unavailable == nil {
+		return nil, err
 	}
-	s.lock = flock.New(filepath.Join(directory, lockName))
+	return s, nil
+}
+
+// ensureOpen must succeed before anything touches the directory, which may be another collector's.
+func (s *Store) ensureOpen() error {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.running.Err() != nil {
+		return errClosed
+	}
+	if s.tried.IsZero() || s.openErr != nil && time.Since(s.tried) >= reopenInterval {
+		s.openErr = s.open()
+		s.tried = time.Now()
+		if s.openErr != nil && s.opts.Unavailable != nil {
+			s.opts.Unavailable(s.openErr)
+		}
+	}
+	return s.openErr
+}
+
+func (s *Store) open() error {
+	directory := filepath.Dir(s.path)
+	if err := os.MkdirAll(directory, 0o700); err != nil {
+		return explain(directory, err)
+	}
 	if locked, err := s.lock.TryLock(); err != nil || !locked {
-		return nil, explain(directory,
+		return explain(directory,
 			cmp.Or[error](err, &refusal{"is in use by another collector: stop that one, or give each its own sqlite::directory"}))
 	}
-
-	ctx, stop := context.WithCancel(context.Background())
-	s.stop = stop
 	lastWrite := s.lastWrite()
-	err = s.openWriter()
+	err := s.openWriter()
 	if isFull(err) {
 		// Even reading takes a little room, for the log's index.
 		s.releaseReserve()
 		err = s.openWriter()
 	}
 	if err != nil {
-		return nil, errors.Join(explain(s.path, err), s.Close())
+		return errors.Join(explain(s.path, err), s.lock.Unlock())
 	}
-	s.sweeping.Go(func() { s.sweep(ctx, lastWrite) })
-	return s, nil
+	s.sweeping.Go(func() { s.sweep(s.running, lastWrite) })
+	return nil
 }
 
 // lastWrite returns when the file or its log last changed.
@@ -119,7 +153,9 @@ func (s *Store) lastWrite() (last time.Time) {
 
 // Close waits for what is running, and releases the directory.
 func (s *Store) Close() error {
+	s.opening.Lock()
 	s.stop()
+	s.opening.Unlock()
 	s.sweeping.Wait()
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -222,6 +258,9 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 
 // read runs do on one snapshot of the store, which holds up no write.
 func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
+	if err := s.ensureOpen(); err != nil {
+		return err
+	}
 	s.file.RLock()
 	defer s.file.RUnlock()
 	if s.closed {
@@ -247,11 +286,12 @@ func (s *Store) read(ctx context.Context, do func(*view)) (err error) {
 }
 
 // Health implements storage.Store.
-func (s *Store) Health(ctx context.Context) (storage.Health, error) {
-	h := storage.Health{
-		Store: "sqlite", Location: filepath.Dir(s.path), Bytes: fileSize(s.path) + fileSize(s.path+"-wal"), MaxBytes: s.opts.MaxSize,
+func (s *Store) Health(ctx context.Context) (h storage.Health, err error) {
+	if err := s.ensureOpen(); err != nil {
+		return h, err
 	}
-	err := s.read(ctx, func(v *view) {
+	h = storage.Health{Store: "sqlite", Location: filepath.Dir(s.path), Bytes: s.size(), MaxBytes: s.opts.MaxSize}
+	err = s.read(ctx, func(v *view) {
 		h.Migrating = v.unmigrated()
 		for i, seg := range v.segments() {
 			h.Events += seg.events
@@ -265,6 +305,8 @@ func (s *Store) Health(ctx context.Context) (storage.Health, error) {
 	})
 	return h, err
 }
+
+func (s *Store) size() int64 { return fileSize(s.path) + fileSize(s.path+"-wal") }
 
 func fileSize(path string) int64 {
 	if info, err := os.Stat(path); err == nil {

@@ -169,6 +169,30 @@ func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAStoreThatIsInUseOpensOnceItIsFree(t *testing.T) {
+	records := storetest.Generate(1, 20)
+	owner := open(t, Options{})
+	write(t, owner, records[:10])
+	backup, err := owner.Backup(t.Context())
+	require.NoError(t, err)
+
+	var told error
+	s := open(t, Options{Directory: owner.opts.Directory, Unavailable: func(err error) { told = err }})
+	_, counted := s.Health(t.Context())
+	_, read := s.Rows(t.Context(), storage.RowQuery{Limit: 1})
+	_, erased := s.Erase(t.Context(), storage.UserEvents{User: "user-3"})
+	_, copied := s.Backup(t.Context())
+	for _, err := range []error{told, counted, read, erased, copied, s.Write(t.Context(), entries(records)), s.PutStates(t.Context())} {
+		require.ErrorContains(t, err, "is in use by another collector")
+	}
+	require.FileExists(t, owner.backupPath())
+	require.NoError(t, errors.Join(backup.Close(), owner.Close()))
+
+	s.tried = s.tried.Add(-reopenInterval)
+	write(t, s, records[10:])
+	storetest.CheckHolds(t, s, records)
+}
+
 func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 	s := open(t, Options{Directory: filepath.Join(t.TempDir(), "file:é 100%?mode=ro#", "data")})
 	records := storetest.Generate(1, 5)

@@ -55,6 +55,9 @@ func (w *writer) changed(seq int64) {
 
 // Write implements storage.Store.
 func (s *Store) Write(ctx context.Context, entries []*storage.Entry) error {
+	if err := s.ensureOpen(); err != nil {
+		return err
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.fillReserve()
