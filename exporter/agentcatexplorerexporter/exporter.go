@@ -23,7 +23,7 @@ import (
 const (
 	// maxQueuedBytes bounds a queue in memory, since queue_size counts events and one can have 100 KB.
 	maxQueuedBytes = 48 << 20
-	// maxWriteBytes bounds the events of one write. With their words they take several times as much memory.
+	// maxWriteBytes bounds the events of one write. As entries they take several times as much memory.
 	maxWriteBytes = 4 << 20
 	// remoteShutdownGrace keeps a database that does not answer from holding up a shutdown or a reload.
 	remoteShutdownGrace = 2 * time.Second

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -27,9 +26,8 @@ const shutdownGrace = time.Second
 
 // httpServer serves the explorer.
 type httpServer struct {
-	server  *http.Server
-	url     string
-	serving sync.WaitGroup
+	server *http.Server
+	url    string
 }
 
 func (e *explorerExporter) serve(ctx context.Context, host component.Host, queries *explorer.Queries) (*httpServer, error) {
@@ -49,7 +47,7 @@ func (e *explorerExporter) serve(ctx context.Context, host component.Host, queri
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.serving.Go(func() {
+	e.workers.Go(func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(err))
 		}
@@ -88,5 +86,4 @@ func (s *httpServer) shutdown(ctx context.Context) {
 	if s.server.Shutdown(ctx) != nil {
 		_ = s.server.Close() // it only repeats the listener's error
 	}
-	s.serving.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -106,11 +107,11 @@ func (p Page) Start(own func(Cursor) bool) (c Cursor, err error) {
 
 // SortedBy returns what the page's Sort names, or fallback does.
 func SortedBy[T any](p Page, fallback string, sorts map[string]T) (T, error) {
-	sort, ok := sorts[cmp.Or(p.Sort, fallback)]
+	order, ok := sorts[cmp.Or(p.Sort, fallback)]
 	if !ok {
-		return sort, &ParameterError{"sort", "must be one of " + strings.Join(slices.Sorted(maps.Keys(sorts)), ", ")}
+		return order, &ParameterError{"sort", "must be one of " + strings.Join(slices.Sorted(maps.Keys(sorts)), ", ")}
 	}
-	return sort, nil
+	return order, nil
 }
 
 // Sorts are the orders of a list, by name.
@@ -132,21 +133,12 @@ func SortedPage[T any](items []T, p Page, fallback string, orders Sorts[T]) (Lis
 	if err != nil {
 		return List[T]{}, err
 	}
-	// Items are large, so their addresses are sorted.
-	order := make([]*T, len(items))
-	for i := range items {
-		order[i] = &items[i]
-	}
-	slices.SortStableFunc(order, compare)
+	items = slices.Clone(items)
+	sort.SliceStable(items, func(i, j int) bool { return compare(&items[i], &items[j]) < 0 })
 	if p.Reverse {
-		slices.Reverse(order)
+		slices.Reverse(items)
 	}
-	page, err := CutPage(order, p)
-	list := List[T]{Items: make([]T, len(page.Items)), NextCursor: page.NextCursor, Total: page.Total}
-	for i, item := range page.Items {
-		list.Items[i] = *item
-	}
-	return list, err
+	return CutPage(items, p)
 }
 
 // CutPage returns a page of items that are in order.

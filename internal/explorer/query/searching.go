@@ -58,15 +58,17 @@ func (q Reader) inWindows(
 	// The first window has the whole time of a query, so that going on always gets further.
 	step := ctx
 	for length := firstSearchWindow; ; step = timed {
-		next, err := q.nextUnsearched(ctx, rest)
-		if err != nil || next == nil {
+		unsearched := rest
+		unsearched.Search, unsearched.Limit = nil, 1
+		next, err := q.Store.Rows(ctx, unsearched)
+		if err != nil || len(next) == 0 {
 			return time.Time{}, err
 		}
 		began := q.Now()
 		if step == timed && began.Sub(start) > limit {
 			return reached, nil
 		}
-		window, end, last := cutWindow(&rest, next.Time, length)
+		window, end, last := cutWindow(&rest, next[0].Time, length)
 		enough, err := search(step, window)
 		switch {
 		case err != nil && step.Err() != nil && ctx.Err() == nil:
@@ -79,16 +81,6 @@ func (q Reader) inWindows(
 			length = min(4*length, lastSearchWindow)
 		}
 	}
-}
-
-// nextUnsearched returns the first event that the other filters leave, if there is one.
-func (q Reader) nextUnsearched(ctx context.Context, query storage.RowQuery) (*storage.Row, error) {
-	query.Search, query.Limit = nil, 1
-	rows, err := q.Store.Rows(ctx, query)
-	if len(rows) == 0 {
-		return nil, err
-	}
-	return &rows[0], err
 }
 
 // cutWindow takes a length of time off a query, from its next event on. The last window is all that is left.

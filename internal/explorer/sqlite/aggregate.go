@@ -86,10 +86,9 @@ func (v *view) results(c *counter) []storage.Group {
 			return cmp.Or(cmp.Compare(h.value(a.Order), g.value(a.Order)), cmp.Compare(h.last, g.last))
 		})
 	}
-	var scratch bitset
 	groups := make([]storage.Group, 0, len(atCursor)+len(found))
 	for _, g := range slices.Concat(atCursor, found) {
-		groups = append(groups, v.result(c, g, &scratch))
+		groups = append(groups, v.result(c, g))
 	}
 	return a.Arrange(groups)
 }
@@ -107,7 +106,7 @@ func (g *group) value(order storage.Order) int64 {
 	return g.events
 }
 
-func (v *view) result(c *counter, g *group, scratch *bitset) storage.Group {
+func (v *view) result(c *counter, g *group) storage.Group {
 	result := storage.Group{
 		Events: g.events, Errors: g.errors, HiddenFailures: g.hidden, FailedTasks: g.failedTasks,
 		InputTokens: g.input, OutputTokens: g.output, MaxOutputTokens: g.maxOutput, First: fromMicros(g.first), Last: fromMicros(g.last),
@@ -120,7 +119,7 @@ func (v *view) result(c *counter, g *group, scratch *bitset) storage.Group {
 		result.Start = fromMicros(int64(g.key.step) * c.step)
 	}
 	if f := g.costly; f != nil {
-		result.Latency, result.Sessions, result.Users = f.histogram(), f.sessions.count(scratch), f.users.count(scratch)
+		result.Latency, result.Sessions, result.Users = f.histogram(), f.sessions.count(), f.users.count()
 	}
 	return result
 }

@@ -63,18 +63,10 @@ func (s *distinctSet) addAll(ids uint32s, least uint32) {
 	}
 }
 
-// count takes an empty bitset to work in, and leaves it empty.
-func (s *distinctSet) count(scratch *bitset) (n int64) {
-	for _, id := range s.list {
-		if !scratch.has(id) {
-			scratch.add(id)
-			n++
-		}
-	}
-	for _, id := range s.list {
-		(*scratch)[id>>6] = 0
-	}
-	return n + s.bits.count()
+func (s *distinctSet) count() int64 {
+	slices.Sort(s.list)
+	s.list = slices.Compact(s.list)
+	return int64(len(s.list)) + s.bits.count()
 }
 
 func (s *distinctSet) clone() distinctSet {

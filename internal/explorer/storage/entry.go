@@ -48,7 +48,9 @@ func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 	row.Session, row.User = RowText(r.SessionID), RowText(cmp.Or(r.IdentifyActorGivenID, r.ActorID))
 	row.UserName, row.Agent, row.Intent = RowText(r.IdentifyActorName), RowText(r.Tags[event.TagAgentID]), RowText(r.UserIntent)
 	row.CallID, row.Round, row.Task = RowText(r.CallID), RowText(r.Tags[event.TagMRTR]), RowText(r.Tags[event.TagTask])
-	row.Redactions = joinRedactions(slices.Concat(r.Redactions, r.Credentials))
+	redactions := slices.Concat(r.Redactions, r.Credentials)
+	slices.Sort(redactions)
+	row.Redactions = runes.Mend(strings.Join(slices.Compact(redactions), "\n"))
 	if row.Class == ClassOther {
 		row.Resource = RowText(r.ResourceName)
 	} else if row.Tool = RowText(r.ResourceName); row.Tool == "" && row.Class == ClassCall {
@@ -62,10 +64,7 @@ func NewEntry(r *event.Record, failurePatterns ...*regexp.Regexp) *Entry {
 	if row.Class == ClassCall {
 		row.ArgumentsKey = request.key(&row, result)
 	}
-	row.InputTokens, row.OutputTokens = tokensOr(r.InputTokens, len(request.arguments)), tokensOr(r.OutputTokens, 0)
-	if r.OutputTokens == nil {
-		row.OutputTokens = Tokens(int64(result.Size()))
-	}
+	row.InputTokens, row.OutputTokens = tokensOr(r.InputTokens, len(request.arguments)), tokensOr(r.OutputTokens, result.Size())
 	message := setOutcome(&row, r, result, failurePatterns)
 	// A task's outcome without a message has no group, so that another replica's, which has one, is the greater.
 	if message != "" {
@@ -95,12 +94,6 @@ func (r *Row) Revise(reread *Row) {
 
 // RowText returns a text as a Row has it: valid UTF-8, cut to MaxRowText.
 func RowText(s string) string { return runes.Cut(runes.Mend(s), MaxRowText) }
-
-func joinRedactions(redactions []string) string {
-	sorted := slices.Clone(redactions)
-	slices.Sort(sorted)
-	return runes.Mend(strings.Join(slices.Compact(sorted), "\n"))
-}
 
 func classOf(r *event.Record) Class {
 	switch task := r.Tags[event.TagTask]; {

@@ -29,15 +29,13 @@ func readRequest(r *event.Record) request {
 		return request{}
 	}
 	params, _ := rawjson.ParseShape(r.Parameters, requestShape)
-	known := params.Has("arguments") || params.Has("name")
 	if message := params.Object("request"); message.Raw != nil {
 		params = message.Object("params")
-		known = params.Has("arguments") || params.Has("name")
 	}
 	req := request{continues: r.Tags[event.TagMRTR] == "continuation" ||
 		rawjson.Present(params.Get("inputResponses")) || rawjson.Present(params.Get("requestState"))}
 	switch arguments := params.Object("arguments"); {
-	case !known:
+	case !params.Has("arguments") && !params.Has("name"):
 	case arguments.Raw != nil:
 		req.arguments = ownArguments(r, arguments)
 	case rawjson.Present(params.Get("arguments")):
