@@ -30,6 +30,7 @@ func backUp(t *testing.T, s *Store) string {
 }
 
 func TestBackupsAmidWritesAndErasuresHoldWholeBatches(t *testing.T) {
+	t.Parallel()
 	const batchSize = 40
 	records := storetest.Generate(1, 400)[:400]
 	s := open(t, Options{segmentEvents: 30})
@@ -61,6 +62,7 @@ func TestBackupsAmidWritesAndErasuresHoldWholeBatches(t *testing.T) {
 }
 
 func TestNoCopyOutlivesItsBackup(t *testing.T) {
+	t.Parallel()
 	directory := filled(t, storetest.Generate(1, 20))
 	abandoned := filepath.Join(directory, FileName+".backup")
 	require.NoError(t, os.WriteFile(abandoned, []byte("half a copy"), 0o600))

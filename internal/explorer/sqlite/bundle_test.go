@@ -61,6 +61,7 @@ func unbundle(t *testing.T, s *Store) {
 }
 
 func TestEventsThatComeOneByOneShareBundles(t *testing.T) {
+	t.Parallel()
 	records, s := storetest.Generate(1, 40), open(t, Options{})
 	for one := range slices.Chunk(records, 1) {
 		write(t, s, one)
@@ -71,6 +72,7 @@ func TestEventsThatComeOneByOneShareBundles(t *testing.T) {
 
 // Writes of every size, with repeats, and removals that cut through bundles.
 func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
+	t.Parallel()
 	rng, s := rand.New(rand.NewPCG(1, 1)), open(t, Options{})
 	kept, ids := map[string]*storage.Entry{}, []string{}
 	for round := range 24 {
@@ -105,6 +107,7 @@ func TestEachBodyIsKeptOnceUntilItIsRemoved(t *testing.T) {
 }
 
 func TestDamagedBundleIsReportedAndStopsNoRemoval(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 100)
 	directory := filled(t, records)
 	alter(t, directory, "UPDATE bundles SET s2 = CAST(replace(s2, 'orders', 'Orders') AS BLOB)")

@@ -26,10 +26,12 @@ func open(t *testing.T, opts Options) *Store {
 }
 
 func TestContract(t *testing.T) {
+	t.Parallel()
 	storetest.Run(t, func(t *testing.T) storage.Store { return open(t, Options{}) })
 }
 
 // The suite's small cases never fill a segment of 100.
 func TestContractWithTinySegments(t *testing.T) {
+	t.Parallel()
 	storetest.RunCases(t, func(t *testing.T) storage.Store { return open(t, Options{segmentEvents: 2}) })
 }

@@ -40,6 +40,7 @@ func TestRunsOfHitsAreThoseOfAPlainLoop(t *testing.T) {
 
 // Later events and removals move the rows of segments whose hits are kept.
 func TestHitsFollowEveryChange(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(3, 600)
 	cut := records[200].Timestamp
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })

@@ -12,6 +12,7 @@ import (
 )
 
 func TestPrepareMakesTheRollupsOfUnfilteredPages(t *testing.T) {
+	t.Parallel()
 	s := open(t, Options{segmentEvents: 20})
 	write(t, s, storetest.Generate(3, 600))
 	ctx, q := t.Context(), explorer.New(s, explorer.Options{})

@@ -82,6 +82,7 @@ func storedBodies(t *testing.T, s *Store, records []*event.Record) (bodies [][]b
 }
 
 func TestErasureLeavesNoByte(t *testing.T) {
+	t.Parallel()
 	others := storetest.Generate(1, 1430)
 	mixed, theirs := withSecretUser(others)
 	s := open(t, Options{})
@@ -109,6 +110,7 @@ func TestErasureLeavesNoByte(t *testing.T) {
 }
 
 func TestErasureThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
+	t.Parallel()
 	others := storetest.Generate(1, 300)
 	mixed, theirs := withSecretUser(others)
 	s := open(t, Options{})
@@ -131,6 +133,7 @@ func TestErasureThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
 }
 
 func TestExpiredEventsLeaveTheFile(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 900)
 	old, theirs := withSecretUser(records[:200])
 	s := open(t, Options{})
@@ -156,6 +159,7 @@ func TestExpiredEventsLeaveTheFile(t *testing.T) {
 }
 
 func TestRetentionAppliesAtTheStart(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 50)
 	records[10].Timestamp, records[11].Timestamp = time.Now(), time.Now().AddDate(1, 0, 0)
 	s := open(t, Options{Directory: filled(t, records), Retention: time.Hour})
@@ -166,6 +170,7 @@ func TestRetentionAppliesAtTheStart(t *testing.T) {
 }
 
 func TestMaxSizeRemovesTheOldest(t *testing.T) {
+	t.Parallel()
 	const maxSize = 2 << 20
 	records := storetest.Generate(1, 1500)
 	for _, r := range records {

@@ -13,6 +13,7 @@ import (
 
 // The limits cut through ties, and some are more than the sessions that have an error.
 func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
+	t.Parallel()
 	rng, records := rand.New(rand.NewPCG(1, 1)), storetest.Generate(5, 800)
 	s, reference := open(t, Options{segmentEvents: 40}), storetest.NewReference()
 	storetest.Deliver(t, s, records)

@@ -57,6 +57,7 @@ func alter(t *testing.T, directory, sql string) {
 // Every release must open the stores of those before it, so a fixture is never made anew. This one is a store of 120
 // generated records in segments of 50, with what it exported. It has single bodies, and bundles from which a user was erased.
 func TestFormat2OpensWhole(t *testing.T) {
+	t.Parallel()
 	fixture, err := zip.OpenReader("testdata/format-2.zip")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, fixture.Close()) })
@@ -91,6 +92,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 }
 
 func TestNewerFormatIsLeftAsItIs(t *testing.T) {
+	t.Parallel()
 	directory := filled(t, storetest.Generate(1, 5))
 	alter(t, directory, "PRAGMA user_version = 4")
 	before, err := os.ReadFile(filepath.Join(directory, FileName))
@@ -103,6 +105,7 @@ func TestNewerFormatIsLeftAsItIs(t *testing.T) {
 }
 
 func TestEventsFromTheFutureAreRedatedOnce(t *testing.T) {
+	t.Parallel()
 	records := slices.DeleteFunc(storetest.Generate(1, 250), func(r *event.Record) bool { return r.EventType == event.TypeServerInfo })
 	misdated, last := slices.Clone(records), len(records)-1
 	// Two in a sealed segment, and the last to arrive.
@@ -137,6 +140,7 @@ func TestEventsFromTheFutureAreRedatedOnce(t *testing.T) {
 }
 
 func TestCommitsAreSynced(t *testing.T) {
+	t.Parallel()
 	s := open(t, Options{})
 	s.sweeping.Wait()
 	const full = 2
@@ -144,6 +148,7 @@ func TestCommitsAreSynced(t *testing.T) {
 }
 
 func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
+	t.Parallel()
 	for want, prepare := range map[string]func(directory string) string{
 		"is in use by another collector": func(directory string) string { return open(t, Options{Directory: directory}).opts.Directory },
 		"is a database of some other program": func(directory string) string {
@@ -170,6 +175,7 @@ func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
 }
 
 func TestAStoreThatIsInUseOpensOnceItIsFree(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 20)
 	owner := open(t, Options{})
 	write(t, owner, records[:10])
@@ -194,6 +200,7 @@ func TestAStoreThatIsInUseOpensOnceItIsFree(t *testing.T) {
 }
 
 func TestOddDirectoryAndPrivateFiles(t *testing.T) {
+	t.Parallel()
 	s := open(t, Options{Directory: filepath.Join(t.TempDir(), "file:é 100%?mode=ro#", "data")})
 	records := storetest.Generate(1, 5)
 	records[1].IdentifyActorGivenID = "ann"
@@ -219,6 +226,7 @@ func TestOddDirectoryAndPrivateFiles(t *testing.T) {
 }
 
 func TestDamagedSegmentGivesNoWrongFigure(t *testing.T) {
+	t.Parallel()
 	directory := filled(t, storetest.Generate(1, 150))
 	alter(t, directory, "UPDATE segment_columns SET data = zeroblob(length(data)) WHERE id % 8 = 6")
 	_, err := explorer.New(open(t, Options{Directory: directory}), explorer.Options{}).Overview(t.Context(), query.Filter{})
@@ -226,6 +234,7 @@ func TestDamagedSegmentGivesNoWrongFigure(t *testing.T) {
 }
 
 func TestNoDamageCrashes(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 250)
 	file, err := os.ReadFile(filepath.Join(filled(t, records[:220]), FileName))
 	require.NoError(t, err)
@@ -254,6 +263,7 @@ func TestNoDamageCrashes(t *testing.T) {
 }
 
 func TestFullDiskLosesOnlyWhatDidNotFit(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 1200)
 	s := open(t, Options{})
 	write(t, s, records[:150])
@@ -272,6 +282,7 @@ func TestFullDiskLosesOnlyWhatDidNotFit(t *testing.T) {
 }
 
 func TestSlowQueryHoldsUpNoWrite(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 400)
 	s := open(t, Options{})
 	write(t, s, records[:100])
@@ -291,6 +302,7 @@ func TestSlowQueryHoldsUpNoWrite(t *testing.T) {
 
 // Each check leaves rollups, which the next must not take for current.
 func TestRollupsFollowEveryChange(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(3, 600)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	s := open(t, Options{segmentEvents: 20})
@@ -321,6 +333,7 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 }
 
 func TestReadsWritesAndErasuresAtOnce(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(1, 600)
 	s := open(t, Options{segmentEvents: 30})
 	q := explorer.New(s, explorer.Options{Timeout: 5 * time.Minute})

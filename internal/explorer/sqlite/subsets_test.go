@@ -55,6 +55,7 @@ func checkSelections(t *testing.T, s *Store, records []*event.Record, selections
 
 // Shuffled, later events make loops and fail tasks in segments that have subsets already.
 func TestSubsetsFollowEveryChange(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(3, 600)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	s := open(t, Options{segmentEvents: 40})
@@ -64,7 +65,8 @@ func TestSubsetsFollowEveryChange(t *testing.T) {
 	}
 }
 
-func TestAUserWithTooManyRowsForAnSubset(t *testing.T) {
+func TestAUserWithTooManyRowsForASubset(t *testing.T) {
+	t.Parallel()
 	records := storetest.Generate(3, 2*maxSubsetRows)
 	for _, r := range records {
 		r.IdentifyActorGivenID = "user-3"
