@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -23,13 +22,11 @@ type parcelQuery struct {
 	Parcel int `json:"parcel"`
 }
 
-// depot is a version of a real server. If it is broken, every other call fails. Each takes two seconds, beside which a
-// busy machine's delays do not look like a slower release.
+// depot is a version of a real server. If it is broken, every other call fails.
 func depot(version string, broken bool) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "depot", Version: version}, nil)
 	tool := &mcp.Tool{Name: "find_parcel"}
 	mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, q parcelQuery) (*mcp.CallToolResult, any, error) {
-		time.Sleep(2 * time.Second)
 		if broken && q.Parcel%2 == 0 {
 			return nil, nil, errors.New("the shelf index is locked")
 		}
@@ -37,6 +34,15 @@ func depot(version string, broken bool) http.Handler {
 	})
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
 }
+
+// steadyLatency gives every event the same duration, so that a busy machine's delays do not look like a slower release.
+const steadyLatency = `
+processors:
+  transform:
+    log_statements:
+      - set(log.attributes["agentcat.duration_ms"], 50.0)
+service::pipelines::logs/explorer::processors: [agentcat_redact, transform]
+`
 
 func TestFourReleases(t *testing.T) {
 	t.Parallel()
@@ -67,7 +73,7 @@ func TestFourReleases(t *testing.T) {
 	upstream := harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*deployed.Load()).ServeHTTP(w, r) }))
 	c := harness.Start(t, harness.Setup{
 		File: "configs/local.yaml", Env: []string{"MCP_UPSTREAM=" + upstream, "AGENTCAT_NOTIFY_URL=" + receiver},
-		YAML: "exporters::agentcat_explorer::notify::interval: 100ms",
+		YAML: "exporters::agentcat_explorer::notify::interval: 100ms", Overrides: steadyLatency,
 	})
 	home := c.ExplorerURL + "/"
 	desk := open(t, chromium.Screen{Width: 1280, Height: 900}, "")
