@@ -1,10 +1,15 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer"
+	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 )
 
 // chart is a plot with its axes. Positions are percentages of the plot, so it fits any width and its text keeps its size.
@@ -149,14 +154,73 @@ func (c *chart) at(t time.Time) position {
 	return position(100 * float64(t.UnixMilli()-c.From) / float64(c.To-c.From))
 }
 
-// addMark draws a line at a moment. It has its text only where that does not run into the one before.
-func (c *chart) addMark(t time.Time, text string) {
+// addMarks draws a line at each moment. It has its text only where that does not run into the one before.
+func (c *chart) addMarks(marks []explorer.Mark) {
 	const room = 15
-	mark := label{At: c.at(t), Text: cut(9, text)}
-	for _, other := range c.Marks {
-		if other.Text != "" && mark.At-other.At < room {
-			mark.Text = ""
+	for _, m := range marks {
+		mark := label{At: c.at(m.Time), Text: markLabel(m.Version, marks)}
+		for _, other := range c.Marks {
+			if other.Text != "" && mark.At-other.At < room {
+				mark.Text = ""
+			}
 		}
+		c.Marks = append(c.Marks, mark)
 	}
-	c.Marks = append(c.Marks, mark)
+}
+
+// markLabel shortens a version to its start, or else to its end, so that it reads like no other among the marks.
+// If both would, there is no label, and the step's own text names the version.
+func markLabel(version string, marks []explorer.Mark) string {
+	const width = 10
+	letters := []rune(version)
+	if len(letters) <= width {
+		return cmp.Or(version, "changed")
+	}
+	isUnique := func(has func(version, part string) bool, part string) bool {
+		return !slices.ContainsFunc(marks, func(m explorer.Mark) bool { return m.Version != version && has(m.Version, part) })
+	}
+	switch start, end := string(letters[:width-1]), string(letters[len(letters)-width+1:]); {
+	case isUnique(strings.HasPrefix, start):
+		return start + "…"
+	case isUnique(strings.HasSuffix, end):
+		return "…" + end
+	}
+	return ""
+}
+
+func markText(m explorer.Mark) string {
+	text := "Release: " + cut(40, m.Server) + " " + cut(40, m.Version)
+	if m.Tool != "" {
+		text = "New definition: " + cut(40, m.Tool)
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// addSteps adds the time axis of a series, its marks, and a target for each step. describe returns a step's exact
+// values, and whether rows has any in it. The first and the last step count only what the filter lets in.
+func (c *chart) addSteps(s *explorer.Series, f query.Filter, rows link, describe func(i int) (values []string, hasRows bool)) {
+	step := time.Duration(s.StepSeconds) * time.Second
+	c.setTimeAxis(s.Points[0].Start, s.Points[len(s.Points)-1].Start.Add(step))
+	c.addMarks(s.Marks)
+	for i, p := range s.Points {
+		from, to := p.Start, p.Start.Add(step)
+		if from.Before(f.From) {
+			from = f.From
+		}
+		if !f.To.IsZero() && to.After(f.To) {
+			to = f.To
+		}
+		values, hasRows := describe(i)
+		lines := append([]string{from.UTC().Format("Jan 2, 15:04") + " – " + to.UTC().Format("Jan 2, 15:04 UTC")}, values...)
+		for _, m := range s.Marks {
+			if !m.Time.Before(from) && m.Time.Before(to) {
+				lines = append(lines, markText(m))
+			}
+		}
+		t := target{X: c.x(float64(i)), Width: c.x(1), Text: strings.Join(lines, "\n"), From: from.UnixMilli(), To: to.UnixMilli()}
+		if hasRows {
+			t.Link = new(rows.between(from, to))
+		}
+		c.Targets = append(c.Targets, t)
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
@@ -80,26 +78,15 @@ func rateChart(v *view, f *triage.Finding, rate *explorer.FindingRate) *chart {
 	if f.ToolCalls > 0 && c.top > 1 {
 		c = newChart(c.Name, len(values), 1, 0.5, format)
 	}
-	step := time.Duration(rate.StepSeconds) * time.Second
-	c.setTimeAxis(rate.Points[0].Start, rate.Points[len(values)-1].Start.Add(step))
-	for _, m := range rate.Marks {
-		c.addMark(m.Time, cmp.Or(m.Version, "changed"))
-	}
-	rows := v.Rows(f.Events).With("version", "")
 	for i, p := range rate.Points {
-		from, to := p.Start, p.Start.Add(step)
-		lines := []string{
-			from.UTC().Format("Jan 2, 15:04") + " – " + to.UTC().Format("Jan 2, 15:04 UTC"),
-			"With it: " + count(rate.Hits[i]), "All calls: " + count(p.Calls),
-		}
-		t := target{X: c.x(float64(i)), Width: c.x(1), Text: strings.Join(lines, "\n"), From: from.UnixMilli(), To: to.UnixMilli()}
-		if c.addBar("error", i, 0, values[i]); rate.Hits[i] > 0 {
-			t.Link = new(rows.between(from, to))
-		} else if p.Calls > 0 {
+		c.addBar("error", i, 0, values[i])
+		if rate.Hits[i] == 0 && p.Calls > 0 {
 			c.addBar("ok", i, 0, c.top/30)
 		}
-		c.Targets = append(c.Targets, t)
 	}
+	c.addSteps(&rate.Series, query.Filter{}, v.Rows(f.Events).With("version", ""), func(i int) ([]string, bool) {
+		return []string{"With it: " + count(rate.Hits[i]), "All calls: " + count(rate.Points[i].Calls)}, rate.Hits[i] > 0
+	})
 	return c
 }
 

@@ -220,50 +220,20 @@ func (t *trends) latency(rows link) *chart {
 
 // overTime adds the time axis, the marks and each step's exact values.
 func (t *trends) overTime(c *chart, rows link, measures []measure, before []float64, format func(float64) string) *chart {
-	s, step := &t.Series, time.Duration(t.Series.StepSeconds)*time.Second
-	if len(s.Points) == 0 {
+	points := t.Series.Points
+	if len(points) == 0 {
 		return nil
 	}
-	c.setTimeAxis(s.Points[0].Start, s.Points[len(s.Points)-1].Start.Add(step))
-	for _, m := range s.Marks {
-		c.addMark(m.Time, cmp.Or(m.Version, "changed"))
-	}
-	for i, p := range s.Points {
-		// The first and the last step count only what the filter lets in.
-		from, to := p.Start, p.Start.Add(step)
-		if f := t.view.Filter; from.Before(f.From) {
-			from = f.From
-		}
-		if f := t.view.Filter; !f.To.IsZero() && to.After(f.To) {
-			to = f.To
-		}
-		lines := []string{from.UTC().Format("Jan 2, 15:04") + " – " + to.UTC().Format("Jan 2, 15:04 UTC")}
+	c.addSteps(&t.Series, t.view.Filter, rows, func(i int) (values []string, hasRows bool) {
 		for _, m := range measures {
-			lines = append(lines, m.Name+": "+format(m.of(p.Figures)))
+			values = append(values, m.Name+": "+format(m.of(points[i].Figures)))
 		}
 		if i < len(before) {
-			lines = append(lines, "Period before: "+format(before[i]))
+			values = append(values, "Period before: "+format(before[i]))
 		}
-		for _, m := range s.Marks {
-			if !m.Time.Before(from) && m.Time.Before(to) {
-				lines = append(lines, markText(m))
-			}
-		}
-		target := target{X: c.x(float64(i)), Width: c.x(1), Text: strings.Join(lines, "\n"), From: from.UnixMilli(), To: to.UnixMilli()}
-		if sums(s.Points[i:i+1], measures...)[0] > 0 {
-			target.Link = new(rows.between(from, to))
-		}
-		c.Targets = append(c.Targets, target)
-	}
+		return values, sums(points[i:i+1], measures...)[0] > 0
+	})
 	return c
-}
-
-func markText(m explorer.Mark) string {
-	text := "Release: " + cut(40, m.Server) + " " + cut(40, m.Version)
-	if m.Tool != "" {
-		text = "New definition: " + cut(40, m.Tool)
-	}
-	return strings.Join(strings.Fields(text), " ")
 }
 
 // Future lists the calls that the charts leave out.
