@@ -73,3 +73,10 @@ func (c *EventsConfig) Validate() error {
 	}
 	return nil
 }
+
+func (c *EventsConfig) pathTokens() (tokens []string) {
+	for _, token := range c.PathTokens {
+		tokens = append(tokens, string(token))
+	}
+	return tokens
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/neighbours"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/ingest"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/listener"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
 // reloadPatience is how long a post waits for the pipeline of the next configuration, before it gets 503.
@@ -33,54 +32,55 @@ type eventsService struct {
 
 	mu       sync.Mutex
 	pipeline *pipeline
-	// attached is closed once pipeline is set.
-	attached chan struct{}
 }
 
-// pipeline is where the events of one configuration go.
+// pipeline is where the events of one configuration go. Posts may enter it before that configuration has started.
 type pipeline struct {
 	consume consumer.ConsumeLogsFunc
-	posts   sync.WaitGroup
+	// attached is closed once consume is set.
+	attached chan struct{}
+	posts    sync.WaitGroup
 	// givenUp is done when the posts in flight have had their time.
 	givenUp context.Context
 	giveUp  context.CancelFunc
 }
 
+func newPipeline() *pipeline {
+	p := &pipeline{attached: make(chan struct{})}
+	p.givenUp, p.giveUp = context.WithCancel(context.Background())
+	return p
+}
+
 func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host, cfg *EventsConfig) error {
-	report, err := newReport(r.set, listenerEvents)
+	consume, err := r.consumerFor(transportEvents)
 	if err != nil {
 		return err
 	}
-	s, claimed := keptEvents.claim(r.set.ID, cfg.ServerConfig.NetAddr)
+	s, claimed := listener.Claim[*eventsService](r.set.ID, cfg.ServerConfig.NetAddr)
 	if !claimed {
-		s = &eventsService{attached: make(chan struct{})}
+		s = &eventsService{pipeline: newPipeline()}
 	}
-	s.attach(func(ctx context.Context, logs plog.Logs) error {
-		ctx, count := report.StartLogsOp(ctx), logs.LogRecordCount()
-		err := r.next.ConsumeLogs(ctx, logs)
-		report.EndLogsOp(ctx, metadata.Type.String(), count, err)
-		return err
-	})
+	s.attach(consume)
 	r.stops = append(r.stops, func(ctx context.Context) {
 		if !r.reloading {
-			s.shutdown(ctx)
+			s.Shutdown(ctx)
 			return
 		}
 		s.detach()
-		keptEvents.keep(r.set.ID, s, claimTimeout)
+		s.http.Keep(r.set.ID, s, claimTimeout)
 	})
 
 	opts := ingest.Options{
 		ProjectID:       r.cfg.ProjectID,
 		AllowedProjects: cfg.AllowedProjects,
+		PathTokens:      cfg.pathTokens(),
 		MaxSize:         cfg.ServerConfig.MaxRequestBodySize,
 		WriteTimeout:    cfg.ServerConfig.WriteTimeout,
 		Logger:          lograte.Limit(r.set.Logger),
-		Refused:         func(ctx context.Context, reason string) { countRefusal(ctx, r.telemetry, listenerEvents, reason) },
 		Consume:         s.consume,
-	}
-	for _, token := range cfg.PathTokens {
-		opts.PathTokens = append(opts.PathTokens, string(token))
+		Refused: func(ctx context.Context, reason string) {
+			r.telemetry.ReceiverAgentcatRefusedRequests.Add(ctx, 1, with("listener", transportEvents), with("reason", reason))
+		},
 	}
 	for _, exporter := range neighbours.Implementing[loopguard.Exporter](host) {
 		opts.OwnDestinations = append(opts.OwnDestinations, exporter.DestinationMark())
@@ -106,29 +106,24 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 
 // retireEvents ends the endpoint that the last configuration had, and this one has not. Waiting posts still get their pipeline.
 func (r *agentcatReceiver) retireEvents() {
-	if s, claimed := keptEvents.claim(r.set.ID, confignet.AddrConfig{}); claimed {
+	if s, claimed := listener.Claim[*eventsService](r.set.ID, confignet.AddrConfig{}); claimed {
 		s.attach(r.next.ConsumeLogs)
-		r.retire(s)
+		r.retire(&s.http, s)
 	}
 }
 
-func (s *eventsService) listener() *listener.Listener { return &s.http }
-
-func (s *eventsService) shutdown(ctx context.Context) { s.http.Shutdown(ctx, drainTimeout) }
+func (s *eventsService) Shutdown(ctx context.Context) { s.http.Shutdown(ctx, drainTimeout) }
 
 func (s *eventsService) attach(consume consumer.ConsumeLogsFunc) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pipeline = &pipeline{consume: consume}
-	s.pipeline.givenUp, s.pipeline.giveUp = context.WithCancel(context.Background())
-	close(s.attached)
+	s.pipeline.consume = consume
+	close(s.pipeline.attached)
 }
 
 // detach returns once no post is in the pipeline, which is about to be shut down.
 func (s *eventsService) detach() {
 	s.mu.Lock()
 	p := s.pipeline
-	s.pipeline, s.attached = nil, make(chan struct{})
+	s.pipeline = newPipeline()
 	s.mu.Unlock()
 
 	defer p.giveUp()
@@ -137,35 +132,20 @@ func (s *eventsService) detach() {
 }
 
 func (s *eventsService) consume(ctx context.Context, logs plog.Logs) error {
-	p, err := s.enter(ctx)
-	if err != nil {
-		return err
-	}
+	s.mu.Lock()
+	p := s.pipeline
+	p.posts.Add(1)
+	s.mu.Unlock()
 	defer p.posts.Done()
+	select {
+	case <-p.attached:
+	case <-time.After(reloadPatience):
+		return errNoPipeline
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(p.givenUp, cancel)()
 	return p.consume(ctx, logs)
-}
-
-// enter waits for a pipeline, and counts the post as being in it.
-func (s *eventsService) enter(ctx context.Context) (*pipeline, error) {
-	for {
-		s.mu.Lock()
-		p, attached := s.pipeline, s.attached
-		if p != nil {
-			p.posts.Add(1)
-		}
-		s.mu.Unlock()
-		if p != nil {
-			return p, nil
-		}
-		select {
-		case <-attached:
-		case <-time.After(reloadPatience):
-			return nil, errNoPipeline
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }

@@ -32,7 +32,7 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	if err != nil {
 		return err
 	}
-	s, claimed := keptGateways.claim(r.set.ID, cfg.ServerConfig.NetAddr)
+	s, claimed := listener.Claim[*gatewayService](r.set.ID, cfg.ServerConfig.NetAddr)
 	if !claimed {
 		s = new(gatewayService)
 		s.gateway = gateway.New(&s.observer)
@@ -42,11 +42,11 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	s.observer.attach(calls, cfg.EventBufferSize)
 	r.stops = append(r.stops, func(ctx context.Context) {
 		if !r.reloading {
-			s.shutdown(ctx)
+			s.Shutdown(ctx)
 			return
 		}
 		s.observer.detach().close(ctx)
-		keptGateways.keep(r.set.ID, s, claimTimeout)
+		s.http.Keep(r.set.ID, s, claimTimeout)
 	})
 
 	if err := s.http.Bind(ctx, cfg.ServerConfig.NetAddr); err != nil {
@@ -55,11 +55,11 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 	set := &gateway.Settings{
 		Telemetry: r.set.TelemetrySettings, Extensions: host.GetExtensions(), ProjectID: r.cfg.ProjectID, Listener: s.http.Addr(), Hooks: r.hooks,
 	}
-	file := &serversFile{path: cfg.ServersFile, logger: r.set.Logger, telemetry: r.telemetry}
+	file := &serversFile{path: cfg.ServersFile, logger: r.set.Logger}
 	file.apply = func(ctx context.Context, content []byte) error { return s.applyFile(ctx, content, set) }
 	if cfg.ServersFile == "" {
 		err = s.gateway.Configure(ctx, cfg, nil, set)
-	} else if err = file.load(ctx); err != nil && sameFile {
+	} else if err = file.judge(ctx, readServersFile(file.path)); err != nil && sameFile {
 		// A mistake that the running gateway has refused must not end the process at the next reload.
 		file.refused(err)
 		err = file.apply(ctx, s.fromFile)
@@ -77,26 +77,19 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 
 	cfg.CheckExposure(r.set.Logger, s.http.Addr())
 	scheme, address := s.http.Origin()
+	routes := func() []listening.Address { return s.gateway.Routes(scheme, address) }
 	logRoutes := func() {
-		for _, route := range s.gateway.Routes(scheme, address) {
+		for _, route := range routes() {
 			r.set.Logger.Info("Point MCP clients here", zap.String("url", route.URL), zap.String("upstream", route.Upstream))
 		}
 	}
 	logRoutes()
-	r.announce(host, func() (addresses []listening.Address) {
-		for _, route := range s.gateway.Routes(scheme, address) {
-			addresses = append(addresses, listening.Address{Kind: listening.Gateway, URL: route.URL, Server: route.Name, Upstream: route.Upstream})
-		}
-		return addresses
-	})
-	if cfg.ServersFile != "" {
-		stop, err := file.watch(logRoutes)
-		if err != nil {
-			return err
-		}
-		r.stops = append(r.stops, func(context.Context) { stop() })
+	r.announce(host, routes)
+	if cfg.ServersFile == "" {
+		return nil
 	}
-	return nil
+	r.inBackground(func(ctx context.Context) { file.watch(ctx, logRoutes) })
+	return r.telemetry.RegisterReceiverAgentcatServersFileInvalidCallback(file.observeInvalid)
 }
 
 func (s *gatewayService) applyFile(ctx context.Context, content []byte, set *gateway.Settings) error {
@@ -112,7 +105,7 @@ func (s *gatewayService) applyFile(ctx context.Context, content []byte, set *gat
 
 // retireGateway ends the gateway that the last configuration had, and this one has not. Its last calls are still recorded.
 func (r *agentcatReceiver) retireGateway() error {
-	s, claimed := keptGateways.claim(r.set.ID, confignet.AddrConfig{})
+	s, claimed := listener.Claim[*gatewayService](r.set.ID, confignet.AddrConfig{})
 	if !claimed {
 		return nil
 	}
@@ -120,13 +113,11 @@ func (r *agentcatReceiver) retireGateway() error {
 	if err == nil {
 		s.observer.attach(calls, s.cfg.EventBufferSize)
 	}
-	r.retire(s)
+	r.retire(&s.http, s)
 	return err
 }
 
-func (s *gatewayService) listener() *listener.Listener { return &s.http }
-
-func (s *gatewayService) shutdown(ctx context.Context) {
+func (s *gatewayService) Shutdown(ctx context.Context) {
 	s.gateway.Drain()
 	s.http.Shutdown(ctx, s.cfg.ShutdownGrace)
 	s.gateway.Close()

@@ -3,6 +3,8 @@ package agentcatreceiver
 import (
 	"context"
 
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.opentelemetry.io/otel/attribute"
@@ -11,59 +13,30 @@ import (
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
+// The ways in, as the metrics name them.
 const (
-	listenerEvents  = "events"
-	listenerGateway = "gateway"
+	transportEvents  = "events"
+	transportGateway = "gateway"
+	transportSpool   = "spool"
 )
 
-// newReport returns the collector's standard receiver metrics, with the listener as their transport.
-func newReport(set receiver.Settings, listener string) (*receiverhelper.ObsReport, error) {
-	return receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: listener, ReceiverCreateSettings: set})
+// newReport returns the collector's standard receiver metrics.
+func newReport(set receiver.Settings, transport string) (*receiverhelper.ObsReport, error) {
+	settings := receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: transport, ReceiverCreateSettings: set}
+	return receiverhelper.NewObsReport(settings)
 }
 
-func countRefusal(ctx context.Context, telemetry *metadata.TelemetryBuilder, listener, reason string) {
-	telemetry.ReceiverAgentcatRefusedRequests.Add(ctx, 1, with("listener", listener), with("reason", reason))
+// consumerFor returns the pipeline, with each batch counted in the standard metrics.
+func (r *agentcatReceiver) consumerFor(transport string) (consumer.ConsumeLogsFunc, error) {
+	report, err := newReport(r.set, transport)
+	return func(ctx context.Context, logs plog.Logs) error {
+		ctx, count := report.StartLogsOp(ctx), logs.LogRecordCount()
+		err := r.next.ConsumeLogs(ctx, logs)
+		report.EndLogsOp(ctx, metadata.Type.String(), count, err)
+		return err
+	}, err
 }
 
 func with(key, value string) metric.MeasurementOption {
 	return metric.WithAttributes(attribute.String(key, value))
-}
-
-// gatewayMetrics is the counting part of gateway.Observer.
-type gatewayMetrics struct{ telemetry *metadata.TelemetryBuilder }
-
-func (m gatewayMetrics) Refused(reason string) {
-	countRefusal(context.Background(), m.telemetry, listenerGateway, reason)
-}
-
-func (m gatewayMetrics) Uninspected(reason string) {
-	m.telemetry.ReceiverAgentcatUninspectedMessages.Add(context.Background(), 1, with("reason", reason))
-}
-
-func (m gatewayMetrics) UpstreamFailed() {
-	m.telemetry.ReceiverAgentcatUpstreamFailures.Add(context.Background(), 1)
-}
-
-func (m gatewayMetrics) Cut() {
-	m.telemetry.ReceiverAgentcatStalledClients.Add(context.Background(), 1)
-}
-
-func (m gatewayMetrics) Listed(ok bool) {
-	outcome := "failure"
-	if ok {
-		outcome = "success"
-	}
-	m.telemetry.ReceiverAgentcatToolListings.Add(context.Background(), 1, with("outcome", outcome))
-}
-
-func (m gatewayMetrics) Streams(delta int64) {
-	m.telemetry.ReceiverAgentcatOpenStreams.Add(context.Background(), delta)
-}
-
-func (m gatewayMetrics) called(n int) {
-	m.telemetry.ReceiverAgentcatCalls.Add(context.Background(), int64(n))
-}
-
-func (m gatewayMetrics) dropped(n int, reason string) {
-	m.telemetry.ReceiverAgentcatDroppedEvents.Add(context.Background(), int64(n), with("reason", reason))
 }

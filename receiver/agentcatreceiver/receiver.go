@@ -20,8 +20,12 @@ import (
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
-// drainTimeout is how long a shutdown waits for posts in flight, and for the pipeline to take the gateway's last events.
-const drainTimeout = 10 * time.Second
+const (
+	// drainTimeout is how long a shutdown waits for posts in flight, and for the pipeline to take the gateway's last events.
+	drainTimeout = 10 * time.Second
+	// claimTimeout is how long a listener is kept for the next configuration. One that is left then belongs to a receiver that was removed.
+	claimTimeout = time.Minute
+)
 
 type agentcatReceiver struct {
 	cfg   *Config
@@ -74,11 +78,20 @@ func (r *agentcatReceiver) checkProject() {
 }
 
 // retire closes the socket of a service that a reload has removed, and lets its open requests finish beside the new ones.
-func (r *agentcatReceiver) retire(s service) {
-	s.listener().Unbind()
-	var retiring sync.WaitGroup
-	retiring.Go(func() { s.shutdown(context.Background()) })
-	r.stops = append(r.stops, func(context.Context) { retiring.Wait() })
+func (r *agentcatReceiver) retire(l *listener.Listener, s listener.Service) {
+	l.Unbind()
+	r.inBackground(func(context.Context) { s.Shutdown(context.Background()) })
+}
+
+// inBackground starts work. The receiver's shutdown cancels its context, and waits for it.
+func (r *agentcatReceiver) inBackground(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	r.stops = append(r.stops, func(context.Context) {
+		cancel()
+		running.Wait()
+	})
 }
 
 // announce tells each explorer where to point clients, until the shutdown.

@@ -25,19 +25,19 @@ import (
 
 // recorder makes events of the gateway's calls and hands them to the pipeline, off the request path.
 type recorder struct {
-	gatewayMetrics
-	next   consumer.Logs
-	report *receiverhelper.ObsReport
-	logger *zap.Logger
-	buffer *eventbuffer.Buffer[outcome.Report]
+	telemetry *metadata.TelemetryBuilder
+	next      consumer.Logs
+	report    *receiverhelper.ObsReport
+	logger    *zap.Logger
+	buffer    *eventbuffer.Buffer[outcome.Report]
 }
 
 func newRecorder(set receiver.Settings, telemetry *metadata.TelemetryBuilder, next consumer.Logs, bufferSize int) (*recorder, error) {
-	report, err := newReport(set, listenerGateway)
+	report, err := newReport(set, transportGateway)
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{gatewayMetrics: gatewayMetrics{telemetry}, next: next, report: report, logger: lograte.Limit(set.Logger)}
+	r := &recorder{telemetry: telemetry, next: next, report: report, logger: lograte.Limit(set.Logger)}
 	r.buffer = eventbuffer.New(bufferSize, r.deliver)
 	err = telemetry.RegisterReceiverAgentcatBufferSizeCallback(func(_ context.Context, o metric.Int64Observer) error {
 		o.Observe(int64(r.buffer.Size()))
@@ -50,7 +50,7 @@ func newRecorder(set receiver.Settings, telemetry *metadata.TelemetryBuilder, ne
 	return r, nil
 }
 
-// Emit implements gateway.Observer.
+// Emit never waits.
 func (r *recorder) Emit(report outcome.Report) {
 	if !r.buffer.Add(report) {
 		r.countCalls(report)
@@ -66,7 +66,7 @@ func (r *recorder) countCalls(reports ...outcome.Report) {
 			calls++
 		}
 	}
-	r.called(calls)
+	r.telemetry.ReceiverAgentcatCalls.Add(context.Background(), int64(calls))
 }
 
 func (r *recorder) deliver(ctx context.Context, reports []outcome.Report) {
@@ -103,7 +103,7 @@ func (r *recorder) toLogs(records []*event.Record) (kept []*event.Record, logs p
 }
 
 func (r *recorder) panicked(err error) {
-	r.dropped(1, "panic")
+	r.telemetry.ReceiverAgentcatDroppedEvents.Add(context.Background(), 1, with("reason", "panic"))
 	r.logger.Error("Making an event failed, so it is dropped: please report this fault", zap.Error(err))
 }
 
@@ -131,7 +131,7 @@ func (r *recorder) offer(ctx context.Context, logs plog.Logs, records []*event.R
 }
 
 func (r *recorder) drop(n int, reason string, err error) {
-	r.dropped(n, reason)
+	r.telemetry.ReceiverAgentcatDroppedEvents.Add(context.Background(), int64(n), with("reason", reason))
 	r.logger.Warn("Dropping events of the gateway; calls are not affected", zap.String("reason", reason), zap.Error(err))
 }
 

@@ -1,10 +1,12 @@
 package agentcatreceiver
 
 import (
+	"context"
 	"errors"
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
 // reloadObserver implements gateway.Observer with the recorder of the current configuration.
@@ -29,13 +31,11 @@ func (o *reloadObserver) attach(r *recorder, limit int) {
 		r.Emit(report)
 	}
 	if o.dropped > 0 {
-		r.called(o.droppedCalls)
+		r.telemetry.ReceiverAgentcatCalls.Add(context.Background(), int64(o.droppedCalls))
 		r.drop(o.dropped, "buffer_full", errors.New("more calls came during the reload than event_buffer_size holds"))
 	}
-	if o.streams != 0 {
-		r.Streams(o.streams)
-	}
 	o.recorder, o.attached, o.held, o.room, o.dropped, o.droppedCalls = r, true, nil, limit, 0, 0
+	o.countStreams(o.streams)
 }
 
 // detach returns the recorder, which gets no further report, or nil if there is none.
@@ -46,9 +46,8 @@ func (o *reloadObserver) detach() *recorder {
 		return nil
 	}
 	// The next recorder adds the streams again, and may have the same meter.
-	if o.attached = false; o.streams != 0 {
-		o.recorder.Streams(-o.streams)
-	}
+	o.countStreams(-o.streams)
+	o.attached = false
 	return o.recorder
 }
 
@@ -74,19 +73,18 @@ func (o *reloadObserver) Emit(report outcome.Report) {
 func (o *reloadObserver) Streams(delta int64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.streams += delta; o.attached {
-		o.recorder.Streams(delta)
+	o.streams += delta
+	o.countStreams(delta)
+}
+
+func (o *reloadObserver) countStreams(delta int64) {
+	if o.attached && delta != 0 {
+		o.recorder.telemetry.ReceiverAgentcatOpenStreams.Add(context.Background(), delta)
 	}
 }
 
-func (o *reloadObserver) metrics() gatewayMetrics {
+func (o *reloadObserver) Metrics() *metadata.TelemetryBuilder {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	return o.recorder.gatewayMetrics
+	return o.recorder.telemetry
 }
-
-func (o *reloadObserver) Refused(reason string)     { o.metrics().Refused(reason) }
-func (o *reloadObserver) Uninspected(reason string) { o.metrics().Uninspected(reason) }
-func (o *reloadObserver) UpstreamFailed()           { o.metrics().UpstreamFailed() }
-func (o *reloadObserver) Listed(ok bool)            { o.metrics().Listed(ok) }
-func (o *reloadObserver) Cut()                      { o.metrics().Cut() }

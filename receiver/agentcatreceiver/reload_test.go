@@ -241,9 +241,9 @@ func TestListenerThatNobodyClaimsIsClosed(t *testing.T) {
 	r := start(t, gatewayYAML(newWire(t, nil).url, "", ""))
 	r.stopForReload()
 	r.post(callOf("1", ""))
-	s, claimed := keptGateways.claim(r.receiver.set.ID, confignet.AddrConfig{})
+	s, claimed := listener.Claim[*gatewayService](r.receiver.set.ID, confignet.AddrConfig{})
 	require.True(t, claimed)
-	keptGateways.keep(r.receiver.set.ID, s, time.Millisecond)
+	s.http.Keep(r.receiver.set.ID, s, time.Millisecond)
 	r.until(func() bool { return r.logs.FilterMessageSnippet("events of its last calls are dropped").Len() == 1 })
 	assert.False(t, listens(r.origin))
 }

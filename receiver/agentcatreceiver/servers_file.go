@@ -8,14 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
-
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
 const maxServersFile = 4 << 20
@@ -26,10 +23,9 @@ var serversFileInterval = 500 * time.Millisecond
 
 // serversFile keeps the gateway's servers those of a file.
 type serversFile struct {
-	path      string
-	apply     func(ctx context.Context, content []byte) error
-	logger    *zap.Logger
-	telemetry *metadata.TelemetryBuilder
+	path   string
+	apply  func(ctx context.Context, content []byte) error
+	logger *zap.Logger
 
 	// judged is what was last applied or refused.
 	judged fileState
@@ -81,8 +77,6 @@ func validateServersFile(cfg *GatewayConfig) error {
 	return nil
 }
 
-func (f *serversFile) load(ctx context.Context) error { return f.judge(ctx, readServersFile(f.path)) }
-
 func (f *serversFile) judge(ctx context.Context, state fileState) error {
 	f.judged = state
 	err := state.err
@@ -98,46 +92,35 @@ func (f *serversFile) refused(err error) {
 		zap.String("path", f.path), zap.Error(err))
 }
 
-// watch follows the file until stop is called, and calls changed after each swap.
-func (f *serversFile) watch(changed func()) (stop func(), err error) {
-	err = f.telemetry.RegisterReceiverAgentcatServersFileInvalidCallback(func(_ context.Context, o metric.Int64Observer) error {
-		var invalid int64
-		if f.stale.Load() {
-			invalid = 1
-		}
-		o.Observe(invalid)
-		return nil
-	})
-	if err != nil {
-		return nil, err
+func (f *serversFile) observeInvalid(_ context.Context, o metric.Int64Observer) error {
+	var invalid int64
+	if f.stale.Load() {
+		invalid = 1
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		ticker := time.NewTicker(serversFileInterval)
-		defer ticker.Stop()
-		for last := f.judged; ; {
-			select {
-			case <-ticker.C:
-			case <-ctx.Done():
-				return
-			}
-			// Half of a file that is being written may be a valid list, so it has to read the same twice.
-			state := readServersFile(f.path)
-			settled := state.equal(last)
-			if last = state; !settled || state.equal(f.judged) {
-				continue
-			}
-			if err := f.judge(ctx, state); err != nil {
-				f.refused(err)
-				continue
-			}
-			f.logger.Info("The gateway has the new servers of servers_file", zap.String("path", f.path))
-			changed()
+	o.Observe(invalid)
+	return nil
+}
+
+// watch follows the file until ctx is done, and calls changed after each swap.
+func (f *serversFile) watch(ctx context.Context, changed func()) {
+	for last := f.judged; ; {
+		select {
+		case <-time.After(serversFileInterval):
+		case <-ctx.Done():
+			return
 		}
-	})
-	return func() {
-		cancel()
-		watching.Wait()
-	}, nil
+		// Half of a file that is being written may be a valid list, so it has to read the same twice.
+		state := readServersFile(f.path)
+		settled := state.equal(last)
+		last = state
+		if !settled || state.equal(f.judged) {
+			continue
+		}
+		if err := f.judge(ctx, state); err != nil {
+			f.refused(err)
+			continue
+		}
+		f.logger.Info("The gateway has the new servers of servers_file", zap.String("path", f.path))
+		changed()
+	}
 }

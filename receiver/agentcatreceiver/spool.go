@@ -13,7 +13,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
-	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
@@ -26,8 +25,7 @@ import (
 )
 
 const (
-	transportSpool = "spool"
-	spoolInterval  = time.Second
+	spoolInterval = time.Second
 	// A batch that one exporter refuses reaches the others again at each try, so tries become rare.
 	maxSpoolInterval = time.Minute
 
@@ -54,8 +52,7 @@ func (c *SpoolConfig) Validate() error {
 // spoolIntake hands spooled events to the pipeline.
 type spoolIntake struct {
 	projectID string
-	next      consumer.Logs
-	report    *receiverhelper.ObsReport
+	next      consumer.ConsumeLogsFunc
 	telemetry *metadata.TelemetryBuilder
 	logger    *zap.Logger
 	// retry is the wait after a pass that failed. It grows while the pipeline takes nothing.
@@ -72,11 +69,11 @@ func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
 			return nil
 		}
 	}
-	report, err := newReport(r.set, transportSpool)
+	next, err := r.consumerFor(transportSpool)
 	if err != nil {
 		return fmt.Errorf("spool: %w", err)
 	}
-	in := &spoolIntake{projectID: r.cfg.ProjectID, next: r.next, report: report, telemetry: r.telemetry, logger: lograte.Limit(r.set.Logger)}
+	in := &spoolIntake{projectID: r.cfg.ProjectID, next: next, telemetry: r.telemetry, logger: lograte.Limit(r.set.Logger)}
 	in.retry = &backoff.ExponentialBackOff{InitialInterval: spoolInterval, Multiplier: 2, MaxInterval: maxSpoolInterval}
 	selection := r.cfg.spooledFor().OfProjects(r.cfg.spooledProjects()...)
 	reader := &spool.Reader{Directory: directory, Selection: selection, Deliver: in.deliver, Lost: in.lost}
@@ -109,11 +106,7 @@ func (c *Config) spooledFor() spool.Selection {
 		// A Unix socket, to which no wrapper can post.
 		return spool.ForCollector(spool.DefaultCollector)
 	}
-	var tokens []string
-	for _, token := range events.PathTokens {
-		tokens = append(tokens, string(token))
-	}
-	return spool.ForEndpoint(host, port, tokens)
+	return spool.ForEndpoint(host, port, events.pathTokens())
 }
 
 // spooledProjects are those that the events endpoint would take, or none for all. The others' events stay on disk.
@@ -158,9 +151,7 @@ func (in *spoolIntake) deliver(ctx context.Context, records []*event.Record) (in
 
 // consume returns how many of the records, from the first, the pipeline has taken or will never take.
 func (in *spoolIntake) consume(ctx context.Context, records []*event.Record) (int, error) {
-	ctx = in.report.StartLogsOp(ctx)
-	err := in.next.ConsumeLogs(handoff.Refusable(ctx), eventlog.ToLogs(records...))
-	in.report.EndLogsOp(ctx, metadata.Type.String(), len(records), err)
+	err := in.next(handoff.Refusable(ctx), eventlog.ToLogs(records...))
 	switch {
 	case ctx.Err() != nil:
 		// A side output that was waiting for room drops the batch at shutdown, and returns no error.

@@ -16,20 +16,22 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/track/outcome"
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
-// Observer is told what happens. Its methods must not block. Reasons are short fixed names.
+// Observer is told what happens. Its methods must not block.
 type Observer interface {
 	// Emit takes what a tracker learned.
 	Emit(outcome.Report)
-	Refused(reason string)
-	Uninspected(reason string)
-	UpstreamFailed()
-	Listed(ok bool)
+	// Streams is told of each stream that opens or closes.
 	Streams(delta int64)
-	// Cut is told of a client that was cut off for not reading.
-	Cut()
+	// Metrics returns those of the current configuration.
+	Metrics() *metadata.TelemetryBuilder
 }
 
 // Gateway is the handler for all servers of one listener.
@@ -52,23 +54,18 @@ func New(observer Observer) *Gateway {
 	return g
 }
 
-// Route is where clients reach a server.
-type Route struct {
-	// Upstream has no query, which may hold a key.
-	Name, URL, Upstream string
-}
-
-// Routes returns the route of each server, given the listener's scheme and address.
-func (g *Gateway) Routes(scheme, address string) []Route {
+// Routes returns where clients reach each server, given the listener's scheme and address.
+// The upstream's query may hold a key, and is left out.
+func (g *Gateway) Routes(scheme, address string) []listening.Address {
 	_, port, _ := net.SplitHostPort(address)
-	var all []Route
+	var all []listening.Address
 	for _, s := range g.routes.Load().servers {
 		host := address
 		if s.host != "" {
 			host = net.JoinHostPort(s.host, port)
 		}
-		all = append(all, Route{
-			Name: s.entry.Tracking.Name, URL: scheme + "://" + host + cmp.Or(s.path, "/"),
+		all = append(all, listening.Address{
+			Kind: listening.Gateway, Server: s.entry.Tracking.Name, URL: scheme + "://" + host + cmp.Or(s.path, "/"),
 			Upstream: s.upstream.Scheme + "://" + s.upstream.Host + s.upstreamPath,
 		})
 	}
@@ -119,4 +116,16 @@ func (g *Gateway) Close() {
 		s.retire()
 	}
 	g.open.Wait()
+}
+
+func count(counter metric.Int64Counter, labels ...attribute.KeyValue) {
+	counter.Add(context.Background(), 1, metric.WithAttributes(labels...))
+}
+
+func (g *Gateway) countRefusal(reason string) {
+	count(g.observer.Metrics().ReceiverAgentcatRefusedRequests, attribute.String("listener", "gateway"), attribute.String("reason", reason))
+}
+
+func (g *Gateway) countUninspected(reason string) {
+	count(g.observer.Metrics().ReceiverAgentcatUninspectedMessages, attribute.String("reason", reason))
 }

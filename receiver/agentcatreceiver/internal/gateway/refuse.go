@@ -28,7 +28,7 @@ func (g *Gateway) Unauthorized(w http.ResponseWriter, r *http.Request, message s
 }
 
 func (rl *relay) refuse(w http.ResponseWriter, r *body.Refusal) {
-	rl.gateway.observer.Refused(r.Reason)
+	rl.gateway.countRefusal(r.Reason)
 	rl.answer(w, r.Status, jsonrpc.InternalError(r.Message))
 }
 

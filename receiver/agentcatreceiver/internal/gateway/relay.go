@@ -92,7 +92,7 @@ func (rl *relay) serve(w http.ResponseWriter) {
 func (rl *relay) endless() bool { return rl.exchange == nil || rl.exchange.Listens }
 
 func (rl *relay) wasCut() {
-	rl.gateway.observer.Cut()
+	count(rl.gateway.observer.Metrics().ReceiverAgentcatStalledClients)
 	rl.server.sampled().Warn("Cut off a client that had stopped reading a large reply, since others need the memory: " +
 		"raise max_inspect_memory if slow clients are usual")
 }
@@ -113,14 +113,14 @@ func (rl *relay) begin(w http.ResponseWriter, sent []byte, held *body.Share) boo
 	}
 	x := rl.server.tracker.Request(rl.in.Context(), rl.caller, request)
 	if x.Refusal != nil {
-		rl.gateway.observer.Refused("header_mismatch")
+		rl.gateway.countRefusal("header_mismatch")
 		x.Fail(outcome.HTTPFailure(http.StatusBadRequest))
 		rl.answer(w, http.StatusBadRequest, x.Refusal)
 		return false
 	}
 	// Other posts, such as the forms of OAuth, are not meant to be JSON-RPC.
 	if x.Unparsed && strings.Contains(rl.in.Header.Get("Content-Type"), "json") {
-		rl.gateway.observer.Uninspected("unparsed_request")
+		rl.gateway.countUninspected("unparsed_request")
 	}
 	rl.edited = !bytes.Equal(x.Forward, request)
 	if rl.edited {

@@ -39,7 +39,7 @@ func (rl *relay) inspect(resp *http.Response) error {
 			rl.checkNotFound(resp, nil)
 		}
 	case !decode(resp):
-		rl.gateway.observer.Uninspected("encoding")
+		rl.gateway.countUninspected("encoding")
 		rl.passUnread(resp, nil, kind == eventStream || strings.HasSuffix(kind, "json"))
 	case streams:
 		rl.filterStream(resp)
@@ -82,7 +82,7 @@ func mayBeReply(head []byte) bool {
 func (rl *relay) editWhole(resp *http.Response) error {
 	reply, err := rl.readReply(resp)
 	if errors.Is(err, body.ErrNoRoom) {
-		rl.gateway.observer.Uninspected(rl.limitHit)
+		rl.gateway.countUninspected(rl.limitHit)
 		rl.passUnread(resp, reply, mayBeReply(reply) || len(reply) == 0 && mediaType(resp) != "text/html")
 		return nil
 	}
@@ -92,7 +92,7 @@ func (rl *relay) editWhole(resp *http.Response) error {
 	rl.checkNotFound(resp, reply)
 	edited, parsed := rl.exchange.Reply(reply)
 	if !parsed {
-		rl.gateway.observer.Uninspected("unparsed_reply")
+		rl.gateway.countUninspected("unparsed_reply")
 	}
 	if rl.exchange.Header != nil && resp.StatusCode == http.StatusNotFound && !bytes.Equal(edited, reply) {
 		// The server lacks the method that was sent in place of get_more_tools, which we answered all the same.

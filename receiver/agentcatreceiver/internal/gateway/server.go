@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/hostguard"
@@ -67,7 +68,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 		Warn:         func(message, tool string) { s.link.Load().logger.Warn(message, zap.String("tool", tool)) },
 		RecentCalls:  func() *recentcalls.Table { return s.link.Load().recentCalls },
 		Panicked: func(err error) {
-			g.observer.Uninspected("panic")
+			g.countUninspected("panic")
 			s.sampled().Error("Tracking failed on a message, which passed untouched: please report this fault", zap.Error(err))
 		},
 		Hooks: l.settings.Hooks,
@@ -75,9 +76,12 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 			s.sampled().Warn("A hook gave no value, so the event goes on without it", zap.String("hook", hook), zap.Error(err))
 		},
 		Listed: func(err error) {
-			if g.observer.Listed(err == nil); err != nil {
+			result := "success"
+			if err != nil {
+				result = "failure"
 				s.sampled().Warn("Cannot list the server's tools, so calls to unknown tools keep all their arguments", zap.Error(err))
 			}
+			count(g.observer.Metrics().ReceiverAgentcatToolListings, attribute.String("outcome", result))
 		},
 	})
 	return s

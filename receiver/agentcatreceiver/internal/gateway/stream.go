@@ -97,7 +97,7 @@ func (s *stream) Event(e *sse.Event) []byte {
 		edited, parsed = s.server.tracker.Reply(s.caller, e.Data)
 	}
 	if !parsed {
-		s.gateway.observer.Uninspected("unparsed_reply")
+		s.gateway.countUninspected("unparsed_reply")
 	}
 	return edited
 }
@@ -109,7 +109,7 @@ func (s *stream) carriesMessage(e *sse.Event) bool {
 
 // Passed implements sse.Handler.
 func (s *stream) Passed(head *sse.Event, tail []byte) {
-	s.gateway.observer.Uninspected(s.limitHit)
+	s.gateway.countUninspected(s.limitHit)
 	switch {
 	case !s.carriesMessage(head):
 	case s.exchange == nil:

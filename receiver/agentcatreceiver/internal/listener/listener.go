@@ -50,26 +50,19 @@ type server struct {
 }
 
 // Bind opens the socket, unless it is open on that address already.
-func (l *Listener) Bind(ctx context.Context, address confignet.AddrConfig) error {
-	if l.IsOn(address) {
-		kept.remove(l.socket)
-		return nil
-	}
-	l.Unbind()
-	s, err := bind(ctx, address)
-	if err == nil {
-		l.socket = s
+func (l *Listener) Bind(ctx context.Context, address confignet.AddrConfig) (err error) {
+	if !l.isOn(address) {
+		l.Unbind()
+		l.socket, err = bind(ctx, address)
 	}
 	return err
 }
 
-// IsOn reports whether the socket is open on that address.
-func (l *Listener) IsOn(address confignet.AddrConfig) bool {
-	return l.socket != nil && l.socket.isOpen() && l.socket.isOn(address)
+// isOn reports whether the socket is open on that address.
+func (l *Listener) isOn(address confignet.AddrConfig) bool {
+	s := l.socket
+	return s != nil && s.closed.Err() == nil && s.address.Transport == address.Transport && s.address.Endpoint == address.Endpoint
 }
-
-// Keep leaves the socket open for the next Bind, for as long as its address is reserved. It goes on serving meanwhile.
-func (l *Listener) Keep() { kept.add(l.socket) }
 
 // Unbind closes the socket. Open connections are still served.
 func (l *Listener) Unbind() {

@@ -15,7 +15,7 @@ type socket struct {
 	net.Listener
 	address  confignet.AddrConfig
 	accepted chan accepted
-	closed   chan struct{}
+	closed   context.Context
 	close    func()
 }
 
@@ -26,7 +26,8 @@ type accepted struct {
 
 func bind(ctx context.Context, address confignet.AddrConfig) (*socket, error) {
 	l, err := address.Listen(ctx)
-	if err != nil && kept.release(address) {
+	// The address may have passed from one of our listeners to another.
+	if err != nil && unbindKept(func(other *Listener) bool { return other.isOn(address) }) {
 		l, err = address.Listen(ctx)
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
@@ -35,12 +36,12 @@ func bind(ctx context.Context, address confignet.AddrConfig) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{Listener: l, address: address, accepted: make(chan accepted), closed: make(chan struct{})}
+	closed, markClosed := context.WithCancel(context.Background())
+	s := &socket{Listener: l, address: address, accepted: make(chan accepted), closed: closed}
 	var accepting sync.WaitGroup
 	accepting.Go(s.accept)
 	s.close = sync.OnceFunc(func() {
-		kept.remove(s)
-		close(s.closed)
+		markClosed()
 		_ = l.Close()
 		accepting.Wait()
 	})
@@ -53,7 +54,7 @@ func (s *socket) accept() {
 		conn, err := s.Accept()
 		select {
 		case s.accepted <- accepted{conn, err}:
-		case <-s.closed:
+		case <-s.closed.Done():
 			if conn != nil {
 				_ = conn.Close()
 			}
@@ -62,44 +63,28 @@ func (s *socket) accept() {
 	}
 }
 
-func (s *socket) isOn(address confignet.AddrConfig) bool {
-	return s.address.Transport == address.Transport && s.address.Endpoint == address.Endpoint
-}
-
-func (s *socket) isOpen() bool {
-	select {
-	case <-s.closed:
-		return false
-	default:
-		return true
-	}
-}
-
 // lease is the socket as one HTTP server sees it. Closing it leaves the socket open.
 type lease struct {
-	socket *socket
-	ended  context.Context
-	end    context.CancelFunc
+	*socket
+	ended context.Context
+	end   context.CancelFunc
 }
 
 func (s *socket) lease() *lease {
-	ended, end := context.WithCancel(context.Background())
+	ended, end := context.WithCancel(s.closed)
 	return &lease{socket: s, ended: ended, end: end}
 }
 
 func (l *lease) Accept() (net.Conn, error) {
 	select {
-	case next := <-l.socket.accepted:
+	case next := <-l.accepted:
 		return next.conn, next.err
 	case <-l.ended.Done():
-	case <-l.socket.closed:
+		return nil, net.ErrClosed
 	}
-	return nil, net.ErrClosed
 }
 
 func (l *lease) Close() error {
 	l.end()
 	return nil
 }
-
-func (l *lease) Addr() net.Addr { return l.socket.Addr() }
