@@ -27,11 +27,6 @@ var decoders = map[string]func(io.Reader) (io.Reader, error){
 	},
 }
 
-// IsEncoded reports whether a Content-Encoding names any.
-func IsEncoded(encoding string) bool {
-	return encoding != "" && !strings.EqualFold(encoding, "identity")
-}
-
 // Decode undoes a Content-Encoding, or reports that it is unknown.
 func Decode(encoding string, encoded io.Reader) (plain io.Reader, known bool) {
 	open, known := decoders[strings.ToLower(encoding)]

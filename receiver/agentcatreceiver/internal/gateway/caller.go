@@ -21,7 +21,8 @@ import (
 
 // newCaller describes the request's sender to the tracker, whose own requests go to target.
 func (rl *relay) newCaller(target *url.URL, session string) *callers.Caller {
-	own := &sender{routes: rl.routes, server: rl.server, endpoint: rl.endpoint, origin: rl.origin, header: rl.in.Header, target: target}
+	own := rl.course
+	own.target = target
 	caller := &callers.Caller{
 		Header:      rl.in.Header,
 		Target:      rl.origin.host + rl.in.URL.RequestURI(),
@@ -42,20 +43,6 @@ func (rl *relay) newCaller(target *url.URL, session string) *callers.Caller {
 	return caller
 }
 
-// sender is as much of a relay as the tracker's own requests need. It has no bodies, since a caller lives on in open calls.
-type sender struct {
-	routes   *routes
-	server   *server
-	endpoint *endpoint
-	origin   origin
-	header   http.Header
-	target   *url.URL
-}
-
-func (s *sender) relay() *relay {
-	return &relay{routes: s.routes, server: s.server, endpoint: s.endpoint, origin: s.origin, in: &http.Request{Header: s.header}}
-}
-
 // notForwarded are the caller's headers that describe its connection or its body.
 var notForwarded = []string{
 	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Upgrade", "Http2-Settings",
@@ -63,8 +50,8 @@ var notForwarded = []string{
 }
 
 // ownRequest returns a request of the tracker's own with the caller's headers.
-func (rl *relay) ownRequest(ctx context.Context, method string, target *url.URL, request []byte, mcpHeaders http.Header) *http.Request {
-	out := (&http.Request{Method: method, Header: rl.in.Header.Clone()}).WithContext(ctx)
+func (c *course) ownRequest(ctx context.Context, method string, request []byte, mcpHeaders http.Header) *http.Request {
+	out := (&http.Request{Method: method, Header: c.header.Clone()}).WithContext(ctx)
 	for _, name := range notForwarded {
 		out.Header.Del(name)
 	}
@@ -73,7 +60,7 @@ func (rl *relay) ownRequest(ctx context.Context, method string, target *url.URL,
 	out.Header.Set("Content-Type", "application/json")
 	out.Header.Set("Accept", "application/json, "+eventStream)
 	out.Header.Set("Accept-Encoding", "identity")
-	rl.address(out, target, body.Pieces{request})
+	c.address(out, c.target, body.Pieces{request})
 	return out
 }
 
@@ -82,22 +69,21 @@ const endSessionTimeout = 2 * time.Second
 
 // sendAlone is send outside the caller's session. It ends the session that the reply opens.
 // See https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#session-management.
-func (s *sender) sendAlone(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
-	rl, target := s.relay(), s.target
-	out := rl.ownRequest(ctx, http.MethodPost, target, request, mcpHeaders)
+func (c *course) sendAlone(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
+	out := c.ownRequest(ctx, http.MethodPost, request, mcpHeaders)
 	out.Header.Del(sessionHeader)
-	resp, _, err := rl.follow(out, true)
+	resp, _, err := c.follow(out, true)
 	if err != nil {
 		return err
 	}
-	err = rl.readOwnReply(resp, reply)
+	err = c.readOwnReply(resp, reply)
 	// A server may repeat a session that it has for all its clients.
-	if session := resp.Header.Get(sessionHeader); session != "" && session != rl.in.Header.Get(sessionHeader) {
+	if session := resp.Header.Get(sessionHeader); session != "" && session != c.header.Get(sessionHeader) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endSessionTimeout)
 		defer cancel()
-		end := rl.ownRequest(ctx, http.MethodDelete, target, nil, mcpHeaders)
+		end := c.ownRequest(ctx, http.MethodDelete, nil, mcpHeaders)
 		end.Header.Set(sessionHeader, session)
-		if ended, _, err := rl.follow(end, true); err == nil {
+		if ended, _, err := c.follow(end, true); err == nil {
 			_ = ended.Body.Close()
 		}
 	}
@@ -105,16 +91,15 @@ func (s *sender) sendAlone(ctx context.Context, request []byte, mcpHeaders http.
 }
 
 // send posts a request of the tracker's own, and hands messages to reply until it is done.
-func (s *sender) send(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
-	rl := s.relay()
-	resp, _, err := rl.follow(rl.ownRequest(ctx, http.MethodPost, s.target, request, mcpHeaders), true)
+func (c *course) send(ctx context.Context, request []byte, mcpHeaders http.Header, reply func([]byte) bool) error {
+	resp, _, err := c.follow(c.ownRequest(ctx, http.MethodPost, request, mcpHeaders), true)
 	if err != nil {
 		return err
 	}
-	return rl.readOwnReply(resp, reply)
+	return c.readOwnReply(resp, reply)
 }
 
-func (rl *relay) readOwnReply(resp *http.Response, reply func([]byte) bool) (err error) {
+func (c *course) readOwnReply(resp *http.Response, reply func([]byte) bool) (err error) {
 	defer resp.Body.Close()
 	switch {
 	case resp.StatusCode == http.StatusAccepted:
@@ -124,7 +109,7 @@ func (rl *relay) readOwnReply(resp *http.Response, reply func([]byte) bool) (err
 	case !decode(resp):
 		return errors.New("the reply has an unknown Content-Encoding")
 	}
-	own := &ownReply{reservation: rl.routes.newReservation(nil), reply: reply}
+	own := &ownReply{reservation: c.routes.newReservation(nil), reply: reply}
 	defer own.release()
 	if mediaType(resp) == eventStream {
 		err = own.readStream(resp.Body)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -134,7 +133,7 @@ func (s *Server) Validate() error {
 		return errors.New("upstream::cookies: remove it, or all callers would share one cookie jar")
 	case s.Path != "" && (!strings.HasPrefix(s.Path, "/") || strings.ContainsAny(s.Path, "?#*")):
 		return fmt.Errorf("path: %q must be a plain prefix that starts with /", s.Path)
-	case strings.ContainsAny(s.Host, "/*") || hasPort(s.Host):
+	case strings.ContainsAny(s.Host, "/*") || hostOnly(s.Host) != s.Host:
 		return fmt.Errorf("host: %q must be one host name, with no scheme or port", s.Host)
 	}
 	return nil
@@ -164,11 +163,6 @@ func (s *Server) nameMissingTool() {
 		route = strings.ToLower(s.Host) + s.publicPath() + "/"
 	}
 	s.Tracking.MissingTool.Name = cmp.Or(s.Tracking.MissingTool.Name, options.MissingToolName(route, s.Tracking.Name))
-}
-
-func hasPort(host string) bool {
-	_, _, err := net.SplitHostPort(host)
-	return err == nil
 }
 
 // parseProxy takes a CIDR or a single address.

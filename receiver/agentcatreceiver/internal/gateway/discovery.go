@@ -47,11 +47,6 @@ func (rl *relay) discover(out *http.Request) (*http.Response, error) {
 	}
 	// asAsked is the server's answer for the path that the client named, which stands if no path has the document.
 	var asAsked *http.Response
-	defer func() {
-		if asAsked != nil {
-			_ = asAsked.Body.Close()
-		}
-	}()
 	var tried []string
 	for path := range rl.placesOf(doc, out) {
 		if slices.Contains(tried, path) {
@@ -61,21 +56,19 @@ func (rl *relay) discover(out *http.Request) (*http.Response, error) {
 		next := out.Clone(out.Context())
 		next.URL = rl.server.url(path, rl.query())
 		resp, _, err := rl.follow(next, false)
-		if err != nil {
-			return nil, err
-		}
 		switch {
-		case rl.publishDocument(doc, resp):
-			return resp, nil
+		case err != nil || rl.publishDocument(doc, resp):
+			if asAsked != nil {
+				_ = asAsked.Body.Close()
+			}
+			return resp, err
 		case path == rl.in.URL.EscapedPath():
 			asAsked = resp
 		default:
 			discard(resp)
 		}
 	}
-	resp := asAsked
-	asAsked = nil
-	return resp, nil
+	return asAsked, nil
 }
 
 // placesOf yields the upstream's paths that may have the document, the likeliest first. The client's own is among them.

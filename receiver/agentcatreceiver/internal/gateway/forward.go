@@ -81,16 +81,16 @@ func (rl *relay) RoundTrip(out *http.Request) (*http.Response, error) {
 }
 
 // address points a copy of the caller's request at the upstream.
-func (rl *relay) address(out *http.Request, target *url.URL, content body.Pieces) {
+func (c *course) address(out *http.Request, target *url.URL, content body.Pieces) {
 	out.URL, out.Host = target, ""
-	if rl.server.entry.PreserveHost {
-		out.Host = rl.origin.host
+	if c.server.entry.PreserveHost {
+		out.Host = c.origin.host
 	}
-	rl.origin.setForwarded(out.Header, rl.in.Header)
-	if !rl.server.forwardsCredentials(rl.routes.credentials) {
-		rl.routes.credentials.removeFrom(out)
+	c.origin.setForwarded(out.Header, c.header)
+	if !c.server.forwardsCredentials(c.routes.credentials) {
+		c.routes.credentials.removeFrom(out)
 	}
-	out.Header["Via"] = append(slices.Clip(rl.in.Header["Via"]), rl.server.via)
+	out.Header["Via"] = append(slices.Clip(c.header["Via"]), c.server.via)
 	delete(out.Header, "Expect")
 	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(content.Len()), nil, nil, nil
 	if out.ContentLength > 0 {

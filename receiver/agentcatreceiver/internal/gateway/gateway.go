@@ -74,7 +74,7 @@ func (g *Gateway) Routes(scheme, address string) []listening.Address {
 
 func (g *Gateway) newRelay(r *http.Request) *relay {
 	routes := g.routes.Load()
-	return &relay{gateway: g, routes: routes, in: r, origin: routes.guard.originOf(r)}
+	return &relay{gateway: g, in: r, course: course{routes: routes, header: r.Header, origin: routes.guard.originOf(r)}}
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -52,10 +52,13 @@ func (q ownQuery) hideNested(address string, depth int) string {
 	rest, _, _ := strings.Cut(address, "#")
 	base, query, _ := strings.Cut(rest, "?")
 	kept := q.removeFrom(query, depth)
-	if kept == query {
+	switch kept {
+	case query:
 		return address
+	case "":
+		return base + address[len(rest):]
 	}
-	return withQuery(base, kept) + address[len(rest):]
+	return base + "?" + kept + address[len(rest):]
 }
 
 // removeFrom leaves the spelling and order of the other parameters alone.
@@ -77,11 +80,4 @@ func (q ownQuery) removeFrom(query string, depth int) string {
 		kept = append(kept, pair)
 	}
 	return strings.Join(kept, "&")
-}
-
-func withQuery(path, query string) string {
-	if query == "" {
-		return path
-	}
-	return path + "?" + query
 }

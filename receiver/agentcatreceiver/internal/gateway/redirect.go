@@ -21,15 +21,15 @@ var errRedirectLoop = errors.New("the server redirects in a circle")
 
 // follow sends a request, and follows the server's redirects of MCP traffic. A client often could not: the new path
 // may have no public address, and many clients follow no redirect. The URL that answered is returned with the response.
-func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL, error) {
+func (c *course) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL, error) {
 	var asked []string
 	method := out.Method
 	for {
-		resp, err := rl.server.client().Transport.RoundTrip(out)
+		resp, err := c.server.client().Transport.RoundTrip(out)
 		if err != nil {
 			return nil, nil, err
 		}
-		next := rl.redirectTarget(out.URL, resp, isMCP, len(asked) > 0)
+		next := c.redirectTarget(out.URL, resp, isMCP, len(asked) > 0)
 		if next == nil {
 			if out.Method != method && keepsMethod(resp.StatusCode) {
 				// It was our GET that was asked to repeat itself. The client would repeat its POST.
@@ -37,12 +37,12 @@ func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL
 			}
 			return resp, out.URL, nil
 		}
-		if rl.server.isEndpoint(out.URL.EscapedPath()) && resp.StatusCode != http.StatusSeeOther {
-			rl.server.warnOnce("The MCP server redirects requests for its endpoint: correct upstream::endpoint",
+		if c.server.isEndpoint(out.URL.EscapedPath()) && resp.StatusCode != http.StatusSeeOther {
+			c.server.warnOnce("The MCP server redirects requests for its endpoint: correct upstream::endpoint",
 				zap.String("from", out.URL.EscapedPath()), zap.String("to", next.Scheme+"://"+next.Host+next.EscapedPath()))
 		}
 		mayHaveRun := out.Method == http.MethodPost && !asksToRepeat(resp.StatusCode, out.URL, next)
-		if _, reachable := rl.toPublic(next.EscapedPath()); mayHaveRun && reachable && resp.StatusCode != http.StatusSeeOther {
+		if _, reachable := c.toPublic(next.EscapedPath()); mayHaveRun && reachable && resp.StatusCode != http.StatusSeeOther {
 			// Clients differ in what they do after 301 and 302, so it is left to them.
 			return resp, out.URL, nil
 		}
@@ -63,7 +63,7 @@ func (rl *relay) follow(out *http.Request, isMCP bool) (*http.Response, *url.URL
 
 // redirectTarget returns the URL to ask next, or nil if the response is the client's.
 // It is always on the host that was asked, so that no credential goes elsewhere.
-func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redirected bool) *url.URL {
+func (c *course) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redirected bool) *url.URL {
 	if !isRedirect(resp.StatusCode) {
 		return nil
 	}
@@ -71,15 +71,15 @@ func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redi
 	if err != nil {
 		return nil
 	}
-	s := rl.server
-	path, ours := rl.locate(asked, location)
+	s := c.server
+	path, ours := c.locate(asked, location)
 	if location.Path != asked.Path && sameButForSlash(location, asked) {
 		// A server builds this redirect from whatever it believes its address to be.
 		path, ours = location.EscapedPath(), true
 	}
 	next := s.url(path, location.RawQuery)
 	next.Scheme, next.Host = asked.Scheme, asked.Host
-	if (!ours || next.String() == asked.String()) && asksForTLS(asked, location) && !sameHost(location.Host, rl.origin.host) {
+	if (!ours || next.String() == asked.String()) && asksForTLS(asked, location) && !sameHost(location.Host, c.origin.host) {
 		path, ours = location.EscapedPath(), !escapesPrefix(location.Path)
 		next = s.url(path, location.RawQuery)
 		next.Scheme, next.Host = location.Scheme, location.Host
@@ -89,14 +89,14 @@ func (rl *relay) redirectTarget(asked *url.URL, resp *http.Response, isMCP, redi
 	}
 	if !isMCP {
 		// A browser has to see a redirect, for its relative links and cookies, unless it would come back to this very URL.
-		if _, reachable := rl.toPublic(path); reachable || !sameButForSlash(next, asked) {
+		if _, reachable := c.toPublic(path); reachable || !sameButForSlash(next, asked) {
 			return nil
 		}
 		return next
 	}
 	// Only the endpoint may lead out of the prefix. An open redirect below it would show the rest of the server.
 	if under(path, s.upstreamPath) || redirected && !under(asked.EscapedPath(), s.upstreamPath) ||
-		rl.endpoint != nil || s.isEndpoint(asked.EscapedPath()) {
+		c.endpoint != nil || s.isEndpoint(asked.EscapedPath()) {
 		return next
 	}
 	return nil
@@ -133,10 +133,10 @@ func discard(resp *http.Response) {
 }
 
 // locate returns the upstream's path for a URL in its response, and reports whether that URL is the server's own.
-func (rl *relay) locate(asked, location *url.URL) (string, bool) {
-	s, path := rl.server, location.EscapedPath()
-	internal, public := sameHost(location.Host, asked.Host) || s.isNamedBy(location), sameHost(location.Host, rl.origin.host)
-	routed, inside := rl.routes.match(rl.origin.name(), path), under(path, s.upstreamPath)
+func (c *course) locate(asked, location *url.URL) (string, bool) {
+	s, path := c.server, location.EscapedPath()
+	internal, public := sameHost(location.Host, asked.Host) || s.isNamedBy(location), sameHost(location.Host, c.origin.host)
+	routed, inside := c.routes.match(c.origin.name(), path), under(path, s.upstreamPath)
 	switch {
 	case !internal && !public || escapesPrefix(location.Path):
 		return "", false

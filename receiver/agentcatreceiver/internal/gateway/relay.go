@@ -23,16 +23,23 @@ const (
 	streamTimeout = time.Hour
 )
 
-// relay is one HTTP request on its way through.
-type relay struct {
-	gateway *Gateway
-	routes  *routes
-	in      *http.Request
-	origin  origin
-	server  *server
-	target  *url.URL
+// course is a caller's way to a server. The tracker's own requests take it too.
+// It holds no body, since a copy of it lives on in open calls.
+type course struct {
+	routes *routes
+	header http.Header
+	origin origin
+	server *server
+	target *url.URL
 	// endpoint is set for a POST whose reply comes on an HTTP+SSE stream.
 	endpoint *endpoint
+}
+
+// relay is one HTTP request on its way through.
+type relay struct {
+	course
+	gateway *Gateway
+	in      *http.Request
 
 	caller *callers.Caller
 	body   body.Pieces

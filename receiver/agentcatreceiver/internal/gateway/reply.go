@@ -121,7 +121,7 @@ func (rl *relay) replaceBody(resp *http.Response, read, content []byte) {
 // decode undoes the compression of a server that we asked for none. It reports whether the body is plain now.
 func decode(resp *http.Response) bool {
 	encoding := resp.Header.Get("Content-Encoding")
-	if !body.IsEncoded(encoding) {
+	if encoding == "" || strings.EqualFold(encoding, "identity") {
 		return true
 	}
 	plain, known := body.Decode(encoding, resp.Body)

@@ -91,11 +91,11 @@ func under(path, prefix string) bool {
 }
 
 // toPublic returns the path on which this client reaches an escaped path of the upstream, if there is one.
-func (rl *relay) toPublic(path string) (string, bool) {
-	s := rl.server
+func (c *course) toPublic(path string) (string, bool) {
+	s := c.server
 	if !under(path, s.upstreamPath) {
 		return "", false
 	}
 	public := cmp.Or(s.path+path[len(s.upstreamPath):], "/")
-	return public, !strings.HasPrefix(public, "//") && rl.routes.match(rl.origin.name(), public) == s && s.toUpstream(public) == path
+	return public, !strings.HasPrefix(public, "//") && c.routes.match(c.origin.name(), public) == s && s.toUpstream(public) == path
 }
