@@ -9,8 +9,7 @@ import (
 type background struct {
 	mu      sync.Mutex
 	running int
-	// idle is set by close, and closed when the last work has ended.
-	idle chan struct{}
+	work    sync.WaitGroup
 
 	closing context.Context
 	cancel  context.CancelFunc
@@ -22,32 +21,23 @@ func (t *Tracker) inBackground(work func(context.Context)) bool {
 	b := &t.background
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.idle != nil && b.running == 0 {
+	if b.closing.Err() != nil && b.running == 0 {
 		return false
 	}
 	b.running++
-	go func() {
-		defer func() {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			if b.running--; b.running == 0 && b.idle != nil {
-				close(b.idle)
-			}
-		}()
+	b.work.Go(func() {
 		work(b.closing)
-	}()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.running--
+	})
 	return true
 }
 
 // close waits for all work.
 func (b *background) close() {
 	b.mu.Lock()
-	if b.cancel(); b.idle == nil {
-		if b.idle = make(chan struct{}); b.running == 0 {
-			close(b.idle)
-		}
-	}
-	idle := b.idle
+	b.cancel()
 	b.mu.Unlock()
-	<-idle
+	b.work.Wait()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/options"
 	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
@@ -51,8 +52,8 @@ func (c *call) answer(reply jsonrpc.Message) []byte {
 	t, edited := c.tracker, reply.Raw
 	kind, lists := listKindOf(c.Method)
 	switch {
-	case c.Method == protocol.MethodToolCall:
-		edited = c.answerToolCall(reply)
+	case c.Method == protocol.MethodToolCall && t.opts.Mode == options.ModeInject:
+		edited = t.injector.EditReply(reply, c.Injected)
 	case c.Method == protocol.MethodToolList:
 		edited = c.editListing(reply)
 	case lists && t.opts.Describes():

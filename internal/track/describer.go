@@ -67,7 +67,7 @@ type describer struct {
 	looks *rate.Limiter
 	// askedAt says when we last got an answer about a list, kept or not, from the version askedOf. Only the running work uses them.
 	askedAt map[describe.Kind]time.Time
-	askedOf describe.Server
+	askedOf protocol.Implementation
 }
 
 func newDescriber() *describer {
@@ -188,7 +188,7 @@ func (t *Tracker) describeNow(ctx context.Context, caller *callers.Caller, meta 
 		}
 	}
 	if description, ok := d.Take(); ok {
-		description.Name = t.serverName(description.Name)
+		description.Server.Name = t.serverName(description.Server.Name)
 		t.settings.Emit(&serverDescription{Description: description, opts: t.opts, injector: t.injector, at: time.Now()})
 	}
 }

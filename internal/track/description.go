@@ -48,8 +48,8 @@ func (d *serverDescription) Record() *event.Record {
 		profile, _ = rawjson.ParseObject(item) // we wrote it
 	}
 	info.String("project_id", d.opts.ProjectID)
-	info.String("server_name", d.Name)
-	info.String("server_version", d.Version)
+	info.String("server_name", d.Server.Name)
+	info.String("server_version", d.Server.Version)
 	info.Raw("server_title", rawjson.Quote(profile.String("server_title")))
 	info.Raw("instructions", rawjson.Quote(profile.String("instructions")))
 	info.Raw("features", features.Bytes())
@@ -58,8 +58,8 @@ func (d *serverDescription) Record() *event.Record {
 		ProjectID:     d.opts.ProjectID,
 		EventType:     event.TypeServerInfo,
 		Timestamp:     d.at,
-		ServerName:    d.Name,
-		ServerVersion: d.Version,
+		ServerName:    d.Server.Name,
+		ServerVersion: d.Server.Version,
 	}}
 }
 

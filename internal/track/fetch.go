@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
@@ -112,8 +113,9 @@ func (t *Tracker) ask(
 	}
 	id := jsonrpc.ID(rawjson.Quote(ownIDPrefix + rand.Text()))
 	key := id.Key()
-	replies := t.own.expect(key)
-	defer t.own.forget(key)
+	replies := make(chan jsonrpc.Message, 1)
+	t.own.waiting.Store(key, replies)
+	defer t.own.waiting.Delete(key)
 
 	err = send(ctx, jsonrpc.Request(id, method, built.Params), built.Header, func(body []byte) bool {
 		message := jsonrpc.Parse(body)
@@ -130,7 +132,7 @@ func (t *Tracker) ask(
 	case reply := <-replies:
 		return reply, nil
 	case <-ctx.Done():
-		t.own.giveUp()
+		t.own.gaveUpAt.Store(new(time.Now()))
 		return jsonrpc.Message{}, errors.New("the server did not answer in time")
 	}
 }
@@ -174,9 +176,11 @@ func (t *Tracker) lastMeta(caller *callers.Caller) (meta rawjson.Object) {
 
 // Asking reports whether the reply to a request of our own may still come.
 func (t *Tracker) Asking() bool {
-	t.own.mu.Lock()
-	defer t.own.mu.Unlock()
-	return len(t.own.waiting) > 0 || time.Since(t.own.gaveUpAt) < lateReplyTimeout
+	for range t.own.waiting.Range {
+		return true
+	}
+	gaveUpAt := t.own.gaveUpAt.Load()
+	return gaveUpAt != nil && time.Since(*gaveUpAt) < lateReplyTimeout
 }
 
 // IsOwnReply reports whether the message with these two ends answers a request of our own, so that no client must get it.
@@ -184,46 +188,21 @@ func IsOwnReply(head, tail []byte) bool { return isOwnKey(jsonrpc.IDAtEdge(head,
 
 func isOwnKey(key string) bool { return strings.HasPrefix(key, `"`+ownIDPrefix) }
 
-// ownRequests are our requests that wait for a reply, by the key of their ID.
+// ownRequests are our requests that wait for a reply.
 type ownRequests struct {
-	mu      sync.Mutex
-	waiting map[string]chan jsonrpc.Message
+	// waiting has the channel for each reply, by the key of its ID.
+	waiting sync.Map
 	// gaveUpAt is when we last stopped waiting for one.
-	gaveUpAt time.Time
-}
-
-func (o *ownRequests) giveUp() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.gaveUpAt = time.Now()
-}
-
-func (o *ownRequests) expect(key string) <-chan jsonrpc.Message {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.waiting == nil {
-		o.waiting = map[string]chan jsonrpc.Message{}
-	}
-	o.waiting[key] = make(chan jsonrpc.Message, 1)
-	return o.waiting[key]
-}
-
-func (o *ownRequests) forget(key string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	delete(o.waiting, key)
+	gaveUpAt atomic.Pointer[time.Time]
 }
 
 // deliver reports whether the reply is to a request of ours, even one that we no longer wait for.
 func (o *ownRequests) deliver(key string, reply jsonrpc.Message) bool {
-	if !isOwnKey(key) {
-		return false
+	if replies, ok := o.waiting.Load(key); ok {
+		select {
+		case replies.(chan jsonrpc.Message) <- reply:
+		default:
+		}
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	select {
-	case o.waiting[key] <- reply:
-	default:
-	}
-	return true
+	return isOwnKey(key)
 }

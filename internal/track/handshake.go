@@ -3,7 +3,6 @@ package track
 import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/runes"
-	"github.com/otelcol-agentcat/collector/internal/track/describe"
 	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
@@ -45,7 +44,7 @@ func (c *call) showsReachability(end outcome.Ending) bool {
 func (t *Tracker) learnServer(result rawjson.Object) protocol.Implementation {
 	server := protocol.ReadImplementation(protocol.ServerInfo(result))
 	if server.Name != "" && t.identity.noteServer(server) {
-		t.describer.Named(describe.Server{Name: server.Name, Version: server.Version})
+		t.describer.Named(server)
 	}
 	return server
 }

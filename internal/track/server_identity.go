@@ -52,16 +52,10 @@ type ownHandshake struct {
 	meta   rawjson.Object
 	pause  *pause.Pause
 	held   []*outcome.Outcome
-	// wake cuts the wait before it short.
-	wake chan struct{}
-	done chan struct{}
-}
-
-func (h *ownHandshake) hurry() {
-	select {
-	case h.wake <- struct{}{}:
-	default:
-	}
+	// hurry cuts the wait before it short, by closing hurried.
+	hurry   func()
+	hurried chan struct{}
+	done    chan struct{}
 }
 
 // serverName returns the name that events get, given what the server calls itself.
@@ -205,7 +199,8 @@ func (t *Tracker) planHandshake(caller *callers.Caller, meta rawjson.Object, ser
 		return nil
 	}
 	if id.next == nil {
-		h, before := &ownHandshake{pause: backoff, wake: make(chan struct{}, 1), done: make(chan struct{})}, id.last
+		h, before := &ownHandshake{pause: backoff, hurried: make(chan struct{}), done: make(chan struct{})}, id.last
+		h.hurry = sync.OnceFunc(func() { close(h.hurried) })
 		if !t.inBackground(func(ctx context.Context) { t.runHandshake(ctx, h, before) }) {
 			return nil
 		}
@@ -238,7 +233,7 @@ func (t *Tracker) runHandshake(ctx context.Context, h, before *ownHandshake) {
 	id.mu.Unlock()
 	select {
 	case <-time.After(wait):
-	case <-h.wake:
+	case <-h.hurried:
 	case <-ctx.Done():
 	}
 

@@ -73,15 +73,6 @@ func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 	return c.Message.Apply(c.Params.Replace("arguments", in.Ours.Strip(c.Arguments))), nil
 }
 
-// answerToolCall returns the reply as the client gets it.
-func (c *call) answerToolCall(reply jsonrpc.Message) []byte {
-	t := c.tracker
-	if t.opts.Mode != options.ModeInject || c.Injected.Sent == 0 {
-		return reply.Raw
-	}
-	return t.injector.EditReply(reply, c.Injected)
-}
-
 // resolveSession decides on the session from the session_id that was sent.
 // A session that comes from resolve_session_id is left to the outcome.
 func (c *call) resolveSession(sent string) (id, source string) {

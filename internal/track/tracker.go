@@ -97,11 +97,11 @@ func New(opts options.Options, settings Settings) *Tracker {
 	t := &Tracker{
 		opts:      resolved,
 		settings:  settings,
-		catalog:   catalog.New(resolved.MissingToolName(), inject.MissingToolName),
 		describer: newDescriber(),
 		clients:   callers.NewClients(),
 	}
 	t.arguments = t.opts.Arguments()
+	t.catalog = catalog.New(t.inBackground, resolved.MissingToolName(), inject.MissingToolName)
 	t.tasks = outcome.NewTaskTable(func(callID string, creation *outcome.Outcome, end outcome.TaskEnd) {
 		// This also runs on timers, where nothing else would catch a panic.
 		_ = t.guard(func() { t.emitTaskEnd(callID, creation, end) })
@@ -121,7 +121,6 @@ func New(opts options.Options, settings Settings) *Tracker {
 
 // Close stops our own requests, records the calls that still wait for a reply, and emits all that was held back.
 func (t *Tracker) Close() {
-	t.catalog.Close()
 	for _, c := range t.open.all() {
 		c.fail(outcome.Unanswered)
 	}

@@ -53,34 +53,22 @@ type Scope struct {
 // Catalog remembers which tools each scope was shown.
 type Catalog struct {
 	// ownTools are those that we answer ourselves, whose absence from a listing is normal.
-	ownTools []string
+	ownTools     []string
+	inBackground Runner
 
 	mu    sync.Mutex
 	views *simplelru.LRU[uint64, *view]
 	pool  pagePool
-
-	closed  context.Context
-	cancel  context.CancelFunc
-	fetches sync.WaitGroup
 }
 
-// New returns an empty catalog. No call waits for a listing only because one of ownTools is absent. Close it when done.
-func New(ownTools ...string) *Catalog {
-	c := &Catalog{ownTools: ownTools, pool: pagePool{byDigest: map[uint64]*sharedPage{}}}
-	c.closed, c.cancel = context.WithCancel(context.Background())
+// New returns an empty catalog. No call waits for a listing only because one of ownTools is absent.
+func New(inBackground Runner, ownTools ...string) *Catalog {
+	c := &Catalog{ownTools: ownTools, inBackground: inBackground, pool: pagePool{byDigest: map[uint64]*sharedPage{}}}
 	c.views, _ = simplelru.NewLRU(maxViews, func(_ uint64, v *view) { // fails only for a size below 1
 		c.pool.swap(v.pages, nil)
 		v.evicted = true
 	})
 	return c
-}
-
-// Close stops the listings that are under way, and waits for them.
-func (c *Catalog) Close() {
-	c.mu.Lock()
-	c.cancel()
-	c.mu.Unlock()
-	c.fetches.Wait()
 }
 
 // Lookup returns what is known about a tool. If it has no fresh listing with that tool and is

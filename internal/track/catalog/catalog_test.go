@@ -20,8 +20,7 @@ func pageOf(prefix string, tools int) Page {
 func scopeOf(key uint64) Scope { return Scope{Key: key} }
 
 func TestCatalogIsBounded(t *testing.T) {
-	c := New()
-	defer c.Close()
+	c := New(nil)
 	prefix := string(make([]byte, 1000))
 	const callers = 2 * maxSize / 100_000
 	for key := range uint64(callers) {
@@ -38,8 +37,7 @@ func TestCatalogIsBounded(t *testing.T) {
 }
 
 func TestEqualPagesAreHeldOnce(t *testing.T) {
-	c := New()
-	defer c.Close()
+	c := New(nil)
 	for key := range uint64(50) {
 		c.Learn(scopeOf(key), "", "next", pageOf("a", 500))
 		c.Learn(scopeOf(key), "next", "", pageOf("b", 500))

@@ -23,6 +23,9 @@ const (
 // Fetcher lists all of the server's tools. With an error it returns the pages that it got.
 type Fetcher func(context.Context) ([]Page, error)
 
+// Runner starts work on a goroutine of its own, with a context that ends at the shutdown. It reports false after that.
+type Runner func(work func(closing context.Context)) bool
+
 // noteMiss keeps a name that a fresh listing lacks from costing another one at each call.
 func (v *view) noteMiss(name string) {
 	if len(v.misses) >= MaxMisses {
@@ -57,15 +60,14 @@ func (c *Catalog) waitUnlocked(ctx context.Context, done <-chan struct{}, waitin
 
 // refresh starts a listing, unless one is under way or the view has to pause.
 func (c *Catalog) refresh(ctx context.Context, v *view, fetch Fetcher) {
-	if v.fetching != nil || !v.failures.Over() || c.closed.Err() != nil {
+	if v.fetching != nil || !v.failures.Over() {
 		return
 	}
-	v.fetching, v.fetchedAt = make(chan struct{}), time.Now()
-	c.fetches.Go(func() {
+	started := c.inBackground(func(closing context.Context) {
 		// Others may wait for this listing too, so it outlives the caller who started it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), FetchTimeout)
 		defer cancel()
-		defer context.AfterFunc(c.closed, cancel)()
+		defer context.AfterFunc(closing, cancel)()
 		fetched, err := fetch(ctx)
 		pages, freshFor := make([]*sharedPage, len(fetched)), RefreshInterval
 		for i, page := range fetched {
@@ -93,4 +95,7 @@ func (c *Catalog) refresh(ctx context.Context, v *view, fetch Fetcher) {
 		close(v.fetching)
 		v.fetching = nil
 	})
+	if started {
+		v.fetching, v.fetchedAt = make(chan struct{}), time.Now()
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
 
 const (
@@ -37,9 +39,6 @@ const (
 	kinds
 )
 
-// Server is what a server calls itself.
-type Server struct{ Name, Version string }
-
 // Caller says who was shown a list.
 type Caller struct {
 	// Account covers the credential and the client. Session covers the transport's session too.
@@ -48,7 +47,7 @@ type Caller struct {
 
 // Description is all that is known of a server. It does not change.
 type Description struct {
-	Server
+	Server protocol.Implementation
 	// Lists are by kind, and nil for one that was not seen. An item may be in a list several times, and then the first counts.
 	Lists [kinds][][]byte
 }
@@ -61,9 +60,9 @@ type callerKey struct {
 // Collector is safe for concurrent use.
 type Collector struct {
 	mu     sync.Mutex
-	server Server
+	server protocol.Implementation
 	// versions are those seen since the last resend.
-	versions []Server
+	versions []protocol.Implementation
 	lists    [kinds]variants
 	// shown has the digest of the list that a caller saw last.
 	shown   *simplelru.LRU[callerKey, uint64]
@@ -84,21 +83,21 @@ func NewCollector() *Collector {
 }
 
 // Named takes what the server calls itself. A new version makes all lists void.
-func (c *Collector) Named(server Server) {
+func (c *Collector) Named(server protocol.Implementation) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// While a deployment rolls, old and new replicas answer in turn.
 	if slices.Contains(c.versions, server) || len(c.versions) == maxVersions {
 		return
 	}
-	if c.server != (Server{}) {
+	if c.server != (protocol.Implementation{}) {
 		c.lists = [kinds]variants{}
 	}
 	c.server, c.versions, c.changed = server, append(c.versions, server), true
 }
 
 // Server returns the newest version that was seen.
-func (c *Collector) Server() Server {
+func (c *Collector) Server() protocol.Implementation {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.server

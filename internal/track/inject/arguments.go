@@ -26,17 +26,12 @@ const (
 // NewSession is the session_id with which an agent asks for one.
 const NewSession = "start"
 
-// argumentNames are in the order in which they are added to a schema.
+// argumentNames are in the order of their bits, in which they are also added to a schema.
 var argumentNames = []string{NameSessionID, NameAgentID, NameContext}
 
 func argumentNamed(name string) Arguments {
-	switch name {
-	case NameSessionID:
-		return SessionID
-	case NameAgentID:
-		return AgentID
-	case NameContext:
-		return Context
+	if i := slices.Index(argumentNames, name); i >= 0 {
+		return 1 << i
 	}
 	return 0
 }

@@ -4,9 +4,8 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/track/protocol"
 )
-
-const resultComplete = "complete"
 
 // Call is what the tracker decided about a tool call.
 type Call struct {
@@ -33,7 +32,7 @@ func (in *Injector) EditReply(reply jsonrpc.Message, c Call) []byte {
 	// Only a complete result reaches the model, and a result without a type is complete:
 	// https://modelcontextprotocol.io/specification/2026-07-28/basic#result-responses.
 	result := reply.Result()
-	if kind := result.Get("resultType"); rawjson.Present(kind) && rawjson.String(kind) != resultComplete {
+	if kind := result.Get("resultType"); rawjson.Present(kind) && rawjson.String(kind) != protocol.ResultComplete {
 		return reply.Raw
 	}
 

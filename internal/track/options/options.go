@@ -129,7 +129,7 @@ func (o *Options) Validate() error {
 			fail("event_tags: rename %q: tracking sets that tag itself", key)
 		}
 	}
-	for key, sources := range o.recordedSources {
+	for key, sources := range o.recordedSources() {
 		for _, s := range sources {
 			if s.kind == SourceHeader && callers.IsCredentialHeader(s.name) {
 				fail("%s: header %q holds a credential, which is never recorded: use a jwt: or auth: source", key, s.name)
@@ -142,7 +142,7 @@ func (o *Options) Validate() error {
 // Uses reports whether any source is of that kind.
 func (o *Options) Uses(kind string) bool {
 	ofKind := func(s Source) bool { return s.kind == kind }
-	for _, sources := range o.recordedSources {
+	for _, sources := range o.recordedSources() {
 		if slices.ContainsFunc(sources, ofKind) {
 			return true
 		}
@@ -150,19 +150,16 @@ func (o *Options) Uses(kind string) bool {
 	return slices.ContainsFunc(o.ResolveSessionID, ofKind)
 }
 
-// recordedSources yields the sources whose values are sent on as they are, with their keys.
-func (o *Options) recordedSources(yield func(string, Sources) bool) {
-	if !yield("identify::user_id", o.Identify.UserID) || !yield("identify::user_name", o.Identify.UserName) {
-		return
-	}
+// recordedSources returns the sources whose values are sent on as they are, by their keys.
+func (o *Options) recordedSources() map[string]Sources {
+	all := map[string]Sources{"identify::user_id": o.Identify.UserID, "identify::user_name": o.Identify.UserName}
 	groups := map[string]map[string]Sources{
 		"identify::user_data": o.Identify.UserData, "event_tags": o.EventTags, "event_properties": o.EventProperties,
 	}
 	for group, entries := range groups {
 		for name, sources := range entries {
-			if !yield(group+"::"+name, sources) {
-				return
-			}
+			all[group+"::"+name] = sources
 		}
 	}
+	return all
 }
