@@ -55,39 +55,28 @@ func NewFilter(source io.Reader, handler Handler) *Filter {
 	return &Filter{source: source, handler: handler}
 }
 
-func (f *Filter) Read(p []byte) (int, error) {
-	f.fill(p)
-	n, _ := f.out.Read(p)
-	if len(f.out) > 0 {
-		return n, nil
-	}
-	f.sent()
-	return n, f.err
-}
-
-// fill reads the source until there is something to pass on.
-func (f *Filter) fill(scratch []byte) {
-	for len(f.out) == 0 && f.err == nil && len(scratch) > 0 {
-		var n int
-		n, f.err = f.source.Read(scratch)
-		f.feed(scratch[:n])
+func (f *Filter) Read(p []byte) (n int, err error) {
+	// Until there is something to pass on, p is the buffer for reading the source.
+	for len(f.out) == 0 && f.err == nil && len(p) > 0 {
+		n, f.err = f.source.Read(p)
+		f.feed(p[:n])
 		if f.err != nil {
 			f.finish()
 		}
 	}
-}
-
-func (f *Filter) sent() {
+	n, _ = f.out.Read(p)
+	if len(f.out) > 0 {
+		return n, nil
+	}
 	if f.unsent > 0 {
 		f.unsent = 0
 		f.handler.Unsent(0)
 	}
+	return n, f.err
 }
 
-func (f *Filter) send(pieces ...[]byte) {
-	for _, piece := range pieces {
-		f.out, f.unsent = append(f.out, piece), f.unsent+len(piece)
-	}
+func (f *Filter) send(piece []byte) {
+	f.out, f.unsent = append(f.out, piece), f.unsent+len(piece)
 	f.handler.Unsent(f.unsent)
 }
 
@@ -168,10 +157,7 @@ func (f *Filter) dispatch() {
 	e := parse(f.whole())
 	if f.passing {
 		f.handler.Passed(e, f.tail)
-	} else if len(e.Data) == 0 {
-		f.handler.Event(e)
-		f.send(e.raw)
-	} else if data := f.handler.Event(e); bytes.Equal(data, e.Data) {
+	} else if data := f.handler.Event(e); len(e.Data) == 0 || bytes.Equal(data, e.Data) {
 		f.send(e.raw)
 	} else if data != nil {
 		f.send(e.withData(data))

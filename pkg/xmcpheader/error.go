@@ -1,6 +1,9 @@
 package xmcpheader
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Rule is one of the specification's constraints on an annotation.
 type Rule int
@@ -21,24 +24,17 @@ const (
 	RuleReachable
 )
 
-// String states the rule.
-func (r Rule) String() string {
-	switch r {
-	case RuleNonEmpty:
-		return "must be a non-empty string"
-	case RuleToken:
-		return "must be an HTTP field-name token"
-	case RuleNoControl:
-		return "must not contain control characters"
-	case RuleUnique:
-		return "must be unique in the schema, ignoring case"
-	case RulePrimitive:
-		return "must be on a property of type string, boolean or integer"
-	case RuleReachable:
-		return `must be on a property that is reachable through "properties" alone`
-	}
-	return fmt.Sprintf("Rule(%d)", int(r))
+var ruleTexts = map[Rule]string{
+	RuleNonEmpty:  "must be a non-empty string",
+	RuleToken:     "must be an HTTP field-name token",
+	RuleNoControl: "must not contain control characters",
+	RuleUnique:    "must be unique in the schema, ignoring case",
+	RulePrimitive: "must be on a property of type string, boolean or integer",
+	RuleReachable: `must be on a property that is reachable through "properties" alone`,
 }
+
+// String states the rule.
+func (r Rule) String() string { return cmp.Or(ruleTexts[r], fmt.Sprintf("Rule(%d)", int(r))) }
 
 // AnnotationError is the reason why a tool's definition is invalid.
 type AnnotationError struct {
