@@ -216,6 +216,47 @@ func TestPathTokens(t *testing.T) {
 	assert.NotContains(t, r.logged(), "-token")
 }
 
+func TestWebPagePostsOnlyIfCORSAllowsIt(t *testing.T) {
+	const listed = "cors: {allowed_origins: ['https://App.example', 'https://*.example.com']}"
+	for _, c := range []struct {
+		keys, origin string
+		allowed      bool
+	}{
+		{"", "", true},
+		{"", "https://app.example", false},
+		{"", "http://localhost:3000", false},
+		{"", "null", false},
+		{"", "http://rebound.example", false},
+		{listed, "", true},
+		{listed, "https://app.example", true},
+		{listed, "https://shop.example.com", true},
+		{listed, "https://other.example", false},
+		{"cors: {allowed_origins: ['*']}", "https://other.example", true},
+		{"response_headers: {Access-Control-Allow-Origin: 'https://app.example'}", "https://other.example", false},
+	} {
+		t.Run(c.keys+" "+c.origin, func(t *testing.T) {
+			r := startEvents(t, c.keys)
+			// A browser posts text/plain without asking first. To it, a page that has pointed its own name at loopback is of our origin.
+			headers := []string{"Content-Type", "text/plain", "Host", "rebound.example"}
+			if c.origin != "" {
+				headers = append(headers, "Origin", c.origin)
+			}
+			for _, path := range []string{agentcat.EventsPath, agentcat.ServerInfoPath} {
+				got := r.do(http.MethodPost, r.origin+path, `{}`, headers...)
+				if c.allowed {
+					r.accepted(got)
+				} else {
+					r.refused(got, http.StatusForbidden, "cors::allowed_origins")
+				}
+			}
+			if !c.allowed {
+				assert.Zero(t, r.sink.LogRecordCount())
+				assert.Equal(t, 2, r.count("refused_requests", "origin"))
+			}
+		})
+	}
+}
+
 func TestRefusingPipeline(t *testing.T) {
 	r := startEvents(t, "", into(func(context.Context, plog.Logs) error { return errors.New("full") }))
 	got := r.post(`{}`)

@@ -54,12 +54,25 @@ func NewHandler(opts Options) *Handler {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if isFromForeignPage(w, r) {
+		h.refuse(w, r, body.Refuse(http.StatusForbidden, "origin",
+			"The events endpoint does not serve this Origin: add it to cors::allowed_origins"))
+		return
+	}
 	if refused := h.takeInTime(w, r); refused != nil {
 		h.refuse(w, r, refused)
 		return
 	}
 	// The TypeScript SDK takes a success without a JSON body for a failure.
 	body.WriteJSON(w, http.StatusAccepted, []byte(`{"status":"accepted"}`))
+}
+
+// isFromForeignPage reports whether a web page sent the request, and confighttp's CORS handler has not allowed its origin.
+// That handler only keeps such a page from reading the reply. http.CrossOriginProtection would let in a page that has pointed
+// its own name at our address, and since we serve no page, no origin is our own.
+func isFromForeignPage(w http.ResponseWriter, r *http.Request) bool {
+	origin, allowed := r.Header.Get("Origin"), w.Header().Get("Access-Control-Allow-Origin")
+	return origin != "" && allowed != origin && allowed != "*"
 }
 
 // Rejected is the error handler for confighttp, which checks auth and Content-Encoding before we see a request.
