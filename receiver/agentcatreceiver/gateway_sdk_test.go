@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -156,20 +155,28 @@ func TestChangedToolsAreLearned(t *testing.T) {
 			server := mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)
 			addEcho(server, "t", "")
 			r := start(t, gatewayYAML(serve(t, orders.Handler(server))+path, "", ""))
-			var told atomic.Bool
+			var told, subscribed atomic.Bool
+			// A legacy client has opened its stream when Connect returns. A modern one subscribes in the background.
+			subscribed.Store(path == "/legacy")
 			client := mcp.NewClient(&mcp.Implementation{Name: "c"}, &mcp.ClientOptions{
 				ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { told.Store(true) },
+			})
+			client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+				return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+					if method == "notifications/subscriptions/acknowledged" {
+						subscribed.Store(true)
+					}
+					return next(ctx, method, req)
+				}
 			})
 			session, err := client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: r.url}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 			require.NoError(t, err)
 			defer func() { require.NoError(t, session.Close()) }()
 			require.Equal(t, `{}`, orders.Text(call(t, session, "t", ourArguments)))
 
-			// The client subscribes in the background, and misses a change that comes before that.
-			for deadline := time.Now().Add(patience); !told.Load(); time.Sleep(50 * time.Millisecond) {
-				require.True(t, time.Now().Before(deadline), "the client was not told")
-				addEcho(server, "t", `"context":{"type":"string"}`)
-			}
+			r.until(subscribed.Load)
+			addEcho(server, "t", `"context":{"type":"string"}`)
+			r.until(told.Load)
 			r.until(func() bool { return orders.Text(call(t, session, "t", ourArguments)) == `{"context":"why"}` })
 		})
 	}

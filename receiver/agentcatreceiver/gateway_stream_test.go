@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -145,15 +144,6 @@ func TestUpstreamThatAnswersBeforeItReads(t *testing.T) {
 		})
 	}
 	clients.Wait()
-}
-
-func TestToolMayOutlastTheReadTimeout(t *testing.T) {
-	t.Parallel()
-	r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(1500 * time.Millisecond)
-		writeJSON(w, resultOf("1", okResult))
-	}).url, "", "read_timeout: 1s"))
-	assert.Equal(t, resultOf("1", okResult), r.post(callOf("1", ourArguments)).body)
 }
 
 func TestReplyOnAResumedStream(t *testing.T) {

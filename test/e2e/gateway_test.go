@@ -15,49 +15,75 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/otelcol-agentcat/collector/internal/testkit/harness"
 	"github.com/otelcol-agentcat/collector/internal/testkit/orders"
 )
 
-// slowServer has one tool, "wait", which answers after delay.
-func slowServer(t *testing.T, delay time.Duration) string {
+// waitingServer has one tool, "wait", which answers once wait has returned.
+func waitingServer(t *testing.T, wait func(arguments string)) string {
 	server := mcp.NewServer(&mcp.Implementation{Name: "slow"}, nil)
-	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		time.Sleep(delay)
+	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		wait(string(req.Params.Arguments))
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done"}}}, nil
 	})
 	return harness.Serve(t, orders.Handler(server)) + "/mcp"
 }
 
-func TestToolThatAnswersAfter35Seconds(t *testing.T) {
+// The receiver's TestToolMayTakeADayByDefault shows that nothing but these two keys limits a call's time.
+func TestShippedGatewayDoesNotLimitACall(t *testing.T) {
 	t.Parallel()
-	api := harness.API(t)
-	collector := harness.MainJob(t, api, slowServer(t, 35*time.Second), "")
-	result, err := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: collector.GatewayURL}, "").CallTool(harness.Context(t), &mcp.CallToolParams{Name: "wait"})
+	output, err := harness.Setup{File: "configs/agentcat.yaml"}.Command(t, "print-config").Exec().Output()
 	require.NoError(t, err)
-	assert.Contains(t, orders.Text(result), "done")
-	assert.False(t, harness.Events(t, api, 1)[0].Failed())
+	var effective struct {
+		Receivers map[string]struct {
+			Gateway struct {
+				ReadTimeout  time.Duration `yaml:"read_timeout"`
+				WriteTimeout time.Duration `yaml:"write_timeout"`
+				Servers      []struct {
+					Upstream struct{ Timeout time.Duration }
+				}
+			}
+		}
+	}
+	require.NoError(t, yaml.Unmarshal(output, &effective))
+	gateway := effective.Receivers["agentcat"].Gateway
+	require.Equal(t, time.Minute, gateway.ReadTimeout, "the output has the defaults")
+	assert.Zero(t, gateway.WriteTimeout)
+	assert.Zero(t, gateway.Servers[0].Upstream.Timeout)
 }
 
 func TestSIGTERMUnderLoadLosesNoAnsweredCall(t *testing.T) {
 	t.Parallel()
 	api := harness.API(t)
+	// Once the load is on, half of the agents have a call open until the shutdown has begun. The others call on.
+	const agentCount = 16
+	var count, held, ended atomic.Int64
+	released, release := context.WithCancel(t.Context())
+	defer release()
+	upstream := waitingServer(t, func(arguments string) {
+		if strings.Contains(arguments, "true") && count.Load() > 500 {
+			held.Add(1)
+			<-released.Done()
+		}
+	})
 	// A queue on disk keeps what is unsent for the next start.
-	setup := harness.Setup{File: "configs/agentcat.yaml", Dir: t.TempDir(), Env: []string{"AGENTCAT_PROJECT_ID=p", "MCP_UPSTREAM=" + slowServer(t, 20*time.Millisecond)}, YAML: `
+	setup := harness.Setup{File: "configs/agentcat.yaml", Dir: t.TempDir(), Env: []string{"AGENTCAT_PROJECT_ID=p", "MCP_UPSTREAM=" + upstream}, YAML: `
 receivers: {agentcat: {events: {endpoint: "localhost:0"}, gateway: {endpoint: "localhost:0"}}}
 exporters: {agentcat: {endpoint: "` + api.URL + `"}}`}
 	collector := harness.Start(t, setup)
 
 	var answered sync.Map
-	var count atomic.Int64
 	var agents sync.WaitGroup
-	for agent := range 16 {
+	for agent := range agentCount {
 		session := harness.Connect(t, &mcp.StreamableClientTransport{Endpoint: collector.GatewayURL}, "")
 		agents.Go(func() {
+			defer ended.Add(1)
 			for i := 0; ; i++ {
 				intent := fmt.Sprint("agent ", agent, " call ", i)
-				if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "wait", Arguments: map[string]string{"context": intent}}); err != nil {
+				arguments := map[string]string{"context": intent, "hold": fmt.Sprint(agent%2 == 0)}
+				if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "wait", Arguments: arguments}); err != nil {
 					return
 				}
 				answered.Store(intent, true)
@@ -65,8 +91,13 @@ exporters: {agentcat: {endpoint: "` + api.URL + `"}}`}
 			}
 		})
 	}
-	harness.Until(t, "the load is on", func() bool { return count.Load() > 500 })
-	require.NoError(t, collector.Stop())
+	harness.Until(t, "the load is on", func() bool { return held.Load() == agentCount/2 })
+	stopped := make(chan error, 1)
+	go func() { stopped <- collector.Stop() }()
+	// Each of the others ends at the first call that the closing gateway does not take.
+	harness.Until(t, "the shutdown has begun", func() bool { return ended.Load() >= agentCount/2 })
+	release()
+	require.NoError(t, <-stopped)
 	agents.Wait()
 
 	harness.Start(t, setup)
@@ -93,8 +124,22 @@ func TestThousandStreamsLeaveNoGoroutine(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	}))
-	api := harness.API(t)
-	idle, collector := harness.MainJob(t, api, upstream, ""), harness.MainJob(t, api, upstream, "")
+	pprof := harness.FreeAddress(t)
+	collector := harness.Start(t, harness.Setup{File: "configs/agentcat.yaml", Env: []string{"MCP_UPSTREAM=" + upstream}, YAML: fmt.Sprintf(`
+exporters: {agentcat: {endpoint: %q}}
+extensions: {pprof: {endpoint: %q}}
+service: {extensions: [file_storage, pprof]}`, harness.API(t).URL, pprof)})
+	goroutines := func() string {
+		resp, err := http.Get("http://" + pprof + "/debug/pprof/goroutine?debug=2")
+		require.NoError(t, err)
+		defer resp.Body.Close()
+		stacks, err := io.ReadAll(resp.Body)
+		require.NoError(t, err)
+		return string(stacks)
+	}
+	const separator = "\n\ngoroutine "
+	usual := strings.Count(goroutines(), separator)
+	require.Positive(t, usual)
 
 	var bodies []io.Closer
 	for i := range streams {
@@ -103,16 +148,16 @@ func TestThousandStreamsLeaveNoGoroutine(t *testing.T) {
 		bodies = append(bodies, resp.Body)
 	}
 	require.InDelta(t, streams, collector.Metric("otelcol_receiver_agentcat_open_streams"), 0)
+	require.Contains(t, goroutines(), "internal/gateway")
 	for _, body := range bodies {
 		require.NoError(t, body.Close())
 	}
 	harness.Until(t, "the streams are closed", func() bool {
 		return open.Load() == 0 && collector.Metric("otelcol_receiver_agentcat_open_streams") == 0
 	})
-	// A dump can be taken only once, so the last handlers get a moment to return. The margin is for the runtime's own.
-	time.Sleep(2 * time.Second)
-	left, usual := collector.Dump(), idle.Dump()
-	require.NotEmpty(t, usual)
-	assert.LessOrEqual(t, len(left), len(usual)+10)
-	assert.NotContains(t, strings.Join(left, "\n"), "internal/gateway")
+	// The margin is for the test's own connections.
+	harness.Until(t, "their goroutines have ended", func() bool {
+		left := goroutines()
+		return strings.Count(left, separator) <= usual+10 && !strings.Contains(left, "internal/gateway")
+	})
 }

@@ -149,13 +149,6 @@ func (p *Collector) Kill() {
 	<-p.exited
 }
 
-// Dump ends the collector, and returns the stack of each goroutine that it had.
-func (p *Collector) Dump() []string {
-	_ = p.cmd.Process.Signal(syscall.SIGQUIT) // it may have ended already
-	<-p.exited
-	return strings.Split(p.Output(), "\n\ngoroutine ")[1:]
-}
-
 // ResidentBytes returns the collector's resident memory.
 func (p *Collector) ResidentBytes() (int64, error) {
 	metrics, err := Scrape(p.MetricsURL)
