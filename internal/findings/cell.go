@@ -47,7 +47,7 @@ type period struct {
 }
 
 // periodsOf returns the periods in the order of their stages, and within a stage in that of time.
-func periodsOf(versions *Versions, calls, hits []Cell) []period {
+func periodsOf(versions Versions, calls, hits []Cell) []period {
 	type key struct {
 		Stage
 		day int64
@@ -88,7 +88,7 @@ func periodsOf(versions *Versions, calls, hits []Cell) []period {
 	return periods
 }
 
-func (p *period) place(versions *Versions) {
+func (p *period) place(versions Versions) {
 	if p.Version == "" {
 		p.rank = versions.rankAt(cmp.Or(p.lastHit, p.last))
 		return

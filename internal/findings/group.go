@@ -92,7 +92,8 @@ func plainJSON(message string, call *arguments) string {
 		value, err := decoder.Next()
 		said := ""
 		if err == nil && !call.quotes(string(value)) {
-			said = cmp.Or(issuesIn(value), messageInJSON(value))
+			object, _ := rawjson.ParseObject(value)
+			said = cmp.Or(issuesIn(value), messageIn(object))
 		}
 		decoder.Release()
 		if said != "" {
@@ -100,11 +101,6 @@ func plainJSON(message string, call *arguments) string {
 		}
 	}
 	return message
-}
-
-func messageInJSON(value []byte) string {
-	object, _ := rawjson.ParseObject(value)
-	return messageIn(object)
 }
 
 // issuesIn returns a line for each item of a validator's list, such as zod's, Ajv's or FastAPI's.

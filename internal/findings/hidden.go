@@ -14,8 +14,8 @@ import (
 // UnknownError is the message of a failure that gives none.
 const UnknownError = "Unknown error"
 
-// patternBytes is how much of a result's text an author's pattern sees.
-const patternBytes = 1024
+// patternBytes is how much of a result's text an author's pattern sees, and formBytes how much our own do.
+const patternBytes, formBytes = 1024, 160
 
 // CompilePattern compiles an author's pattern for the results that are failures.
 func CompilePattern(pattern string) (*regexp.Regexp, error) {
@@ -33,8 +33,8 @@ func (r Result) HiddenFailure(patterns ...*regexp.Regexp) string {
 		return cmp.Or(r.Text(), UnknownError)
 	}
 	for _, text := range r.texts {
-		if text.announcesFailure() {
-			return text.whole()
+		if announcesFailure(text) {
+			return text
 		}
 	}
 	for _, data := range r.data {
@@ -42,22 +42,16 @@ func (r Result) HiddenFailure(patterns ...*regexp.Regexp) string {
 			return message
 		}
 	}
-	if len(patterns) > 0 {
-		return r.matching(patterns)
-	}
-	return ""
-}
-
-func (r Result) matching(patterns []*regexp.Regexp) string {
-	matches := func(start string) bool {
+	matches := func(text string) bool {
+		start := text[:min(len(text), patternBytes)]
 		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(start) })
 	}
 	for _, text := range r.texts {
-		if matches(text.start(patternBytes)) {
-			return cmp.Or(text.whole(), UnknownError)
+		if matches(text) {
+			return cmp.Or(text, UnknownError)
 		}
 	}
-	if raw := r.structured.Raw; raw != nil && matches(string(raw[:min(len(raw), patternBytes)])) {
+	if raw := r.structured.Raw; len(patterns) > 0 && matches(string(raw)) {
 		return string(raw)
 	}
 	return ""
@@ -78,15 +72,15 @@ var (
 		`( (?:the|your|this|request|tool|message)\b)?`)
 )
 
-func (t quotedText) announcesFailure() bool {
+func announcesFailure(text string) bool {
 	// A cross, a warning sign or bold type may come first.
-	start := strings.TrimLeftFunc(t.start(textPeek), func(r rune) bool {
+	start := strings.TrimLeftFunc(text[:min(len(text), formBytes)], func(r rune) bool {
 		return r == '*' || r == '[' || r == ' ' || r > unicode.MaxASCII && unicode.In(r, unicode.So, unicode.Mn, unicode.Cf)
 	})
 	if topic := errorTopic.FindStringSubmatch(start); topic != nil && topic[1] == "" {
 		return false
 	}
-	return failureStart.MatchString(start) || failureLine.MatchString(start) && !strings.Contains(t.whole(), "\n")
+	return failureStart.MatchString(start) || failureLine.MatchString(start) && !strings.Contains(text, "\n")
 }
 
 // failureIn returns the message of an object that reports a failure, or "".

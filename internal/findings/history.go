@@ -7,7 +7,7 @@ import (
 
 // History is the calls of one tool, and those among them that show one problem.
 type History struct {
-	Versions    *Versions
+	Versions    Versions
 	Calls, Hits []Cell
 	// Least is the fewest hits that make it a finding. Fewer cannot be fixed, and so cannot come back.
 	Least int64
@@ -145,7 +145,7 @@ func (h *History) explain(v *Verdict, periods []period, e *episode) (start int) 
 			if step.Trend != Worse && against.Hits > 0 {
 				against = stages[i-1]
 			}
-			blamed = &Release{Stage: s.Stage, Against: against.Stage, Before: against.Count, After: s.Count}
+			blamed = &Release{Stage: s.Stage, Against: against.Stage}
 			baseline, start = step.baseline.Count, max(starts[i], e.start)
 		case step.Trend == Better && !isFirst && (blamed == nil || !rose(baseline, s.Count, changeChance)):
 			blamed, start = nil, starts[i]
@@ -176,7 +176,7 @@ func (h *History) reopenIfRolledBack(v *Verdict, periods []period, e *episode) {
 
 // JudgeUntilItWorks follows a problem that one success ends, such as a name that no tool had. Each stage needs only one
 // cell of successes.
-func JudgeUntilItWorks(versions *Versions, hits, successes []Cell) (v Verdict) {
+func JudgeUntilItWorks(versions Versions, hits, successes []Cell) (v Verdict) {
 	periods := periodsOf(versions, nil, hits)
 	v.see(periods)
 	v.Begin(periods[0].firstHit, periods[0].Stage)

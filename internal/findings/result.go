@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -14,33 +13,11 @@ type Result struct {
 	object     rawjson.Object
 	blocks     []rawjson.Object
 	structured rawjson.Object
-	// texts are the first text block, and a text that the structured content only wraps.
-	texts []quotedText
+	// texts are the first text block, and a text that the structured content only wraps, without white space around them.
+	texts []string
 	// data are the structured content, and the JSON object that each of texts holds.
 	data []rawjson.Object
 }
-
-// quotedText is a JSON string. Most results are long texts, which need not be decoded to see how they start.
-type quotedText []byte
-
-func (t quotedText) whole() string { return strings.TrimSpace(rawjson.String(t)) }
-
-// start returns what about the first n bytes spell, after white space.
-func (t quotedText) start(n int) string {
-	if len(t) <= n {
-		return t.whole()
-	}
-	// The cut may fall within an escape, which has at most six bytes.
-	for end := n; end > n-6; end-- {
-		if text := rawjson.String(append(t[:end:end], '"')); text != "" {
-			return strings.TrimSpace(text)
-		}
-	}
-	return ""
-}
-
-// textPeek is how much of a text is enough to see which form it has.
-const textPeek = 160
 
 var resultShape = rawjson.Shape{"content": {}, "structuredContent": {}, "structured_content": {}}
 
@@ -49,8 +26,10 @@ func ReadResult(response []byte) Result {
 	var r Result
 	r.object, _ = rawjson.ParseShape(response, resultShape)
 	r.blocks = r.object.Objects("content")
+	var first []byte
 	if i := slices.IndexFunc(r.blocks, func(b rawjson.Object) bool { return rawjson.Kind(b.Get("text")) == '"' }); i >= 0 {
-		r.texts = append(r.texts, r.blocks[i].Get("text"))
+		first = r.blocks[i].Get("text")
+		r.texts = append(r.texts, strings.TrimSpace(rawjson.String(first)))
 	}
 	// Python's SDK may spell the members of a result in snake case.
 	if r.structured = r.object.Object("structuredContent"); r.structured.Raw == nil {
@@ -63,14 +42,14 @@ func ReadResult(response []byte) Result {
 		r.data = append(r.data, r.structured)
 	case rawjson.Kind(wrapped) == '{':
 		r.data = append(r.data, r.structured.Object("result"))
-	case rawjson.Kind(wrapped) == '"' && (len(r.texts) == 0 || !slices.Equal(r.texts[0], wrapped)):
-		r.texts = append(r.texts, wrapped)
+	case rawjson.Kind(wrapped) == '"' && !slices.Equal(first, wrapped):
+		r.texts = append(r.texts, strings.TrimSpace(rawjson.String(wrapped)))
 	}
 	for _, text := range r.texts {
-		if bytes.IndexByte(text[:min(len(text), textPeek)], '{') < 0 || !strings.HasPrefix(text.start(textPeek), "{") {
+		if !strings.HasPrefix(text, "{") {
 			continue
 		}
-		if object, ok := rawjson.ParseObject([]byte(text.whole())); ok {
+		if object, ok := rawjson.ParseObject([]byte(text)); ok {
 			r.data = append(r.data, object)
 		}
 	}
@@ -82,7 +61,7 @@ func (r Result) Text() string {
 	if len(r.texts) == 0 {
 		return ""
 	}
-	return r.texts[0].whole()
+	return r.texts[0]
 }
 
 // Size returns the bytes that count towards a result's tokens.

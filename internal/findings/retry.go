@@ -1,9 +1,9 @@
 package findings
 
 import (
-	"bytes"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -59,6 +59,7 @@ var (
 	codeValue = regexp.MustCompile(`^"[A-Za-z#]+[-_]?\d[\w-]*"$`)
 	pageName  = regexp.MustCompile(`(?i)^(?:page(?:_?number)?|offset|skip)$`)
 	idRun     = regexp.MustCompile(`[[:alnum:]]*\d[[:alnum:]]*`)
+	nonDigit  = regexp.MustCompile(`\D`)
 )
 
 // ChangesSubject reports whether a change to an argument makes a call one about something else: it puts one ID in the
@@ -76,15 +77,9 @@ func ChangesSubject(name string, before, after []byte) bool {
 	if !idName.MatchString(name) && !codeValue.Match(before) {
 		return false
 	}
-	form := func(value []byte) []byte { return idRun.ReplaceAllLiteral(value, []byte("0")) }
-	digits := func(value []byte) []byte {
-		return bytes.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, value)
+	form := func(value []byte) string { return idRun.ReplaceAllLiteralString(string(value), "0") }
+	number := func(value []byte) string {
+		return strings.TrimLeft(nonDigit.ReplaceAllLiteralString(string(value), ""), "0")
 	}
-	sameNumber := bytes.Equal(bytes.TrimLeft(digits(before), "0"), bytes.TrimLeft(digits(after), "0"))
-	return bytes.Equal(form(before), form(after)) && !sameNumber
+	return form(before) == form(after) && number(before) != number(after)
 }

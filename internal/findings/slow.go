@@ -35,7 +35,7 @@ func onsets(periods []period) (found []onset) {
 }
 
 // EverSlow reports whether JudgeLatency would find anything. One cell for each stage is enough for it.
-func EverSlow(versions *Versions, successes []Cell) bool {
+func EverSlow(versions Versions, successes []Cell) bool {
 	return len(onsets(periodsOf(versions, successes, nil))) > 0
 }
 
@@ -81,8 +81,7 @@ func (h *History) followSlow(v *Verdict, periods []period, o *onset) {
 		v.Begin(periods[start].first, periods[start].Stage)
 	}
 	if o.against != nil {
-		release := &Release{Stage: periods[start].Stage, Against: o.against.Stage, Before: o.against.Durations.from(o.limitMS), After: stage}
-		v.blame(release, periods[start].first)
+		v.blame(&Release{Stage: periods[start].Stage, Against: o.against.Stage}, periods[start].first)
 	}
 
 	end = start

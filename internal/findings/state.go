@@ -26,16 +26,16 @@ type Mark struct {
 
 // Memory is what is stored of a finding.
 type Memory struct {
-	// Marks are oldest first.
-	Marks []Mark
+	// Marks are oldest first. They are stored apart.
+	Marks []Mark `json:"-"`
 	// Fix is the last that was seen. The calls that showed it expire, and it must outlast them.
-	Fix *Fix
+	Fix *Fix `json:"fix,omitempty"`
 }
 
 var markChanges = map[Status]Change{Open: ChangeReopened, Resolved: ChangeResolved, Ignored: ChangeIgnored}
 
 // Settle adds to a verdict what is remembered, and returns the finding's status.
-func (v *Verdict) Settle(m Memory, versions *Versions) Status {
+func (v *Verdict) Settle(m Memory, versions Versions) Status {
 	if m.Fix != nil && v.Fix == nil && v.Returned.Before(m.Fix.At) {
 		returned := v.seenSince(m.Fix.At, m.Fix.Version, versions)
 		if v.Close(m.Fix); returned {
@@ -62,7 +62,7 @@ func (v *Verdict) Settle(m Memory, versions *Versions) Status {
 }
 
 // seenSince reports whether a call that began after a time has the problem, in a version that is not older than one.
-func (v *Verdict) seenSince(t time.Time, version string, versions *Versions) bool {
+func (v *Verdict) seenSince(t time.Time, version string, versions Versions) bool {
 	for in, last := range v.LastHits {
 		if last.After(t) && !versions.Older(in, version) {
 			return true
@@ -72,7 +72,7 @@ func (v *Verdict) seenSince(t time.Time, version string, versions *Versions) boo
 }
 
 // comeBack opens the finding again, with the figures of the calls that seenSince counts.
-func (v *Verdict) comeBack(after time.Time, version string, versions *Versions) {
+func (v *Verdict) comeBack(after time.Time, version string, versions Versions) {
 	// Began moves on as calls expire, which must not look like one more return.
 	v.Fix, v.Returned = nil, justAfter(after)
 	v.Began, v.From = later(v.Returned, v.Began), later(v.From, v.Returned)

@@ -30,8 +30,7 @@ type Verdict struct {
 // Release is the stage that brought a problem, and the one before it.
 type Release struct {
 	Stage
-	Against       Stage
-	Before, After Count
+	Against Stage
 }
 
 // Fix is the evidence that a problem has stopped.
@@ -126,7 +125,7 @@ func (v *Verdict) TrendIn(version string) Trend {
 
 // See notes the last hits, from their cells. JudgeLatency knows only the days on which they came.
 func (v *Verdict) See(hits []Cell) {
-	v.see(periodsOf(nil, nil, slices.DeleteFunc(slices.Clone(hits), func(c Cell) bool { return !v.Covers(&c) })))
+	v.see(periodsOf(Versions{}, nil, slices.DeleteFunc(slices.Clone(hits), func(c Cell) bool { return !v.Covers(&c) })))
 }
 
 // see notes the last hits of periods.

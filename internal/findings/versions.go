@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Versions are those of one server, in order. The nil value has none.
+// Versions are those of one server, in order. The zero value has none.
 type Versions struct {
 	ordered []version
 	ranks   map[string]int
@@ -26,14 +26,14 @@ type version struct {
 
 // OrderVersions takes the cells of all calls of a server. Versions are in the order of their numbers where they have
 // them, and else in the order in which most of their calls came.
-func OrderVersions(cells []Cell) *Versions {
+func OrderVersions(cells []Cell) Versions {
 	byName := map[string][]Cell{}
 	for _, c := range cells {
 		if c.Version != "" {
 			byName[c.Version] = append(byName[c.Version], c)
 		}
 	}
-	v := &Versions{ranks: make(map[string]int, len(byName))}
+	v := Versions{ranks: make(map[string]int, len(byName))}
 	for name, own := range byName {
 		v.ordered = append(v.ordered, newVersion(name, own))
 	}
@@ -107,25 +107,23 @@ func numbersOf(name string) []int {
 }
 
 // Names returns the versions, oldest first.
-func (v *Versions) Names() (names []string) {
-	if v != nil {
-		for i := range v.ordered {
-			names = append(names, v.ordered[i].name)
-		}
+func (v Versions) Names() (names []string) {
+	for i := range v.ordered {
+		names = append(names, v.ordered[i].name)
 	}
 	return names
 }
 
 // Newest returns the last version, or "".
-func (v *Versions) Newest() string {
-	if v == nil || len(v.ordered) == 0 {
+func (v Versions) Newest() string {
+	if len(v.ordered) == 0 {
 		return ""
 	}
 	return v.ordered[len(v.ordered)-1].name
 }
 
 // Older reports whether a is known to come before b. Either may have no calls.
-func (v *Versions) Older(a, b string) bool {
+func (v Versions) Older(a, b string) bool {
 	if v.rank(a) >= 0 && v.rank(b) >= 0 {
 		return v.rank(a) < v.rank(b)
 	}
@@ -134,9 +132,9 @@ func (v *Versions) Older(a, b string) bool {
 }
 
 // Released returns when a version's first call came.
-func (v *Versions) Released(name string) time.Time { return v.get(name).released }
+func (v Versions) Released(name string) time.Time { return v.get(name).released }
 
-func (v *Versions) get(name string) *version {
+func (v Versions) get(name string) *version {
 	if i := v.rank(name); i >= 0 {
 		return &v.ordered[i]
 	}
@@ -144,23 +142,19 @@ func (v *Versions) get(name string) *version {
 }
 
 // rank is -1 for a version with no calls.
-func (v *Versions) rank(name string) int {
-	if v != nil {
-		if i, ok := v.ranks[name]; ok {
-			return i
-		}
+func (v Versions) rank(name string) int {
+	if i, ok := v.ranks[name]; ok {
+		return i
 	}
 	return -1
 }
 
 // rankAt places a call that states no version. In the middle of a release it may be either version's, so it follows
 // the new one only once that has had half of its calls.
-func (v *Versions) rankAt(t time.Time) int {
-	if v != nil {
-		for i := range slices.Backward(v.ordered) {
-			if !v.ordered[i].middle.After(t) {
-				return i
-			}
+func (v Versions) rankAt(t time.Time) int {
+	for i := range slices.Backward(v.ordered) {
+		if !v.ordered[i].middle.After(t) {
+			return i
 		}
 	}
 	return -1

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -39,7 +38,8 @@ type Breakage struct {
 }
 
 // breakingChange holds each edition of the last week against the calls before it. After that, its break is no news.
-func (q *Queries) breakingChange(ctx context.Context, s *survey, name storage.ToolName, editions []edition) (Finding, error) {
+// It returns the zero Finding if none broke any.
+func (s *survey) breakingChange(name storage.ToolName, editions []edition) Finding {
 	var v findings.Verdict
 	var shown *Breakage
 	// While a break lasts, later editions must take the calls that it refused.
@@ -51,9 +51,7 @@ func (q *Queries) breakingChange(ctx context.Context, s *survey, name storage.To
 		if shown == nil || v.Fix != nil {
 			before, broke = editions[i-1], e
 		}
-		switch b, err := q.breakage(ctx, name, before, e, broke.first); {
-		case err != nil:
-			return Finding{}, err
+		switch b := s.breakage(name, before, e, broke.first); {
 		case b == nil:
 		case len(b.ids) > 0:
 			shown = b
@@ -63,7 +61,7 @@ func (q *Queries) breakingChange(ctx context.Context, s *survey, name storage.To
 		}
 	}
 	if shown == nil {
-		return Finding{}, nil
+		return Finding{}
 	}
 	f := newFinding(findings.Identity{Subject: findings.BreakingChange, Server: name.Server, Tool: name.Tool}, BreakingChange, v)
 	// The harm is only foreseen, and many agents adapt, so it ranks by one day's share of the week.
@@ -72,57 +70,43 @@ func (q *Queries) breakingChange(ctx context.Context, s *survey, name storage.To
 	if f.evidence.IDs = shown.ids; len(editions[len(editions)-1].digests) == 0 {
 		f.Nearest = check.Nearest(name.Tool, s.toolsOf(name.Server))
 	}
-	return f, nil
+	return f
 }
 
 // breakage returns the calls before a time that one edition takes and a later one refuses, or nil if that cannot be told.
-func (q *Queries) breakage(ctx context.Context, name storage.ToolName, before, after edition, until time.Time) (*Breakage, error) {
-	older, olderErr := q.lint(ctx, name, before)
-	newer, newerErr := q.lint(ctx, name, after)
-	if err := cmp.Or(olderErr, newerErr); err != nil || !newer.intact {
-		return nil, err
+func (s *survey) breakage(name storage.ToolName, before, after edition, until time.Time) *Breakage {
+	older, newer := s.lint(name, before), s.lint(name, after)
+	if !newer.intact {
+		return nil
 	}
 	week := query.Filter{From: until.Add(-usagePeriod), To: until, Outcome: string(storage.OutcomeOK)}
 	b := &Breakage{Version: after.version, calls: week.ForTool(name)}
 	if older.schema == newer.schema && older.intact {
-		return b, nil
+		return b
 	}
 	succeeded := b.calls.Calls().With(storage.ByOutcome, string(storage.OutcomeOK))
-	groups, err := q.Store.Aggregate(ctx, storage.CountsBy(succeeded))
-	if err != nil {
-		return nil, err
-	}
 	// The count changes when calls arrive late, expire or are erased.
-	total := storage.Only(groups[0]).Events
+	total := s.total(succeeded).Events
 	key := fmt.Sprintf("%q %q %v %v %d %d", name, after.version, before.digests, after.digests, until.UnixMicro(), total)
-	if known, ok := q.breakages.Get(key); ok {
-		return known, nil
+	if known, ok := s.breakages.Get(key); ok {
+		return known
 	}
-	was, wasErr := q.textsOf(ctx, name, before)
-	is, isErr := q.textsOf(ctx, name, after)
-	rows, rowsErr := q.Store.Rows(ctx, storage.RowQuery{Selection: succeeded, Limit: maxUsage})
-	if err := cmp.Or(wasErr, isErr, rowsErr); err != nil {
-		return nil, err
-	}
+	rows := s.rows(storage.RowQuery{Selection: succeeded, Limit: maxUsage})
 	b.Checked, b.Sampled = int64(len(rows)), total > int64(len(rows))
-	if err := q.judgeRows(ctx, b, rows, check.NewListing(was), check.NewListing(is)); err != nil {
-		return nil, err
+	s.judgeRows(b, rows, check.NewListing(s.textsOf(name, before)), check.NewListing(s.textsOf(name, after)))
+	if s.ctx.Err() == nil {
+		s.breakages.Add(key, b)
 	}
-	q.breakages.Add(key, b)
-	return b, nil
+	return b
 }
 
-func (q *Queries) judgeRows(ctx context.Context, b *Breakage, rows []storage.Row, before, after *check.Listing) error {
+func (s *survey) judgeRows(b *Breakage, rows []storage.Row, before, after *check.Listing) {
 	var tally check.Tally
 	sessions := map[string]bool{}
 	for page := range slices.Chunk(rows, query.WholeBatch) {
-		events, err := q.Whole(ctx, page)
-		if err != nil {
-			return err
-		}
-		for _, e := range events {
-			if err := ctx.Err(); err != nil {
-				return err
+		for _, e := range s.events(page) {
+			if s.ctx.Err() != nil {
+				return
 			}
 			// A server may take what its schema refuses, and then a schema that still refuses it breaks nothing.
 			call, _ := check.CallOf(e.Record)
@@ -135,7 +119,6 @@ func (q *Queries) judgeRows(ctx context.Context, b *Breakage, rows []storage.Row
 	if b.hurt = len(sessions); b.hurt > 0 {
 		b.Reason = tally.Results()[0].Reason
 	}
-	return nil
 }
 
 // withoutRealisedBreaks drops a breaking change once its release makes the tool's calls fail. One cause is one card,

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
@@ -33,7 +32,7 @@ func (q *Queries) newComparer(ctx context.Context, f query.Filter) (*comparer, e
 	parts := []func(context.Context) error{
 		func(ctx context.Context) (err error) { c.selected, err = q.releaseFigures(ctx, f); return err },
 		func(ctx context.Context) (err error) {
-			all, c.survey, err = q.judged(ctx, query.Filter{Server: f.Server, Tool: f.Tool}, (*Queries).failingTools, (*Queries).slowTools)
+			all, c.survey, err = q.judged(ctx, query.Filter{Server: f.Server, Tool: f.Tool}, (*survey).failingTools, (*survey).slowTools)
 			return err
 		},
 	}
@@ -47,7 +46,7 @@ func (q *Queries) newComparer(ctx context.Context, f query.Filter) (*comparer, e
 		})
 	}
 	err := query.InParallel(ctx, parts...)
-	if c.baseline.all == nil {
+	if c.baseline == nil {
 		c.baseline = c.selected
 	}
 	for i := range all {
@@ -59,9 +58,9 @@ func (q *Queries) newComparer(ctx context.Context, f query.Filter) (*comparer, e
 }
 
 func (c *comparer) compareTools(r *Release) {
-	names := slices.Collect(maps.Keys(c.selected.all[catalogue.ServerVersion{Server: r.Server, Version: r.Version}]))
+	names := slices.Collect(maps.Keys(c.selected.of(r.Server, r.Version)))
 	if r.PreviousVersion != "" {
-		names = slices.AppendSeq(names, maps.Keys(c.baseline.all[catalogue.ServerVersion{Server: r.Server, Version: r.PreviousVersion}]))
+		names = slices.AppendSeq(names, maps.Keys(c.baseline.of(r.Server, r.PreviousVersion)))
 	}
 	slices.Sort(names)
 	r.Tools, r.Trend = []ToolComparison{}, findings.Same
@@ -89,8 +88,8 @@ func (c *comparer) compareTools(r *Release) {
 }
 
 func (c *comparer) compare(r *Release, name storage.ToolName) ToolComparison {
-	this := catalogue.ServerVersion{Server: r.Server, Version: r.Version}
-	t := ToolComparison{Tool: name.Tool, After: c.selected.side(this, name.Tool), Failures: findings.Unknown, Latency: findings.Unknown}
+	after := c.selected.of(r.Server, r.Version)[name.Tool]
+	t := ToolComparison{Tool: name.Tool, After: after.figures(), Failures: findings.Unknown, Latency: findings.Unknown}
 	if r.PreviousVersion == "" {
 		return t
 	}
@@ -99,15 +98,15 @@ func (c *comparer) compare(r *Release, name storage.ToolName) ToolComparison {
 	if t.Against = r.PreviousVersion; failures.Against >= 0 {
 		t.Against = versions[failures.Against]
 	}
-	t.Before = c.baseline.side(catalogue.ServerVersion{Server: r.Server, Version: t.Against}, name.Tool)
+	before := c.baseline.of(r.Server, t.Against)
+	t.Before = before[name.Tool].figures()
 	t.Definition = c.survey.catalogue.Difference(name, r.PreviousVersion, r.Version)
 	if c.narrowed {
 		return t
 	}
 	t.Failures, t.Latency = failures.Trend, latency.Trend
 	if failures.Against < 0 {
-		server := c.baseline.sample(catalogue.ServerVersion{Server: r.Server, Version: t.Against}, "")
-		t.Failures = findings.NewToolTrend(server.Count, c.baseline.sample(this, name.Tool).Count)
+		t.Failures = findings.NewToolTrend(before[""].sample().Count, c.baseline.of(r.Server, r.Version)[name.Tool].sample().Count)
 	}
 	for _, f := range c.found[name] {
 		switch trend := f.verdict.TrendIn(r.Version); {
@@ -126,7 +125,7 @@ func (c *comparer) stepsOf(name storage.ToolName, versions []string, i int) (fai
 	if _, ok := c.steps[name]; !ok {
 		samples := make([]findings.Sample, len(versions))
 		for i, version := range versions {
-			samples[i] = c.baseline.sample(catalogue.ServerVersion{Server: name.Server, Version: version}, name.Tool)
+			samples[i] = c.baseline.of(name.Server, version)[name.Tool].sample()
 		}
 		c.steps[name] = [2][]findings.Step{findings.FailureSteps(samples), findings.LatencySteps(samples)}
 	}

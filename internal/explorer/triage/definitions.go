@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -26,22 +25,14 @@ type linted struct {
 }
 
 // definitionFaults returns the findings of listings that clients refuse, and of those that refuse calls.
-func (q *Queries) definitionFaults(ctx context.Context, s *survey) (found []Finding, _ error) {
+func (s *survey) definitionFaults() (found []Finding) {
 	if s.filter.NarrowsCalls() {
-		return nil, nil
+		return nil
 	}
 	for name, editions := range s.editions() {
-		bad, err := q.badDefinition(ctx, name, editions)
-		if err != nil {
-			return nil, err
-		}
-		breaking, err := q.breakingChange(ctx, s, name, editions)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, bad, breaking)
+		found = append(found, s.badDefinition(name, editions), s.breakingChange(name, editions))
 	}
-	return slices.DeleteFunc(found, func(f Finding) bool { return !showsListing(s.filter, &f.verdict) }), nil
+	return slices.DeleteFunc(found, func(f Finding) bool { return !showsListing(s.filter, &f.verdict) })
 }
 
 // showsListing reports whether a fault of a listing lasted into the filter's time and version.
@@ -73,13 +64,12 @@ func (e *edition) mend(v *findings.Verdict) {
 	}
 }
 
-func (q *Queries) badDefinition(ctx context.Context, name storage.ToolName, editions []edition) (Finding, error) {
+// badDefinition returns the zero Finding if no edition has an error.
+func (s *survey) badDefinition(name storage.ToolName, editions []edition) Finding {
 	var v findings.Verdict
 	var problems []check.Problem
 	for _, e := range editions {
-		switch l, err := q.lint(ctx, name, e); {
-		case err != nil:
-			return Finding{}, err
+		switch l := s.lint(name, e); {
 		case len(l.errors) > 0:
 			problems = l.errors
 			e.record(&v, e.last)
@@ -88,23 +78,20 @@ func (q *Queries) badDefinition(ctx context.Context, name storage.ToolName, edit
 		}
 	}
 	if problems == nil {
-		return Finding{}, nil
+		return Finding{}
 	}
 	f := newFinding(findings.Identity{Subject: findings.BadDefinition, Server: name.Server, Tool: name.Tool}, BadDefinition, v)
 	// Those whom it hurts make no call, so it ranks as one session.
 	f.Problems, f.hurt, f.Events = problems, 1, query.Filter{}.ForTool(name)
-	return f, nil
+	return f
 }
 
-func (q *Queries) lint(ctx context.Context, name storage.ToolName, e edition) (linted, error) {
+func (s *survey) lint(name storage.ToolName, e edition) linted {
 	key := fmt.Sprint(e.digests)
-	if l, ok := q.linted.Get(key); ok {
-		return l, nil
+	if l, ok := s.linted.Get(key); ok {
+		return l
 	}
-	texts, err := q.textsOf(ctx, name, e)
-	if err != nil {
-		return linted{}, err
-	}
+	texts := s.textsOf(name, e)
 	l := linted{intact: len(texts) == len(e.digests) && !slices.ContainsFunc(texts, func(text []byte) bool { return !check.Intact(text) })}
 	if l.intact && len(texts) > 0 {
 		listing := check.NewListing(texts)
@@ -112,19 +99,22 @@ func (q *Queries) lint(ctx context.Context, name storage.ToolName, e edition) (l
 		l.errors = slices.DeleteFunc(check.Lint(listing), func(p check.Problem) bool { return p.Severity != check.Error })
 		l.schema = storage.DigestOf(rawjson.Get(texts[0], "inputSchema"))
 	}
-	q.linted.Add(key, l)
-	return l, nil
+	if s.ctx.Err() == nil {
+		s.linted.Add(key, l)
+	}
+	return l
 }
 
 // textsOf returns an edition's definitions.
-func (q *Queries) textsOf(ctx context.Context, name storage.ToolName, e edition) (texts [][]byte, _ error) {
-	all, err := q.Store.Definitions(ctx, name.Server, name.Tool)
+func (s *survey) textsOf(name storage.ToolName, e edition) (texts [][]byte) {
+	all, err := s.Store.Definitions(s.ctx, name.Server, name.Tool)
+	s.failOn(err)
 	for _, digest := range e.digests {
 		if i := slices.IndexFunc(all, func(d storage.Definition) bool { return d.Digest == digest }); i >= 0 {
 			texts = append(texts, all[i].JSON)
 		}
 	}
-	return texts, err
+	return texts
 }
 
 func wordBadDefinition(f *Finding) (Sentence, string) {

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -14,14 +13,11 @@ import (
 )
 
 // failingTools finds the failures of tools, and the calls of names that no tool has.
-func (q *Queries) failingTools(ctx context.Context, s *survey) ([]Finding, error) {
+func (s *survey) failingTools() []Finding {
 	failed := func(f query.Filter) storage.Selection {
 		return f.Calls().Ending(query.FilterOutcomes[query.AnyFailure]...)
 	}
-	byCause, err := q.hitsOf(ctx, s, failed, storage.ByOutcome, storage.ByErrorGroup)
-	if err != nil {
-		return nil, err
-	}
+	byCause := s.hitsOf(failed, storage.ByOutcome, storage.ByErrorGroup)
 	own, unknown := map[storage.ToolName][]cause{}, map[storage.ToolName][]cause{}
 	for c, h := range byCause {
 		if s.wasMissing(c, h.all) {
@@ -30,16 +26,8 @@ func (q *Queries) failingTools(ctx context.Context, s *survey) ([]Finding, error
 			own[c.ToolName] = append(own[c.ToolName], c)
 		}
 	}
-	found := make([][]Finding, len(own))
-	var parts []func(context.Context) error
-	for i, name := range slices.Collect(maps.Keys(own)) {
-		parts = append(parts, func(ctx context.Context) (err error) {
-			found[i], err = q.failuresOf(ctx, s, own[name], byCause)
-			return err
-		})
-	}
-	err = query.InParallel(ctx, parts...)
-	return append(slices.Concat(found...), s.unknownNames(unknown, byCause)...), err
+	found := findInParallel(s, slices.Collect(maps.Values(own)), func(causes []cause) []Finding { return s.failuresOf(causes, byCause) })
+	return append(found, s.unknownNames(unknown, byCause)...)
 }
 
 func (c cause) identity() findings.Identity {
@@ -54,7 +42,7 @@ func merged(causes []cause, byCause map[cause]*hits) (sum hits) {
 }
 
 // failuresOf makes a finding of each error group of one tool that stands alone, and one of all the others.
-func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byCause map[cause]*hits) ([]Finding, error) {
+func (s *survey) failuresOf(causes []cause, byCause map[cause]*hits) (found []Finding) {
 	size := func(c cause) int64 { return findings.Total(byCause[c].all) }
 	slices.SortFunc(causes, func(a, b cause) int {
 		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.group, b.group), cmp.Compare(a.outcome, b.outcome))
@@ -64,10 +52,9 @@ func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byC
 		sizes[i] = size(c)
 	}
 	name, alone := causes[0].ToolName, findings.StandAlone(sizes)
-	h, failed := q.history(ctx, s, name, merged(causes, byCause).all)
+	h := s.history(name, merged(causes, byCause).all)
 	h.Suspects = findings.WorseStages(h)
 
-	var found []Finding
 	var assorted []cause
 	for i, c := range causes {
 		// A group that has been a finding stays one, so that its state and its address last.
@@ -106,7 +93,7 @@ func (q *Queries) failuresOf(ctx context.Context, s *survey, causes []cause, byC
 			found = append(found, f)
 		}
 	}
-	return found, *failed
+	return found
 }
 
 // showOfTool is show for a problem that goes with its tool, and that a release may have brought.

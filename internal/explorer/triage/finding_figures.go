@@ -9,12 +9,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
-func sessionsBy(s storage.Selection, by ...storage.Dimension) storage.Aggregation {
-	a := storage.CountsBy(s, by...)
-	a.Sessions = true
-	return a
-}
-
 // describe gives a finding its figures and examples, and then its sentences.
 func (q *Queries) describe(ctx context.Context, f *Finding, detailed bool) error {
 	if f.evidence != nil {
@@ -35,13 +29,13 @@ func (q *Queries) describe(ctx context.Context, f *Finding, detailed bool) error
 }
 
 func (q *Queries) addFigures(ctx context.Context, f *Finding, detailed bool) error {
-	aggregations := []storage.Aggregation{sessionsBy(*f.evidence)}
+	aggregations := []storage.Aggregation{{Selection: *f.evidence, Sessions: true}}
 	if f.among != nil {
 		aggregations = append(aggregations, storage.CountsBy(*f.among))
 	}
 	if f.Comparison != nil {
-		for _, side := range f.compared {
-			aggregations = append(aggregations, storage.FiguresBy(side), latencyBy(side))
+		for _, calls := range f.compared {
+			aggregations = append(aggregations, storage.FiguresBy(calls), latencyBy(calls))
 		}
 	}
 	groups, err := q.Store.Aggregate(ctx, aggregations...)
@@ -54,8 +48,8 @@ func (q *Queries) addFigures(ctx context.Context, f *Finding, detailed bool) err
 		f.ToolCalls, groups = max(storage.Only(groups[0]).Events, f.Calls), groups[1:]
 	}
 	if f.Comparison != nil {
-		f.Comparison.Before = sideOf(storage.Only(groups[0]), storage.Only(groups[1]))
-		f.Comparison.After = sideOf(storage.Only(groups[2]), storage.Only(groups[3]))
+		f.Comparison.Before = side{*storage.Only(groups[0]), *storage.Only(groups[1])}.figures()
+		f.Comparison.After = side{*storage.Only(groups[2]), *storage.Only(groups[3])}.figures()
 	}
 	if f.Kind == LargeResult {
 		f.Tokens, f.MaxTokens = own.Figures().MeanOutputTokens(), own.MaxOutputTokens

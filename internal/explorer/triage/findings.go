@@ -13,16 +13,16 @@ import (
 const AnyStatus findings.Status = "all"
 
 // A source gives the findings of some kinds that the survey's filter shows, open or not.
-type source func(*Queries, context.Context, *survey) ([]Finding, error)
+type source func(*survey) []Finding
 
 var allSources = []source{
-	(*Queries).failingTools,
-	(*Queries).slowTools,
-	(*Queries).wastefulTools,
-	(*Queries).toolRequests,
-	(*Queries).startFailures,
-	(*Queries).unusedTools,
-	(*Queries).definitionFaults,
+	(*survey).failingTools,
+	(*survey).slowTools,
+	(*survey).wastefulTools,
+	(*survey).toolRequests,
+	(*survey).startFailures,
+	(*survey).unusedTools,
+	(*survey).definitionFaults,
 }
 
 // Board is the findings as a person or an agent reads them: a server's unused tools are one entry.
@@ -42,6 +42,8 @@ var (
 	kindOrder = []FindingKind{
 		Regression, BreakingChange, BadDefinition, FailingTool, HiddenFailure, MissingTool, SlowCalls, Loop, LargeResult, UnusedTool,
 	}
+	// tiers put a server that does not start before all else. It has no sessions to be ranked by, since it prevents them.
+	tiers        = map[FindingKind]int{FailedStart: -1, UnusedTool: 1}
 	findingSorts = query.Sorts[Finding]{"sessions": compareFindings}
 )
 
@@ -52,21 +54,10 @@ func compareFindings(a, b *Finding) int {
 		byStatus = b.Changed().Compare(a.Changed())
 	}
 	return cmp.Or(
-		byStatus, cmp.Compare(a.tier(), b.tier()), cmp.Compare(b.hurt, a.hurt),
+		byStatus, cmp.Compare(tiers[a.Kind], tiers[b.Kind]), cmp.Compare(b.hurt, a.hurt),
 		cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
 		cmp.Compare(b.Tokens, a.Tokens), a.Compare(b.ToolName), cmp.Compare(a.Message, b.Message), cmp.Compare(a.ID, b.ID),
 	)
-}
-
-// tier puts a server that does not start before all else. It has no sessions to be ranked by, since it prevents them.
-func (f *Finding) tier() int {
-	switch f.Kind {
-	case FailedStart:
-		return 0
-	case UnusedTool:
-		return 2
-	}
-	return 1
 }
 
 // Findings returns the open findings: the servers that do not start, and then the rest by whom they hurt lately.
@@ -131,25 +122,19 @@ func (q *Queries) find(ctx context.Context, id string) (*Finding, *survey, error
 
 // judged returns the findings of some sources that a filter shows, each with its state, and without figures or sentences.
 func (q *Queries) judged(ctx context.Context, f query.Filter, sources ...source) ([]Finding, *survey, error) {
-	s, err := q.survey(ctx, f)
-	if err != nil {
+	s := &survey{Queries: q, filter: f, scope: query.Filter{Server: f.Server, Tool: f.Tool}, now: q.Now()}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	defer s.cancel(nil)
+	if err := s.read(); err != nil {
 		return nil, nil, err
 	}
-	found := make([][]Finding, len(sources))
-	parts := make([]func(context.Context) error, len(sources))
-	for i, source := range sources {
-		parts[i] = func(ctx context.Context) (err error) { found[i], err = source(q, ctx, s); return err }
-	}
-	if err := query.InParallel(ctx, parts...); err != nil {
-		return nil, nil, err
-	}
-	all := slices.Concat(found...)
+	all := findInParallel(s, sources, func(find source) []Finding { return find(s) })
 	for i := range all {
 		if all[i].Status == "" {
 			s.settle(&all[i])
 		}
 	}
-	return all, s, nil
+	return all, s, context.Cause(s.ctx)
 }
 
 func (q *Queries) findingPage(ctx context.Context, all []Finding, status findings.Status, p query.Page) (query.List[Finding], error) {

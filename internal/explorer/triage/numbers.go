@@ -2,16 +2,15 @@ package triage
 
 import (
 	"fmt"
-	"strconv"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
+var english = message.NewPrinter(language.English)
+
 // grouped writes a count with a comma before each three digits.
-func grouped(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
-}
+func grouped(n int64) string { return english.Sprintf("%d", n) }
 
 func counted(n int64, noun string) string {
 	if n == 1 {

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -50,7 +49,7 @@ func ReadVersions(groups []storage.Group) []Version {
 }
 
 // listVersions returns the versions of all servers, each server's oldest first.
-func listVersions(byServer map[string]*findings.Versions) (versions []Version) {
+func listVersions(byServer map[string]findings.Versions) (versions []Version) {
 	for _, server := range slices.Sorted(maps.Keys(byServer)) {
 		previous := ""
 		for _, name := range byServer[server].Names() {
@@ -60,9 +59,11 @@ func listVersions(byServer map[string]*findings.Versions) (versions []Version) {
 	return versions
 }
 
-// releaseFigures has the groups of some calls by version and tool. The empty tool has a version's totals.
-type releaseFigures struct {
-	all, successes map[catalogue.ServerVersion]map[string]*storage.Group
+// releaseFigures has some calls by version and tool. The empty tool has a version's totals.
+type releaseFigures map[catalogue.ServerVersion]map[string]side
+
+func (r releaseFigures) of(server, version string) map[string]side {
+	return r[catalogue.ServerVersion{Server: server, Version: version}]
 }
 
 func (q *Queries) releaseFigures(ctx context.Context, f query.Filter) (releaseFigures, error) {
@@ -71,36 +72,21 @@ func (q *Queries) releaseFigures(ctx context.Context, f query.Filter) (releaseFi
 		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool),
 		latencyBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool))
 	if err != nil {
-		return releaseFigures{}, err
+		return nil, err
 	}
-	return releaseFigures{byVersion(slices.Concat(groups[0], groups[1])), byVersion(groups[2])}, nil
-}
-
-func byVersion(groups []storage.Group) map[catalogue.ServerVersion]map[string]*storage.Group {
-	versions := map[catalogue.ServerVersion]map[string]*storage.Group{}
-	for i := range groups {
-		g := &groups[i]
-		key := catalogue.ServerVersion{Server: g.Key[storage.ByServer], Version: g.Key[storage.ByServerVersion]}
-		if versions[key] == nil {
-			versions[key] = map[string]*storage.Group{}
+	successes := map[storage.Key]storage.Group{}
+	for _, g := range groups[2] {
+		successes[g.Key] = g
+	}
+	figures := releaseFigures{}
+	for _, g := range slices.Concat(groups[0], groups[1]) {
+		version := catalogue.ServerVersion{Server: g.Key[storage.ByServer], Version: g.Key[storage.ByServerVersion]}
+		if figures[version] == nil {
+			figures[version] = map[string]side{}
 		}
-		versions[key][g.Key[storage.ByTool]] = g
+		figures[version][g.Key[storage.ByTool]] = side{g, successes[g.Key]}
 	}
-	return versions
-}
-
-func (r releaseFigures) side(v catalogue.ServerVersion, tool string) storage.Figures {
-	return sideOf(r.all[v][tool], r.successes[v][tool])
-}
-
-func (r releaseFigures) sample(v catalogue.ServerVersion, tool string) (s findings.Sample) {
-	if g := r.all[v][tool]; g != nil {
-		s.Count = findings.Count{Hits: g.Figures().Failures(), Calls: g.Events}
-	}
-	if g := r.successes[v][tool]; g != nil {
-		s.Durations = tallyOf(g).Durations
-	}
-	return s
+	return figures, nil
 }
 
 var releaseSorts = query.Sorts[Release]{"released_at": query.Descending(func(r *Release) int64 { return r.place.UnixMicro() })}
@@ -118,15 +104,17 @@ func (q *Queries) Releases(ctx context.Context, f query.Filter, p query.Page) (q
 			if place, ok := places[v.Server]; !ok || v.First.Before(place) {
 				places[v.Server] = v.First
 			}
-			total := c.selected.all[catalogue.ServerVersion{Server: v.Server, Version: v.Name}][""]
-			if total == nil {
+			total, ok := c.selected.of(v.Server, v.Name)[""]
+			if !ok {
 				continue
 			}
 			r := Release{
-				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.Figures(), PreviousVersion: v.Previous, place: places[v.Server],
+				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.all.Figures(),
+				PreviousVersion: v.Previous, place: places[v.Server],
 			}
 			if v.Previous != "" {
-				r.Previous = new(cmp.Or(c.baseline.all[catalogue.ServerVersion{Server: v.Server, Version: v.Previous}][""], &storage.Group{}).Figures())
+				previous := c.baseline.of(v.Server, v.Previous)[""].all
+				r.Previous = new(previous.Figures())
 			}
 			releases = append(releases, r)
 		}

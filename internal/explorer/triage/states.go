@@ -23,31 +23,26 @@ const (
 	seenKeptFor  = 400 * findings.Day
 )
 
-type seen struct {
-	Fix *findings.Fix `json:"fix,omitempty"`
-}
-
-func (q *Queries) memories(ctx context.Context) (map[string]findings.Memory, error) {
-	states, err := q.Store.States(ctx, findingKeys)
+func (s *survey) readMemories(ctx context.Context) error {
+	states, err := s.Store.States(ctx, findingKeys)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	memories := make(map[string]findings.Memory, len(states))
+	s.memories = make(map[string]findings.Memory, len(states))
 	for _, state := range states {
 		id := state.Key[strings.LastIndexByte(state.Key, '/')+1:]
-		memory, last := memories[id], seen{}
+		memory := s.memories[id]
 		if strings.HasPrefix(state.Key, marksKey) {
 			err = json.Unmarshal(state.Value, &memory.Marks)
 		} else {
-			err = json.Unmarshal(state.Value, &last)
-			memory.Fix = last.Fix
+			err = json.Unmarshal(state.Value, &memory)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the stored state of the finding %s is damaged: %w", id, err)
+			return fmt.Errorf("the stored state of the finding %s is damaged: %w", id, err)
 		}
-		memories[id] = memory
+		s.memories[id] = memory
 	}
-	return memories, nil
+	return nil
 }
 
 // SetStatus resolves, ignores or reopens a finding, and returns it as it then is.
@@ -108,7 +103,7 @@ func (q *Queries) Watch(ctx context.Context) ([]Finding, error) {
 			f := &all[i]
 			memory, known := s.memories[f.ID]
 			if !known || f.Fix != nil && (memory.Fix == nil || f.Since.After(memory.Fix.At) || f.Fix.Version != memory.Fix.Version) {
-				state := storage.NewState(seenKey+f.ID, seen{f.Fix}, time.Time{})
+				state := storage.NewState(seenKey+f.ID, findings.Memory{Fix: f.Fix}, time.Time{})
 				state.Expires = state.Time.Add(seenKeptFor)
 				news = append(news, state)
 			}

@@ -12,13 +12,17 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
 
-// survey is what the findings of every kind are judged by. It does not change once it is made.
+// survey is what the findings of every kind are judged by. Its counts do not change once it is made.
 type survey struct {
+	*Queries
+	// The first read that fails cancels ctx with its error. See reads.go.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
 	// filter is the reader's, and scope is that without all but its server and tool.
 	filter, scope query.Filter
 	catalogue     *catalogue.Catalogue
 	memories      map[string]findings.Memory
-	versions      map[string]*findings.Versions
+	versions      map[string]findings.Versions
 	// calls has a cell for each day, and successes one for each stage.
 	calls, successes map[storage.ToolName][]findings.Cell
 	// redefined has the tools whose definition changed within a version, each with its new form.
@@ -30,36 +34,30 @@ type survey struct {
 // maxRedefined is how many of the latest changes of definition are looked at for a regression.
 const maxRedefined = 10
 
-func (q *Queries) survey(ctx context.Context, f query.Filter) (*survey, error) {
-	s := &survey{filter: f, scope: query.Filter{Server: f.Server, Tool: f.Tool}, now: q.Now()}
-	var err error
-	if s.catalogue, err = catalogue.Read(ctx, q.Store, f.Server, ""); err != nil {
-		return nil, err
+// read makes the counts that all kinds of finding need.
+func (s *survey) read() (err error) {
+	s.catalogue, err = catalogue.Read(s.ctx, s.Store, s.filter.Server, "")
+	if err != nil {
+		return err
 	}
 	s.redefined = s.catalogue.Redefined(maxRedefined)
-	var calls, successes []tally
-	err = query.InParallel(ctx,
-		func(ctx context.Context) (err error) { s.memories, err = q.memories(ctx); return err },
-		func(ctx context.Context) (err error) {
-			// The order of versions takes the calls of all tools.
-			calls, err = q.staged(ctx, s, dailyBy(query.Filter{Server: f.Server}.Calls()))
-			return err
-		},
-		func(ctx context.Context) (err error) {
-			successes, err = q.staged(ctx, s, latencyBy(s.scope.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool))
-			return err
-		},
-	)
-	s.calls, s.successes, s.versions = cellsByTool(calls), cellsByTool(successes), orderVersions(calls)
+	// The order of versions takes the calls of all tools.
+	daily := dailyBy(query.Filter{Server: s.filter.Server}.Calls())
+	timed := latencyBy(s.scope.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool)
+	var calls []tally
+	s.failOn(query.InParallel(s.ctx,
+		s.readMemories,
+		func(context.Context) error { calls = s.staged(daily); return nil },
+		func(context.Context) error { s.successes = cellsByTool(s.staged(timed)); return nil },
+	))
+	s.calls, s.versions = cellsByTool(calls), orderVersions(calls)
 	for i := range calls {
-		if last := calls[i].Last; last.After(s.newest) {
-			s.newest = last
-		}
+		s.newest = laterOf(s.newest, calls[i].Last)
 	}
 	if s.newest.After(s.now) {
 		s.newest = s.now
 	}
-	return s, err
+	return context.Cause(s.ctx)
 }
 
 // stageCalls picks a tool's calls in one stage.
@@ -74,16 +72,16 @@ func (s *survey) stageCalls(name storage.ToolName, stage findings.Stage) storage
 	return calls
 }
 
-// history returns a tool's history, and where to look afterwards for the error of a count that it asked for.
-func (q *Queries) history(ctx context.Context, s *survey, name storage.ToolName, hits []findings.Cell) (*findings.History, *error) {
-	var failed error
-	h := &findings.History{Versions: s.versions[name.Server], Calls: s.calls[name], Hits: hits, Least: findings.LeastHits, Now: s.now}
-	h.Between = q.counter(ctx, query.Filter{}.ForTool(name).Calls(), &failed)
-	return h, &failed
+// history returns a tool's calls, with the hits of one problem.
+func (s *survey) history(name storage.ToolName, hits []findings.Cell) *findings.History {
+	return &findings.History{
+		Versions: s.versions[name.Server], Calls: s.calls[name], Hits: hits, Least: findings.LeastHits, Now: s.now,
+		Between: s.counter(query.Filter{}.ForTool(name).Calls()),
+	}
 }
 
 // counter makes a History's Between. The rules come back to some spans, so it remembers its answers.
-func (q *Queries) counter(ctx context.Context, calls storage.Selection, failed *error) func(string, time.Time, time.Time) int64 {
+func (s *survey) counter(calls storage.Selection) func(string, time.Time, time.Time) int64 {
 	type span struct {
 		version  string
 		from, to time.Time
@@ -91,17 +89,11 @@ func (q *Queries) counter(ctx context.Context, calls storage.Selection, failed *
 	known := map[span]int64{}
 	return func(version string, from, to time.Time) int64 {
 		asked := span{version, from, to}
-		if n, ok := known[asked]; ok {
-			return n
+		if _, ok := known[asked]; !ok {
+			part := calls.With(storage.ByServerVersion, version)
+			part.From, part.To = from, to
+			known[asked] = s.total(part).Events
 		}
-		part := calls.With(storage.ByServerVersion, version)
-		part.From, part.To = from, to
-		groups, err := q.Store.Aggregate(ctx, storage.CountsBy(part))
-		if err != nil {
-			*failed = err
-			return 0
-		}
-		known[asked] = storage.Only(groups[0]).Events
 		return known[asked]
 	}
 }

@@ -2,8 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"context"
-	"slices"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
@@ -24,16 +22,20 @@ type cause struct {
 }
 
 func tallyOf(g *storage.Group) tally {
-	t := tally{
+	return tally{
 		cause: cause{g.ToolName(), g.Key[storage.ByOutcome], g.Key[storage.ByErrorGroup]},
 		Cell: findings.Cell{
 			Stage: findings.Stage{Version: g.Key[storage.ByServerVersion]}, First: g.First, Last: g.Last, Calls: g.Events, Hurt: g.Sessions,
+			Durations: durationsOf(g.Latency),
 		},
 	}
-	for _, b := range g.Latency {
-		t.Durations = append(t.Durations, findings.Bin{MS: storage.BucketMS(b.Index), Calls: b.Count})
+}
+
+func durationsOf(latency storage.Histogram) (d findings.Durations) {
+	for _, b := range latency {
+		d = append(d, findings.Bin{MS: storage.BucketMS(b.Index), Calls: b.Count})
 	}
-	return t
+	return d
 }
 
 func talliesOf(groups []storage.Group) []tally {
@@ -66,12 +68,12 @@ func cellsByTool(tallies []tally) map[storage.ToolName][]findings.Cell {
 	return cells
 }
 
-func orderVersions(tallies []tally) map[string]*findings.Versions {
+func orderVersions(tallies []tally) map[string]findings.Versions {
 	cells := map[string][]findings.Cell{}
 	for _, t := range tallies {
 		cells[t.Server] = append(cells[t.Server], t.Cell)
 	}
-	versions := make(map[string]*findings.Versions, len(cells))
+	versions := make(map[string]findings.Versions, len(cells))
 	for server := range cells {
 		versions[server] = findings.OrderVersions(cells[server])
 	}
@@ -79,16 +81,10 @@ func orderVersions(tallies []tally) map[string]*findings.Versions {
 }
 
 // staged runs an aggregation over all time, and parts the cells of redefined tools at the change.
-func (q *Queries) staged(ctx context.Context, s *survey, a storage.Aggregation) ([]tally, error) {
-	groups, err := q.Store.Aggregate(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	var tallies []tally
+func (s *survey) staged(a storage.Aggregation) (tallies []tally) {
 	var halves []storage.Aggregation
-	for i := range groups[0] {
-		g := &groups[0][i]
-		t := tallyOf(g)
+	for _, g := range s.aggregate(a)[0] {
+		t := tallyOf(&g)
 		d, ok := s.redefined[t.ToolName]
 		t.Redefined = ok && d.ServerVersion == t.Version && !t.Last.Before(d.First)
 		if !t.Redefined || !t.First.Before(d.First) {
@@ -104,32 +100,38 @@ func (q *Queries) staged(ctx context.Context, s *survey, a storage.Aggregation) 
 		halves = append(halves, before, after)
 	}
 	if len(halves) == 0 {
-		return tallies, nil
+		return tallies
 	}
-	groups, err = q.Store.Aggregate(ctx, halves...)
-	for i := range groups {
-		for _, t := range talliesOf(groups[i]) {
+	for i, groups := range s.aggregate(halves...) {
+		for _, t := range talliesOf(groups) {
 			t.Redefined = i%2 == 1
 			tallies = append(tallies, t)
 		}
 	}
-	return tallies, err
+	return tallies
 }
 
 // hits are the cells of a problem's calls: all that are kept, and those that the reader's filter picks.
 type hits struct{ all, seen []findings.Cell }
 
 // hitsOf counts the calls that pick selects, by their cause.
-func (q *Queries) hitsOf(
-	ctx context.Context, s *survey, pick func(query.Filter) storage.Selection, by ...storage.Dimension,
-) (map[cause]*hits, error) {
+func (s *survey) hitsOf(pick func(query.Filter) storage.Selection, by ...storage.Dimension) map[cause]*hits {
 	daily := dailyBy(pick(s.scope), by...)
 	daily.Sessions = true
-	all, err := q.staged(ctx, s, daily)
-	if err != nil || len(all) == 0 {
-		return nil, err
+	all := s.staged(daily)
+	if len(all) == 0 {
+		return nil
 	}
-	seen, err := q.seen(ctx, s, daily, pick, all)
+	seen := all
+	daily.Selection = pick(s.filter)
+	if len(s.filter.Values()) > len(s.scope.Values()) {
+		seen = talliesOf(s.aggregate(daily)[0])
+	}
+	// Calls with no session hurt too. A loop has none of those, nor has a session.
+	if !daily.Looping && query.ExactValue(s.filter.Session) == "" {
+		seen = append(s.eachHurting(dailyBy(daily.With(storage.BySession, ""), by...)), seen...)
+	}
+
 	byCause := map[cause]*hits{}
 	for _, t := range all {
 		byCause[t.cause] = cmp.Or(byCause[t.cause], &hits{})
@@ -140,31 +142,14 @@ func (q *Queries) hitsOf(
 			h.seen = append(h.seen, t.Cell)
 		}
 	}
-	return byCause, err
+	return byCause
 }
 
-// seen counts whom the filter's calls hurt. Unless the filter is narrower than its scope, all has their sessions.
-func (q *Queries) seen(
-	ctx context.Context, s *survey, daily storage.Aggregation, pick func(query.Filter) storage.Selection, all []tally,
-) ([]tally, error) {
-	daily.Selection, daily.Sessions = pick(s.filter), true
-	alone := daily
-	alone.Selection, alone.Sessions = daily.With(storage.BySession, ""), false
-	// A loop is in a session, so neither it nor the calls of one session have any that are alone.
-	if daily.Looping || s.filter.Session != "" && s.filter.Session != query.None {
-		alone.Selection = daily.With(storage.BySession)
+// eachHurting counts events of which each ranks as a session.
+func (s *survey) eachHurting(a storage.Aggregation) []tally {
+	tallies := talliesOf(s.aggregate(a)[0])
+	for i := range tallies {
+		tallies[i].Hurt = tallies[i].Calls
 	}
-	aggregations := []storage.Aggregation{alone}
-	if all == nil || len(s.filter.Values()) > len(s.scope.Values()) {
-		aggregations, all = append(aggregations, daily), nil
-	}
-	groups, err := q.Store.Aggregate(ctx, aggregations...)
-	if err != nil {
-		return nil, err
-	}
-	seen := talliesOf(groups[0])
-	for i := range seen {
-		seen[i].Hurt = seen[i].Calls
-	}
-	return slices.Concat(seen, all, talliesOf(slices.Concat(groups[1:]...))), nil
+	return tallies
 }

@@ -30,15 +30,17 @@ func (c *ToolComparison) Judged() bool {
 	return c.Failures != findings.Unknown && (c.Latency != findings.Unknown || c.Before.P50MS == 0 || c.After.P50MS == 0)
 }
 
-// sideOf returns one side of a comparison, from all of its calls and from the successful ones. Either may be nil.
-func sideOf(all, successes *storage.Group) (f storage.Figures) {
-	if all != nil {
-		f = all.Figures()
-	}
-	var timed storage.Figures
-	if successes != nil {
-		timed = successes.Figures()
-	}
+// side is one side of a comparison: all of its calls, and the successful ones.
+type side struct{ all, successes storage.Group }
+
+func (s side) figures() storage.Figures {
+	f, timed := s.all.Figures(), s.successes.Figures()
 	f.P50MS, f.P95MS, f.P99MS = timed.P50MS, timed.P95MS, timed.P99MS
 	return f
+}
+
+func (s side) sample() findings.Sample {
+	return findings.Sample{
+		Count: findings.Count{Hits: s.all.Figures().Failures(), Calls: s.all.Events}, Durations: durationsOf(s.successes.Latency),
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
@@ -30,16 +29,16 @@ type ToolCost struct {
 }
 
 // unusedTools returns a finding for each tool that is listed and was not called, and an entry for all of each server's.
-func (q *Queries) unusedTools(ctx context.Context, s *survey) ([]Finding, error) {
-	unused, err := q.Unused(ctx, s.filter, s.catalogue)
-	var found []Finding
+func (s *survey) unusedTools() (found []Finding) {
+	unused, err := s.Unused(s.ctx, s.filter, s.catalogue)
+	s.failOn(err)
 	for _, name := range slices.SortedFunc(maps.Keys(unused), storage.ToolName.Compare) {
 		found = append(found, s.unusedTool(s.catalogue.Listed[name], unused[name]))
 	}
 	if s.filter.Tool != "" {
-		return found, err
+		return found
 	}
-	return append(found, s.foldUnused(found)...), err
+	return append(found, s.foldUnused(found)...)
 }
 
 // Unused returns the tools that are listed and were not called, each with the calls to its server that it was in none of.
@@ -58,7 +57,6 @@ func (q *Queries) Unused(ctx context.Context, f query.Filter, c *catalogue.Catal
 		from   time.Time
 	}
 	uncalled := map[period][]storage.Definition{}
-	var periods []period
 	for name, d := range c.Listed {
 		if called[name] != nil || cmp.Or(f.Tool, name.Tool) != name.Tool || cmp.Or(f.ServerVersion, d.ServerVersion) != d.ServerVersion {
 			continue
@@ -67,14 +65,11 @@ func (q *Queries) Unused(ctx context.Context, f query.Filter, c *catalogue.Catal
 		if since := c.ListedSince(name); since.After(c.FirstListed[name.Server]) && since.After(f.From) {
 			p.from = since
 		}
-		if uncalled[p] = append(uncalled[p], d); len(uncalled[p]) == 1 {
-			periods = append(periods, p)
-		}
+		uncalled[p] = append(uncalled[p], d)
 	}
-	slices.SortFunc(periods, func(a, b period) int { return cmp.Or(a.from.Compare(b.from), strings.Compare(a.server, b.server)) })
 	var times []time.Time
 	var aggregations []storage.Aggregation
-	for _, p := range periods {
+	for _, p := range slices.SortedFunc(maps.Keys(uncalled), func(a, b period) int { return a.from.Compare(b.from) }) {
 		if len(times) < maxListingTimes && !slices.ContainsFunc(times, p.from.Equal) {
 			times = append(times, p.from)
 			aggregations = append(aggregations,
@@ -108,7 +103,7 @@ func (s *survey) unusedTool(d storage.Definition, serverCalls int64) Finding {
 	f.ServerCalls, f.Events = serverCalls, s.filter.ForTool(f.ToolName)
 	if s.settle(&f); len(s.memories[f.ID].Marks) == 0 {
 		// What was said of all the server's unused tools holds for this one.
-		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], nil)
+		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], findings.Versions{})
 	}
 	return f
 }

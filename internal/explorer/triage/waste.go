@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"context"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
@@ -10,25 +9,22 @@ import (
 )
 
 // wastefulTools finds loops and large results.
-func (q *Queries) wastefulTools(ctx context.Context, s *survey) (found []Finding, _ error) {
+func (s *survey) wastefulTools() (found []Finding) {
 	for _, waste := range []struct {
 		subject findings.Subject
 		kind    FindingKind
 		only    string
 	}{{findings.Loops, Loop, query.OnlyLoops}, {findings.LargeResults, LargeResult, query.OnlyLarge}} {
-		byTool, err := q.hitsOf(ctx, s, func(f query.Filter) storage.Selection {
+		byTool := s.hitsOf(func(f query.Filter) storage.Selection {
 			calls := f.Calls()
 			calls.Looping, calls.Large = calls.Looping || waste.kind == Loop, calls.Large || waste.kind == LargeResult
 			return calls
 		})
-		if err != nil {
-			return nil, err
-		}
 		for c, cells := range byTool {
 			if findings.Total(cells.all) < findings.LeastHits {
 				continue
 			}
-			h, failed := q.history(ctx, s, c.ToolName, cells.all)
+			h := s.history(c.ToolName, cells.all)
 			if waste.kind == Loop {
 				// The calls of one loop are one piece of evidence.
 				h.Hits, h.Least = slices.Clone(h.Hits), 1
@@ -37,9 +33,6 @@ func (q *Queries) wastefulTools(ctx context.Context, s *survey) (found []Finding
 				}
 			}
 			f := newFinding(findings.Identity{Subject: waste.subject, Server: c.Server, Tool: c.Tool}, waste.kind, findings.Judge(h))
-			if *failed != nil {
-				return nil, *failed
-			}
 			pick := func(f query.Filter) query.Filter {
 				f.Only = waste.only
 				return f.ForTool(c.ToolName)
@@ -49,12 +42,12 @@ func (q *Queries) wastefulTools(ctx context.Context, s *survey) (found []Finding
 			}
 		}
 	}
-	return found, nil
+	return found
 }
 
 // toolRequests finds the servers that agents asked for a tool that they lack.
-func (q *Queries) toolRequests(ctx context.Context, s *survey) (found []Finding, _ error) {
-	byServer, err := q.hitsOf(ctx, s, func(f query.Filter) storage.Selection {
+func (s *survey) toolRequests() (found []Finding) {
+	byServer := s.hitsOf(func(f query.Filter) storage.Selection {
 		return f.Selection().With(storage.ByClass, string(storage.ClassReport))
 	})
 	for c, cells := range byServer {
@@ -67,7 +60,7 @@ func (q *Queries) toolRequests(ctx context.Context, s *survey) (found []Finding,
 				}
 			}
 		}
-		h.Between = q.counter(ctx, query.Filter{Server: c.Server}.Calls(), &err)
+		h.Between = s.counter(query.Filter{Server: c.Server}.Calls())
 		f := newFinding(findings.Identity{Subject: findings.Requests, Server: c.Server, Tool: storage.ReportTool}, MissingTool, findings.Judge(h))
 		pick := func(f query.Filter) query.Filter {
 			f.Server, f.Class = c.Server, string(storage.ClassReport)
@@ -78,5 +71,5 @@ func (q *Queries) toolRequests(ctx context.Context, s *survey) (found []Finding,
 			found = append(found, f)
 		}
 	}
-	return found, err
+	return found
 }
