@@ -62,17 +62,19 @@ func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregati
 	return results, queries.Wait()
 }
 
-// aggregation is an storage.Aggregation as SQL.
+// aggregation is a storage.Aggregation as SQL.
 type aggregation struct {
 	*selection
 	*storage.Aggregation
-	// by are the dimensions in the order in which they break a tie.
-	by []storage.Dimension
+	// by are the dimensions in the order in which they break a tie, and keys their columns.
+	by   []storage.Dimension
+	keys []string
 }
 
 func (s *Store) newAggregation(a *storage.Aggregation) *aggregation {
 	q := &aggregation{selection: s.newSelection(&a.Selection), Aggregation: a, by: slices.Compact(slices.Sorted(slices.Values(a.By)))}
 	for _, dimension := range q.by {
+		q.keys = append(q.keys, dimensionColumns[dimension])
 		if dimension == storage.BySession || dimension == storage.ByUser {
 			q.where("%s != ''", dimensionColumns[dimension])
 		}
@@ -80,17 +82,9 @@ func (s *Store) newAggregation(a *storage.Aggregation) *aggregation {
 	return q
 }
 
-func (a *aggregation) keyColumns() []string {
-	var columns []string
-	for _, dimension := range a.by {
-		columns = append(columns, dimensionColumns[dimension])
-	}
-	return columns
-}
-
 // grouped returns a query for figures of each group. microseconds is the expression for a row's time.
 func (a *aggregation) grouped(figures, from, microseconds string) string {
-	keys, start := a.keyColumns(), "toInt64(0)"
+	keys, start := slices.Clone(a.keys), "toInt64(0)"
 	key := "CAST([" + strings.Join(keys, ", ") + "], 'Array(String)')"
 	if step := a.Step.Microseconds(); step != 0 {
 		start, keys = fmt.Sprintf("intDiv(%s, %d) * %[2]d", microseconds, step), append(keys, "start_us")
@@ -103,7 +97,7 @@ func (a *aggregation) grouped(figures, from, microseconds string) string {
 
 // allRows is the FROM clause for every selected row.
 func (a *aggregation) allRows(final bool) string {
-	columns := append(a.keyColumns(), "time_us", "input_tokens", "output_tokens", "latency_bucket", "session_hash", "user_hash")
+	columns := append(slices.Clone(a.keys), "time_us", "input_tokens", "output_tokens", "latency_bucket", "session_hash", "user_hash")
 	if !slices.Contains(a.by, storage.ByOutcome) {
 		columns = append(columns, "outcome")
 	}
@@ -133,20 +127,29 @@ var rankColumns = map[storage.Order]string{
 	storage.OrderEvents: "events", storage.OrderErrors: "errors", storage.OrderFirst: "first_us", storage.OrderLast: "last_us",
 }
 
-// fromRows counts the rows themselves. ClickHouse ranks the groups, since there may be one for every session.
+// fromRows counts the rows themselves.
 func (a *aggregation) fromRows(ctx context.Context) ([]storage.Group, error) {
-	sql := a.grouped(strings.Join(append(a.distincts(), a.sums()), ", "), a.allRows(true), "time_us") + " HAVING events > 0"
-	rank := strings.Join(append([]string{"-toInt64(" + rankColumns[a.Order] + ")", "-last_us"}, a.keyColumns()...), ", ")
+	return a.read(ctx, a.grouped(strings.Join(append(a.distincts(), a.sums()), ", "), a.allRows(true), "time_us")+a.ranking())
+}
+
+// ranking returns the clauses with which ClickHouse ranks the groups, since there may be one for every session.
+func (a *aggregation) ranking() string {
+	sql, rank := " HAVING events > 0", "-toInt64("+rankColumns[a.Order]+"), -last_us, key"
 	if after := a.After; after != nil {
-		bound := []string{fmt.Sprint(-after.Value), fmt.Sprint(-after.Last)}
+		var key []string
 		for _, dimension := range a.by {
-			bound = append(bound, a.p.text(after.Key[dimension]))
+			key = append(key, after.Key[dimension])
 		}
-		sql += fmt.Sprintf(" AND (%s) > (%s)", rank, strings.Join(bound, ", "))
+		sql += fmt.Sprintf(" AND (%s) > (%d, %d, %s)", rank, -after.Value, -after.Last, a.p.texts(key))
 	}
-	if sql += " ORDER BY " + rank + ", start_us"; a.Limit > 0 {
+	sql += " ORDER BY " + rank + ", start_us"
+	if a.Limit > 0 {
 		sql += fmt.Sprint(" LIMIT ", a.Limit)
 	}
+	return sql
+}
+
+func (a *aggregation) read(ctx context.Context, sql string) ([]storage.Group, error) {
 	stored, err := run[storedGroup](ctx, a.selection, sql)
 	groups := make([]storage.Group, len(stored))
 	for i := range stored {

@@ -79,17 +79,24 @@ func (c *client) post(ctx context.Context, via *http.Client, settings url.Values
 	return resp.Body, nil
 }
 
-// version asks in a way that every ClickHouse understands. An old one refuses the settings of our other requests.
-func (c *client) version(ctx context.Context) (major, minor int, err error) {
+// checkVersion asks in a way that every ClickHouse understands. An old one refuses the settings of our other requests.
+func (c *client) checkVersion(ctx context.Context) error {
+	// The tables need deduplicate_merge_projection_mode, which came with this version.
+	const minMajor, minMinor = 24, 8
 	reply, err := c.post(ctx, c.statements, url.Values{}, "text/plain", strings.NewReader("SELECT version() FORMAT TabSeparated"))
 	if err != nil {
-		return 0, 0, err
+		return err
 	}
 	defer reply.Close()
+	var major, minor int
 	if _, err := fmt.Fscanf(reply, "%d.%d", &major, &minor); err != nil {
-		return 0, 0, c.strangeReply()
+		return c.strangeReply()
 	}
-	return major, minor, nil
+	if major < minMajor || major == minMajor && minor < minMinor {
+		return fmt.Errorf("ClickHouse at %s has version %d.%d, and the explorer needs %d.%d or later: upgrade it",
+			c.origin, major, minor, minMajor, minMinor)
+	}
+	return nil
 }
 
 func (c *client) strangeReply() error {

@@ -10,9 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// The tables need deduplicate_merge_projection_mode, which came with this version.
-const minMajor, minMinor = 24, 8
-
 var errReplicatedDatabase = errors.New("replicated tables need a cluster: " +
 	"set clickhouse::cluster, or make the database beforehand with the Replicated engine")
 
@@ -30,7 +27,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.prepared.Load() {
 		return nil
 	}
-	if err := s.checkVersion(ctx); err != nil {
+	if err := s.client.checkVersion(ctx); err != nil {
 		return err
 	}
 	statements, err := s.missingStatements(ctx)
@@ -51,15 +48,6 @@ func (s *Store) prepare(ctx context.Context) error {
 }
 
 func (s *Store) replicatesByDatabase() bool { return s.opts.Replicated && s.opts.Cluster == "" }
-
-func (s *Store) checkVersion(ctx context.Context) error {
-	major, minor, err := s.client.version(ctx)
-	if err == nil && (major < minMajor || major == minMajor && minor < minMinor) {
-		return fmt.Errorf("ClickHouse at %s has version %d.%d, and the explorer needs %d.%d or later: upgrade it",
-			s.client.origin, major, minor, minMajor, minMinor)
-	}
-	return err
-}
 
 // storedTable is a table as the database has it.
 type storedTable struct {

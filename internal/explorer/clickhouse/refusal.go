@@ -11,14 +11,9 @@ import (
 )
 
 // serverError is an exception of ClickHouse. It leaves out the exception's text, which may quote an event.
-type serverError struct {
-	origin string
-	status int
-	// name is ClickHouse's name for the exception, or empty if something else answered.
-	name string
-	// grant is the one that the user lacks, if that is the cause.
-	grant string
-}
+type serverError struct{ name, message string }
+
+func (e *serverError) Error() string { return e.message }
 
 // exceptionOf returns the name of the exception that an error stands for, if any.
 func exceptionOf(err error) string {
@@ -34,17 +29,22 @@ var (
 )
 
 func (c *client) refusal(resp *http.Response) error {
-	failure := &serverError{origin: c.origin, status: resp.StatusCode}
 	text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-	if names := exceptionName.FindAllSubmatch(text, -1); len(names) > 0 && bytes.Contains(text, []byte("Code: ")) {
-		failure.name = string(names[len(names)-1][1])
-	} else if code := resp.Header.Get("X-ClickHouse-Exception-Code"); code != "" {
-		failure.name = "exception " + code
+	names, code := exceptionName.FindAllSubmatch(text, -1), resp.Header.Get("X-ClickHouse-Exception-Code")
+	var name string
+	switch {
+	case len(names) > 0 && bytes.Contains(text, []byte("Code: ")):
+		name = string(names[len(names)-1][1])
+	case code != "":
+		name = "exception " + code
+	default:
+		return fmt.Errorf("%s answered %d %s in place of ClickHouse", c.origin, resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
-	if grant := missingGrant.FindSubmatch(text); grant != nil && failure.name == "ACCESS_DENIED" {
-		failure.grant = string(grant[1])
+	hint := cmp.Or(advice[name], "its log has the details")
+	if grant := missingGrant.FindSubmatch(text); grant != nil && name == "ACCESS_DENIED" {
+		hint = "the user lacks the grant " + string(grant[1])
 	}
-	return failure
+	return &serverError{name, fmt.Sprintf("ClickHouse at %s answered %s: %s", c.origin, name, hint)}
 }
 
 var advice = map[string]string{
@@ -57,14 +57,4 @@ var advice = map[string]string{
 	"NOT_ENOUGH_SPACE":      "its disk is full",
 	"MEMORY_LIMIT_EXCEEDED": "try a shorter time range, or give the server more memory",
 	"TOO_MANY_PARTS":        "write less often, with a longer sending_queue::batch::flush_timeout",
-}
-
-func (e *serverError) Error() string {
-	if e.name == "" {
-		return fmt.Sprintf("%s answered %d %s in place of ClickHouse", e.origin, e.status, http.StatusText(e.status))
-	}
-	if e.grant != "" {
-		return fmt.Sprintf("ClickHouse at %s answered %s: the user lacks the grant %s", e.origin, e.name, e.grant)
-	}
-	return fmt.Sprintf("ClickHouse at %s answered %s: %s", e.origin, e.name, cmp.Or(advice[e.name], "its log has the details"))
 }

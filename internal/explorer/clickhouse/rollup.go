@@ -13,6 +13,11 @@ import (
 // rollupKeys are the dimensions of the hourly projection: all but the session and the user.
 const rollupKeys = "class, outcome, type, server, server_version, tool, client, client_version, error_group, redactions"
 
+// addedTotals adds up the totals of the parts of a group.
+const addedTotals = `sum(events) AS events, sum(errors) AS errors, sum(hidden_failures) AS hidden_failures,
+	sum(failed_tasks) AS failed_tasks, sum(all_input_tokens) AS all_input_tokens, sum(all_output_tokens) AS all_output_tokens,
+	max(max_output_tokens) AS max_output_tokens, min(first_us) AS first_us, max(last_us) AS last_us`
+
 // fitsRollup reports whether the projection has all that the aggregation selects and groups by.
 func (a *aggregation) fitsRollup() bool {
 	s := &a.Selection
@@ -42,75 +47,48 @@ func (a *aggregation) fromRollup(ctx context.Context) ([]storage.Group, error) {
 		uncovered = append(uncovered, between(end, time.Time{}))
 	}
 	rolledUp := "FROM " + a.store.table("events") + " WHERE NOT about_task AND " + allOf(slices.Concat(covered, a.fixed, a.settled))
+	added := addedTotals
+	if a.Latency {
+		added += ", sumMap(latencies) AS latencies"
+	}
 	// ClickHouse counts the rows of each part without reading them. Its own list of parts would need a further grant.
-	parts, err := run[storedGroup](ctx, a.selection, fmt.Sprintf(`WITH (
+	groups, err := a.read(ctx, fmt.Sprintf(`WITH (
 		SELECT groupArray(toInt32(partition)) FROM (
 			SELECT partition FROM (SELECT _partition_id AS partition, _part, count() AS rows FROM %s GROUP BY partition, _part)
 			GROUP BY partition HAVING countIf(rows > 0) = 1
 		)
-	) AS merged_days SELECT * FROM (%s UNION ALL %s UNION ALL %s) WHERE events > 0`, a.store.table("events"),
+	) AS merged_days
+	SELECT key, start_us, %s FROM (SELECT * FROM (%s UNION ALL %s UNION ALL %s) WHERE events > 0) GROUP BY key, start_us`,
+		a.store.table("events"), added,
 		a.grouped(a.sums(), rolledUp, fmt.Sprint("toInt64(hour) * ", time.Hour.Microseconds())),
 		a.grouped(a.sums(), a.plainRows(true, "("+strings.Join(uncovered, " OR ")+")"), "time_us"),
-		a.grouped(a.sums(), a.taskRows(), "time_us")))
-	if err != nil || len(parts) == 0 {
-		return nil, err
+		a.grouped(a.sums(), a.taskRows(), "time_us"))+a.ranking())
+	if err != nil || len(groups) == 0 || len(a.distincts()) == 0 {
+		return groups, err
 	}
-	var distinct []storedGroup
-	if figures := a.distincts(); len(figures) > 0 {
-		// These need the rows themselves, but only of the days that have any.
-		first, last := parts[0].First, parts[0].Last
-		for i := range parts {
-			first, last = min(first, parts[i].First), max(last, parts[i].Last)
-		}
-		a.where("day >= %d AND day <= %d", spanOf(timeOf(first), day), spanOf(timeOf(last), day))
-		if distinct, err = run[storedGroup](ctx, a.selection, a.grouped(strings.Join(figures, ", "), a.allRows(false), "time_us")); err != nil {
-			return nil, err
-		}
-	}
-	return a.Arrange(a.merge(parts, distinct)), nil
+	return groups, a.addDistincts(ctx, groups)
 }
 
-// merge adds up the parts of each group, and gives it its distinct counts.
-func (a *aggregation) merge(parts, distinct []storedGroup) []storage.Group {
+// addDistincts counts sessions and users. That takes the rows themselves, but only those of the groups' days.
+func (a *aggregation) addDistincts(ctx context.Context, groups []storage.Group) error {
 	type place struct {
 		key   storage.Key
-		start int64
+		start time.Time
 	}
-	placeOf := func(s *storedGroup) (p place) {
-		p.start = s.Start
-		copy(p.key[:], s.Key)
-		return p
+	byPlace := map[place]*storage.Group{}
+	first, last := spanOf(groups[0].First, day), spanOf(groups[0].Last, day)
+	for i := range groups {
+		g := &groups[i]
+		byPlace[place{g.Key, g.Start}] = g
+		first, last = min(first, spanOf(g.First, day)), max(last, spanOf(g.Last, day))
 	}
-	sums := map[place]*storedGroup{}
-	for i := range parts {
-		if part, at := &parts[i], placeOf(&parts[i]); sums[at] == nil {
-			sums[at] = part
-		} else {
-			sums[at].add(part)
-		}
-	}
-	for i := range distinct {
+	a.where("day >= %d AND day <= %d", first, last)
+	distinct, err := a.read(ctx, a.grouped(strings.Join(a.distincts(), ", "), a.allRows(false), "time_us"))
+	for _, d := range distinct {
 		// A group that arrived between the two queries waits for the next question.
-		if sum := sums[placeOf(&distinct[i])]; sum != nil {
-			sum.Sessions, sum.Users = distinct[i].Sessions, distinct[i].Users
+		if g := byPlace[place{d.Key, d.Start}]; g != nil {
+			g.Sessions, g.Users = d.Sessions, d.Users
 		}
 	}
-	groups := make([]storage.Group, 0, len(sums))
-	for _, sum := range sums {
-		groups = append(groups, a.group(sum))
-	}
-	return groups
-}
-
-func (g *storedGroup) add(part *storedGroup) {
-	g.Events += part.Events
-	g.Errors += part.Errors
-	g.HiddenFailures += part.HiddenFailures
-	g.FailedTasks += part.FailedTasks
-	g.InputTokens += part.InputTokens
-	g.OutputTokens += part.OutputTokens
-	g.MaxOutputTokens, g.First, g.Last = max(g.MaxOutputTokens, part.MaxOutputTokens), min(g.First, part.First), max(g.Last, part.Last)
-	for bucket, count := range part.Latencies {
-		g.Latencies[bucket] += count
-	}
+	return err
 }

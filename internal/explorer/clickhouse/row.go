@@ -12,7 +12,7 @@ import (
 // untimed is the duration and the latency bucket of an event that has no duration.
 const untimed = -1
 
-// storedRow is an storage.Row in the columns of the events table. A duration is kept in nanoseconds, since
+// storedRow is a storage.Row in the columns of the events table. A duration is kept in nanoseconds, since
 // ClickHouse does not always read a float back to the same bits.
 type storedRow struct {
 	ID            string          `json:"id"`

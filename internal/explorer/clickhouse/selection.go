@@ -15,7 +15,7 @@ var dimensionColumns = [storage.Dimensions]string{
 	storage.ByErrorGroup: "error_group", storage.ByRedactions: "redactions", storage.BySession: "session", storage.ByUser: "user",
 }
 
-// selection is an storage.Selection as SQL.
+// selection is a storage.Selection as SQL.
 type selection struct {
 	store *Store
 	p     parameters

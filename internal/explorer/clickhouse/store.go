@@ -62,7 +62,7 @@ func (o *Options) Validate() error {
 	return errors.Join(errs...)
 }
 
-// Store is an storage.Store in ClickHouse.
+// Store is a storage.Store in ClickHouse.
 type Store struct {
 	opts   Options
 	client client
