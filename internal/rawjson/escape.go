@@ -68,13 +68,18 @@ func (l *Locator) Find(offset int) int {
 		if l.read, l.decoded = l.read+plain, l.decoded+plain; l.decoded == offset {
 			break
 		}
-		if r, size := unicodeEscape(l.spelled, l.read); size > 0 {
-			l.read, l.decoded = l.read+size, l.decoded+utf8.RuneLen(r)
-		} else {
-			l.read, l.decoded = l.read+len(`\n`), l.decoded+1
-		}
+		r, size := DecodeEscape(l.spelled[l.read:])
+		l.read, l.decoded = l.read+max(size, 1), l.decoded+utf8.RuneLen(r)
 	}
 	return l.read
+}
+
+// DecodeEscape returns the character of the escape that spelled starts with, and its size, which is 0 if there is none.
+func DecodeEscape(spelled []byte) (r rune, size int) {
+	if c := shortEscapes[byteAt(spelled, 1)]; c != 0 && spelled[0] == '\\' {
+		return rune(c), len(`\n`)
+	}
+	return unicodeEscape(spelled, 0)
 }
 
 // unicodeEscape returns the character that \uXXXX, or a pair of them, spells at i. Its size is 0 if there is none.

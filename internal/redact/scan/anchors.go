@@ -2,20 +2,18 @@ package scan
 
 import (
 	"encoding/binary"
-	"sync"
 	"unicode/utf8"
 )
 
-// anchors tells where in a text each detector is to be called, and whether a pattern is worth trying.
-// All of it follows from the table of detectors and from the patterns' literals.
+// anchors tells where in a text each detector is to be called, and whether the expressions are worth trying.
+// All of it follows from the table of detectors, the prefixes of tokens and the literals of expressions.
 type anchors struct {
 	// These hold, for each byte, a bit for each detector that takes it in that place.
 	before, at, after [256]uint32
 	// pairs has opens and closes for each two bytes.
 	pairs [1 << 16]uint16
-	// patternsAt has the bits of the patterns whose anchor is that byte, and patternsAnywhere of those that have no literal.
-	patternsAt       [256]uint64
-	patternsAnywhere uint64
+	// anywhere is set if an expression has no literal.
+	anywhere bool
 }
 
 // An anchor has both: some detector takes it with the byte after it, and some with the byte before it.
@@ -25,102 +23,67 @@ const (
 	closes = 1 << blockSize
 )
 
-// escapeOrMask is the bit of the bytes that detect deals with itself: those that open an escape or a mask.
-const escapeOrMask = 1 << len(detectors)
+// The bits after those of the detectors are for what detect deals with itself.
+const (
+	// escapeOrMask is that of the bytes that open an escape or a mask.
+	escapeOrMask = 1 << (detectorCount + iota)
+	expressionBit
+)
 
-func anchorsOf(enabled Set) *anchors {
+func anchorsOf(enabled Set, expressions []regexDetector) *anchors {
 	a := new(anchors)
-	for c := range 256 {
-		for n, d := range detectors {
-			bit := func(cl *class) uint32 {
-				if d.in(enabled) && (cl == nil || cl[c]) {
-					return 1 << n
-				}
-				return 0
-			}
-			a.before[c] |= bit(d.before) | escapeOrMask
-			a.at[c] |= bit(d.at)
-			a.after[c] |= bit(d.after) | escapeOrMask
+	for n, d := range detectors {
+		if d.in(enabled) {
+			a.add(1<<n, d.before, d.at, d.after)
 		}
 	}
-	for _, c := range []byte(escapeOpeners + "[") {
-		a.at[c] = escapeOrMask
-	}
-	for pair := range a.pairs {
-		first, second := byte(pair), byte(pair>>8)
-		if a.at[first]&a.after[second]&^(1<<tokenDetector) != 0 && (a.at[first] != escapeOrMask || first < utf8.RuneSelf) {
-			a.pairs[pair] |= opens
-		}
-		if a.before[first]&a.at[second]&^(1<<tokenDetector) != 0 {
-			a.pairs[pair] |= closes
-		}
-	}
-	if enabled.Has(Secrets) {
-		a.addTokens()
-	}
+	a.add(escapeOrMask, nil, classOf(asciiEscapes+"["), nil)
 	// The first byte alone would make an anchor of each Japanese syllable.
-	for _, pair := range foldPairs() {
-		a.pairs[pair] |= opens
+	for r := rune(utf8.RuneSelf); r <= 0xffff; r++ {
+		if _, size := foldAt(append(utf8.AppendRune(make([]byte, 0, 8), r), '0')); size > 0 {
+			a.addLiteral(escapeOrMask, literal{text: utf8.AppendRune(nil, r)}, 0)
+		}
+	}
+	for _, f := range tokens.formats() {
+		if enabled.Has(Secrets) {
+			a.addLiteral(1<<tokenDetector, literal{text: []byte(f.prefix)}, f.anchor)
+		}
+	}
+	for _, d := range expressions {
+		if len(d.expression.required) == 0 {
+			a.anywhere = true
+			continue
+		}
+		for _, l := range d.expression.required[0] {
+			// Three bytes are rarer than one, so the anchor is not at either end of a literal that has more.
+			margin := min(1, (len(l.text)-1)/2)
+			a.addLiteral(expressionBit, l, min(max(rarestByte(l.text), margin), len(l.text)-1-margin))
+		}
 	}
 	return a
 }
 
-// addTokens marks only the pairs that some token has. Any mixture of their bytes would make an anchor of most words.
-func (a *anchors) addTokens() {
-	for _, f := range tokens.formats() {
-		a.pairs[pairAt([]byte(f.prefix), f.anchor-1)] |= closes
-		for next := range 256 {
-			if f.takesAfterAnchor(byte(next)) {
-				a.pairs[next<<8|int(f.prefix[f.anchor])] |= opens
+// add gives a bit its anchors. Nil stands for any byte.
+func (a *anchors) add(bit uint32, before, at, after *class) {
+	for c := range 256 {
+		for other := 0; other < 256 && at[c]; other++ {
+			a.at[c] |= bit
+			if before == nil || before[other] {
+				a.before[other] |= bit
+				a.pairs[c<<8|other] |= closes
+			}
+			if after == nil || after[other] {
+				a.after[other] |= bit
+				a.pairs[other<<8|c] |= opens
 			}
 		}
 	}
 }
 
-// patternBit is shared by several patterns if there are many.
-func patternBit(index int) uint64 { return 1 << (uint(index) % 64) }
-
-// addPattern gives the pattern with that index an anchor in each of the literals of which a match has one.
-func (a *anchors) addPattern(index int, e *Expression) {
-	if len(e.required) == 0 {
-		a.patternsAnywhere |= patternBit(index)
-		return
-	}
-	for _, l := range e.required[0] {
-		// Three bytes are rarer than one.
-		i := l.rare
-		if len(l.text) >= 3 {
-			i = min(max(i, 1), len(l.text)-2)
-		}
-		for at := range 256 {
-			if !l.takes(i, byte(at)) {
-				continue
-			}
-			a.patternsAt[at] |= patternBit(index)
-			for other := range 256 {
-				if l.takes(i+1, byte(other)) {
-					a.pairs[other<<8|at] |= opens
-				}
-				if l.takes(i-1, byte(other)) {
-					a.pairs[at<<8|other] |= closes
-				}
-			}
-		}
-	}
+// addLiteral makes an anchor of the byte of l at i.
+func (a *anchors) addLiteral(bit uint32, l literal, i int) {
+	a.add(bit, l.classAt(i-1), l.classAt(i), l.classAt(i+1))
 }
-
-// foldPairs returns the first two bytes of each character that can have an ASCII form.
-var foldPairs = sync.OnceValue(func() (pairs []uint16) {
-	var buf [utf8.UTFMax + 1]byte
-	for r := rune(utf8.RuneSelf); r <= 0xffff; r++ {
-		if text := append(utf8.AppendRune(buf[:0], r), '0'); !unescaped[text[0]] {
-			if _, size := foldAt(text); size > 0 {
-				pairs = append(pairs, pairAt(text, 0))
-			}
-		}
-	}
-	return pairs
-})
 
 func pairAt(text []byte, i int) uint16 { return binary.LittleEndian.Uint16(text[i:]) }
 

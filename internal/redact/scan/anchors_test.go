@@ -22,7 +22,9 @@ func plainDetect(s *Scanner, text []byte) (found []match, escaped bool) {
 			continue
 		}
 		for n := range detectors {
-			if d := &detectors[n]; i >= resume[n] && d.in(s.enabled) && takes(d.before, i-1) && takes(d.at, i) && takes(d.after, i+1) {
+			d := &detectors[n]
+			isAnchor := takes(d.before, i-1) && takes(d.at, i) && takes(d.after, i+1) || n == tokenDetector && i > 0
+			if isAnchor && i >= resume[n] && d.in(s.enabled) {
 				found, resume[n] = d.call(s, text, i, All, found)
 			}
 		}

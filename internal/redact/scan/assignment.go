@@ -31,11 +31,7 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 	if text[i] == ':' && digit.at(text, i-2) && digit.at(text, i-1) && digit.at(text, i+1) {
 		return found, 0 // a time of day
 	}
-	key := assignedKey(text, i)
-	if !s.mayLabel(key.of(text)) {
-		return found, 0
-	}
-	a, ok := s.assignmentAt(text, key, i)
+	a, ok := s.assignmentAt(text, i)
 	if !ok {
 		return found, 0
 	}
@@ -53,8 +49,8 @@ func readAssignment(s *Scanner, text []byte, i int, _ Set, found []match) ([]mat
 		return a.appendLiterals(found, expression), 0
 	}
 	start, end := a.value()
-	if start < end && a.password && a.strength != addedName {
-		return append(found, match{start, end, Secrets, anyPassword}), end
+	if a.password && a.strength != addedName {
+		return appendCredential(found, start, end, anyPassword), end
 	}
 	return appendSecret(found, start, end), end
 }
@@ -77,18 +73,10 @@ func assignedKey(text []byte, i int) span {
 	return declaredName(text, key)
 }
 
-// contextKeys are no labels, and take one from what stands around them: see the end of assignmentAt.
-var contextKeys = []string{"key", "code", "sig", "value", "default"}
-
-// mayLabel is a quick test that the key of every assignment passes.
-func (s *Scanner) mayLabel(key []byte) bool {
-	return len(key) >= 2 && (endsInAnyFold(key, contextKeys...) || s.keywords.in(key) || hasPAT(key))
-}
-
-func (s *Scanner) assignmentAt(text []byte, name span, i int) (assignment, bool) {
-	a := assignment{text: text, key: name}
+func (s *Scanner) assignmentAt(text []byte, i int) (assignment, bool) {
+	a := assignment{text: text, key: assignedKey(text, i)}
 	key := a.key.of(text)
-	if !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") ||
+	if len(key) < 2 || !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") ||
 		hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
 		return a, false
 	}
@@ -164,7 +152,9 @@ func (a assignment) value() (start, end int) {
 	case !isEquals && (from > a.operator.end || byteAt(text, from) >= utf8.RuneSelf) && a.isProse():
 		return 0, 0
 	case hasFoldAt(key, len(key)-len("cookie"), "cookie"):
-		return a.cookies(text, from)
+		if end = matchEnd(cookiePairs(), text, from, len(text)); end > from {
+			return from, end
+		}
 	case hasFoldAt(key, len(key)-len("authorization"), "authorization"):
 		return a.authorization(text, from)
 	case a.before() == ';' && isEquals:

@@ -100,5 +100,5 @@ func (s *Scanner) matchInBase64(encoded []byte, set Set) (match, bool) {
 	if len(inner) == 0 {
 		return match{}, false
 	}
-	return merge(inner)[0], true
+	return inner[0], true
 }

@@ -34,12 +34,9 @@ func cellAt(text []byte, i int, separator byte) (cell span, end int) {
 		end = cellChar.end(text, end+1)
 	}
 	// ClickHouse writes the headings into the table's upper edge.
-	for cell = trimmed(text, span{i, end}); bytes.HasPrefix(cell.of(text), []byte("─")); {
-		cell.start += len("─")
-	}
-	for bytes.HasSuffix(cell.of(text), []byte("─")) {
-		cell.end -= len("─")
-	}
+	cell = trimmed(text, span{i, end})
+	cell.start = cell.end - len(bytes.TrimLeft(cell.of(text), "─"))
+	cell.end = cell.start + len(bytes.TrimRight(cell.of(text), "─"))
 	if value := cell.of(text); separator == '|' && len(value) > 4 && hasAt(value, 0, "**") && hasAt(value, len(value)-2, "**") {
 		cell = span{cell.start + 2, cell.end - 2}
 	}
@@ -51,8 +48,7 @@ func separatorAt(text []byte, i int, separator byte) int {
 	switch c := byteAt(text, i); {
 	case c == separator && (c != '|' || byteAt(text, i-1) != '\\'):
 		return 1
-	case c == boxLead && separator == '|' && (hasAt(text, i, "│") || hasAt(text, i, "┃") || hasAt(text, i, "║") || hasAt(text, i, "┆")),
-		c == boxLead && separator == '|' && (hasAt(text, i, "┌") || hasAt(text, i, "┬") || hasAt(text, i, "┐")):
+	case c == boxLead && separator == '|' && startsWithAnyFold(text[i:], "│", "┃", "║", "┆", "┌", "┬", "┐"):
 		return len("│")
 	}
 	return 0
@@ -60,14 +56,6 @@ func separatorAt(text []byte, i int, separator byte) int {
 
 // boxLead is the first byte of the characters that draw boxes, U+2500 to U+257F.
 const boxLead = 0xe2
-
-func isBoxAt(text []byte, i int) bool {
-	return byteAt(text, i) == boxLead && byteAt(text, i+1)&^1 == 0x94
-}
-
-func hasBoxBar(line []byte) bool {
-	return bytes.Contains(line, []byte{boxLead, 0x94}) || bytes.Contains(line, []byte{boxLead, 0x95})
-}
 
 var ruleChar = classOf("-=+|: \t")
 
@@ -78,7 +66,7 @@ func isRule(text []byte, i int) bool {
 		switch {
 		case text[i] == '-' || text[i] == '=':
 			strokes++
-		case isBoxAt(text, i):
+		case text[i] == boxLead && byteAt(text, i+1)&^1 == 0x94:
 			if separatorAt(text, i, '|') == 0 {
 				strokes++
 			}

@@ -25,7 +25,6 @@ var (
 	letter     = classOf(upperChars + lowerChars)
 	alnum      = classOf(alnumChars)
 	upperDigit = classOf(upperChars + digitChars)
-	lowerHex   = classOf(digitChars + "abcdef")
 	blank      = classOf(" \t")
 	space      = classOf(spaceChars)
 	quote      = classOf("\"'`")
@@ -110,6 +109,11 @@ func endsInAnyFold(text []byte, words ...string) bool {
 // lazyRegexp is for the forms that are only tried after a quick test, since an expression is many times slower than a class.
 func lazyRegexp(source string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// matchEnd returns the end of the match of re, which starts with ^, between from and to. Without a match that is from.
+func matchEnd(re *regexp.Regexp, text []byte, from, to int) int {
+	return from + len(re.Find(text[from:min(to, len(text))]))
 }
 
 // groupIn returns the first group of the match of re between from and to.

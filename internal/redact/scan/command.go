@@ -25,6 +25,8 @@ var passwordOptions = []passwordOption{
 	{'w', true, wordsOf("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd")},
 }
 
+var passwordLetter = classOf("pPaw")
+
 // otherPrograms take these options for something else, and are often given a path or a host with a program's name.
 var otherPrograms = wordsOf("mkdir find cp ssh scp ls tar ps grep install chown rsync run")
 
@@ -53,26 +55,14 @@ func optionOf(command []byte, letter byte) (passwordOption, bool) {
 
 var (
 	portMapping = lazyRegexp(`^[\d.]+:[\d.:]*$`)
-	commandChar = classWithout("\r\n;|&")
+	// lastCommand matches the words at the end of a text that belong to one command, which backslashes may spread over lines.
+	lastCommand = lazyRegexp(`(?:\\\r?\n|[^\r\n;|&])*$`)
 )
-
-// commandBefore returns the words before i that belong to the same command, which backslashes may spread over lines.
-func commandBefore(text []byte, i int) []byte {
-	start, stop := i, max(0, i-maxLookBack)
-	for {
-		start = commandChar.start(text, start, start-stop)
-		above := space.start(text, start, min(2, start-stop))
-		if above == start || above == stop || text[above-1] != '\\' {
-			return text[start:i]
-		}
-		start = above - 1
-	}
-}
 
 // ShortOption reports whether argument, which follows command, is an option such as mysql's -p. The password
 // is the rest of the argument from offset on, or if there is no rest, the next argument.
 func ShortOption(command, argument []byte) (offset int, ok bool) {
-	if len(argument) < 2 || argument[0] != '-' || bytes.IndexByte([]byte("pPaw"), argument[1]) < 0 {
+	if len(argument) < 2 || argument[0] != '-' || !passwordLetter[argument[1]] {
 		return 0, false
 	}
 	option, ok := optionOf(command, argument[1])
@@ -111,11 +101,11 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 		}
 		return 0, 0
 	}
-	if bytes.IndexByte([]byte("pPaw"), byteAt(text, i+1)) < 0 {
+	if !passwordLetter.at(text, i+1) {
 		return 0, 0
 	}
 	argument := text[i:bareValue.end(text[:min(len(text), i+maxLabelLength)], i)]
-	switch offset, ok := ShortOption(commandBefore(text, i), argument); {
+	switch offset, ok := ShortOption(lastCommand().Find(text[max(0, i-maxLookBack):i]), argument); {
 	case !ok:
 	case offset < len(argument):
 		return password.value(text, i+offset)
@@ -219,11 +209,7 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 		}
 	}
 	linked := from
-	for _, link := range []string{"is ", "is: ", "was ", "now ", "set ", "reset ", "changed ", "to "} {
-		if hasFoldAt(text, from, link) {
-			from += len(link)
-		}
-	}
+	from = matchEnd(passwordLink(), text, from, from+maxLabelLength)
 	if next := keyChar.end(text, from); next > from && byteAt(text, next) == '=' && bareValue.at(text, next+1) && text[next+1] != '=' {
 		return 0, 0 // an attribute, or the next setting
 	}
@@ -238,6 +224,7 @@ func findAfterPassword(s *Scanner, text []byte, i int) (start, end int) {
 }
 
 var (
+	passwordLink   = lazyRegexp(`(?i)^(?:is:? )?(?:was )?(?:now )?(?:(?:set|reset|changed) )?(?:to )?`)
 	passwordOwners = wordsOf("temporary new initial default admin root wifi wi-fi my your")
 	// judgements are what a sentence says about a password.
 	judgements = wordsOf(`correct weak strong short long secure insecure safe unsafe valid ready active fine ok okay good old private unique
@@ -250,6 +237,9 @@ func isPlainPassword(word []byte) bool {
 		!slices.ContainsFunc([]wordSet{judgements, plainWords, properties, functionWords, sentenceOpeners}, func(w wordSet) bool { return w.has(word) })
 }
 
+// setCommand matches the verb, up to three options, the name as its group, and any option that the value follows.
+var setCommand = lazyRegexp(`^\w+[ \t]+(?:-[\w.-]*[ \t]*){0,3}([^\s=-][^\s=]*)[ \t]+(?:--body |-b )?`)
+
 // findAfterSet finds the value in "CONFIG SET requirepass …", "git config github.token …" and "ENV MAPS_KEY …". The verb has i in it.
 func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
 	verb := span{letter.start(text, i, len("config")), letter.end(text[:min(len(text), i+len("et"))], i)}
@@ -257,22 +247,9 @@ func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
 	if !blank.at(text, verb.end) || !isEnv && (!blank.at(text, verb.start-1) || !isSet && string(verb.of(text)) != "config") {
 		return 0, 0
 	}
-	name := span{blank.end(text, verb.end), 0}
-	for n := 0; n < 3 && byteAt(text, name.start) == '-'; n++ {
-		name.start = blank.end(text, keyChar.end(text, name.start))
-	}
-	name.end = bareValue.end(text[:min(len(text), name.start+maxKeyLength)], name.start)
-	from := blank.end(text, name.end)
-	if from == name.end || bytes.IndexByte(name.of(text), '=') >= 0 || !s.keywords.in(name.of(text)) || separator.at(text, from) {
-		return 0, 0
-	}
-	l := s.LabelOf(name.of(text))
-	for _, option := range []string{"--body ", "-b "} {
-		if hasAt(text, from, option) {
-			from += len(option)
-		}
-	}
-	if !l.namesSecret() || byteAt(text, from) == '-' {
+	name, _ := groupIn(setCommand(), text, verb.start, i+maxLookBack)
+	l, from := s.LabelOf(name.of(text)), matchEnd(setCommand(), text, verb.start, i+maxLookBack)
+	if !l.namesSecret() || byteAt(text, from) == '-' || separator.at(text, from) {
 		return l.generatedAt(text, from)
 	}
 	program := wordBefore(text, verb.start).of(text)

@@ -3,14 +3,10 @@ package scan
 import (
 	"bytes"
 	"encoding/base64"
-	"unicode"
-	"unicode/utf8"
 )
 
 var (
 	bearerChar  = classOf(alnumChars + "-._~+/")
-	pemLabel    = classOf(upperChars + digitChars + " ")
-	pemBody     = classOf(alnumChars + spaceChars + `+/=\`)
 	urlUser     = classWithout(spaceChars + `:/?#"<>`)
 	urlPassword = classWithout(spaceChars + `"<>`)
 	schemeChar  = classOf(alnumChars + "+")
@@ -20,68 +16,37 @@ var (
 
 // findSchemeCredentials finds what follows the HTTP schemes Bearer and Basic.
 func findSchemeCredentials(_ *Scanner, text []byte, i int) (start, end int) {
+	const shortest, longestWord = 6, 16
 	switch {
-	case blank.at(text, i+6) && hasFoldAt(text, i, "bearer"):
-		return bearerToken(text, blank.end(text, i+6))
-	case blank.at(text, i+5) && hasFoldAt(text, i, "basic"):
-		return basicCredentials(text, blank.end(text, i+5))
+	case blank.at(text, i+len("bearer")) && hasFoldAt(text, i, "bearer"):
+		start = blank.end(text, i+len("bearer"))
+		end = trimDots(text, bearerChar.end(text, start))
+		isWord := end-start <= longestWord && lower.end(text, start+1) >= end
+		// A challenge has parameters where a token would be.
+		if end-start >= shortest && !isWord && !hasAt(text, end, `="`) && !hasAt(text, end, "=http") {
+			return start, padding.end(text, end)
+		}
+	case blank.at(text, i+len("basic")) && hasFoldAt(text, i, "basic"):
+		start = blank.end(text, i+len("basic"))
+		end = base64Std.end(text, start)
+		pair, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text[start:end], "="))
+		if err == nil && len(pair) >= len("u:p") && textLength(pair) == len(pair) && bytes.Contains(pair, []byte(":")) {
+			return start, end
+		}
 	}
 	return 0, 0
 }
 
-func bearerToken(text []byte, from int) (start, end int) {
-	const shortest, longestWord = 6, 16
-	end = trimDots(text, bearerChar.end(text, from))
-	// A challenge has parameters where a token would be.
-	if end-from < shortest || hasAt(text, end, `="`) || hasAt(text, end, "=http") {
-		return 0, 0
-	}
-	if end-from <= longestWord && lower.end(text, from+1) >= end {
-		return 0, 0
-	}
-	return from, padding.end(text, end)
-}
+// privateKeyBlock matches a PEM or PGP block. One that lost its last line ends with its base64, or
+// if headers hide where that starts, as those of an encrypted key do, at the next dashes.
+var privateKeyBlock = lazyRegexp(`^-----BEGIN [A-Z\d ]*PRIVATE KEY[A-Z\d ]*-----` +
+	`(?:(?:-{0,4}[^-])*-----END [A-Z\d ]*(?:-----)?|(?:-{0,4}[^-]){0,30}: (?:-{0,4}[^-])*|[A-Za-z\d\s+/=\\]{16,})`)
 
-func basicCredentials(text []byte, from int) (start, end int) {
-	end = base64Std.end(text, from)
-	pair, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text[from:end], "="))
-	if err != nil || len(pair) < len("u:p") || !utf8.Valid(pair) || !bytes.Contains(pair, []byte(":")) ||
-		bytes.ContainsFunc(bytes.TrimSpace(pair), unicode.IsControl) {
-		return 0, 0
-	}
-	return from, end
-}
-
-// findPrivateKey finds PEM and PGP blocks, also those that lost their end.
 func findPrivateKey(_ *Scanner, text []byte, i int) (start, end int) {
-	const dashes, opening, closing, minBody = "-----", "-----BEGIN ", "-----END ", 16
-	if !hasAt(text, i, opening) {
+	if !hasAt(text, i, "-----BEGIN ") {
 		return 0, 0
 	}
-	label := pemLabel.end(text, i+len(opening))
-	if !hasAt(text, label, dashes) || !bytes.Contains(text[i:label], []byte("PRIVATE KEY")) {
-		return 0, 0
-	}
-	body := label + len(dashes)
-	next := len(text)
-	if n := bytes.Index(text[body:], []byte(dashes)); n >= 0 {
-		next = body + n
-	}
-	if hasAt(text, next, closing) {
-		end = pemLabel.end(text, next+len(closing))
-		if hasAt(text, end, dashes) {
-			end += len(dashes)
-		}
-		return i, end
-	}
-	// The headers of an encrypted key hide where its body ends.
-	if bytes.Contains(text[body:min(next, body+32)], []byte(": ")) {
-		return i, next
-	}
-	if end = pemBody.end(text, body); end-body < minBody {
-		return 0, 0
-	}
-	return i, end
+	return i, matchEnd(privateKeyBlock(), text, i, len(text))
 }
 
 var databaseSchemes = wordsOf(`postgres postgresql mysql mariadb mongodb redis rediss mssql sqlserver oracle clickhouse snowflake redshift
@@ -90,14 +55,11 @@ var databaseSchemes = wordsOf(`postgres postgresql mysql mariadb mongodb redis r
 // readURLPassword names the password by the scheme, which may have a driver after a plus.
 func readURLPassword(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {
 	start, end := findURLPassword(text, i)
-	if start == end {
-		return found, end
-	}
 	credential := passwordInURL
 	if scheme := schemeChar.start(text, i, maxLabelLength); text[i] == '@' || databaseSchemes.has(text[scheme:alnum.end(text, scheme)]) {
 		credential = databasePassword
 	}
-	return append(found, match{start, end, Secrets, credential}), end
+	return appendCredential(found, start, end, credential), end
 }
 
 // findURLPassword finds the password of scheme://user:password@host, and of user:password@tcp(host).
@@ -175,42 +137,26 @@ func findDataURI(_ *Scanner, text []byte, i int) (start, end int) {
 	switch {
 	case byteAt(text, comma) != ',':
 	case hasFoldAt(text, comma-len(";base64"), ";base64"):
-		end = dataChar.end(text, comma+1)
-		// Encoders wrap lines at 64 or 76 characters.
-		for line := end - comma - 1; line >= 60 && byteAt(text, end-1) != '='; {
-			from := end
-			if byteAt(text, from) == '\r' {
-				from++
-			}
-			if byteAt(text, from) != '\n' || !dataChar.at(text, from+1) {
-				break
-			}
-			end = dataChar.end(text, from+1)
-			line = end - from - 1
-		}
-		return start, end
+		return start, paddingEnd(text, wrappedEnd(text, span{comma + 1, dataChar.end(text, comma+1)}))
 	case start == 0 && bytes.IndexByte(text[i:comma], '/') > 0:
 		return 0, len(text)
 	}
 	return 0, 0
 }
 
-// findJWT finds signed and encrypted tokens, and those that lost their end. "eyJ" is `{"` in base64.
+// jwtParts matches what follows the header of a signed or an encrypted token.
+var jwtParts = lazyRegexp(`^(?:\.[\w-]*){1,4}`)
+
+// findJWT also finds a token that lost its end. "eyJ" is `{"` in base64.
 func findJWT(_ *Scanner, text []byte, i int) (start, end int) {
-	const minHeader, minRest, maxParts = 11, 10, 5
+	const minHeader, minRest = 11, 10
 	if start = i - 2; !hasAt(text, start, "eyJ") {
 		return 0, 0
 	}
 	header := base64URL.end(text, start)
-	if header-start < minHeader || byteAt(text, header) != '.' {
-		return header, header
-	}
-	end = header
-	for parts := 1; parts < maxParts && byteAt(text, end) == '.'; parts++ {
-		end = base64URL.end(text, end+1)
-	}
+	end = matchEnd(jwtParts(), text, header, len(text))
 	// Without claims in JSON it could be a name, such as keyJsonSerializer.write.
-	if !hasAt(text, header, ".eyJ") && (alnum.at(text, start-1) || end-header < minRest) {
+	if header-start < minHeader || !hasAt(text, header, ".eyJ") && (alnum.at(text, start-1) || end-header < minRest) {
 		return header, header
 	}
 	return start, trimDots(text, end)

@@ -34,7 +34,7 @@ func init() {
 	quotes, parenthesis := classOf(`"'`+"`"), classOf("(")
 	detectors = [...]detector{
 		{Binary, unnamed, classOf("aA"), classOf(":"), nil, findDataURI, nil},
-		{Secrets, unnamed, classWithout("\x00"), tokens.anchors(), nil, nil, readToken},
+		{Secrets, unnamed, nil, classOf(""), nil, nil, readToken},
 		{Secrets, jsonWebToken, classOf("y"), classOf("J"), nil, findJWT, nil},
 		{Secrets, httpCredentials, nil, classOf("bB"), classOf("eEaA"), findSchemeCredentials, nil},
 		{Secrets, privateKey, nil, classOf("-"), classOf("-"), findPrivateKey, nil},
@@ -52,7 +52,7 @@ func init() {
 		{Secrets, unnamed, letter, parenthesis, classOf(spaceChars + `"'` + "`"), findTypedText, nil},
 		{Secrets, unnamed, blank, classOf(`"`), nil, findSnapshotValue, nil},
 		{Secrets, unnamed, blank, classOf(`"`), nil, nil, readSnapshotTable},
-		{Secrets, databasePassword, space, classOf("bB"), classOf("yY"), findIdentifiedBy, nil},
+		{Secrets, databasePassword, classOf("iI"), classOf("fF"), classOf("iI"), findIdentifiedBy, nil},
 		{Secrets, unnamed, nil, parenthesis, nil, nil, readInsert},
 		{Secrets, unnamed, nil, parenthesis, nil, nil, readCreateTable},
 		{Secrets, unnamed, nil, classOf("<"), letter, nil, readElement},
@@ -66,25 +66,21 @@ func init() {
 	}
 }
 
-// detect runs the detectors in one pass, and reports whether text may hold escapes, and which patterns may match.
-func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, patterns uint64) {
-	patterns = s.anchors.patternsAnywhere
+// detect runs the detectors in one pass, and reports whether text may hold escapes, and the literal of an expression.
+func (s *Scanner) detect(text []byte, set Set) (found []match, escaped, hasLiteral bool) {
+	hasLiteral = s.anchors.anywhere
 	var resume [len(detectors)]int
 	afterMask, unfinished := 0, ^uint32(0)
 	for block, candidates := s.anchors.candidates(text, 0); candidates != 0; block, candidates = s.anchors.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := block + bits.TrailingZeros(candidates)
-			patterns |= s.anchors.patternsAt[text[i]]
 			wanted := s.anchors.wanted(text, i) & unfinished
-			if wanted == 0 || i < afterMask {
+			hasLiteral = hasLiteral || wanted&expressionBit != 0
+			if wanted &^= expressionBit; wanted == 0 || i < afterMask {
 				continue
 			}
 			if wanted == escapeOrMask {
-				if text[i] == '[' {
-					afterMask = maskEnd(text, i)
-				} else {
-					escaped = escaped || opensEscape(text, i)
-				}
+				afterMask, escaped = maskEnd(text, i), escaped || opensEscape(text, i)
 				continue
 			}
 			for ; wanted != 0; wanted &= wanted - 1 {
@@ -96,7 +92,7 @@ func (s *Scanner) detect(text []byte, set Set) (found []match, escaped bool, pat
 			}
 		}
 	}
-	return found, escaped, patterns
+	return found, escaped, hasLiteral
 }
 
 // call appends what the detector finds at its anchor i, and returns where to call it again.

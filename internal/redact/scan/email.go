@@ -27,7 +27,7 @@ func findEmail(_ *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	start = localStart(text, i)
-	if byteAt(text, start-1) == '\\' && start < i && shortEscapes[text[start]] != 0 {
+	if byteAt(text, start-1) == '\\' && start < i && strings.IndexByte("bfnrt", text[start]) >= 0 {
 		start++
 	}
 	for start < i && text[start] == '.' {

@@ -1,20 +1,18 @@
 package scan
 
 import (
+	"bytes"
 	"encoding/hex"
 	"html"
-	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
-// escapeOpeners start the escapes of quoted JSON, of URLs and of HTML, a terminal's colours, and the characters that have an ASCII form.
-const escapeOpeners = `\%&` + "\x1b" + foldLeads
+// asciiEscapes start the escapes of quoted JSON, of URLs and of HTML, and a terminal's colours.
+const asciiEscapes = `\%&` + "\x1b"
 
-var (
-	unescaped    = classWithout(escapeOpeners)
-	shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-)
+var unescaped = classWithout(asciiEscapes + foldLeads)
 
 // opensEscape reports whether a text is worth decoding for what stands at i.
 func opensEscape(text []byte, i int) bool {
@@ -60,62 +58,42 @@ func locator(text []byte) func(offset int) int {
 
 // appendEscape decodes the escape that text starts with, or else copies one byte, and returns how much it read.
 func appendEscape(dst, text []byte) ([]byte, int) {
-	if text[0] >= utf8.RuneSelf {
-		if ascii, size := foldAt(text); size > 0 && ascii == 0 {
-			return dst, size
-		} else if size > 0 {
-			return append(dst, ascii), size
-		}
-	} else if end := colourEnd(text, 0); end > 0 {
+	if end := colourEnd(text, 0); end > 0 {
 		return dst, end
-	} else if text[0] == '&' {
+	}
+	switch text[0] {
+	case '&':
 		if end := entityChar.end(text[:min(len(text), len("&#x10ffff"))], 1); byteAt(text, end) == ';' {
 			if char := html.UnescapeString(string(text[:end+1])); utf8.RuneCountInString(char) == 1 {
 				return append(dst, char...), end + 1
 			}
 		}
-	} else if text[0] == '%' {
-		var b [1]byte
-		if n, _ := hex.Decode(b[:], text[1:min(3, len(text))]); n == 1 {
-			return append(dst, b[0]), 3
+	case '%':
+		if char, _ := hex.AppendDecode(dst, text[1:min(3, len(text))]); len(char) > len(dst) {
+			return char, 3
 		}
-	} else if c := shortEscapes[byteAt(text, 1)]; c != 0 && text[0] == '\\' {
-		return append(dst, c), 2
-	} else if r, ok := readUnit(text); ok {
-		low, _ := readUnit(text[6:])
-		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-			return utf8.AppendRune(dst, pair), 12
+	case '\\':
+		if r, size := rawjson.DecodeEscape(text); size > 0 {
+			return utf8.AppendRune(dst, r), size
 		}
-		return utf8.AppendRune(dst, r), 6 // a lone surrogate becomes U+FFFD
+	default:
+		if ascii, size := foldAt(text); size > 0 {
+			return bytes.TrimSuffix(append(dst, ascii), []byte{0}), size
+		}
 	}
 	return append(dst, text[0]), 1
 }
 
 var (
-	entityChar      = classOf(alnumChars + "#")
-	colourParameter = classOf(digitChars + ";:?")
+	entityChar = classOf(alnumChars + "#")
+	// colour also matches the first half of the reset that tput writes. Logs spell the first byte out.
+	colour = lazyRegexp(`^(?:\x1b\(B|(?:\x1b|\\x1b|\\033|\\e)\[[\d;:?]*[A-Za-z])`)
 )
 
-// colourEnd returns the end of the terminal's control sequence at i, such as a colour, or else i. Logs also spell its first byte out.
+// colourEnd returns the end of the terminal's control sequence at i, such as a colour, or else i.
 func colourEnd(text []byte, i int) int {
-	if hasAt(text, i, "\x1b(B") {
-		return i + len("\x1b(B") // the first half of the reset that tput writes
+	if !startsWithAnyFold(text[i:], "\x1b", `\x1b[`, `\033[`, `\e[`) {
+		return i
 	}
-	for _, opening := range []string{"\x1b[", `\x1b[`, `\033[`, `\e[`} {
-		if hasAt(text, i, opening) {
-			if end := colourParameter.end(text[:min(len(text), i+64)], i+len(opening)); letter.at(text, end) {
-				return end + 1
-			}
-		}
-	}
-	return i
-}
-
-// readUnit reads \uXXXX.
-func readUnit(text []byte) (rune, bool) {
-	if len(text) < 6 || !hasAt(text, 0, `\u`) {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
-	return rune(unit), err == nil
+	return matchEnd(colour(), text, i, i+maxLabelLength)
 }

@@ -24,8 +24,6 @@ type literal struct {
 	text []byte
 	// With fold set, text is lower-case ASCII and stands for both cases.
 	fold bool
-	// rare is the index of the byte that is rarest in prose.
-	rare int
 }
 
 // Compile parses an expression in Go's syntax.
@@ -50,6 +48,22 @@ func mustCompile(source string) *Expression {
 	return e
 }
 
+// regexDetector is an expression of bounded length or a pattern, and any check of what it matched.
+type regexDetector struct {
+	kind       Kind
+	expression *Expression
+	valid      func(text []byte, start, end int) bool
+}
+
+func (d regexDetector) appendMatches(found []match, text []byte) []match {
+	for _, m := range d.expression.appendMatches(nil, text) {
+		if d.valid == nil || d.valid(text, m.start, m.end) {
+			found = append(found, match{m.start, m.end, d.kind, unnamed})
+		}
+	}
+	return found
+}
+
 // appendMatches appends the matches that are not empty.
 func (e *Expression) appendMatches(found []match, text []byte) []match {
 	if !e.mayMatch(text) {
@@ -58,53 +72,38 @@ func (e *Expression) appendMatches(found []match, text []byte) []match {
 	for start := 0; start < len(text); start++ {
 		end := e.alphabet.end(text, start)
 		if end > start && e.mayMatch(text[start:end]) {
-			found = e.appendMatchesIn(found, text, span{start, end})
+			// One more byte on each side, which no match can take, keeps \b, ^ and $ true to the whole text.
+			from := max(0, start-1)
+			for _, m := range e.re.FindAllIndex(text[from:min(len(text), end+1)], -1) {
+				if m[0] < m[1] {
+					found = append(found, match{from + m[0], from + m[1], Pattern, unnamed})
+				}
+			}
 		}
 		start = end
 	}
 	return found
 }
 
-func (e *Expression) appendMatchesIn(found []match, text []byte, run span) []match {
-	// One more byte on each side, which no match can take, keeps \b, ^ and $ true to the whole text.
-	from := max(0, run.start-1)
-	text = text[from:min(len(text), run.end+1)]
-	first := e.re.FindIndex(text)
-	if first == nil {
-		return found
-	}
-	// A run mostly has one match, and a search for the next costs nearly as much.
-	all := [][]int{first}
-	if e.mayMatch(text[first[1]:]) {
-		all = e.re.FindAllIndex(text, -1)
-	}
-	for _, m := range all {
-		if m[0] < m[1] {
-			found = append(found, match{from + m[0], from + m[1], Pattern, unnamed})
-		}
-	}
-	return found
-}
-
+// mayMatch reports whether text has a literal of each required entry.
 func (e *Expression) mayMatch(text []byte) bool {
-	return e.hasOfEach(func(l literal) bool {
+	isPresent := func(l literal) bool {
 		return l.fold && containsAnyFold(text, string(l.text)) || !l.fold && bytes.Contains(text, l.text)
-	})
+	}
+	return !slices.ContainsFunc(e.required, func(choices []literal) bool { return !slices.ContainsFunc(choices, isPresent) })
 }
 
-// mayMatchWithin is false only if no text of such bytes has a match.
-func (e *Expression) mayMatchWithin(chars *class) bool {
-	return e.hasOfEach(func(l literal) bool { return chars.end(l.text, 0) == len(l.text) })
-}
-
-// hasOfEach reports whether a literal of each required entry is present.
-func (e *Expression) hasOfEach(present func(literal) bool) bool {
-	return !slices.ContainsFunc(e.required, func(choices []literal) bool { return !slices.ContainsFunc(choices, present) })
-}
-
-// takes reports whether c can stand at index i of the literal. Outside it, any byte can.
-func (l *literal) takes(i int, c byte) bool {
-	return i < 0 || i >= len(l.text) || c == l.text[i] || l.fold && upper[c] && c|0x20 == l.text[i]
+// classAt returns the bytes that can stand at index i of the literal. Outside it, that is nil for any.
+func (l literal) classAt(i int) *class {
+	if i < 0 || i >= len(l.text) {
+		return nil
+	}
+	c := new(class)
+	c[l.text[i]] = true
+	if l.fold && lower[l.text[i]] {
+		c[l.text[i]&^0x20] = true
+	}
+	return c
 }
 
 func (e *Expression) addToAlphabet(re *syntax.Regexp) {
@@ -189,7 +188,7 @@ func literalParts(re *syntax.Regexp) [][]literal {
 		if fold {
 			part = bytes.ToLower(part)
 		}
-		parts = append(parts, []literal{{part, fold, rarestByte(part)}})
+		parts = append(parts, []literal{{part, fold}})
 	}
 	return parts
 }

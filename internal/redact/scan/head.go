@@ -32,19 +32,13 @@ func (s *Scanner) CanStopAfter(head []byte) bool {
 		if bytes.Contains(margin, []byte(closer)) {
 			continue
 		}
-		if last := lastIndex(head[:at+len(closer)], closer); last >= 0 && s.keywords.in(head[max(0, last-maxLookBack):last+maxLookBack]) {
+		if last := bytes.LastIndex(head[:at+len(closer)], []byte(closer)); last >= 0 &&
+			s.keywords.in(head[max(0, last-maxLookBack):last+maxLookBack]) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(slices.Concat(s.patterns, s.allowed), func(e *Expression) bool { return !e.endsIn(margin) })
-}
-
-// lastIndex is quick for a word that text does not have, as bytes.LastIndex is not.
-func lastIndex(text []byte, word string) int {
-	if !bytes.Contains(text, []byte(word)) {
-		return -1
-	}
-	return bytes.LastIndex(text, []byte(word))
+	return !slices.ContainsFunc(s.allowed, func(e *Expression) bool { return !e.endsIn(margin) }) &&
+		!slices.ContainsFunc(s.expressions, func(d regexDetector) bool { return d.kind == Pattern && !d.expression.endsIn(margin) })
 }
 
 // escapeChar is what the ASCII part of an escape is made of.

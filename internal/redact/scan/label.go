@@ -228,9 +228,6 @@ func (k *keys) IsSecretField(text []byte) bool {
 	if slices.ContainsFunc(formSecrets, func(word string) bool { return hasParts(form, word) }) || k.added(form, form) {
 		return true
 	}
-	if !k.keywords.in(text) {
-		return false
-	}
 	before := ""
 	for word := range strings.SplitSeq(form, "-") {
 		// "auth" is mostly the form around the field.

@@ -14,10 +14,14 @@ func (s span) empty() bool { return s.start >= s.end }
 
 // appendSecret adds a range, unless it is empty.
 func appendSecret(found []match, start, end int) []match {
+	return appendCredential(found, start, end, unnamed)
+}
+
+func appendCredential(found []match, start, end int, c Credential) []match {
 	if start >= end {
 		return found
 	}
-	return append(found, match{start, end, Secrets, unnamed})
+	return append(found, match{start, end, Secrets, c})
 }
 
 // lineStart returns the start of the line that holds i, or the furthest that a reader may look back.

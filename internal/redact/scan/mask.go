@@ -1,10 +1,10 @@
 package scan
 
 import (
-	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 )
@@ -51,46 +51,24 @@ func IsMask(text []byte) bool {
 	return len(text) > 0 && maskEnd(text, 0) == len(text)
 }
 
+// maskForm is strict, so that other text cannot pass for a mask.
+var maskForm = lazyRegexp(fmt.Sprintf(`^\[redacted(?::(?:%s))?(?::[0-9a-f]{%d}|:[0-9a-f]{%d})?\]`,
+	strings.Join(kindNames[:], "|"), shortHash, longHash))
+
 // maskEnd returns the end of the mask that starts at i, or i if none does.
-// The form is strict, so that other text cannot pass for a mask.
 func maskEnd(text []byte, i int) int {
-	if hasAt(text, i, BinaryNotice) {
+	switch {
+	case hasAt(text, i, BinaryNotice):
 		return i + len(BinaryNotice)
+	case hasAt(text, i, maskOpening):
+		return matchEnd(maskForm(), text, i, i+maxMaskLength)
 	}
-	if !hasAt(text, i, maskOpening) {
-		return i
-	}
-	end := i + len(maskOpening)
-	for _, name := range kindNames {
-		if byteAt(text, end) == ':' && hasAt(text, end+1, name) {
-			end += 1 + len(name)
-			break
-		}
-	}
-	if byteAt(text, end) == ':' {
-		if n := lowerHex.end(text, end+1) - end - 1; n == shortHash || n == longHash {
-			end += 1 + n
-		}
-	}
-	if byteAt(text, end) != ']' {
-		return i
-	}
-	return end + 1
+	return i
 }
 
 // masksIn returns the masks that text already holds.
 func masksIn(text []byte) []match {
-	var masks []match
-	for i := 0; ; i++ {
-		next := bytes.IndexByte(text[i:], '[')
-		if next < 0 {
-			return masks
-		}
-		i += next
-		if end := maskEnd(text, i); end > i {
-			masks = append(masks, match{start: i, end: end})
-		}
-	}
+	return rangesAt(text, '[', func(text []byte, i int) span { return span{i, maskEnd(text, i)} })
 }
 
 // CutPoint returns the length of the longest start of text, of at most n bytes, that splits no character and no mask.

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,8 +31,8 @@ var issuers = []struct {
 	{"6200", "6299", []byte{16, 17, 18, 19}}, // UnionPay
 }
 
-// cardLayouts are the groups of digits in which cards are written. A whole run of digits is the other form.
-var cardLayouts = [][]int{{4, 4, 4, 4, 3}, {4, 4, 4, 4}, {4, 6, 5}, {4, 6, 4}, {4, 4, 4, 3}, {4, 4, 4, 2}}
+// cardLayouts are the sizes of the groups in which cards are written. A whole run of digits is the other form.
+var cardLayouts = wordsOf("4444 44443 465 464 4443 4442")
 
 // cardGap is what people put between the groups of a card.
 var cardGap = classOf(" -./")
@@ -41,35 +42,18 @@ func findCard(_ *Scanner, text []byte, i int) (start, end int) {
 	if end-i >= MinCardDigits && standsAlone(text, i, end) && validCard(text[i:end]) {
 		return i, end
 	}
-	if end-i != 4 {
-		return end, end
-	}
-	if next := cardGap.end(text[:min(len(text), end+len(" - "))], end); next > end && digit.end(text, next) >= next+4 {
-		for _, layout := range cardLayouts {
-			if last, ok := groupedCard(text, i, text[end:next], layout); ok {
-				return i, last
-			}
+	// Each layout is tried as soon as it is complete, and the longest that is a card's wins.
+	gap := text[end:cardGap.end(text[:min(len(text), end+len(" - "))], end)]
+	digits, layout := slices.Clip(text[i:end]), strconv.Itoa(min(9, end-i))
+	start = end
+	for at := end; len(gap) > 0 && layout[0] == '4' && len(layout) < len("44443") && bytes.HasPrefix(text[at:], gap) && digit.at(text, at+len(gap)); {
+		group := span{at + len(gap), digit.end(text, at+len(gap))}
+		digits, layout, at = append(digits, group.of(text)...), layout+strconv.Itoa(min(9, len(group.of(text)))), group.end
+		if cardLayouts[layout] && standsAlone(text, i, at) && validCard(digits) {
+			start, end = i, at
 		}
 	}
-	return end, end
-}
-
-func groupedCard(text []byte, start int, gap []byte, layout []int) (end int, ok bool) {
-	digits := make([]byte, 0, maxCardDigits)
-	end = start
-	for n, size := range layout {
-		from := end
-		if n > 0 {
-			if from += len(gap); !bytes.HasPrefix(text[end:], gap) {
-				return 0, false
-			}
-		}
-		if end = digit.end(text, from); end-from != size {
-			return 0, false
-		}
-		digits = append(digits, text[from:end]...)
-	}
-	return end, standsAlone(text, start, end) && validCard(digits)
+	return start, end
 }
 
 // standsAlone reports whether a number is no part of a word, a hash or a decimal fraction.
@@ -140,28 +124,12 @@ func findIBAN(_ *Scanner, text []byte, i int) (start, end int) {
 	return start, end
 }
 
-// regexDetector is an expression of bounded length, and a check of what it matched.
-type regexDetector struct {
-	kind       Kind
-	expression *Expression
-	valid      func(text []byte, start, end int) bool
-}
-
 var regexDetectors = []regexDetector{
 	{USSSN, mustCompile(`\b\d{3}-\d{2}-\d{4}\b|\b\d{3} \d{2} \d{4}\b`), validSSN},
 	{Phone, mustCompile(`\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,14}\b`), validInternationalPhone},
 	{Phone, mustCompile(`(?:\([2-9]\d\d\) ?|\b(?:1[.-])?[2-9]\d\d[ .-])\d{3}[.-]\d{4}\b`), notInSeries},
 	{IPAddress, mustCompile(`\b(?:\d{1,3}\.){3}\d{1,3}\b`), validIP},
 	{IPAddress, mustCompile(`(?i)(?:\b[0-9a-f]{1,4}|:)(?::{1,2}[0-9a-f]{1,4}){1,7}(?:::|(?:\.\d{1,3}){3})?`), validIP},
-}
-
-func (d regexDetector) appendMatches(found []match, text []byte) []match {
-	for _, m := range d.expression.appendMatches(nil, text) {
-		if d.valid(text, m.start, m.end) {
-			found = append(found, match{m.start, m.end, d.kind, unnamed})
-		}
-	}
-	return found
 }
 
 // notInSeries reports whether a match is no part of a longer id with dashes.
@@ -177,12 +145,7 @@ func validSSN(text []byte, start, end int) bool {
 }
 
 func validInternationalPhone(text []byte, start, end int) bool {
-	digits := 0
-	for _, c := range text[start:end] {
-		if digit[c] {
-			digits++
-		}
-	}
+	digits := len(slices.DeleteFunc(slices.Clone(text[start:end]), func(c byte) bool { return !digit[c] }))
 	// One dot makes it a signed decimal.
 	return digits >= 8 && bytes.Count(text[start:end], []byte(".")) != 1 && !alnum.at(text, start-1)
 }

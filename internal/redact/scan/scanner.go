@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/otelcol-agentcat/collector/pkg/agentcat"
 )
@@ -32,34 +33,28 @@ type Options struct {
 // Scanner finds what must be masked. It is safe for concurrent use.
 type Scanner struct {
 	keys
-	enabled           Set
-	patterns, allowed []*Expression
-	hashKey           []byte
-	anchors           *anchors
-	regexDetectors    []regexDetector
-	// These are set if a pattern can match in a JSON number, and with a literal in a date or a time.
-	inNumbers, inTimestamps bool
+	enabled Set
+	// expressions are the detectors that are written as one, and the user's patterns.
+	expressions []regexDetector
+	allowed     []*Expression
+	hashKey     []byte
+	anchors     *anchors
+	// inTimestamps is set if an expression has an anchor that a date or a time may have too.
+	inTimestamps bool
 }
-
-var numberChar = classOf(digitChars + "+-.eE")
 
 // New returns a Scanner.
 func New(o Options) *Scanner {
-	s := &Scanner{
-		keys: newKeys(o.AddKeys, o.AllowKeys), enabled: 1<<Pattern | 1<<Binary, patterns: o.Patterns, allowed: o.Allowed, hashKey: o.HashKey,
-	}
+	s := &Scanner{keys: newKeys(o.AddKeys, o.AllowKeys), enabled: 1<<Pattern | 1<<Binary, allowed: o.Allowed, hashKey: o.HashKey}
 	for _, kind := range o.Detectors {
 		s.enabled |= 1 << kind
 	}
-	s.anchors = anchorsOf(s.enabled)
-	for i, e := range s.patterns {
-		s.anchors.addPattern(i, e)
-		s.inNumbers = s.inNumbers || e.mayMatchWithin(numberChar)
+	s.expressions = slices.DeleteFunc(slices.Clone(regexDetectors), func(d regexDetector) bool { return !s.enabled.Has(d.kind) })
+	for _, e := range o.Patterns {
+		s.expressions = append(s.expressions, regexDetector{kind: Pattern, expression: e})
 	}
-	for _, c := range []byte(digitChars + "-:T ") {
-		s.inTimestamps = s.inTimestamps || s.anchors.patternsAt[c] != 0
-	}
-	s.regexDetectors = slices.DeleteFunc(slices.Clone(regexDetectors), func(d regexDetector) bool { return !s.enabled.Has(d.kind) })
+	s.anchors = anchorsOf(s.enabled, s.expressions)
+	s.inTimestamps = strings.ContainsFunc(digitChars+"-:T ", func(c rune) bool { return s.anchors.at[c]&expressionBit != 0 })
 	return s
 }
 
@@ -101,12 +96,12 @@ func (s *Scanner) IsPlain(text []byte) bool {
 	a := s.anchors
 	for block, candidates := a.candidates(text, from); candidates != 0; block, candidates = a.candidates(text, block+blockSize) {
 		for ; candidates != 0; candidates &= candidates - 1 {
-			if i := block + bits.TrailingZeros(candidates); a.wanted(text, i) != 0 || a.patternsAt[text[i]] != 0 {
+			if i := block + bits.TrailingZeros(candidates); a.wanted(text, i) != 0 {
 				return false
 			}
 		}
 	}
-	return len(s.regexDetectors) == 0 && s.anchors.patternsAnywhere == 0
+	return !a.anywhere
 }
 
 // Edits returns the masks that text needs. The text that they give needs none.
@@ -159,7 +154,7 @@ func (s *Scanner) Allows(text []byte) bool {
 
 // MatchesPattern reports whether a pattern calls for a mask in a JSON number.
 func (s *Scanner) MatchesPattern(number []byte, set Set) bool {
-	return s.inNumbers && s.editsOnce(number, set&(1<<Pattern)) != nil
+	return len(s.expressions) > 0 && !s.IsPlain(number) && s.editsOnce(number, set&(1<<Pattern)) != nil
 }
 
 // IsCard reports whether a JSON number must be masked as a payment card.
@@ -181,21 +176,14 @@ type match struct {
 // at returns the match in another place.
 func (m match) at(start, end int) match { return match{start, end, m.kind, m.credential} }
 
-// matches returns what needs a mask and has none yet, in no order.
+// matches returns what needs a mask and has none yet, in order.
 func (s *Scanner) matches(text []byte, set Set) []match {
 	found := s.search(text, set, maxDecodings)
 	if len(found) == 0 {
 		return nil
 	}
-	return outside(outside(found, masksIn(text)), idsIn(text))
-}
-
-func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
-	found := s.matches(text, set)
-	if len(found) == 0 {
-		return nil
-	}
 	masks := masksIn(text)
+	found = outside(outside(found, masks), rangesAt(text, '_', idAt))
 	// A match that reaches into a mask takes all of it in.
 	for i := range found {
 		m := &found[i]
@@ -206,7 +194,15 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 			m.end = mask.end
 		}
 	}
-	if found = merge(found); len(found) > maxMasks {
+	return merge(found)
+}
+
+func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
+	found := s.matches(text, set)
+	if len(found) == 0 {
+		return nil
+	}
+	if len(found) > maxMasks {
 		found = found[:maxMasks]
 		found[maxMasks-1].end = len(text)
 	}
@@ -219,15 +215,10 @@ func (s *Scanner) editsOnce(text []byte, set Set) []Edit {
 
 // search returns the matches in text and in its decoded forms, less the allowed ones, in no order.
 func (s *Scanner) search(text []byte, set Set, decodings int) []match {
-	found, escaped, patterns := s.detect(text, set)
-	for _, d := range s.regexDetectors {
-		if set.Has(d.kind) {
+	found, escaped, hasLiteral := s.detect(text, set)
+	for _, d := range s.expressions {
+		if hasLiteral && set.Has(d.kind) {
 			found = d.appendMatches(found, text)
-		}
-	}
-	for i := 0; i < len(s.patterns) && patterns != 0 && set.Has(Pattern); i++ {
-		if patterns&patternBit(i) != 0 {
-			found = s.patterns[i].appendMatches(found, text)
 		}
 	}
 	if escaped && decodings > 0 {
@@ -259,21 +250,27 @@ func (s *Scanner) allowedIn(text []byte) []match {
 // idLength is that of a session's or an event's ID.
 const idLength = 31
 
-// idsIn returns AgentCat's session and event ids, which tie the analytics together.
-func idsIn(text []byte) []match {
-	const prefixLength = 3
-	var ids []match
-	for i := prefixLength; i < len(text); i++ {
-		next := bytes.IndexByte(text[i:], '_')
+// idAt returns the session's or the event's ID whose underscore is at i. These tie the analytics together.
+func idAt(text []byte, i int) span {
+	id := span{alnum.start(text, i, idLength), alnum.end(text, i+1)}
+	if !IsID(id.of(text)) {
+		return span{}
+	}
+	return id
+}
+
+// rangesAt returns the ranges that read finds at the bytes c of text.
+func rangesAt(text []byte, c byte, read func(text []byte, i int) span) (ranges []match) {
+	for i := 0; ; i++ {
+		next := bytes.IndexByte(text[i:], c)
 		if next < 0 {
-			break
+			return ranges
 		}
 		i += next
-		if start := i - prefixLength; !alnum.at(text, start-1) && alnum.end(text, i+1) == start+idLength && IsID(text[start:start+idLength]) {
-			ids = append(ids, match{start: start, end: start + idLength})
+		if r := read(text, i); !r.empty() {
+			ranges = append(ranges, match{start: r.start, end: r.end})
 		}
 	}
-	return ids
 }
 
 // IsID reports whether text is one of AgentCat's session or event ids.

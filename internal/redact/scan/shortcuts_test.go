@@ -63,8 +63,7 @@ func TestShortcutsFindWhatPlainExpressionsFind(t *testing.T) {
 func TestAnchorsRuleOutNoPatternThatMatches(t *testing.T) {
 	source, ruledOut, matched := fake.New(7), 0, 0
 	for round := range 200 {
-		// In some rounds there are more patterns than bits.
-		patterns := make([]*Expression, 1+round%2+round%20/19*70)
+		patterns := make([]*Expression, 1+round%2)
 		for i := range patterns {
 			literal := source.Pick("", "a", "ak", "(?i:abk)", "(?i:b1A)", "d]", "é", "1", "0:0", "(?i:E)", "(?:_|k@)", "a_k1")
 			patterns[i] = mustCompile(literal + randomExpression(source, 2))
@@ -73,14 +72,14 @@ func TestAnchorsRuleOutNoPatternThatMatches(t *testing.T) {
 		for range 100 {
 			text := []byte(source.Pick("", "", "2026-03-01T10:00:00") + joined(source, 8, "a", "b", "k", "Ab", "K", "1", "_", "@", " ", "é", "[redacted]", "........."))
 			number := []byte(source.Pick("1", "-11.1", "1E1", "1e+1", "7"))
-			_, _, candidates := s.detect(text, All)
+			_, _, hasLiteral := s.detect(text, All)
 			inNumber := false
-			for i, e := range patterns {
+			for _, e := range patterns {
 				inNumber = inNumber || plainMatches(e.re, string(number), Pattern) != nil
 				if plainMatches(e.re, string(text), Pattern) != nil {
-					require.True(t, candidates&patternBit(i) != 0 && !s.IsPlain(text), "%s on %q", e.re, text)
+					require.True(t, hasLiteral && !s.IsPlain(text), "%s on %q", e.re, text)
 					matched++
-				} else if candidates&patternBit(i) == 0 {
+				} else if !hasLiteral {
 					ruledOut++
 				}
 			}

@@ -2,27 +2,19 @@ package scan
 
 import "bytes"
 
-// findIdentifiedBy finds the password of IDENTIFIED BY '…' and IDENTIFIED WITH plugin BY '…'. The B is at i.
+// identifiedBy matches up to the password, in whose place a statement may have more keywords.
+var identifiedBy = lazyRegexp(`(?i)^identified\s+(?:(?:with|via)\s+\S+\s+)?by\s+`)
+
+// findIdentifiedBy finds the password of IDENTIFIED BY '…' and IDENTIFIED WITH plugin BY '…'. The F is at i.
 func findIdentifiedBy(_ *Scanner, text []byte, i int) (start, end int) {
-	if !space.at(text, i+2) {
-		return 0, 0
-	}
-	keyword := wordBefore(text, space.start(text, i, 32))
-	if with := wordBefore(text, keyword.start); equalsAnyFold(with.of(text), "with", "via") {
-		keyword = wordBefore(text, with.start)
-	} else if quote.at(text, keyword.end-1) {
-		keyword = wordBefore(text, wordBefore(text, bareValue.start(text, keyword.end, maxLabelLength)).start)
-	}
-	if !equalsAnyFold(keyword.of(text), "identified") {
-		return 0, 0
-	}
+	keyword := i - len("identi")
 	// Prose has these words too.
-	statement := text[max(0, keyword.start-maxLookBack/2):keyword.start]
-	if lower.at(text, keyword.end-1) && !containsAnyFold(statement, "create user", "alter user", "grant ") {
+	if !hasFoldAt(text, keyword, "identified") || keyChar.at(text, keyword-1) ||
+		lower[text[i]] && !containsAnyFold(text[max(0, keyword-maxLookBack/2):keyword], "create user", "alter user", "grant ") {
 		return 0, 0
 	}
-	from := space.end(text, i+2)
-	if hasFoldAt(text, from, "password ") || hasFoldAt(text, from, "random ") {
+	from := matchEnd(identifiedBy(), text, keyword, keyword+maxLookBack)
+	if from == keyword || startsWithAnyFold(text[from:], "password ", "random ") {
 		return 0, 0
 	}
 	return password.value(text, from)
@@ -45,11 +37,7 @@ func (s *Scanner) insertColumns(text []byte, i int) (columns Columns, next int, 
 	if byteAt(text, end) != ')' {
 		return columns, end, false
 	}
-	// Most parentheses are a program's.
-	if next = space.end(text, end+1); !letter.at(text, next) {
-		return columns, end, false
-	}
-	if hasFoldAt(text, next, "output ") {
+	if next = space.end(text, end+1); hasFoldAt(text, next, "output ") {
 		next += max(0, indexFold(text[next:min(len(text), next+maxLookBack)], "values"))
 	}
 	switch word := text[next:letter.end(text[:min(len(text), next+8)], next)]; {
@@ -231,10 +219,7 @@ func splitList(items []span, text []byte, i int) ([]span, int) {
 // statementBelow returns the first line feed between from and to that a line with an INSERT follows.
 func statementBelow(text []byte, from, to int) (int, bool) {
 	for i := from; i < to; i++ {
-		if text[i] != '\n' {
-			continue
-		}
-		if line := text[i+1 : inLine.end(text[:min(len(text), i+maxKeyLength)], i+1)]; containsAnyFold(line, "insert into ", "insert (") {
+		if text[i] == '\n' && containsAnyFold(text[i+1:inLine.end(text[:min(len(text), i+maxKeyLength)], i+1)], "insert into ", "insert (") {
 			return i, true
 		}
 	}

@@ -40,7 +40,7 @@ func (t *tableReader) readLine(line span, next int) int {
 		line.start += len("\ufeff")
 	}
 	for _, separator := range []byte{'|', '\t', ',', ';'} {
-		if bytes.IndexByte(line.of(t.text), separator) < 0 && (separator != '|' || !hasBoxBar(line.of(t.text))) {
+		if bytes.IndexByte(line.of(t.text), separator) < 0 && (separator != '|' || bytes.IndexByte(line.of(t.text), boxLead) < 0) {
 			continue
 		}
 		if end, ok := t.readDelimited(line, next, separator); ok {
@@ -105,12 +105,8 @@ func isCodeList(text []byte, line span, separator byte) bool {
 		return bytes.IndexByte(rest, '\t') < 0 || indent > 1 || hasAt(rest, 0, "//")
 	}
 	spaced := bytes.Contains(rest, []byte{separator, ' '})
-	return spaced && (indent > 1 || isComment(rest) || byteAt(text, content-1) == '\t' ||
+	return spaced && (indent > 1 || startsWithAnyFold(rest, "//", "# ", "* ") || byteAt(text, content-1) == '\t' ||
 		rest[len(rest)-1] == separator || rest[len(rest)-1] == '.')
-}
-
-func isComment(line []byte) bool {
-	return hasAt(line, 0, "//") || hasAt(line, 0, "# ") || hasAt(line, 0, "* ")
 }
 
 // appendPairs adds the cells that follow a label in their row. Where a row is more than a pair, only a random value counts.

@@ -101,14 +101,6 @@ func indexTokens(rows []tokenRow) (index *tokenIndex, errs []error) {
 
 func (index *tokenIndex) formats() []*tokenFormat { return slices.Concat(index[:]...) }
 
-func (index *tokenIndex) anchors() *class {
-	var anchors class
-	for _, f := range index.formats() {
-		anchors[f.prefix[f.anchor]] = true
-	}
-	return &anchors
-}
-
 // hasPrefixAt reports whether a token's prefix has its anchor at i.
 func (index *tokenIndex) hasPrefixAt(text []byte, i int) bool {
 	for _, f := range *index.bucket(text, i) {
@@ -117,15 +109,6 @@ func (index *tokenIndex) hasPrefixAt(text []byte, i int) bool {
 		}
 	}
 	return false
-}
-
-// takesAfterAnchor reports whether c can be the byte after the anchor.
-func (f *tokenFormat) takesAfterAnchor(c byte) bool {
-	first := &f.parts[0]
-	if f.anchor+1 < len(f.prefix) {
-		return c == f.prefix[f.anchor+1]
-	}
-	return first.alphabet == nil || first.alphabet[c]
 }
 
 func readToken(_ *Scanner, text []byte, i int, _ Set, found []match) ([]match, int) {

@@ -1,13 +1,15 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 var (
 	bareValue    = classWithout(spaceChars)
 	queryValue   = classWithout(spaceChars + "&#\"'`<>")
 	fieldValue   = classWithout("\r\n;=\"")
 	valueClosing = classOf(".,;)]}>\"'`\\")
-	cookieChar   = classWithout(spaceChars + `;"'`)
 )
 
 // quotedAt returns what stands between the quote at i and its partner, or else the end of the line.
@@ -191,19 +193,5 @@ func (l Label) authorization(text []byte, from int) (start, end int) {
 	return l.unquoted(text, from)
 }
 
-// cookies takes in every pair of "a=1; b=2".
-func (l Label) cookies(text []byte, from int) (start, end int) {
-	if name := keyChar.end(text, from); byteAt(text, name) != '=' {
-		return l.unquoted(text, from)
-	}
-	for end = from; ; {
-		if end = cookieChar.end(text, end); hasAt(text, end-1, `="`) {
-			end = afterQuoted(text, quotedAt(text, end))
-		}
-		next := blank.end(text, end+1)
-		if byteAt(text, end) != ';' || byteAt(text, keyChar.end(text, next)) != '=' {
-			return from, end
-		}
-		end = next
-	}
-}
+// cookiePairs matches every pair of "a=1; b=2".
+var cookiePairs = lazyRegexp(strings.ReplaceAll(`^PAIR(?:;[ \t]*PAIR)*`, "PAIR", `[\w.-]*=(?:"(?:\\.|[^"\r\n])*"?|[^\s;"']*)`))

@@ -9,13 +9,13 @@ import (
 type wordSearch struct {
 	// Each word has one of 32 bits. It is set in first for the word's first two
 	// bytes, and in second for the next two, or for all that can follow a shorter word.
-	first, second [caseless + 1]uint32
+	first, second [32 * 32]uint32
 	// words are by their first byte.
 	words [32][]string
 }
 
-// caseless keeps the bits of two bytes that tell letters apart.
-const caseless = 0x1f1f
+// Five bits of a byte tell letters apart, whatever their case.
+const letterBits, letterMask = 5, 31
 
 func newWordSearch(words []string) *wordSearch {
 	w := new(wordSearch)
@@ -26,53 +26,32 @@ func newWordSearch(words []string) *wordSearch {
 		if len(word) <= 2 {
 			bit = 1 << 31 // it would let anything follow the start of the others
 		}
-		for i, table := range []*[caseless + 1]uint32{&w.first, &w.second} {
-			for _, low := range bytesAt(word, 2*i) {
-				for _, high := range bytesAt(word, 2*i+1) {
-					table[pairAt([]byte{low, high}, 0)&caseless] |= bit
-				}
+		takes := func(i, c int) bool { return i >= len(word) || int(word[i])&letterMask == c&letterMask }
+		for pair := range w.first {
+			if takes(0, pair>>letterBits) && takes(1, pair) {
+				w.first[pair] |= bit
+			}
+			if takes(2, pair>>letterBits) && takes(3, pair) {
+				w.second[pair] |= bit
 			}
 		}
-		w.words[word[0]&31] = append(w.words[word[0]&31], word)
+		w.words[word[0]&letterMask] = append(w.words[word[0]&letterMask], word)
 	}
 	return w
 }
 
-// bytesAt returns the byte of word at i, or past its end one byte for each that caseless tells apart.
-func bytesAt(word string, i int) []byte {
-	if i < len(word) {
-		return []byte{word[i]}
-	}
-	return []byte("@" + upperChars + `[\]^_`)
-}
-
 // index returns where the first word at or after from starts, or else -1.
 func (w *wordSearch) index(text []byte, from int) int {
-	i := from
-	for ; i+blockSize+3 <= len(text); i += blockSize {
-		b := text[i : i+blockSize+3 : i+blockSize+3]
-		at := func(n int) uint32 { return w.first[pairAt(b, n)&caseless] & w.second[pairAt(b, n+2)&caseless] }
-		if at(0)|at(2)|at(4)|at(6)|at(1)|at(3)|at(5)|at(7) == 0 {
-			continue
-		}
-		for n := range blockSize {
-			if at(n) != 0 && w.startsAt(text, i+n) {
-				return i + n
-			}
+	// latest holds the four bytes from start on.
+	var latest uint
+	for start := from - 3; start < len(text); start++ {
+		latest = latest<<letterBits | uint(byteAt(text, start+3)&letterMask)
+		if w.first[latest>>(2*letterBits)%1024]&w.second[latest%1024] != 0 && start >= from &&
+			startsWithAnyFold(text[start:], w.words[text[start]&letterMask]...) {
+			return start
 		}
 	}
-	// The last bytes are read backwards, so that 0 follows the end.
-	first, next := -1, uint32(0)
-	for j := len(text) - 1; j >= i; j-- {
-		if next = next<<8 | uint32(text[j]); w.first[next&caseless]&w.second[next>>16&caseless] != 0 && w.startsAt(text, j) {
-			first = j
-		}
-	}
-	return first
-}
-
-func (w *wordSearch) startsAt(text []byte, i int) bool {
-	return startsWithAnyFold(text[i:], w.words[text[i]&31]...)
+	return -1
 }
 
 func (w *wordSearch) in(text []byte) bool { return w.index(text, 0) >= 0 }
