@@ -86,6 +86,21 @@ func TestSignsInAGeneratedValue(t *testing.T) {
 	}
 }
 
+func TestAShortOrBracketedGeneratedValue(t *testing.T) {
+	redactor := Default()
+	for _, text := range []string{"MAPS_KEY=§\nPORT=1", "S3_KEY='§'", `{"maps_key":"§"}`, "maps_key: §", "user,maps_key\nann,\"§\""} {
+		for _, secret := range []string{"aB3dE9fG2hJ4", "k9(Xq2!mZ,7vL]p0Rt4w", "7x(_p!2r)=q8@c5+w0&z3m#k1", "Q4.v{8Lr|2z<Tn6;y}"} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.Replace(text, "§", secret, 1)), secret)
+		}
+	}
+	for _, code := range []string{
+		"revokedKey := uint64(0x677815E371C2FD23)", "var result S3Key = UsersS3keysPost(ctx, id)", "metaKey: (&Capabilities{}).toV2(),",
+		"MAPS_KEY=oauth2Client", "MAPS_KEY=3f9a1c2b7e4d", "TITLE_KEY=pages[2].h1Title",
+	} {
+		assert.Equal(t, code, redactResult(t, redactor, code))
+	}
+}
+
 func TestAPasswordThatItsPlaceMarks(t *testing.T) {
 	redactor := Default()
 	for _, text := range []string{

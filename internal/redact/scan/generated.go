@@ -34,23 +34,25 @@ func hasPAT(name []byte) bool {
 	return false
 }
 
-const keySigns = "!@#$%^&*?"
+const wordSigns, keySigns, rareSigns = "_-+/=.~", "!@#$%^&*?", "()[]{}<>,;:|"
 
 var (
-	generatedChar, signedChar = classOf(alnumChars + "_-+/=.~"), classOf(alnumChars + "_-+/=.~" + keySigns)
-	keySign, signedGap        = classOf(keySigns), classOf("_-+/=.~" + keySigns)
-	// composedKey matches the keys of stored things, such as USER#17, uploads/9f2c and a%20b.
-	composedKey = lazyRegexp(`^[A-Z]{3,}#|^[a-z]{3,}/[^A-Z]*$|%(20|2F|3A)`)
+	generatedChar, signedChar = classOf(alnumChars + wordSigns), classOf(alnumChars + wordSigns + keySigns)
+	keySign, rareSign         = classOf(keySigns + rareSigns), classOf(rareSigns)
+	signedGap                 = classOf(wordSigns + keySigns + rareSigns)
+	passwordChar              = classOf(alnumChars + wordSigns + keySigns + rareSigns)
+	// composedKey matches the keys of stored things, such as USER#17, uploads/9f2c and a%20b, and the calls and indexes of a program.
+	composedKey = lazyRegexp(`^[A-Z]{3,}#|^[a-z]{3,}/[^A-Z]*$|%(20|2F|3A)|^[\w.]*([a-z]{3}|[A-Z][a-z]{2})\w*\(|\(\)|\{\}|\(0x|\[\d+\]\.`)
 )
 
 // isGenerated reports whether a value is what a program makes for a key: long, and with no words in it.
 func isGenerated(value []byte) bool {
-	const shortest = 16
-	if len(value) < shortest || signedChar.end(value, 0) < len(value) || !letter.within(value) ||
+	const shortest, longRun = 12, 16
+	if len(bytes.TrimRight(value, "=")) < shortest || passwordChar.end(value, 0) < len(value) || !letter.within(value) ||
 		fileExtensions.has(value[bytes.LastIndexByte(value, '.')+1:]) {
 		return false
 	}
-	if bytes.Contains(value, []byte(".Key")) || bytes.ContainsAny(value, "#/%") && composedKey().Match(value) {
+	if bytes.Contains(value, []byte(".Key")) || composedKey().Match(value) {
 		return false
 	}
 	// A random text turns to a digit or a capital every few characters, and a name only between its words.
@@ -64,8 +66,14 @@ func isGenerated(value []byte) bool {
 		}
 		longestRun = max(longestRun, run)
 	}
-	if dot := bytes.LastIndexByte(value, '.'); dot >= 0 && (longestRun < shortest || len(value)-dot > shortest && isWords(value[dot:])) {
+	if dot := bytes.LastIndexByte(value, '.'); dot >= 0 && !bytes.ContainsAny(value, "!@#%^&*"+rareSigns) &&
+		(longestRun < longRun || len(value)-dot > longRun && isWords(value[dot:])) {
 		return false // a member of an object
+	}
+	if rareSign.within(value) || len(value) < longRun {
+		// Code has these signs and names have that length too, so it takes a closer mixture.
+		isMixed := digit.within(value) && lower.within(value) && (upper.within(value) || len(value) >= longRun)
+		return isMixed && (2*turns > len(value) || 5*turns > len(value) && !madeOfWords(value, signedGap, true))
 	}
 	if keySign.within(value) {
 		return 3*turns > len(value) || 8*turns > len(value) && !madeOfWords(value, signedGap, false)
@@ -73,29 +81,31 @@ func isGenerated(value []byte) bool {
 	if upper.within(value) && lower.within(value) {
 		return 8*turns > len(value) && !isIdentifiers(value) && !isWords(value)
 	}
-	return turns > 1 && (longestRun >= shortest || tokenAlphabets["uuid"].end(value, 0) == len(value))
+	return turns > 1 && (longestRun >= longRun || tokenAlphabets["uuid"].end(value, 0) == len(value))
 }
 
 // generatedAt returns the word at from, which may be quoted, if it needs a mask. Other assignments may stand in a value that is left.
 func (l Label) generatedAt(text []byte, from int) (start, end int) {
-	if opening, ok := quoteAt(text, from); ok {
+	opening, isQuoted := quoteAt(text, from)
+	if isQuoted {
 		from = opening + 1
-	}
-	if fallback, ok := fallbackAt(text, from); ok {
-		from = fallback.start
 	}
 	if !l.generated {
 		return 0, 0
 	}
 	near := text[:min(len(text), from+maxLookBack)]
-	for end = from; signedChar.at(near, end) && !endsValue(near, end); {
-		end++
+	if fallback, ok := fallbackAt(text, from); ok {
+		from, near = fallback.start, text[:min(fallback.end, fallback.start+maxLookBack)]
 	}
-	if !isGenerated(text[from:max(from, trimDots(text, end))]) {
-		end = generatedChar.end(near, from) // a sign may also end the value
+	// A sign may be a part of the value, or end it.
+	for _, chars := range []*class{passwordChar, signedChar, generatedChar} {
+		for end = from; chars.at(near, end) && (isQuoted && chars == passwordChar || !endsValue(near, end)); {
+			end++
+		}
+		value := bytes.TrimRight(text[from:end], ".,;")
+		if c := byteAt(text, from+len(value)); c != '(' && c != '{' && isGenerated(value) {
+			return from, trimDots(text, generatedChar.end(text, from+len(value)))
+		}
 	}
-	if end = trimDots(text, end); end <= from || byteAt(text, end) == '(' || byteAt(text, end) == '{' || !isGenerated(text[from:end]) {
-		return 0, 0
-	}
-	return from, trimDots(text, generatedChar.end(text, end))
+	return 0, 0
 }
