@@ -51,7 +51,6 @@ const recordsDepth = 6
 // MeasureBatch counts what a batch holds, without building it.
 func MeasureBatch(batch []byte) (size BatchSize) {
 	d := rawjson.NewDecoder(batch)
-	defer d.Release()
 	for {
 		token, err := d.ReadToken()
 		if err != nil {

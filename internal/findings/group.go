@@ -95,7 +95,6 @@ func plainJSON(message string, call *arguments) string {
 			object, _ := rawjson.ParseObject(value)
 			said = cmp.Or(issuesIn(value), messageIn(object))
 		}
-		decoder.Release()
 		if said != "" {
 			return message[:at] + said + message[at+len(value):]
 		}

@@ -33,7 +33,6 @@ type arguments struct {
 func readArguments(raw []byte) *arguments {
 	a := new(arguments)
 	d := rawjson.NewDecoder(raw)
-	defer d.Release()
 	for len(a.texts) < maxValues {
 		token, err := d.ReadToken()
 		if err != nil {

@@ -9,22 +9,23 @@ func ParseArray(raw []byte) ([][]byte, bool) { return ParseArrayWithin(raw, len(
 
 // ParseArrayWithin is like ParseArray, and refuses an array with more than limit items.
 func ParseArrayWithin(raw []byte, limit int) ([][]byte, bool) {
-	if Kind(raw) != '[' {
+	s := newSplitter(raw, 0, false)
+	return readItems(&s, limit, s.Next)
+}
+
+// readItems reads a text that is one array, of at most limit items.
+func readItems[T any](s *splitter, limit int, read func() (T, error)) (items []T, ok bool) {
+	if s.Peek() != '[' || s.Delimiter() != nil {
 		return nil, false
 	}
-	r := NewReader(raw)
-	if r.Delimiter() != nil {
-		return nil, false
-	}
-	var items [][]byte
-	for r.More() {
-		item, err := r.Next()
+	for s.More() {
+		item, err := read()
 		if err != nil || len(items) == limit {
 			return nil, false
 		}
 		items = append(items, item)
 	}
-	if r.Delimiter() != nil || !r.Done() {
+	if s.Delimiter() != nil || !s.Done() {
 		return nil, false
 	}
 	return items, true
@@ -63,18 +64,8 @@ func (w *ArrayWriter) Add(item []byte) {
 // Close ends the array, and returns all of the text.
 func (w *ArrayWriter) Close() []byte { return append(w.buf, ']') }
 
-// Prepend returns a copy of a valid array or object with entry first in it, without parsing the rest.
+// Append returns a copy of a valid array or object with entry last in it, without parsing the rest.
 // An object's entry is a name, a colon and a value.
-func Prepend(container, entry []byte) []byte {
-	return Object{Raw: container}.Apply(prepend(container, 0, entry))
-}
-
-// Append is like Prepend, and puts entry last.
 func Append(container, entry []byte) []byte {
-	head := bytes.TrimRight(container[:bytes.LastIndexAny(container, "]}")], whitespace)
-	separator := comma
-	if last := head[len(head)-1]; last == '[' || last == '{' {
-		separator = nil
-	}
-	return concat(head, separator, entry, container[len(head):])
+	return Object{Raw: container}.Apply(appending(container, 0, entry))
 }

@@ -26,7 +26,11 @@ func (o Object) PrependTo(name string, entry []byte) Edit {
 	if m == nil || Kind(m.Value) != '[' && Kind(m.Value) != '{' {
 		return Edit{}
 	}
-	return prepend(m.Value, m.valueOffset, entry)
+	edit := Edit{start: m.valueOffset + 1, end: m.valueOffset + 1, text: entry}
+	if len(bytes.TrimLeft(m.Value[1:], whitespace)) > 1 {
+		edit.suffix = comma
+	}
+	return edit
 }
 
 // AppendTo is like PrependTo, and puts entry last.
@@ -35,9 +39,13 @@ func (o Object) AppendTo(name string, entry []byte) Edit {
 	if m == nil || Kind(m.Value) != '[' && Kind(m.Value) != '{' {
 		return Edit{}
 	}
-	head := bytes.TrimRight(m.Value[:len(m.Value)-1], whitespace)
-	edit := Edit{start: m.valueOffset + len(head), end: m.valueOffset + len(head), suffix: entry}
-	if len(head) > 1 {
+	return appending(m.Value, m.valueOffset, entry)
+}
+
+func appending(container []byte, offset int, entry []byte) Edit {
+	head := bytes.TrimRight(container[:bytes.LastIndexAny(container, "]}")], whitespace)
+	edit := Edit{start: offset + len(head), end: offset + len(head), suffix: entry}
+	if last := head[len(head)-1]; last != '[' && last != '{' {
 		edit.text = comma
 	}
 	return edit
@@ -49,15 +57,6 @@ func (o Object) Around(e Edit) (before, after []byte) {
 }
 
 var comma = []byte(",")
-
-func prepend(container []byte, offset int, entry []byte) Edit {
-	open := bytes.IndexAny(container, "[{") + 1
-	edit := Edit{start: offset + open, end: offset + open, text: entry}
-	if next := bytes.TrimLeft(container[open:], whitespace)[0]; next != ']' && next != '}' {
-		edit.suffix = comma
-	}
-	return edit
-}
 
 // Apply returns the object's text with the edits made, in one copy, or Raw if they change nothing.
 // They must not overlap, and must come from this object or from those that were reached through it.

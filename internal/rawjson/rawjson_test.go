@@ -38,15 +38,20 @@ func TestReplaceAtDepth(t *testing.T) {
 	assert.Nil(t, Get(raw, "a", "d", "e"))
 }
 
+func prepended(container []byte, entry string) []byte {
+	o, _ := ParseObject(Object{}.With("a", container))
+	return Get(o.Apply(o.PrependTo("a", []byte(entry))), "a")
+}
+
 func TestPrependAndAppend(t *testing.T) {
 	for _, tt := range []struct{ container, entry, first, last string }{
 		{`[]`, `1`, `[1]`, `[1]`},
-		{` [ ] `, `1`, ` [1 ] `, ` [1 ] `},
+		{` [ ] `, `1`, `[1 ]`, ` [1 ] `},
 		{`[[]]`, `1`, `[1,[]]`, `[[],1]`},
 		{`["["]`, `1`, `[1,"["]`, `["[",1]`},
 		{`{"a":{}}`, `"b":1`, `{"b":1,"a":{}}`, `{"a":{},"b":1}`},
 	} {
-		assert.Equal(t, tt.first, string(Prepend([]byte(tt.container), []byte(tt.entry))))
+		assert.Equal(t, tt.first, string(prepended([]byte(tt.container), tt.entry)))
 		assert.Equal(t, tt.last, string(Append([]byte(tt.container), []byte(tt.entry))))
 	}
 }
@@ -70,7 +75,7 @@ func FuzzParse(f *testing.F) {
 			require.Nil(t, Get(o.Without("a"), "a"))
 		}
 		if isArray {
-			longer, _ := ParseArray(Append(Prepend(raw, []byte("1")), []byte("2")))
+			longer, _ := ParseArray(Append(prepended(raw, "1"), []byte("2")))
 			require.Len(t, longer, len(items)+2)
 		}
 	})

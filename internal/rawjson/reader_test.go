@@ -20,7 +20,6 @@ func agreesWithJSONText(t *testing.T, raw []byte, skips uint64) (valid bool) {
 	}
 	check(valid == Valid(raw), "validity")
 	r, d := NewReader(raw), NewDecoder(raw)
-	defer d.Release()
 	var buffer []byte
 	for ; ; skips = skips>>1 | skips<<63 {
 		var want, got []byte

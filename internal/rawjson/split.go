@@ -27,21 +27,8 @@ type Item struct {
 
 // ParseItems is ParseShape for the items of an array. It refuses an array with more than limit of them.
 func ParseItems(raw []byte, shape Shape, limit int) ([]Item, bool) {
-	if Kind(raw) != '[' {
-		return nil, false
-	}
 	s := newSplitter(raw, 0, true)
-	var items []Item
-	err := s.Delimiter()
-	for err == nil && s.More() && len(items) <= limit {
-		var item Item
-		item, err = s.item(shape)
-		items = append(items, item)
-	}
-	if err != nil || len(items) > limit || s.Delimiter() != nil || !s.Done() {
-		return nil, false
-	}
-	return items, true
+	return readItems(&s, limit, func() (Item, error) { return s.item(shape) })
 }
 
 func parseObject(raw []byte, base int, shape Shape, limited bool) (Object, bool) {

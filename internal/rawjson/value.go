@@ -8,7 +8,6 @@ package rawjson
 
 import (
 	"bytes"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -105,31 +104,15 @@ func concat(parts ...[]byte) []byte {
 	return bytes.Join(parts, nil)
 }
 
-// Decoder is a pooled, lenient decoder that reads a byte slice in place. Where speed counts, use a [Reader].
+// Decoder is a lenient decoder that reads a byte slice in place. Where speed counts, use a [Reader].
 type Decoder struct {
-	jsontext.Decoder
+	*jsontext.Decoder
 	raw []byte
-	buf bytes.Buffer
 }
 
-var decoders = sync.Pool{New: func() any { return new(Decoder) }}
-
-// NewDecoder returns a decoder over raw. Release it when done.
+// NewDecoder returns a decoder over raw.
 func NewDecoder(raw []byte) *Decoder {
-	d := decoders.Get().(*Decoder)
-	d.reset(raw)
-	return d
-}
-
-func (d *Decoder) reset(raw []byte) {
-	d.raw, d.buf = raw, *bytes.NewBuffer(raw)
-	d.Reset(&d.buf, Lenient)
-}
-
-// Release returns d to the pool. Values that it read stay valid.
-func (d *Decoder) Release() {
-	d.reset(nil)
-	decoders.Put(d)
+	return &Decoder{jsontext.NewDecoder(bytes.NewBuffer(raw), Lenient), raw}
 }
 
 // Next reads one value, or one object name, as a slice of the input.

@@ -56,7 +56,6 @@ func search(schema []byte) ([]annotation, error) {
 		return nil, errNotJSON
 	}
 	s := searcher{Decoder: rawjson.NewDecoder(schema)}
-	defer s.Release()
 	s.value(node{reachable: true})
 
 	var live []annotation

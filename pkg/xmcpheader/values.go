@@ -26,7 +26,6 @@ func Values(bindings []Binding, arguments json.RawMessage) map[string]string {
 		}
 	}
 	d := rawjson.NewDecoder(arguments)
-	defer d.Release()
 	root.read(d)
 	root.collect(values)
 	return values

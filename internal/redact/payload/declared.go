@@ -39,17 +39,13 @@ func (r *Redactor) maskDeclared(doc *document, members []member) {
 
 // eachMember visits the members of an object that has been read, with the path at each.
 func (r *Redactor) eachMember(doc *document, object span, visit func(name string, value span)) {
-	for pair := range slices.Chunk(r.items(nil, doc, object), 2) {
-		if len(pair) < 2 {
-			return
-		}
-		name := unquote(doc.at(pair[0]))
+	for name, value := range r.members(doc, object) {
 		step := anyItem
 		if r.verdict(name).clean {
 			step = name
 		}
 		r.path = append(r.path, step)
-		visit(string(name), pair[1])
+		visit(string(name), value)
 		r.path = r.path[:len(r.path)-1]
 	}
 }

@@ -19,7 +19,7 @@ func (r *Redactor) embeddedJSON(text []byte, end int) bool {
 		first, doc := len(r.edits), open(text[from:])
 		_, _ = r.value(doc, position{}) // it need not be valid to its end
 		shift(r.edits[first:], from)
-		from = nextJSON(text[:end], from+doc.readUpTo())
+		from = nextJSON(text[:end], min(end, from+doc.readUpTo()))
 	}
 	r.nesting, r.siblingsOnly = r.nesting-1, false
 	r.settle(mark, text)
@@ -31,22 +31,13 @@ func mayEmbedJSON(text []byte) bool { return bytes.IndexByte(text, '"') >= 0 && 
 
 // nextJSON returns where an object or an array of more than numbers starts, from i on, or else -1.
 func nextJSON(text []byte, i int) int {
-	for i < len(text) {
-		// Two searches for a byte are quicker than one for either. The bound keeps the first from reading far in vain.
-		near := text[i:min(len(text), i+256)]
-		n := bytes.IndexByte(near, '{')
-		if n >= 0 {
-			near = near[:n]
-		}
-		if bracket := bytes.IndexByte(near, '['); bracket >= 0 {
-			n = bracket
-		} else if n < 0 {
-			i += len(near)
-			continue
+	for {
+		n := bytes.IndexAny(text[i:], "{[")
+		if n < 0 {
+			return -1
 		}
 		if i += n + 1; opensJSON(text[i:]) && (text[i-1] == '[' || rawjson.Kind(text[i:]) == '"') {
 			return i - 1
 		}
 	}
-	return -1
 }

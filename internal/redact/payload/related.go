@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 )
@@ -62,9 +63,7 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 			if m.role == scan.PairValue {
 				step = []byte("value")
 			}
-			r.path = append(r.path, step)
-			r.maskValue(doc, m.value)
-			r.path = r.path[:len(r.path)-1]
+			r.maskValue(doc, m.value, step)
 		}
 	}
 }
@@ -78,12 +77,9 @@ func (r *Redactor) noteCutOff(doc *document, from int, role scan.Role) {
 }
 
 func isTextbox(doc *document, members []member) bool {
-	for _, m := range members[:min(len(members), 8)] {
-		if m.role == scan.FieldType && string(doc.at(m.value)) == `"textbox"` {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(members[:min(len(members), 8)], func(m member) bool {
+		return m.role == scan.FieldType && string(doc.at(m.value)) == `"textbox"`
+	})
 }
 
 // isScalar reports whether raw is a string or a number.
@@ -104,13 +100,4 @@ func (r *Redactor) isSecretEntry(doc *document, name, value span) bool {
 	}
 	label := r.scanner.CellLabel(unquote(doc.at(name)))
 	return label.MayHide() && r.scanner.IsSecretEntry(label, textOf(doc.at(value)))
-}
-
-// maskEntries masks the secrets of a list of pairs, which is how programs write a map or a table of two columns.
-func (r *Redactor) maskEntries(doc *document, values []span) {
-	for _, value := range values {
-		r.path = append(r.path, anyItem)
-		r.maskValue(doc, value)
-		r.path = r.path[:len(r.path)-1]
-	}
 }

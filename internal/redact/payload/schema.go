@@ -23,12 +23,8 @@ var schemaTypes = strings.Fields("string number integer boolean object array nul
 
 // isSchema reports whether an object describes a value, where a page of Notion has the value itself under "properties".
 func (r *Redactor) isSchema(doc *document, object span) bool {
-	for pair := range slices.Chunk(r.items(nil, doc, object), 2) {
-		if len(pair) < 2 {
-			return false
-		}
-		keyword, value := string(unquote(doc.at(pair[0]))), doc.at(pair[1])
-		switch {
+	for name, s := range r.members(doc, object) {
+		switch keyword, value := string(name), doc.at(s); {
 		case keyword == "type" && value[0] == '"':
 			if !slices.Contains(schemaTypes, strings.ToLower(string(unquote(value)))) {
 				return false
@@ -44,21 +40,18 @@ func (r *Redactor) isSchema(doc *document, object span) bool {
 
 // maskSamples masks the values in the schema of a property with a sensitive name.
 func (r *Redactor) maskSamples(doc *document, schema span, label scan.Label) {
-	for pair := range slices.Chunk(r.items(nil, doc, schema), 2) {
-		keyword := unquote(doc.at(pair[0]))
-		if len(pair) < 2 || !slices.Contains(sampleKeywords, string(keyword)) {
+	for keyword, value := range r.members(doc, schema) {
+		if !slices.Contains(sampleKeywords, string(keyword)) {
 			continue
 		}
-		samples := pair[1:]
-		if doc.raw[pair[1].start] == '[' {
-			samples = r.items(nil, doc, pair[1])
+		samples := []span{value}
+		if doc.raw[value.start] == '[' {
+			samples = r.items(nil, doc, value)
 		}
-		r.path = append(r.path, keyword)
 		for _, sample := range samples {
 			if raw := doc.at(sample); isScalar(raw) && label.Hides(textOf(raw)) {
-				r.maskValue(doc, sample)
+				r.maskValue(doc, sample, keyword)
 			}
 		}
-		r.path = r.path[:len(r.path)-1]
 	}
 }

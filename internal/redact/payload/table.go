@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -36,13 +37,11 @@ func (r *Redactor) maskParameters(doc *document, members []member) {
 			continue
 		}
 		r.eachList(doc, members, scan.Parameters, func(values []span) {
-			r.path = append(r.path, anyItem)
 			for _, i := range secret {
 				if r.reread(1) && 0 <= i && i < len(values) {
-					r.maskValue(doc, values[i])
+					r.maskValue(doc, values[i], anyItem)
 				}
 			}
-			r.path = r.path[:len(r.path)-1]
 		})
 	}
 }
@@ -69,9 +68,9 @@ func (r *Redactor) listIn(doc *document, value span, role scan.Role, wrappers in
 	if kind := doc.raw[value.start]; kind != '{' || wrappers == 0 {
 		return value, kind == '['
 	}
-	for pair := range slices.Chunk(r.items(nil, doc, value), 2) {
-		if len(pair) == 2 && r.verdict(unquote(doc.at(pair[0]))).role == role {
-			if list, ok := r.listIn(doc, pair[1], role, wrappers-1); ok {
+	for name, inner := range r.members(doc, value) {
+		if r.verdict(name).role == role {
+			if list, ok := r.listIn(doc, inner, role, wrappers-1); ok {
 				return list, true
 			}
 		}
@@ -126,7 +125,6 @@ func columnName(item []byte) []byte {
 }
 
 func (r *Redactor) maskRows(doc *document, rows []span, columns scan.Columns) {
-	r.path = append(r.path, anyItem, anyItem)
 	var cells []span
 	text := func(i int) []byte { return textOf(doc.at(cells[i])) }
 	for _, row := range rows {
@@ -138,11 +136,10 @@ func (r *Redactor) maskRows(doc *document, rows []span, columns scan.Columns) {
 		cells = r.items(cells[:0], doc, row)
 		for i, cell := range cells {
 			if columns.Hides(i, text) {
-				r.maskValue(doc, cell)
+				r.maskValue(doc, cell, anyItem, anyItem)
 			}
 		}
 	}
-	r.path = r.path[:len(r.path)-2]
 }
 
 // items appends the items of an array, or the names and values of an object, that has been read once already.
@@ -166,6 +163,15 @@ func (r *Redactor) items(items []span, doc *document, whole span) []span {
 		}
 	}
 	return items
+}
+
+// members yields the names and values of an object that has been read once already.
+func (r *Redactor) members(doc *document, object span) iter.Seq2[[]byte, span] {
+	return func(yield func([]byte, span) bool) {
+		for items := r.items(nil, doc, object); len(items) > 1 && yield(unquote(doc.at(items[0])), items[1]); {
+			items = items[2:]
+		}
+	}
 }
 
 // reread reports whether n more bytes may be read again. If not, the payload is refused.

@@ -81,18 +81,10 @@ func (r *Redactor) withoutEnd(edits []scan.Edit, text []byte, end int) []scan.Ed
 	if i := slices.IndexFunc(edits, func(e scan.Edit) bool { return e.End > end }); i >= 0 {
 		edits, end = edits[:i], min(end, edits[i].Start)
 	}
-	if end+growth(edits) <= r.limits.String {
+	if end+scan.Growth(edits...) <= r.limits.String {
 		return nil
 	}
 	return append(edits, scan.Edit{Start: end, End: len(text), Text: ellipsis, Kind: noMask})
-}
-
-// growth returns how much longer the edits make a text, at the least.
-func growth(edits []scan.Edit) (n int) {
-	for _, e := range edits {
-		n += len(e.Text) - (e.End - e.Start)
-	}
-	return n
 }
 
 // byteOrderMark starts files that Windows saved.
@@ -132,7 +124,7 @@ func (r *Redactor) nestedJSON(text []byte, at position) bool {
 		}
 		before := len(r.edits)
 		_, err = r.value(doc, root)
-		grown += growth(r.edits[before:])
+		grown += scan.Growth(r.edits[before:]...)
 	}
 	r.nesting--
 	if err != nil {

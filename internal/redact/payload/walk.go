@@ -82,8 +82,9 @@ func (r *Redactor) array(doc *document, at position) (span, error) {
 		}
 		r.argument(doc, last, &arguments)
 	}
-	if err == nil && arrays == items {
-		r.maskEntries(doc, r.entries[mark:])
+	// A list of pairs is how programs write a map, or a table of two columns.
+	for i := mark; i < len(r.entries) && err == nil && arrays == items; i++ {
+		r.maskValue(doc, r.entries[i], anyItem)
 	}
 	if r.entries = r.entries[:mark]; err == nil && items == 2 && at.inList && r.isSecretEntry(doc, first, last) {
 		r.entries = append(r.entries, last)
@@ -231,8 +232,8 @@ func (r *Redactor) add(edits []scan.Edit) {
 	}
 }
 
-// maskValue masks the value of a sensitive key. Null and booleans tell nothing, and stay.
-func (r *Redactor) maskValue(doc *document, s span) {
+// maskValue masks the value of a sensitive key, which lies those steps below the path. Null and booleans tell nothing, and stay.
+func (r *Redactor) maskValue(doc *document, s span, steps ...[]byte) {
 	raw := doc.at(s)
 	switch raw[0] {
 	case 'n', 't', 'f':
@@ -242,5 +243,7 @@ func (r *Redactor) maskValue(doc *document, s span) {
 			return
 		}
 	}
+	r.path = append(r.path, steps...)
 	r.replace(s, wholeMask, scan.Key)
+	r.path = r.path[:len(r.path)-len(steps)]
 }

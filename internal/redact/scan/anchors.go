@@ -40,8 +40,8 @@ func anchorsOf(enabled Set, expressions []regexDetector) *anchors {
 	a.add(escapeOrMask, nil, classOf(asciiEscapes+"["), nil)
 	// The first byte alone would make an anchor of each Japanese syllable.
 	for r := rune(utf8.RuneSelf); r <= 0xffff; r++ {
-		if _, size := foldAt(append(utf8.AppendRune(make([]byte, 0, 8), r), '0')); size > 0 {
-			a.addLiteral(escapeOrMask, literal{text: utf8.AppendRune(nil, r)}, 0)
+		if text := append(utf8.AppendRune(make([]byte, 0, 8), r), '0'); !unescaped[text[0]] && worthFolding(text, 0) {
+			a.addLiteral(escapeOrMask, literal{text: text}, 0)
 		}
 	}
 	for _, f := range tokens.formats() {

@@ -68,18 +68,20 @@ type Edit struct {
 	Path string
 }
 
-func (e Edit) growth() int { return len(e.Text) - (e.End - e.Start) }
+// Growth returns how much longer the edits make a text.
+func Growth(edits ...Edit) (n int) {
+	for i := range edits {
+		n += len(edits[i].Text) - (edits[i].End - edits[i].Start)
+	}
+	return n
+}
 
 // Apply returns text with the edits, which are in order and do not overlap. Without edits it returns text itself.
 func Apply(text []byte, edits []Edit) []byte {
 	if len(edits) == 0 {
 		return text
 	}
-	size := len(text)
-	for _, e := range edits {
-		size += e.growth()
-	}
-	out, done := make([]byte, 0, size), 0
+	out, done := make([]byte, 0, len(text)+Growth(edits...)), 0
 	for _, e := range edits {
 		out = append(append(out, text[done:e.Start]...), e.Text...)
 		done = e.End
@@ -127,11 +129,11 @@ func compose(first, second []Edit) (both []Edit) {
 	grown := 0
 	for _, e := range second {
 		for ; len(first) > 0 && first[0].Start+grown < e.Start; first = first[1:] {
-			both, grown = append(both, first[0]), grown+first[0].growth()
+			both, grown = append(both, first[0]), grown+Growth(first[0])
 		}
 		e.Start -= grown
 		for ; len(first) > 0 && first[0].Start+grown < e.End; first = first[1:] {
-			e.Credential, grown = max(e.Credential, first[0].Credential), grown+first[0].growth()
+			e.Credential, grown = max(e.Credential, first[0].Credential), grown+Growth(first[0])
 		}
 		e.End -= grown
 		both = append(both, e)

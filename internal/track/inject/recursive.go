@@ -105,7 +105,6 @@ type referenceFinder struct {
 
 func findReferences(schema []byte) (referenceFinder, error) {
 	f := referenceFinder{Decoder: rawjson.NewDecoder(schema)}
-	defer f.Release()
 	err := f.value(f.keyword)
 	return f, err
 }

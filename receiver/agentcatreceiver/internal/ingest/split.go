@@ -22,7 +22,6 @@ const maxEvents = 10_000
 func split(content []byte) ([][]byte, *body.Refusal) {
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what cannot be decoded becomes U+FFFD
 	d := rawjson.NewDecoder(content)
-	defer d.Release()
 	var objects [][]byte
 	for {
 		var err error
