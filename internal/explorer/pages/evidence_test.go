@@ -99,3 +99,21 @@ func TestChartsTellVersionsApart(t *testing.T) {
 		})
 	}
 }
+
+func TestAReleaseAndItsOnlyToolHaveOneLatency(t *testing.T) {
+	s := newSite(t, explorer.Options{})
+	for i := range 20 {
+		call := awkward.Call(fmt.Sprint("evt_", i), time.Now().Add(time.Duration(i-30)*time.Minute), "", "orders", "find", `{}`)
+		call.ServerVersion, call.Duration = fmt.Sprint("1.", i/10), new(80*time.Millisecond)
+		if i%10 < 6 {
+			awkward.Fail(call, "The index is locked").Duration = new(5 * time.Millisecond)
+		}
+		s.write(call)
+	}
+	p := s.get("/releases")
+	rows := p.all("tbody tr")
+	require.Len(t, rows, 2)
+	assert.Equal(t, rows[1].texts("td"), rows[0].texts("td"))
+	assert.Equal(t, rows[1].texts(".minor"), p.texts(".facts dd"), "the first version's card")
+	assert.Equal(t, 4, p.follow(rows[0].all("td")[2].all("a")[1]).rows(), "its p50 leads to the successes")
+}

@@ -94,9 +94,7 @@ func (r release) Pairs(t triage.ToolComparison) []pair {
 			cells[1] = menuItem{Label: percent(f.FailureRate()), Link: calls.With("outcome", query.AnyFailure)}
 		}
 		if f.P95MS > 0 {
-			if t.Tool != "" {
-				calls = calls.With("outcome", string(storage.OutcomeOK))
-			}
+			calls = calls.With("outcome", string(storage.OutcomeOK))
 			cells[2] = menuItem{Label: milliseconds(f.P50MS), Link: calls.Slower(f.P50MS)}
 			cells[3] = menuItem{Label: milliseconds(f.P95MS), Link: calls.Slower(f.P95MS)}
 		}

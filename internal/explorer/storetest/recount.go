@@ -67,6 +67,7 @@ func (c recounter) check(what string, calls []*event.Record, got storage.Figures
 	want := storage.Figures{Calls: int64(len(calls)), Sessions: int64(len(split(calls, sessionOf))), Users: int64(len(split(calls, userOf)))}
 	var durations []float64
 	for _, r := range calls {
+		failures := want.Failures()
 		switch {
 		case r.Failed():
 			want.Errors++
@@ -75,7 +76,8 @@ func (c recounter) check(what string, calls []*event.Record, got storage.Figures
 		case c.failedTasks[r.CallID] != nil:
 			want.FailedTasks++
 		}
-		if r.Duration != nil {
+		// A release's percentiles are those of its successful calls.
+		if r.Duration != nil && (want.Failures() == failures || !strings.HasPrefix(what, "release")) {
 			durations = append(durations, float64(*r.Duration)/float64(time.Millisecond))
 		}
 		// Only the call of an unknown tool has no counts, and its texts come to these.

@@ -18,6 +18,7 @@ type Release struct {
 	Version string `json:"version"`
 	// ReleasedAt is its first call of all that are kept.
 	ReleasedAt time.Time `json:"released_at"`
+	// The percentiles, here and in Previous, are those of successful calls, as a tool's are.
 	storage.Figures
 	// Previous is nil for a server's first version. It counts that version's calls also before the filter's From.
 	PreviousVersion string           `json:"previous_version,omitempty"`
@@ -70,12 +71,13 @@ func (q *Queries) releaseFigures(ctx context.Context, f query.Filter) (releaseFi
 	groups, err := q.Store.Aggregate(ctx,
 		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion),
 		storage.FiguresBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool),
+		latencyBy(f.Calls(), storage.ByServer, storage.ByServerVersion),
 		latencyBy(f.Calls(), storage.ByServer, storage.ByServerVersion, storage.ByTool))
 	if err != nil {
 		return nil, err
 	}
 	successes := map[storage.Key]storage.Group{}
-	for _, g := range groups[2] {
+	for _, g := range slices.Concat(groups[2], groups[3]) {
 		successes[g.Key] = g
 	}
 	figures := releaseFigures{}
@@ -109,12 +111,11 @@ func (q *Queries) Releases(ctx context.Context, f query.Filter, p query.Page) (q
 				continue
 			}
 			r := Release{
-				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.all.Figures(),
+				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.figures(),
 				PreviousVersion: v.Previous, place: places[v.Server],
 			}
 			if v.Previous != "" {
-				previous := c.baseline.of(v.Server, v.Previous)[""].all
-				r.Previous = new(previous.Figures())
+				r.Previous = new(c.baseline.of(v.Server, v.Previous)[""].figures())
 			}
 			releases = append(releases, r)
 		}
