@@ -46,6 +46,8 @@ type Mark struct {
 	Server  string    `json:"server"`
 	Version string    `json:"version"`
 	Tool    string    `json:"tool,omitempty"`
+	// Previous is the version before a new one, which may have no mark of its own.
+	Previous string `json:"-"`
 }
 
 // Overview returns the figures of the selected calls, and of the period before.
@@ -186,7 +188,7 @@ func points(groups []storage.Group, start time.Time, step time.Duration, n int) 
 func (q *Queries) setMarks(ctx context.Context, f query.Filter, versions []storage.Group, s *Series) error {
 	for _, v := range triage.ReadVersions(versions) {
 		if v.Previous != "" {
-			s.Marks = append(s.Marks, Mark{Time: v.First, Server: v.Server, Version: v.Name})
+			s.Marks = append(s.Marks, Mark{Time: v.First, Server: v.Server, Version: v.Name, Previous: v.Previous})
 		}
 	}
 	if f.Tool != "" {

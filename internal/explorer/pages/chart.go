@@ -157,8 +157,12 @@ func (c *chart) at(t time.Time) position {
 // addMarks draws a line at each moment. It has its text only where that does not run into the one before.
 func (c *chart) addMarks(marks []explorer.Mark) {
 	const room = 15
+	var versions []string
 	for _, m := range marks {
-		mark := label{At: c.at(m.Time), Text: markLabel(m.Version, marks)}
+		versions = append(versions, m.Version, m.Previous)
+	}
+	for _, m := range marks {
+		mark := label{At: c.at(m.Time), Text: markLabel(m.Version, versions)}
 		for _, other := range c.Marks {
 			if other.Text != "" && mark.At-other.At < room {
 				mark.Text = ""
@@ -168,16 +172,16 @@ func (c *chart) addMarks(marks []explorer.Mark) {
 	}
 }
 
-// markLabel shortens a version to its start, or else to its end, so that it reads like no other among the marks.
+// markLabel shortens a version to its start, or else to its end, so that it reads like no other of all on the chart.
 // If both would, there is no label, and the step's own text names the version.
-func markLabel(version string, marks []explorer.Mark) string {
+func markLabel(version string, all []string) string {
 	const width = 10
 	letters := []rune(version)
 	if len(letters) <= width {
 		return cmp.Or(version, "changed")
 	}
 	isUnique := func(has func(version, part string) bool, part string) bool {
-		return !slices.ContainsFunc(marks, func(m explorer.Mark) bool { return m.Version != version && has(m.Version, part) })
+		return !slices.ContainsFunc(all, func(other string) bool { return other != version && has(other, part) })
 	}
 	switch start, end := string(letters[:width-1]), string(letters[len(letters)-width+1:]); {
 	case isUnique(strings.HasPrefix, start):

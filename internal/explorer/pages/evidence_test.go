@@ -66,15 +66,16 @@ func TestAResultShowsItsTextAndItsStructuredContent(t *testing.T) {
 
 func TestChartsTellVersionsApart(t *testing.T) {
 	for name, test := range map[string]struct{ versions, labels []string }{
-		"short":              {[]string{"1.0.0-rc.1", "1.0.0-rc.2"}, []string{"1.0.0-rc.1", "1.0.0-rc.2"}},
-		"by their start":     {[]string{"1.12.3-alpine", "1.12.4-alpine"}, []string{"1.12.3-al…", "1.12.4-al…"}},
-		"by their end":       {[]string{"2.0.0-nightly.20261104", "2.0.0-nightly.20261105"}, []string{"….20261104", "….20261105"}},
-		"beside a whole":     {[]string{"2026.11.4", "2026.11.40-beta"}, []string{"2026.11.4", "…1.40-beta"}},
-		"only in the middle": {[]string{"2.0.0-beta.1+linux.amd64", "2.0.0-beta.2+linux.amd64"}, []string{"", ""}},
+		"short":              {[]string{"0.1.0", "1.0.0-rc.1", "1.0.0-rc.2"}, []string{"1.0.0-rc.1", "1.0.0-rc.2"}},
+		"by their start":     {[]string{"0.1.0", "1.12.3-alpine", "1.12.4-alpine"}, []string{"1.12.3-al…", "1.12.4-al…"}},
+		"by their end":       {[]string{"0.1.0", "2.0.0-nightly.20261104", "2.0.0-nightly.20261105"}, []string{"….20261104", "….20261105"}},
+		"from the first":     {[]string{"2.0.0-nightly.20261104", "2.0.0-nightly.20261105"}, []string{"….20261105"}},
+		"beside a whole":     {[]string{"0.1.0", "2026.11.4", "2026.11.40-beta"}, []string{"2026.11.4", "…1.40-beta"}},
+		"only in the middle": {[]string{"0.1.0", "2.0.0-beta.1+linux.amd64", "2.0.0-beta.2+linux.amd64"}, []string{"", ""}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, explorer.Options{})
-			for i, version := range append([]string{"0.1.0"}, test.versions...) {
+			for i, version := range test.versions {
 				for n := range 5 {
 					at := time.Now().Add(time.Duration(i-3)*day + time.Duration(n)*time.Hour)
 					call := awkward.Fail(awkward.Call(fmt.Sprint("evt_", i, "_", n), at, "", "orders", "find", `{}`), "The index is locked")
@@ -92,7 +93,7 @@ func TestChartsTellVersionsApart(t *testing.T) {
 					}
 				}
 				assert.Equal(t, test.labels, labels, p.url)
-				for _, version := range test.versions {
+				for _, version := range test.versions[1:] {
 					assert.Contains(t, chart.text(), "Release: orders "+version, p.url)
 				}
 			}
