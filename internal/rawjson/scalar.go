@@ -1,50 +1,33 @@
 package rawjson
 
-// Scalars reads the members or items that come next, for as long as each is a string without escapes or a number,
-// under a name without escapes, and take returns true. It returns how many it read. Most of JSON is such
-// entries, and this spares them the state that the other methods keep for each token.
-//
-// The function gets the name, which for an item is nil, and the range of the value. It must not use the Reader.
-func (r *Reader) Scalars(take func(name []byte, start, end int) bool) (taken int) {
-	if r.place != atName && r.place != atItem || r.kind == 0 {
-		return 0
+// Most of JSON is entries whose value is a number or a string without escapes. A caller that reads
+// a run of them with these functions spares each the state that a [Reader] keeps for every token.
+
+// ScalarAt returns the range of such a value at i, or after the whitespace there. It is empty for any other.
+func ScalarAt(raw []byte, i int) (start, end int) {
+	start = spaceEnd(raw, i)
+	if byteAt(raw, start) == '"' {
+		if end = plainEnd(raw, start+1); byteAt(raw, end) == '"' {
+			return start, end + 1
+		}
+	} else if end, ok := numberEnd(raw, start); ok {
+		return start, end
 	}
-	raw, last := r.raw, 0
-	for i := r.next; ; i = spaceEnd(raw, last+1) {
-		var name []byte
-		if r.place == atName {
-			if byteAt(raw, i) != '"' {
-				break
-			}
-			// Names are short and repeat, which makes a loop over their bytes the quicker.
-			end := i + 1
-			for uint(end) < uint(len(raw)) && plainBytes[raw[end]] {
-				end++
-			}
-			if byteAt(raw, end) != '"' || byteAt(raw, end+1) != ':' {
-				break
-			}
-			name, i = raw[i+1:end], spaceEnd(raw, end+2)
-		}
-		end, ok := 0, false
-		if byteAt(raw, i) == '"' {
-			end = plainEnd(raw, i+1) + 1
-			ok = byteAt(raw, end-1) == '"'
-		} else {
-			end, ok = numberEnd(raw, i)
-		}
-		if !ok || !take(name, i, end) {
-			break
-		}
-		if taken, last = taken+1, end; byteAt(raw, last) != ',' {
-			break
-		}
+	return start, start
+}
+
+// NextEntry returns where the entry after the comma at i starts, or the end of raw if no comma is there.
+func NextEntry(raw []byte, i int) int {
+	if byteAt(raw, i) != ',' {
+		return len(raw)
 	}
-	if taken > 0 {
-		if r.place == atName {
-			r.place = atValue
-		}
-		r.advance(last)
+	return spaceEnd(raw, i+1)
+}
+
+// SkipEntries goes on after the entries that the caller has read, from Start up to the end of a value.
+func (r *Reader) SkipEntries(end int) {
+	if r.place == atName {
+		r.place = atValue
 	}
-	return taken
+	r.advance(end)
 }

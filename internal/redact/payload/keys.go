@@ -3,50 +3,44 @@ package payload
 import (
 	"strconv"
 
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 )
 
 // keyVerdict is all that depends on a key alone. Keys repeat, so it is kept.
 type keyVerdict struct {
-	key       string
 	sensitive bool
 	// clean is set if the key itself holds nothing to mask.
 	clean bool
-	// plain is set if the key is clean and says nothing about its own value.
-	plain bool
 	role  scan.Role
 	label scan.Label
+	// opening is the key in quotes and a colon, if the key is plain: clean, and silent about its own value.
+	opening []byte
+	// next is the plain key that last came after this one, in whichever object.
+	next *keyVerdict
 }
 
-// recentSlot returns the place of key among the recent ones. The rows of a result have the same few keys,
-// and this costs a fraction of hashing them.
-func recentSlot(key []byte) uint {
-	if len(key) == 0 {
-		return 0
-	}
-	return (uint(len(key)) + 3*uint(key[0]) + 7*uint(key[len(key)-1]) + 19*uint(key[len(key)/2])) % recentKeys
-}
+// key is that of a plain verdict.
+func (v *keyVerdict) key() []byte { return v.opening[1 : len(v.opening)-len(`":`)] }
 
 func (r *Redactor) verdict(key []byte) *keyVerdict {
-	recent := &r.recent[recentSlot(key)]
-	if v := *recent; v != nil && v.key == string(key) {
-		return v
-	}
 	if v := r.keys[string(key)]; v != nil {
-		*recent = v
 		return v
 	}
 	v := &keyVerdict{
 		sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key),
 	}
-	v.plain = v.clean && !v.sensitive && !v.label.MayHide()
-	if len(key) <= maxKeptKeyLength && v.clean {
-		if len(r.keys) == maxKeptKeys {
-			clear(r.keys)
-		}
-		v.key = string(key)
-		r.keys[v.key] = v
+	if len(key) > maxKeptKeyLength || !v.clean {
+		return v
 	}
+	if name := string(key); !v.sensitive && !v.label.MayHide() && rawjson.Escape(name) == name {
+		v.opening = rawjson.Entry(name, nil)
+	}
+	if len(r.keys) == maxKeptKeys {
+		clear(r.keys)
+		r.lastKey = new(keyVerdict)
+	}
+	r.keys[string(key)] = v
 	return v
 }
 

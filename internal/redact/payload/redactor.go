@@ -2,7 +2,7 @@
 //
 // Each shortcut stays for its share of the whole collector's CPU, measured through the gateway with it switched on and off in turn:
 //
-//	plain.go, with the recent keys   21% on 70 KB of JSON rows
+//	plain.go                         21% on 70 KB of JSON rows
 //	trim.go                          58% on 900 KB of JSON rows
 //	its firstItems alone             25% on the same
 package payload
@@ -30,7 +30,6 @@ const (
 	maxRereads = 16
 	// Bounds on what a Redactor keeps from one event to the next.
 	maxKeptKeys, maxKeptKeyLength, maxKeptBuffer = 4096, MinString, 256 << 10
-	recentKeys                                   = 512
 )
 
 // Field says how to treat one payload or text.
@@ -58,7 +57,8 @@ type Redactor struct {
 
 	scanner *scan.Scanner
 	keys    map[string]*keyVerdict
-	recent  [recentKeys]*keyVerdict
+	// lastKey is the latest key that was read.
+	lastKey *keyVerdict
 	// buffers hold the decoded string of each level of nesting.
 	buffers [maxNesting + 1][]byte
 	// key holds the latest key that had escapes.
@@ -85,7 +85,7 @@ type Redactor struct {
 
 // NewRedactor returns a Redactor.
 func NewRedactor(scanner *scan.Scanner) *Redactor {
-	return &Redactor{scanner: scanner, keys: map[string]*keyVerdict{}}
+	return &Redactor{scanner: scanner, keys: map[string]*keyVerdict{}, lastKey: new(keyVerdict)}
 }
 
 // Reset forgets the findings, and lets go of the event's memory.
@@ -153,10 +153,10 @@ func (r *Redactor) Text(text string, f Field) string {
 	return r.Mask(text, scan.Pattern, f.Name)
 }
 
-// NeedsMask reports whether the scanner finds anything in text. Nothing is noted.
-func (r *Redactor) NeedsMask(text string) bool {
-	r.buffers[0] = append(r.buffers[0][:0], text...)
-	return r.scanner.Edits(r.buffers[0], scan.All) != nil
+// NeedsMask reports whether the scanner finds anything in a path. Nothing is noted.
+func (r *Redactor) NeedsMask(path string) bool {
+	r.key = append(r.key[:0], path...)
+	return !r.verdict(r.key).clean
 }
 
 // Mask returns the mask for all of text, and reports it. A mask stays as it is.

@@ -155,6 +155,10 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 		key = bytes.Clone(key)
 	}
 	verdict := r.verdict(key)
+	if verdict.opening != nil {
+		r.lastKey.next = verdict
+	}
+	r.lastKey = verdict
 	sensitive := verdict.sensitive
 	if verdict.clean {
 		r.path[len(r.path)-1] = key

@@ -76,7 +76,9 @@ func assignedKey(text []byte, i int) span {
 func (s *Scanner) assignmentAt(text []byte, i int) (assignment, bool) {
 	a := assignment{text: text, key: assignedKey(text, i)}
 	key := a.key.of(text)
-	if len(key) < 2 || !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") ||
+	// Some keys are no labels, and take one from what stands around them, as below.
+	mayLabel := s.keywords.in(key) || endsInAnyFold(key, "code", "sig", "default") || hasPAT(key)
+	if !mayLabel || len(key) < 2 || !letter.within(key) && key[0] < utf8.RuneSelf || hasAt(text, i, "://") ||
 		hasAt(text, i, "::") || hasAt(text, a.key.start-len(maskOpening)-1, maskOpening) {
 		return a, false
 	}

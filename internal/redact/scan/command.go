@@ -244,7 +244,8 @@ var setCommand = lazyRegexp(`^\w+[ \t]+(?:-[\w.-]*[ \t]*){0,3}([^\s=-][^\s=]*)[ 
 func findAfterSet(s *Scanner, text []byte, i int) (start, end int) {
 	verb := span{letter.start(text, i, len("config")), letter.end(text[:min(len(text), i+len("et"))], i)}
 	isSet, isEnv := equalsAnyFold(verb.of(text), "set"), string(verb.of(text)) == "ENV"
-	if !blank.at(text, verb.end) || !isEnv && (!blank.at(text, verb.start-1) || !isSet && string(verb.of(text)) != "config") {
+	if !blank.at(text, verb.end) || !isEnv && (!blank.at(text, verb.start-1) || !isSet && string(verb.of(text)) != "config") ||
+		!s.keywords.in(text[i:inLine.end(text[:min(len(text), i+maxLookBack)], i)]) {
 		return 0, 0
 	}
 	name, _ := groupIn(setCommand(), text, verb.start, i+maxLookBack)
