@@ -174,3 +174,24 @@ func TestTheMarkOfACutListIsNoSecret(t *testing.T) {
 	require.NoError(t, Default().Event(t.Context(), r))
 	assert.True(t, strings.HasSuffix(string(r.Parameters), `"--password","[MaxProperties ~]"]`), "%s", r.Parameters)
 }
+
+func TestRareFormsOfAPassword(t *testing.T) {
+	redactor := Default()
+	for _, text := range []string{
+		"masterauth §\nport 6379", "ALTER ROLE app PASSWORD $$§$$;", "ALTER ROLE app PASSWORD\n  '§';", "Secret,Value\ndb_password,§",
+		"CREATE USER app IDENTIFIED WITH 'caching_sha2_password' BY '§'", "USE_PASSWORD=§", "| **password** | **§** |", "\ufeffpassword,user\n§,ann",
+		`page.getByLabel('Security code').fill('§')`, `textbox "One-time code" focusable value="§" required`, "mysql -h db \\\r\n  -p§ shop",
+		"CREATE TABLE a (id int, password text);\nINSERT INTO a VALUES (1,'§');\nCREATE TABLE b (id int, note text);\nINSERT INTO b VALUES (1,'kept4now');",
+		"INSERT INTO u ( -- who\n  name, password) VALUES ('ann', '§')", "Cookie: §\nAccept: */*",
+	} {
+		for _, secret := range []string{"Summertime2026", "x7Qp9zLm2Vb8"} {
+			assert.Equal(t, text, redactResult(t, redactor, strings.ReplaceAll(text, "§", secret)), secret)
+		}
+	}
+	for _, text := range []string{
+		`"client-auth:scope-selection"`, "CREATE USER app IDENTIFIED BY RANDOM PASSWORD", `<input type="submit" id="password" value="Change">`,
+		"function check(password: Secret) {", "fn check(password: Secret) -> bool", "secret = this.#secret", "token = req!.token",
+	} {
+		assert.Equal(t, text, redactResult(t, redactor, text))
+	}
+}

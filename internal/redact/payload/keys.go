@@ -9,7 +9,6 @@ import (
 
 // keyVerdict is all that depends on a key alone. Keys repeat, so it is kept.
 type keyVerdict struct {
-	sensitive bool
 	// clean is set if the key itself holds nothing to mask.
 	clean bool
 	role  scan.Role
@@ -27,13 +26,11 @@ func (r *Redactor) verdict(key []byte) *keyVerdict {
 	if v := r.keys[string(key)]; v != nil {
 		return v
 	}
-	v := &keyVerdict{
-		sensitive: r.scanner.Sensitive(key), clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key),
-	}
+	v := &keyVerdict{clean: r.scanner.Edits(key, scan.All) == nil, role: scan.RoleOf(key), label: r.scanner.LabelOf(key)}
 	if len(key) > maxKeptKeyLength || !v.clean {
 		return v
 	}
-	if name := string(key); !v.sensitive && !v.label.MayHide() && rawjson.Escape(name) == name {
+	if name := string(key); !v.label.MayHide() && rawjson.Escape(name) == name {
 		v.opening = rawjson.Entry(name, nil)
 	}
 	if len(r.keys) == maxKeptKeys {
@@ -47,7 +44,7 @@ func (r *Redactor) verdict(key []byte) *keyVerdict {
 // Sensitive reports whether value must be masked for its key.
 func (r *Redactor) Sensitive(key, value string) bool {
 	v := r.verdict([]byte(key))
-	return v.sensitive || v.label.Hides([]byte(value))
+	return v.label.Sensitive() || v.label.Hides([]byte(value))
 }
 
 // maskKey masks what the key itself holds, and reports whether what is left is a sensitive key.
@@ -73,5 +70,5 @@ func (r *Redactor) maskKey(doc *document, quoted span, set scan.Set, m *members)
 	mark := len(r.edits)
 	r.add(edits)
 	intoString(r.edits[mark:], key, doc, quoted)
-	return r.scanner.Sensitive(masked)
+	return r.scanner.LabelOf(masked).Sensitive()
 }

@@ -44,7 +44,7 @@ func (r *Redactor) maskRelated(doc *document, members []member, set scan.Set) {
 		case scan.PairName:
 			name := unquote(doc.at(m.value))
 			v := r.verdict(name)
-			isPair = isPair || v.sensitive || !v.clean && r.scanner.Sensitive(scan.Apply(name, r.scanner.Edits(name, set)))
+			isPair = isPair || v.label.Sensitive() || !v.clean && r.scanner.LabelOf(scan.Apply(name, r.scanner.Edits(name, set))).Sensitive()
 			// Browser tools describe a field of a form by its name, its type and its value.
 			if isPair = isPair || has(scan.FieldType) && isTextbox(doc, members) && r.scanner.IsSecretField(name); v.label.MayHide() {
 				short = v.label

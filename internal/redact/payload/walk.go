@@ -159,7 +159,7 @@ func (r *Redactor) member(doc *document, at position, m *members) error {
 		r.lastKey.next = verdict
 	}
 	r.lastKey = verdict
-	sensitive := verdict.sensitive
+	sensitive := verdict.label.Sensitive()
 	if verdict.clean {
 		r.path[len(r.path)-1] = key
 	} else {

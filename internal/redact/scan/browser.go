@@ -45,22 +45,20 @@ func findSnapshotValue(s *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	from := afterQuoted(text, name)
-	if lead, ok := groupIn(snapshotLead(), text, from, from+2*maxExpression); ok {
-		value, _ := lineAt(text, lead.end)
-		value = withoutQuotes(text, trimmed(text, value))
-		return password.unlessKept(text, value.start, value.end)
+	lead := matchEnd(snapshotLead(), text, from, from+2*maxExpression)
+	if lead == from {
+		return 0, 0
 	}
-	rest, _ := lineAt(text[:min(len(text), name.end+maxLookBack)], from)
-	if n := bytes.Index(rest.of(text), []byte(` value="`)); n >= 0 {
-		value := quotedAt(text, from+n+len(` value=`))
-		return password.unlessKept(text, value.start, value.end)
+	value, _ := lineAt(text, lead)
+	if value = withoutQuotes(text, trimmed(text, value)); text[lead-1] == '=' && quote.at(text, lead) {
+		value = quotedAt(text, lead)
 	}
-	return 0, 0
+	return password.unlessKept(text, value.start, value.end)
 }
 
-// snapshotLead matches from a field's name to its value: its states, and the colon. YAML quotes the whole key if the
-// name has a colon. A field with properties, which start with a slash, has its value among its children.
-var snapshotLead = lazyRegexp(`^((?: *\[[^][\r\n]*\])* *'?:(?:(?:\s+- /.*){0,2}\s+- text: )?)`)
+// snapshotLead matches from a field's name to its value: its states, and the colon or value=. YAML quotes the whole key
+// if the name has a colon. A field with properties, which start with a slash, has its value among its children.
+var snapshotLead = lazyRegexp(`^(?:(?: *\[[^][\r\n]*\])* *'?:(?:(?:\s+- /.*){0,2}\s+- text: )?|.{0,256}? value=)`)
 
 // readSnapshotTable finds the secret cells of a table in a snapshot, and their copies in the names of the rows.
 // The quote of the first `columnheader "…"` is at i. Each `row "…"` below has a `cell "…"` for each heading.

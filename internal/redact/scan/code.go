@@ -225,8 +225,7 @@ func (a assignment) isStatement() bool {
 	case a.is(":=") || a.is("=>") || a.isComparison():
 		return a.key.end < a.operator.start
 	}
-	keyword := wordBefore(a.text, a.key.start).of(a.text)
-	return a.is("=") && (a.before() == ' ' && a.key.end < a.operator.start && declarations[string(keyword)] ||
+	return a.is("=") && (a.before() == ' ' && a.key.end < a.operator.start && a.isDeclared() ||
 		hasAt(key, 0, "self.") || hasAt(key, 0, "this.") || hasAt(key, 0, "exports.") ||
 		a.before() == '$' && (isVariable || !a.chosen) || hasAt(a.text, a.key.start-2, "->"))
 }

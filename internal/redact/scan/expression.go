@@ -7,7 +7,6 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -32,12 +31,13 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Expression{re: regexp.MustCompile(source), required: requiredLiterals(tree)}
-	e.addToAlphabet(tree)
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
 	const enough = 3
-	slices.SortStableFunc(e.required, byRarity)
-	e.required = e.required[:min(len(e.required), enough)]
-	return e, nil
+	required := slices.SortedStableFunc(slices.Values(requiredLiterals(tree)), byRarity)
+	return &Expression{regexp.MustCompile(source), alphabetOf(program), required[:min(len(required), enough)]}, nil
 }
 
 func mustCompile(source string) *Expression {
@@ -106,38 +106,16 @@ func (l literal) classAt(i int) *class {
 	return c
 }
 
-func (e *Expression) addToAlphabet(re *syntax.Regexp) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		for _, r := range re.Rune {
-			e.addRange(r, r)
-			for other := unicode.SimpleFold(r); re.Flags&syntax.FoldCase != 0 && other != r; other = unicode.SimpleFold(other) {
-				e.addRange(other, other)
-			}
+// alphabetOf returns the bytes that a program can consume. One character beyond ASCII stands for all of them, so that no run splits one.
+func alphabetOf(program *syntax.Prog) (alphabet class) {
+	for _, inst := range program.Inst {
+		// When case is ignored, k also matches the Kelvin sign.
+		isWide := len(inst.Rune) > 0 && (slices.Max(inst.Rune) >= utf8.RuneSelf || syntax.Flags(inst.Arg)&syntax.FoldCase != 0)
+		for c := range alphabet {
+			alphabet[c] = alphabet[c] || inst.MatchRune(rune(c)) || isWide && c >= utf8.RuneSelf
 		}
-	case syntax.OpCharClass:
-		for bounds := range slices.Chunk(re.Rune, 2) {
-			e.addRange(bounds[0], bounds[1])
-		}
-	case syntax.OpAnyChar:
-		e.addRange(0, unicode.MaxRune)
-	case syntax.OpAnyCharNotNL:
-		e.addRange(0, '\n'-1)
-		e.addRange('\n'+1, unicode.MaxRune)
 	}
-	for _, sub := range re.Sub {
-		e.addToAlphabet(sub)
-	}
-}
-
-// addRange lets one character beyond ASCII stand for all of them, so that no run splits a character.
-func (e *Expression) addRange(from, to rune) {
-	if to >= utf8.RuneSelf {
-		from, to = min(from, utf8.RuneSelf), 0xff
-	}
-	for c := from; c <= to; c++ {
-		e.alphabet[c] = true
-	}
+	return alphabet
 }
 
 // maxChoices bounds the literals of one entry, since each costs a search.

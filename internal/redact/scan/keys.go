@@ -47,12 +47,6 @@ func newKeys(add, allow []string) keys {
 	return k
 }
 
-// Sensitive reports whether the value of key must be masked.
-func (k *keys) Sensitive(key []byte) bool {
-	strength := k.LabelOf(key).strength
-	return strength != noSecret && strength != shortName
-}
-
 // allowed, added and byAgentCat take the two canonical forms of a key.
 func (k *keys) allowed(plain, split string) bool {
 	return slices.Contains(k.allow, plain) || slices.Contains(k.allow, split)

@@ -13,12 +13,12 @@ func TestSensitiveKeys(t *testing.T) {
 		apiKey APIKey APIKEY api.key_2 AWSAccessKeyId accesskey x_accesskey client_secret secrets token TOKEN_1_2 accessToken accesstoken token_value
 		auth x-auth-user authHeader otp OTPCode DPoP X-WP-Nonce Sec-WebSocket-Protocol credentials privateKeyPem x-hub-signature-256 SAMLResponse
 		page_access_token secret_page_token pass_word_pageToken homepagetoken`) {
-		assert.True(t, k.Sensitive([]byte(key)), key)
+		assert.True(t, k.LabelOf([]byte(key)).Sensitive(), key)
 	}
 	for key := range strings.FieldsSeq(`pageToken next_page_token NextToken nextpagetoken continuationToken progressToken token_count
 		promptTokenCount token_type access_token_type auth_type max_tokens input_tokens tokenizer author oauth authority hotpot key monkey
 		session_id mcp-session-id dpop-nonce 123 -- пароль [redacted:secrets] [redacted:secrets]#2`) {
-		assert.False(t, k.Sensitive([]byte(key)), key)
+		assert.False(t, k.LabelOf([]byte(key)).Sensitive(), key)
 	}
 }
 
@@ -28,7 +28,7 @@ func TestAddAndAllow(t *testing.T) {
 		"SSN": true, "customerSsn": true, "ssn_last_4": true, "classname": false, "date_of_birth": true, "dateofbirth": true, "pageToken": true,
 		"q": true, "query": false, "methodSignature": false, "signature": true, "x_method_signature": true,
 	} {
-		assert.Equal(t, want, k.Sensitive([]byte(key)), key)
+		assert.Equal(t, want, k.LabelOf([]byte(key)).Sensitive(), key)
 	}
 }
 

@@ -103,6 +103,9 @@ func (k *keys) LabelOf(name []byte) Label {
 	return l
 }
 
+// Sensitive reports whether any value under the name is masked, if the name is a key of JSON.
+func (l Label) Sensitive() bool { return l.Exists() && l.strength != shortName }
+
 // MayHide reports whether any value under the name needs a mask.
 func (l Label) MayHide() bool { return l.Exists() || l.generated }
 
@@ -161,7 +164,9 @@ func (l Label) Hides(value []byte) bool {
 	if l.strength != addedName && hasAt(value, 0, "/") && bytes.Count(value, []byte("/")) > 2 && isWords(value) {
 		return false // the file that holds the secret
 	}
-	return !l.isPlaceholder(value) && !l.Explains(value)
+	// A statement's parameter or an object's field is named for what it holds, so under a password, @secret is the password itself.
+	isChosen := l.password && len(value) > 1 && value[0] == '@' && letter.end(value, 1) == len(value) && !containsAnyFold(value, "pass")
+	return (isChosen || !isPlaceholder(value)) && !l.Explains(value)
 }
 
 // verdicts are what a test report has under "pass".

@@ -36,15 +36,6 @@ func isPlaceholder(value []byte) bool {
 // lackingS are what is left of the words with which people start a password, when they write its S as $.
 var lackingS = wordsOf("uper ecret ecure ecurity trong imple afe ummer pring unshine hadow tar ample ome pecial")
 
-// isPlaceholder is the function of that name for a value under l. A statement's parameter or an object's
-// field is named for what it holds, so under a password, @secret is the password itself.
-func (l Label) isPlaceholder(value []byte) bool {
-	if l.password && byteAt(value, 0) == '@' && letter.end(value, 1) == len(value) && len(value) > 1 && !containsAnyFold(value, "pass") {
-		return false
-	}
-	return isPlaceholder(value)
-}
-
 // format matches nothing but the verbs of a format and punctuation, as in %s:%s, %#v or %q\n.
 var format = lazyRegexp(`(?s)^(%[+#]*[svqdexrwT][^[:alnum:]\\]*)+(\\n.*)?$`)
 

@@ -122,7 +122,7 @@ func TestQuickKeyTestMissesNoSensitiveKey(t *testing.T) {
 		key := []byte(strings.ReplaceAll(joined(source, 3, pieces...), "-", source.Pick("-", "_", "", " ")))
 		plain, split := Canonical(withoutMasks(key), false), Canonical(withoutMasks(key), true)
 		want := k.added(plain, split) || byAgentCat(plain, split)
-		require.Equal(t, want, k.Sensitive(key), "%s", key)
+		require.Equal(t, want, k.LabelOf(key).Sensitive(), "%s", key)
 		if want {
 			sensitive++
 		}
