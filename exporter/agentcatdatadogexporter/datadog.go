@@ -32,24 +32,24 @@ const (
 	maxTagsBytes    = 512_000/3 - maxMetricEvents*110
 )
 
-func newDatadog(cfg *Config, link delivery.Link, instanceID string) (delivery.Vendor, error) {
+func newDatadog(cfg *Config, link delivery.Link, instanceID string) (delivery.Destination, error) {
 	key, _ := delivery.CleanKey(cfg.APIKey)
 	header := http.Header{"Dd-Api-Key": {key}, "Content-Type": {"application/json"}}
 	logs := delivery.Intake{Link: link, URL: cfg.logsURL(), Header: header}
 	metrics, err := newMetrics(cfg, instanceID, delivery.Intake{Link: link, URL: cfg.metricsURL(), Header: header})
-	return delivery.Vendor{
-		{
+	return delivery.Vendor(
+		delivery.Batcher{
 			Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogBytes,
 			Encode: func(e *delivery.Event) []byte { return encodeLog(cfg, e) },
 			Send: func(ctx context.Context, pieces []delivery.Piece) error {
 				return logs.Post(ctx, delivery.Array(pieces))
 			},
 		},
-		{
+		delivery.Batcher{
 			Part: partMetrics, MaxPieces: maxMetricEvents, MaxBytes: maxTagsBytes, MaxPieceBytes: maxTagsBytes,
 			Encode: metrics.encodeTags, Send: metrics.send,
 		},
-	}, err
+	), err
 }
 
 // tagList is a list of tags, none of which can pass for two.

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.uber.org/zap"
 
+	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/sqlite"
@@ -33,8 +34,7 @@ const (
 type explorerExporter struct {
 	cfg       *Config
 	telemetry component.TelemetrySettings
-	report    *reporter
-	queue     *sendqueue.Queue
+	outbox    *delivery.Outbox
 
 	failurePatterns []*regexp.Regexp
 	addresses       listening.Directory
@@ -44,41 +44,39 @@ type explorerExporter struct {
 	store  storage.Store
 	server *httpServer
 
-	retries *retryPacer
+	mu sync.Mutex
+	// writeErr is why the last write failed. Retries pause until retryAt, for the store as a whole, so that a long backlog
+	// makes no more attempts than a short one. pauses counts those since a write worked.
+	writeErr error
+	retryAt  time.Time
+	pauses   int
+
 	workers sync.WaitGroup
 	// running ends when shutdown begins, and writing when it has waited long enough for a store across a network.
 	running, writing         context.Context
 	stopRunning, stopWriting context.CancelFunc
 }
 
-func newExporter(set exporter.Settings, cfg *Config) (*explorerExporter, error) {
-	report, err := newReporter(set)
-	if err != nil {
-		return nil, err
-	}
-	e := &explorerExporter{cfg: cfg, telemetry: set.TelemetrySettings, report: report, retries: newRetryPacer(cfg.RetryConfig)}
+func newExporter(set exporter.Settings, cfg *Config) (_ *explorerExporter, err error) {
+	e := &explorerExporter{cfg: cfg, telemetry: set.TelemetrySettings}
 	if e.failurePatterns, err = cfg.failurePatterns(); err != nil {
 		return nil, err
 	}
 	e.running, e.stopRunning = context.WithCancel(context.Background())
 	e.writing, e.stopWriting = context.WithCancel(context.Background())
-	e.queue = sendqueue.New(sendqueue.Options{
-		ID: set.ID, Config: cfg.QueueConfig, Consumers: 1, MaxMemory: maxQueuedBytes, BatchBytes: maxWriteBytes, Logger: set.Logger,
-		Lost:    func(events int, why sendqueue.Loss) { report.gaveUp(events, reason(why)) },
-		Checked: report.queueChecked,
+	e.outbox, err = delivery.NewOutbox(set, sendqueue.Options{
+		Config: cfg.QueueConfig, Consumers: 1, MaxMemory: maxQueuedBytes, BatchBytes: maxWriteBytes,
 	})
-	report.helper, err = sendqueue.NewMetrics(set.MeterProvider, e.queue)
 	return e, err
 }
 
 func (e *explorerExporter) Start(ctx context.Context, host component.Host) error {
 	e.role = e.cfg.Role.in(host)
-	e.report.start(host, e.role)
 	if err := e.openStore(ctx, host); err != nil {
 		return err
 	}
 	queries := explorer.New(e.store, explorer.Options{
-		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.report.problem,
+		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.problem,
 		Erased: erasureLog(e.telemetry.Logger), Marked: statusLog(e.telemetry.Logger),
 	})
 	var err error
@@ -88,10 +86,10 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) error
 	if err := e.startNotifier(ctx, host, queries); err != nil {
 		return err
 	}
-	if err := e.queue.Start(host); err != nil {
+	if err := e.outbox.Start(host); err != nil {
 		return err
 	}
-	for range e.queue.Consumers() {
+	for range e.outbox.Consumers() {
 		e.workers.Go(e.writeBatches)
 	}
 	if !e.cfg.ClickHouse.HasValue() {
@@ -115,7 +113,8 @@ func (e *explorerExporter) openStore(ctx context.Context, host component.Host) (
 	logger.Info("Keeping events here", zap.String("directory", directory))
 	store, err := sqlite.Open(sqlite.Options{
 		Directory: directory, MaxSize: e.cfg.SQLite.MaxSize, Retention: e.cfg.Retention,
-		Warn: e.report.upkeepFailed, Unavailable: e.report.unavailable,
+		Unavailable: e.warnUnavailable,
+		Warn:        func(err error) { e.outbox.Warn("The explorer could not remove old events", zap.Error(err)) },
 	})
 	if err == nil {
 		e.store = store
@@ -124,9 +123,8 @@ func (e *explorerExporter) openStore(ctx context.Context, host component.Host) (
 }
 
 func (e *explorerExporter) Shutdown(ctx context.Context) error {
-	e.report.stop()
 	// What is only in memory gets one more try.
-	e.queue.Stop()
+	e.outbox.Stop()
 	e.stopRunning()
 	defer e.stopWriting()
 	if e.cfg.ClickHouse.HasValue() {
@@ -136,11 +134,10 @@ func (e *explorerExporter) Shutdown(ctx context.Context) error {
 		e.server.shutdown(ctx)
 	}
 	e.workers.Wait()
-	err := errors.Join(e.queue.Close(), e.report.helper.Shutdown())
+	err := e.outbox.Close()
 	if e.store != nil {
 		err = errors.Join(err, e.store.Close())
 	}
-	e.report.metrics.Shutdown()
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
 
+	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/explorer"
 	"github.com/otelcol-agentcat/collector/internal/explorer/notify"
 )
@@ -53,7 +54,7 @@ func (c *NotifyConfig) Validate() error {
 	if c.Interval < minNotifyInterval {
 		return errors.New("interval: write a duration with its unit, such as 1m")
 	}
-	if u, ok := httpURL(c.LinkBase); c.LinkBase != "" && (!ok || u.RawQuery != "" || u.Fragment != "") {
+	if u, _ := url.Parse(c.LinkBase); c.LinkBase != "" && (!delivery.IsURL(c.LinkBase) || u.RawQuery != "" || u.Fragment != "") {
 		return errors.New("link_base: write the address at which people open the explorer, such as https://mcp-explorer.example.com")
 	}
 	first := map[string]int{}
@@ -76,18 +77,13 @@ func (c *WebhookConfig) Unmarshal(conf *confmap.Conf) error {
 
 // Validate checks the settings. Its errors quote neither, since an address may be a secret too.
 func (c *WebhookConfig) Validate() error {
-	if _, ok := httpURL(c.ClientConfig.Endpoint); !ok {
+	if !delivery.IsURL(c.ClientConfig.Endpoint) {
 		return errors.New("endpoint: write the webhook's URL, such as https://hooks.example.com/x")
 	}
 	if _, err := c.signer(); err != nil {
 		return errors.New("secret: write it in base64, as the receiver gives it, or make one with: openssl rand -base64 32")
 	}
 	return nil
-}
-
-func httpURL(text string) (*url.URL, bool) {
-	u, err := url.Parse(text)
-	return u, err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func (c *WebhookConfig) signer() (*standardwebhooks.Webhook, error) {

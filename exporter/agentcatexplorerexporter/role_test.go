@@ -93,7 +93,7 @@ func TestSendersWaitForACommitAndShareIt(t *testing.T) {
 	for id := range 5 {
 		go post(1 + id)
 	}
-	eventually(t, func() bool { return r.queue.Size() == 6 })
+	eventually(t, func() bool { return r.outbox.Size() == 6 })
 	require.Empty(t, results)
 
 	close(store.verdicts)
@@ -116,7 +116,7 @@ func TestMainOutputRefusesPostsAndKeepsCallsUntilTheStoreRecovers(t *testing.T) 
 	assert.Contains(t, r.status("problem"), "the disk is full")
 
 	close(store.verdicts)
-	eventually(t, func() bool { return r.queue.Size() == 0 })
+	eventually(t, func() bool { return r.outbox.Size() == 0 })
 	require.Len(t, r.export(), 1)
 	assert.Equal(t, "call", r.export()[0].ID)
 	assert.Empty(t, r.status("problem"))
@@ -176,7 +176,7 @@ func TestDiskQueueAcknowledgesWhileTheStoreIsDown(t *testing.T) {
 	h := &host{extensions: map[component.ID]component.Component{component.MustNewID("file_storage"): storage}}
 	holder, r := start(t, directory, "{}"), startIn(t, h, directory, onDisk)
 	require.NoError(t, r.ConsumeLogs(t.Context(), calls("queued")))
-	eventually(t, func() bool { return r.report.problem() != nil })
+	eventually(t, func() bool { return r.problem() != nil })
 	r.stop()
 	holder.stop()
 	assert.Empty(t, r.dropped())

@@ -2,11 +2,13 @@ package agentcatexplorerexporter
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.uber.org/zap"
 
+	"github.com/otelcol-agentcat/collector/internal/delivery"
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
@@ -17,10 +19,10 @@ import (
 func (e *explorerExporter) writeBatches() {
 	for batch := e.nextBatch(); batch != nil; batch = e.nextBatch() {
 		ctx, items := batch.Load()
-		for _, group := range e.queue.Split(items) {
+		for _, group := range e.outbox.Split(items) {
 			e.attempt(ctx, group, batch.Stored())
 		}
-		// The pacer sets the pause while every write fails. This one is for a batch that fails among others that do not.
+		// retryAt sets the pause while every write fails. This one is for a batch that fails among others that do not.
 		batch.Release(e.cfg.RetryConfig.InitialInterval)
 	}
 }
@@ -28,24 +30,19 @@ func (e *explorerExporter) writeBatches() {
 // nextBatch gives new events their attempt also during a pause between retries, since a sender may be waiting.
 func (e *explorerExporter) nextBatch() *sendqueue.Batch {
 	for {
-		stopping, pause := e.running.Err() != nil, e.retries.pause()
-		batch, due := e.queue.Take(sendqueue.Want{Retries: pause <= 0})
+		stopping := e.running.Err() != nil
+		e.mu.Lock()
+		retryAt := e.retryAt
+		e.mu.Unlock()
+		paused := time.Now().Before(retryAt)
+		batch, wake := e.outbox.Take(sendqueue.Want{Retries: !paused})
 		if batch != nil || stopping {
 			return batch
 		}
-		var ready, pauseOver <-chan time.Time
-		if !due.IsZero() {
-			ready = time.After(time.Until(due))
+		if paused && (wake.IsZero() || wake.After(retryAt)) {
+			wake = retryAt
 		}
-		if pause > 0 {
-			pauseOver = time.After(pause)
-		}
-		select {
-		case <-ready:
-		case <-pauseOver:
-		case <-e.queue.Changed():
-		case <-e.running.Done():
-		}
+		e.outbox.Wait(e.running, wake)
 	}
 }
 
@@ -55,18 +52,18 @@ func (e *explorerExporter) attempt(ctx context.Context, items []*sendqueue.Item,
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(e.writing, cancel)()
-	e.report.helper.InFlight(1)
-	defer e.report.helper.InFlight(-1)
+	e.outbox.Helper.InFlight(1)
+	defer e.outbox.Helper.InFlight(-1)
 
 	for len(items) > 0 {
 		entries := e.firstEntries(items)
 		err := e.store.Write(ctx, entries)
-		e.retries.record(err)
-		e.report.written(len(entries), err)
+		e.noteWrite(err)
 		if err != nil {
 			e.fail(items, stored, err)
 			return
 		}
+		e.outbox.Delivered(len(entries))
 		for _, item := range items[:len(entries)] {
 			item.Outcome = sendqueue.Finished
 		}
@@ -74,25 +71,51 @@ func (e *explorerExporter) attempt(ctx context.Context, items []*sendqueue.Item,
 	}
 }
 
+// noteWrite takes the result of a write.
+func (e *explorerExporter) noteWrite(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil {
+		e.writeErr, e.retryAt, e.pauses = nil, time.Time{}, 0
+	} else {
+		e.writeErr = fmt.Errorf("new events are not being kept: %w", err)
+		if now := time.Now(); now.After(e.retryAt) {
+			e.retryAt = now.Add(delivery.RetryWait(e.cfg.RetryConfig, e.pauses))
+			e.pauses++
+		}
+	}
+	if e.role == RoleMain {
+		e.outbox.SetProblem(e.writeErr)
+	}
+}
+
+// problem returns why the last write failed, or nil if it did not.
+func (e *explorerExporter) problem() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.writeErr
+}
+
+func (e *explorerExporter) warnUnavailable(err error) {
+	e.outbox.Warn("The explorer cannot use its store, and keeps trying. Calls are not affected", zap.Error(err))
+}
+
 // fail keeps the items for a retry, or gives them up.
 func (e *explorerExporter) fail(items []*sendqueue.Item, stored bool, err error) {
 	// A side output's SQLite store may stay broken for good, and with block_on_overflow a full queue would hold up the main output.
 	retries := e.role == RoleMain || stored || e.cfg.ClickHouse.HasValue()
-	now, abandoned := time.Now(), 0
+	abandoned := 0
 	for _, item := range items {
-		if item.FailingSince.IsZero() {
-			item.FailingSince = now
-		}
-		item.Outcome = sendqueue.Failed
-		if !retries || !e.retries.allows(now.Sub(item.FailingSince)) {
+		item.Fail(0)
+		if !retries || !delivery.MayRetry(e.cfg.RetryConfig, item.FailingFor()) {
 			item.Outcome = sendqueue.Abandoned
 			abandoned++
 		}
 	}
 	if abandoned > 0 {
-		e.report.gaveUp(abandoned, storeFailed, zap.Error(err))
+		e.outbox.GaveUp(abandoned, delivery.StoreFailed, zap.Error(err))
 	} else {
-		e.report.unavailable(err)
+		e.warnUnavailable(err)
 	}
 }
 

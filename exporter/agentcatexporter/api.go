@@ -31,7 +31,7 @@ type api struct {
 	warnedOfProject atomic.Bool
 }
 
-func (a *api) Admit(head delivery.Head) delivery.Reason {
+func (a *api) admit(head delivery.Head) delivery.Reason {
 	if head.ProjectID == "" {
 		return delivery.NoProject
 	}
@@ -41,14 +41,6 @@ func (a *api) Admit(head delivery.Head) delivery.Reason {
 			zap.String("project_id", runes.Cut(head.ProjectID, maxLoggedProject)))
 	}
 	return delivery.Admitted
-}
-
-func (a *api) Requests(events []*delivery.Event) []delivery.Request {
-	requests := make([]delivery.Request, len(events))
-	for i, e := range events {
-		requests[i] = delivery.Request{Part: partWhole, Pieces: []delivery.Piece{{Event: e}}, Send: a.send}
-	}
-	return requests
 }
 
 func (a *api) send(ctx context.Context, pieces []delivery.Piece) error {

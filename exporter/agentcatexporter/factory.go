@@ -48,7 +48,8 @@ func createLogs(_ context.Context, set exporter.Settings, config component.Confi
 		Connect: func(link delivery.Link) (delivery.Destination, error) {
 			token, _ := delivery.CleanKey(cfg.APIToken)
 			client, err := agentcat.NewClient(agentcat.ClientOptions{BaseURL: baseURL, Token: token, HTTPClient: link.Client})
-			return &api{client: client, link: link}, err
+			a := &api{client: client, link: link}
+			return delivery.Destination{Admit: a.admit, Parts: []delivery.Batcher{{Part: partWhole, MaxPieces: 1, Send: a.send}}}, err
 		},
 	})
 	if err != nil {

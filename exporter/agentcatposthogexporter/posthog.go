@@ -40,16 +40,16 @@ type form struct {
 	main, exception, span func(*delivery.Event) properties
 }
 
-func newPostHog(cfg *Config, link delivery.Link) delivery.Vendor {
+func newPostHog(cfg *Config, link delivery.Link) delivery.Destination {
 	key, _ := delivery.CleanKey(cfg.APIKey)
 	intake := delivery.Intake{Link: link, URL: cfg.batchURL(), Header: http.Header{"Content-Type": {"application/json"}}}
-	return delivery.Vendor{{
+	return delivery.Vendor(delivery.Batcher{
 		Part: partItems, MaxPieces: maxBatchEvents, MaxBytes: maxBatchBytes, MaxPieceBytes: maxBatchBytes,
 		Encode: func(e *delivery.Event) []byte { return encode(cfg, e) },
 		Send: func(ctx context.Context, pieces []delivery.Piece) error {
 			return intake.Post(ctx, fmt.Appendf(nil, `{"api_key":%s,"batch":%s}`, rawjson.Quote(key), delivery.Array(pieces)))
 		},
-	}}
+	})
 }
 
 // encode returns the event's items, with commas between them.

@@ -32,21 +32,23 @@ type sentry struct {
 	intake delivery.Intake
 }
 
-func newSentry(cfg *Config, link delivery.Link) (delivery.Vendor, error) {
+func newSentry(cfg *Config, link delivery.Link) (delivery.Destination, error) {
 	envelopeURL, key, err := parseDSN(cfg.DSN)
 	if err != nil {
-		return nil, err
+		return delivery.Destination{}, err
 	}
 	s := &sentry{cfg: cfg}
 	s.intake = delivery.Intake{Link: link, URL: envelopeURL, RateLimits: s.rateLimits, Header: http.Header{
 		"Content-Type":  {"application/x-sentry-envelope"},
 		"X-Sentry-Auth": {"Sentry sentry_version=7, sentry_client=agentcat/" + version.Version + ", sentry_key=" + key},
 	}}
-	return delivery.Vendor{
-		{Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogsBytes, Encode: s.encodeLog, Send: s.sendLogs},
+	return delivery.Vendor(
+		delivery.Batcher{
+			Part: partLog, MaxPieces: maxLogs, MaxBytes: maxLogsBytes, MaxPieceBytes: maxLogsBytes, Encode: s.encodeLog, Send: s.sendLogs,
+		},
 		s.single(partError, `{"type":"event","content_type":"application/json"}`, s.encodeError),
 		s.single(partTransaction, `{"type":"transaction"}`, s.encodeTransaction),
-	}, nil
+	), nil
 }
 
 // single sends a part of which an envelope may hold only one.

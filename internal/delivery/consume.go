@@ -1,21 +1,18 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/collector/exporter/exporterhelper"
-	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/plog"
-	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/handoff"
-	"github.com/otelcol-agentcat/collector/internal/rawjson"
+	"github.com/otelcol-agentcat/collector/internal/neighbours"
 )
 
 // directTimeout bounds how long a sender waits for events that go out without being stored.
@@ -27,24 +24,18 @@ func (e *logsExporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	if e.onlyOutput && handoff.IsRefusable(ctx) && e.lacksProject(logs) {
 		return handoff.ErrNoProject
 	}
-	admitted := e.admit(ctx, logs)
+	admitted := e.outbox.Admit(ctx, logs, e.destination.Admit)
 	n := admitted.LogRecordCount()
 	if n == 0 {
 		return nil
 	}
 	// Memory will do for events whose keeping is promised to nobody.
 	acknowledged := !e.opts.SideOutput && !handoff.Unacknowledged(ctx)
-	e.report.helper.Offered(admitted)
-	err := e.queue.Add(ctx, admitted, !acknowledged)
-	switch {
-	case err == nil || errors.Is(err, sendqueue.ErrUndelivered):
-	case errors.Is(err, exporterhelper.ErrQueueIsFull):
-		e.report.notQueued(n, queueFull)
-	case errors.Is(err, sendqueue.ErrNotStored) && acknowledged:
-		err = e.sendDirectly(ctx, admitted, err)
-	default:
-		e.report.notQueued(n, refused, zap.Error(err))
+	err := e.outbox.Add(ctx, admitted, !acknowledged)
+	if acknowledged && errors.Is(err, sendqueue.ErrNotStored) {
+		return e.sendDirectly(ctx, admitted, err)
 	}
+	e.outbox.CountRefused(n, err)
 	if e.opts.SideOutput {
 		return nil
 	}
@@ -64,58 +55,29 @@ func (e *logsExporter) sendDirectly(ctx context.Context, logs plog.Logs, notStor
 		return nil
 	}
 	// The attempt has counted those that it abandoned.
-	if items = slices.DeleteFunc(items, func(item *sendqueue.Item) bool { return item.Outcome == sendqueue.Abandoned }); len(items) > 0 {
-		e.report.notQueued(len(items), refused, zap.Error(notStored))
-	}
+	items = slices.DeleteFunc(items, func(item *sendqueue.Item) bool { return item.Outcome == sendqueue.Abandoned })
+	e.outbox.CountRefused(len(items), notStored)
 	return notStored
 }
 
-// admit returns redacted copies of the records that the destination wants. No other record reaches the queue.
-func (e *logsExporter) admit(ctx context.Context, logs plog.Logs) plog.Logs {
-	admitted := sendqueue.NewBuilder()
-	for _, item := range sendqueue.Items(logs) {
-		if !e.wants(item.Log) {
-			continue
+// isOnlyOutput reports whether all of the collector's exporters are known to be of one type.
+func isOnlyOutput(host component.Host, kind component.Type) bool {
+	exporters := neighbours.Exporters(host)
+	for id := range exporters {
+		if id.Type() != kind {
+			return false
 		}
-		passed := eventlog.IsRedacted(item.Log)
-		if !passed {
-			e.report.unredacted()
-			var err error
-			if item.Log, err = eventlog.Redacted(ctx, item.Source.Resource.Resource(), item.Log); err != nil {
-				e.report.dropped(1, unredactable, zap.Error(err))
-				continue
-			}
-		}
-		// Only the processor redacts a resource.
-		if !passed || !e.opts.KeepResources {
-			item.Source = sendqueue.Source{}
-		}
-		queued := admitted.Append(item)
-		queued.SetTimestamp(cmp.Or(queued.Timestamp(), queued.ObservedTimestamp(), pcommon.NewTimestampFromTime(time.Now())))
 	}
-	return admitted.Logs
+	return len(exporters) > 0
 }
 
-// wants counts a record that is not for the queue.
-func (e *logsExporter) wants(lr plog.LogRecord) bool {
-	reason := Skipped
-	if eventlog.IsEvent(lr) {
-		reason = e.destination.Admit(headOf(lr))
+// lacksProject reports whether the destination would drop an event for want of a project.
+// The receiver cannot tell, since a processor may give an event its project.
+func (e *logsExporter) lacksProject(logs plog.Logs) bool {
+	for _, lr := range eventlog.All(logs) {
+		if eventlog.IsEvent(lr) && e.destination.Admit(headOf(lr)) == NoProject {
+			return true
+		}
 	}
-	switch reason {
-	case Admitted:
-	case Skipped:
-		e.report.skipped()
-	default:
-		e.report.dropped(1, reason)
-	}
-	return reason == Admitted
-}
-
-func headOf(lr plog.LogRecord) Head {
-	project := eventlog.Text(lr.Attributes(), eventlog.AttrProjectID)
-	if project == "" {
-		project = rawjson.String(rawjson.Get([]byte(eventlog.Text(lr.Attributes(), eventlog.AttrServerInfo)), "project_id"))
-	}
-	return Head{EventType: lr.EventName(), ProjectID: project}
+	return false
 }

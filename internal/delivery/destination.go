@@ -5,18 +5,18 @@ import (
 	"net/http"
 
 	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
 )
 
-// Destination turns events into requests. Its methods are called concurrently.
-type Destination interface {
+// Destination is where an exporter sends events. Its functions are called concurrently.
+type Destination struct {
 	// Admit returns Admitted for a record to queue, Skipped for one that is of no concern, or the reason to drop it.
-	Admit(Head) Reason
-	// Requests returns the requests for the parts that the events still need.
-	// An event that is in none of them is finished.
-	Requests(events []*Event) []Request
+	Admit func(Head) Reason
+	// Parts has a Batcher for each part. An event is finished once it needs none of them.
+	Parts []Batcher
 }
 
 // Head is what decides whether a record is queued. The sender waits for that, so the rest is read only when it is sent.
@@ -24,6 +24,8 @@ type Head struct {
 	EventType string
 	// ProjectID is the record's, or else the one in a server's description.
 	ProjectID string
+	// Timestamp is the record's, or else its arrival.
+	Timestamp pcommon.Timestamp
 }
 
 // Part names one of the things that a destination is sent for an event, such as a log and a metric.
@@ -48,13 +50,49 @@ func Logs(pieces []Piece) plog.Logs {
 	return b.Logs
 }
 
-// Request carries one part of some events.
-type Request struct {
-	Part   Part
-	Pieces []Piece
-	// Send posts all the pieces, or some of them when a request is split to find the one that is refused.
+// Batcher packs one part of events into requests that a destination's limits allow.
+type Batcher struct {
+	Part Part
+	// MaxPieces and MaxBytes bound a request, unless they are 0. The bytes are those of its pieces, with a comma for each.
+	MaxPieces, MaxBytes int
+	// MaxPieceBytes bounds a piece. A larger one is dropped.
+	MaxPieceBytes int
+	// Encode returns an event's piece, or nothing if the event has no such part. It may also drop the part.
+	// Without Encode, each event has a piece with no data.
+	Encode func(*Event) []byte
+	// Send posts the pieces of a request, or some of them when it is split to find the one that is refused.
 	// A reply other than 2xx is a *StatusError. Without HTTP, a refusal is a permanent consumererror.
 	Send func(context.Context, []Piece) error
+}
+
+// request carries one part of some events.
+type request struct {
+	*Batcher
+	pieces []Piece
+}
+
+// requests returns the requests for the events that need the part.
+func (b *Batcher) requests(events []*Event) (all []request) {
+	size := 0
+	for _, e := range events {
+		var data []byte
+		if b.Encode != nil && e.needs(b.Part) {
+			data = b.Encode(e)
+		}
+		if len(data) > b.MaxPieceBytes {
+			e.Drop(b.Part, TooLarge)
+		}
+		if !e.needs(b.Part) || b.Encode != nil && len(data) == 0 {
+			continue
+		}
+		if len(all) == 0 || len(all[len(all)-1].pieces) == b.MaxPieces || b.MaxBytes > 0 && size+len(data)+1 > b.MaxBytes {
+			all, size = append(all, request{Batcher: b}), 0
+		}
+		last := &all[len(all)-1]
+		last.pieces, size = append(last.pieces, Piece{Event: e, Data: data}), size+len(data)+1
+		e.parts |= b.Part
+	}
+	return all
 }
 
 // Reason says why an event was not delivered.
@@ -71,6 +109,8 @@ const (
 	NoProject        Reason = "no_project"
 	TooLarge         Reason = "too_large"
 	OutOfTime        Reason = "timestamp_out_of_range"
+	Expired          Reason = "expired"
+	StoreFailed      Reason = "store_failed"
 	rejected         Reason = "rejected"
 	unredactable     Reason = "unredactable"
 	retriesExhausted Reason = "retries_exhausted"

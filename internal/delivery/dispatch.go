@@ -12,15 +12,12 @@ import (
 func (e *logsExporter) dispatch() {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	consumers := make(chan struct{}, e.queue.Consumers())
+	consumers := make(chan struct{}, e.outbox.Consumers())
 	for {
 		consumers <- struct{}{}
 		batch, probe := e.next()
 		if batch == nil {
 			return
-		}
-		if batch.Retry() {
-			e.retrying.Add(1)
 		}
 		wg.Go(func() {
 			e.consume(batch, probe)
@@ -31,49 +28,48 @@ func (e *logsExporter) dispatch() {
 
 // next waits for a batch, and takes the token for its first request.
 func (e *logsExporter) next() (batch *sendqueue.Batch, probe bool) {
-	// Retries that hang until their timeout must leave some consumers to new events.
-	maxRetrying := int64(max(e.queue.Consumers()*7/8, 1))
-	for {
-		stopping, now := e.stopping.Err() != nil, time.Now()
-		wake := now.Add(e.holds.left(AllParts))
-		if e.grace.Err() != nil {
-			return nil, false
+	for e.grace.Err() == nil {
+		stopping := e.stopping.Err() != nil
+		batch, probe, wake := e.take()
+		if batch != nil || stopping {
+			return batch, probe
 		}
-		if !wake.After(now) {
-			budget, ok := e.pacer.acquire(now, false)
-			wake = budget.refillAt
-			if ok {
-				want := sendqueue.Want{
-					Retries: budget.allows(now, true) && e.retrying.Load() < maxRetrying, NewestFirst: budget.scarce(), Single: budget.probing(now),
-				}
-				batch, ready := e.queue.Take(want)
-				if batch != nil {
-					return batch, want.Single
-				}
-				if e.pacer.refund(); want.Retries || !ready.IsZero() && ready.Before(wake) {
-					wake = ready
-				}
-			}
-		}
-		if stopping {
-			return nil, false
-		}
-		var timer <-chan time.Time
-		if !wake.IsZero() {
-			timer = time.After(time.Until(wake))
-		}
-		select {
-		case <-timer:
-		case <-e.queue.Changed():
-		case <-e.stopping.Done():
-		}
+		e.outbox.Wait(e.stopping, wake)
 	}
+	return nil, false
+}
+
+// take is next without the wait. If there is no batch, it returns when to look again, as the queue does.
+func (e *logsExporter) take() (batch *sendqueue.Batch, probe bool, wake time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := time.Now()
+	if hold := e.holds.left(AllParts); hold > 0 {
+		return nil, false, now.Add(hold)
+	}
+	e.budget = e.budget.at(now, rand.Float64())
+	if !e.budget.allows(now, false) {
+		return nil, false, e.budget.refillAt
+	}
+	// Retries that hang until their timeout must leave some consumers to new events.
+	retries := e.budget.allows(now, true) && e.retrying < max(e.outbox.Consumers()*7/8, 1)
+	want := sendqueue.Want{Retries: retries, NewestFirst: e.budget.scarce(), Single: e.budget.probing(now)}
+	batch, wake = e.outbox.Take(want)
+	if batch != nil {
+		e.budget.tokens--
+		if batch.Retry() {
+			e.retrying++
+		}
+	} else if !retries && (wake.IsZero() || wake.After(e.budget.refillAt)) {
+		wake = e.budget.refillAt
+	}
+	return batch, want.Single, wake
 }
 
 // consume makes one attempt at a batch.
 func (e *logsExporter) consume(batch *sendqueue.Batch, probe bool) {
 	ctx, items := batch.Load()
-	wait := retryWait(e.opts.Retry, batch.Failures())
+	wait := RetryWait(e.opts.Retry, batch.Failures())
 	if batch.Retry() {
 		// An attempt may run out of tokens, so the same events must not always come first.
 		rand.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
@@ -84,8 +80,14 @@ func (e *logsExporter) consume(batch *sendqueue.Batch, probe bool) {
 	}
 	a := attempt{logsExporter: e, prepaid: true, probe: probe, retry: batch.Retry(), stored: batch.Stored()}
 	a.run(ctx, items)
-	if batch.Retry() {
-		e.retrying.Add(-1)
+	e.mu.Lock()
+	if a.prepaid {
+		// No request has used the token.
+		e.budget.tokens = min(e.budget.tokens+1, e.budget.capacity)
 	}
+	if batch.Retry() {
+		e.retrying--
+	}
+	e.mu.Unlock()
 	batch.Release(wait)
 }

@@ -14,32 +14,17 @@ import (
 type Event struct {
 	*event.Record
 	item *sendqueue.Item
-
-	// An attempt sets failed if a request with the event failed, and postponed if one was not made.
-	failed, postponed bool
+	// parts has those for which the attempt has made requests.
+	parts Part
 }
 
-// Needs reports whether the part is still to be sent.
-func (e *Event) Needs(part Part) bool { return Part(e.item.Done)&part == 0 }
+// needs reports whether any of the parts is still to be sent.
+func (e *Event) needs(parts Part) bool { return parts&^Part(e.item.Done) != 0 }
 
 // Drop gives a part up. The event's other parts are still sent.
 func (e *Event) Drop(part Part, reason Reason) {
 	e.item.Done |= uint8(part)
 	e.item.Dropped = string(reason)
-}
-
-func (e *Event) fail(retryAfter time.Duration) {
-	if e.failed = true; e.item.FailingSince.IsZero() {
-		e.item.FailingSince = time.Now()
-	}
-	e.item.RetryAfter = max(e.item.RetryAfter, retryAfter)
-}
-
-func (e *Event) failingFor() time.Duration {
-	if e.item.FailingSince.IsZero() {
-		return 0
-	}
-	return time.Since(e.item.FailingSince)
 }
 
 // TraceIDs returns the IDs of the event's span. An event that was made from a span has that span's.

@@ -2,10 +2,8 @@ package delivery
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -53,22 +51,23 @@ func DefaultRetryConfig() configretry.BackOffConfig {
 type logsExporter struct {
 	opts        Options
 	set         exporter.Settings
-	report      reporter
-	queue       *sendqueue.Queue
-	health      health
+	outbox      *Outbox
 	client      *http.Client
 	destination Destination
 	holds       Holds
-	judges      judges
 	// onlyOutput says that what this exporter drops is of use to nobody.
 	onlyOutput bool
 
-	// slots has a token for each request in flight.
-	slots chan struct{}
-	pacer *pacer
-	// retrying counts the attempts at events that have failed before.
-	retrying   atomic.Int64
+	// slots has a value for each request in flight.
+	slots      chan struct{}
 	dispatcher sync.WaitGroup
+
+	// mu guards the three fields below, and the progress of events during an attempt. It comes before the outbox's locks.
+	mu     sync.Mutex
+	budget budget
+	routes [8]route
+	// retrying counts the attempts at events that have failed before.
+	retrying int
 
 	// stopping ends when shutdown begins, and grace when no request may go on.
 	stopping, grace context.Context
@@ -77,29 +76,23 @@ type logsExporter struct {
 
 // NewExporter returns an exporter that delivers events to a destination.
 func NewExporter(set exporter.Settings, opts Options) (exporter.Logs, error) {
-	report, err := newReporter(set)
+	outbox, err := NewOutbox(set, sendqueue.Options{Config: opts.Queue, Consumers: opts.Concurrency, MaxMemory: maxQueuedBytes})
 	if err != nil {
 		return nil, err
 	}
-	e := &logsExporter{opts: opts, set: set, report: report}
-	e.slots = make(chan struct{}, opts.Concurrency)
+	outbox.keepResources = opts.KeepResources
+	e := &logsExporter{opts: opts, set: set, outbox: outbox, slots: make(chan struct{}, opts.Concurrency)}
 	e.stopping, e.stop = context.WithCancel(context.Background())
 	e.grace, e.endGrace = context.WithCancel(context.Background())
-	e.queue = sendqueue.New(sendqueue.Options{
-		ID: set.ID, Config: opts.Queue, Consumers: opts.Concurrency, MaxMemory: maxQueuedBytes, Logger: set.Logger,
-		Lost: func(events int, why sendqueue.Loss) { e.report.gaveUp(events, Reason(why)) },
-		Checked: func(health sendqueue.Health) {
-			if e.stopping.Err() == nil {
-				e.report.storage(health)
-				e.health.setStorage(health.Err())
-			}
-		},
-	})
-	e.pacer = newPacer(opts.Concurrency + e.queue.Consumers())
-	if e.report.helper, err = sendqueue.NewMetrics(set.MeterProvider, e.queue); err != nil {
-		return nil, err
-	}
+	e.resetBudget()
 	return e, nil
+}
+
+// resetBudget forgets the failures so far.
+func (e *logsExporter) resetBudget() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.budget = newBudget(e.opts.Concurrency + e.outbox.Consumers())
 }
 
 func (e *logsExporter) Start(ctx context.Context, host component.Host) (err error) {
@@ -109,12 +102,11 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 	// A redirect turns a POST into a GET, whose 200 would pass for delivery, and takes the key elsewhere.
 	e.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	e.onlyOutput = isOnlyOutput(host, e.set.ID.Type())
-	e.health = health{host: host, warn: e.report.warn, outages: map[Part]*outage{}}
-	link := Link{Client: e.client, Holds: &e.holds, Warn: e.report.warn, Connected: e.health.connected}
+	link := Link{Client: e.client, Holds: &e.holds, Warn: e.outbox.Warn, Connected: e.connected}
 	if e.destination, err = e.opts.Connect(link); err != nil {
 		return err
 	}
-	if err = e.queue.Start(host); err == nil {
+	if err = e.outbox.Start(host); err == nil {
 		e.dispatcher.Go(e.dispatch)
 	}
 	return err
@@ -122,21 +114,18 @@ func (e *logsExporter) Start(ctx context.Context, host component.Host) (err erro
 
 func (e *logsExporter) Shutdown(ctx context.Context) error {
 	// What is only in memory gets one more try, however the destination has fared so far.
-	e.health.stop()
-	e.queue.Stop()
-	e.pacer.reset()
+	e.outbox.Stop()
+	e.resetBudget()
 	e.stop()
 	defer e.endGrace()
 	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
 	defer cancel()
 	context.AfterFunc(ctx, e.endGrace)
 	e.dispatcher.Wait()
-	err := errors.Join(e.queue.Close(), e.report.helper.Shutdown())
 	if e.client != nil {
 		e.client.CloseIdleConnections()
 	}
-	e.report.metrics.Shutdown()
-	return err
+	return e.outbox.Close()
 }
 
 // Capabilities says that the exporter changes nothing: it queues copies.

@@ -101,8 +101,8 @@ func (b budget) probing(now time.Time) bool { return b.tokens <= 1 && !b.alive(n
 // scarce reports whether so many requests have failed that the choice of the next event matters.
 func (b budget) scarce() bool { return b.tokens < failureBurst/2 }
 
-// retryWait returns the wait after an attempt that failed, as did so many before it.
-func retryWait(cfg configretry.BackOffConfig, failures int) (wait time.Duration) {
+// RetryWait returns the wait after an attempt that failed, as did so many before it.
+func RetryWait(cfg configretry.BackOffConfig, failures int) (wait time.Duration) {
 	waits := backoff.ExponentialBackOff{
 		InitialInterval: cfg.InitialInterval, MaxInterval: max(cfg.MaxInterval, cfg.InitialInterval),
 		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
@@ -113,8 +113,8 @@ func retryWait(cfg configretry.BackOffConfig, failures int) (wait time.Duration)
 	return wait
 }
 
-// mayRetry reports whether retry_on_failure allows another attempt at an event that has been failing for so long.
-func mayRetry(cfg configretry.BackOffConfig, failingFor time.Duration) bool {
+// MayRetry reports whether retry_on_failure allows another attempt at an event that has been failing for so long.
+func MayRetry(cfg configretry.BackOffConfig, failingFor time.Duration) bool {
 	return cfg.Enabled && (cfg.MaxElapsedTime == 0 || failingFor < cfg.MaxElapsedTime)
 }
 

@@ -98,17 +98,17 @@ func TestRetryWait(t *testing.T) {
 	for failures, want := range map[int]time.Duration{
 		0: time.Second, 2: 2250 * time.Millisecond, 9: 30 * time.Second, 1 << 30: 30 * time.Second,
 	} {
-		assert.Equal(t, want, retryWait(cfg, failures), failures)
+		assert.Equal(t, want, RetryWait(cfg, failures), failures)
 	}
-	assert.Zero(t, retryWait(configretry.BackOffConfig{Multiplier: 2}, 1<<30))
+	assert.Zero(t, RetryWait(configretry.BackOffConfig{Multiplier: 2}, 1<<30))
 }
 
 func TestMayRetry(t *testing.T) {
 	limited := configretry.BackOffConfig{Enabled: true, MaxElapsedTime: time.Minute}
-	assert.True(t, mayRetry(limited, time.Minute-1))
-	assert.False(t, mayRetry(limited, time.Minute))
-	assert.True(t, mayRetry(DefaultRetryConfig(), 1000*time.Hour))
-	assert.False(t, mayRetry(configretry.BackOffConfig{}, 0))
+	assert.True(t, MayRetry(limited, time.Minute-1))
+	assert.False(t, MayRetry(limited, time.Minute))
+	assert.True(t, MayRetry(DefaultRetryConfig(), 1000*time.Hour))
+	assert.False(t, MayRetry(configretry.BackOffConfig{}, 0))
 }
 
 func TestWaitsForLimit(t *testing.T) {

@@ -2,55 +2,35 @@ package delivery
 
 import (
 	"context"
+	"errors"
 
-	"go.opentelemetry.io/collector/exporter"
+	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
-	"github.com/otelcol-agentcat/collector/internal/delivery/internal/metadata"
 	"github.com/otelcol-agentcat/collector/internal/delivery/sendqueue"
-	"github.com/otelcol-agentcat/collector/internal/lograte"
 )
 
 // Warner logs a warning, unless one with the same message was logged just before.
 type Warner func(message string, fields ...zap.Field)
 
-// reporter is an exporter's metrics and log.
-type reporter struct {
-	metrics  *metadata.TelemetryBuilder
-	helper   *sendqueue.Metrics
-	exporter metric.MeasurementOption
-	warn     Warner
-}
-
-func newReporter(set exporter.Settings) (reporter, error) {
-	metrics, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
-	return reporter{metrics: metrics, exporter: with("exporter", set.ID.String()), warn: lograte.Limit(set.Logger).Warn}, err
-}
-
 func with(key, value string) metric.MeasurementOption {
 	return metric.WithAttributeSet(attribute.NewSet(attribute.String(key, value)))
 }
 
-func (r reporter) delivered() {
-	r.metrics.ExporterAgentcatDeliveredEvents.Add(context.Background(), 1, r.exporter)
-	r.helper.Sent(1)
-}
-
-func (r reporter) skipped() {
-	r.metrics.ExporterAgentcatSkippedRecords.Add(context.Background(), 1, r.exporter)
-}
-
-func (r reporter) unredacted() {
-	r.metrics.ExporterAgentcatUnredactedEvents.Add(context.Background(), 1, r.exporter)
-	r.warn("Events get only the default redaction: add agentcat_redact to the processors of this exporter's pipeline")
+// Delivered counts events that the output has.
+func (o *Outbox) Delivered(n int) {
+	o.metrics.ExporterAgentcatDeliveredEvents.Add(context.Background(), int64(n), o.exporter)
+	o.Helper.Sent(n)
 }
 
 var dropMessages = map[Reason]string{
 	NoProject:        "Skipping events that name no project: set project_id on the receiver or connector that made them",
 	TooLarge:         "Dropping events that are larger than the destination takes: lower the limits of agentcat_redact",
 	OutOfTime:        "Dropping events, or parts of them, whose time is outside what the destination takes",
+	Expired:          "The explorer drops events that are older than its retention: raise retention to keep them",
+	StoreFailed:      "The explorer drops events because its store failed. Calls are not affected",
 	rejected:         "Dropping events that the destination keeps refusing while it takes others",
 	unredactable:     "Dropping events that the default redaction failed on",
 	retriesExhausted: "Dropping events that retry_on_failure allows no further attempt",
@@ -61,45 +41,50 @@ var dropMessages = map[Reason]string{
 	shutdown:         "Dropping undelivered events at shutdown: only a working sending_queue::storage keeps them",
 }
 
-func (r reporter) dropped(n int, reason Reason, fields ...zap.Field) {
-	r.metrics.ExporterAgentcatDroppedEvents.Add(context.Background(), int64(n), r.exporter, with("reason", string(reason)))
-	r.warn(dropMessages[reason], append(fields, zap.String("reason", string(reason)))...)
+func (o *Outbox) dropped(n int, reason Reason, fields ...zap.Field) {
+	o.metrics.ExporterAgentcatDroppedEvents.Add(context.Background(), int64(n), o.exporter, with("reason", string(reason)))
+	o.Warn(dropMessages[reason], append(fields, zap.String("reason", string(reason)))...)
 }
 
-// gaveUp counts events that the exporter had taken.
-func (r reporter) gaveUp(n int, reason Reason) {
-	r.helper.Failed(n)
-	r.dropped(n, reason)
+// GaveUp counts events that the exporter had taken.
+func (o *Outbox) GaveUp(n int, reason Reason, fields ...zap.Field) {
+	o.Helper.Failed(n)
+	o.dropped(n, reason, fields...)
 }
 
-// notQueued counts events that the exporter did not take.
-func (r reporter) notQueued(n int, reason Reason, fields ...zap.Field) {
-	r.helper.NotQueued(n)
-	r.dropped(n, reason, fields...)
-}
-
-// storage publishes the state of the disk queue.
-func (r reporter) storage(health sendqueue.Health) {
-	for problem, err := range map[string]error{"unavailable": health.Unavailable, "damaged": health.Damaged} {
-		var value int64
-		if err != nil {
-			value = 1
-			r.warn(storageMessages[problem], zap.Error(err))
-		}
-		r.metrics.ExporterAgentcatStorageProblem.Record(context.Background(), value, r.exporter, with("problem", problem))
+// CountRefused counts n events if err, which is from Add or Keep, says that the queue did not take them.
+func (o *Outbox) CountRefused(n int, err error) {
+	if n == 0 || err == nil || errors.Is(err, sendqueue.ErrUndelivered) {
+		return
+	}
+	o.Helper.NotQueued(n)
+	if errors.Is(err, exporterhelper.ErrQueueIsFull) {
+		o.dropped(n, queueFull)
+	} else {
+		o.dropped(n, refused, zap.Error(err))
 	}
 }
 
-var storageMessages = map[string]string{
-	"unavailable": "The disk queue cannot be used. Calls go on, and an event is acknowledged only once it is delivered",
-	"damaged":     "The disk queue has events that cannot be delivered: docs/delivery.md says how to recover them",
+func (o *Outbox) storageChecked(health sendqueue.Health) {
+	record := func(problem string, err error, message string) {
+		var value int64
+		if err != nil {
+			value = 1
+			o.Warn(message, zap.Error(err))
+		}
+		o.metrics.ExporterAgentcatStorageProblem.Record(context.Background(), value, o.exporter, with("problem", problem))
+	}
+	record("unavailable", health.Unavailable,
+		"The disk queue cannot be used. Calls go on, their events wait in memory, and a post is acknowledged only once it is delivered")
+	record("damaged", health.Damaged, "The disk queue has events that cannot be delivered: docs/delivery.md says how to recover them")
+	o.changeStatus(func() { o.storageErr = health.Err() })
 }
 
-func (r reporter) failed(f failure, err error, final bool) {
-	r.metrics.ExporterAgentcatFailedRequests.Add(context.Background(), 1, r.exporter, with("cause", f.cause))
+func (o *Outbox) requestFailed(f failure, err error, final bool) {
+	o.metrics.ExporterAgentcatFailedRequests.Add(context.Background(), 1, o.exporter, with("cause", f.cause))
 	if final {
-		r.warn("The destination rejected a request", zap.Error(err))
+		o.Warn("The destination rejected a request", zap.Error(err))
 	} else {
-		r.warn("A request failed; its events are kept for a retry", zap.Error(err))
+		o.Warn("A request failed; its events are kept for a retry", zap.Error(err))
 	}
 }

@@ -21,23 +21,14 @@ const VendorConcurrency = 32
 // maxReplySize is how much of a reply is read so that its connection can be used again.
 const maxReplySize = 64 << 10
 
-// Vendor is a destination that takes any event, with or without a project. It has a Batcher for each part.
-type Vendor []Batcher
-
-// Admit skips the descriptions of servers.
-func (Vendor) Admit(head Head) Reason {
-	if head.EventType == event.TypeServerInfo {
-		return Skipped
-	}
-	return Admitted
-}
-
-// Requests returns those of each part in turn.
-func (v Vendor) Requests(events []*Event) (requests []Request) {
-	for _, part := range v {
-		requests = append(requests, part.Requests(events)...)
-	}
-	return requests
+// Vendor returns a destination that takes any event, with or without a project, and skips the descriptions of servers.
+func Vendor(parts ...Batcher) Destination {
+	return Destination{Parts: parts, Admit: func(head Head) Reason {
+		if head.EventType == event.TypeServerInfo {
+			return Skipped
+		}
+		return Admitted
+	}}
 }
 
 // Intake is a URL at which a vendor takes posts.
@@ -75,42 +66,6 @@ func (in Intake) Post(ctx context.Context, body []byte) error {
 		return &StatusError{Code: resp.StatusCode}
 	}
 	return in.Link.Refusal(resp.StatusCode, resp.Header)
-}
-
-// Batcher packs one part of events into requests that a vendor's limits allow.
-type Batcher struct {
-	Part Part
-	// MaxPieces and MaxBytes bound a request. The bytes are those of its pieces, with a comma for each.
-	MaxPieces, MaxBytes int
-	// MaxPieceBytes bounds a piece. A larger one is dropped.
-	MaxPieceBytes int
-	// Encode returns an event's piece, or nothing if the event has no such part. It may also drop the part.
-	Encode func(*Event) []byte
-	Send   func(context.Context, []Piece) error
-}
-
-// Requests returns the requests for the events that need the part.
-func (b Batcher) Requests(events []*Event) []Request {
-	var requests []Request
-	size := 0
-	for _, e := range events {
-		if !e.Needs(b.Part) {
-			continue
-		}
-		data := b.Encode(e)
-		if len(data) > b.MaxPieceBytes {
-			e.Drop(b.Part, TooLarge)
-		}
-		if len(data) == 0 || !e.Needs(b.Part) {
-			continue
-		}
-		if len(requests) == 0 || len(requests[len(requests)-1].Pieces) == b.MaxPieces || size+len(data)+1 > b.MaxBytes {
-			requests, size = append(requests, Request{Part: b.Part, Send: b.Send}), 0
-		}
-		last := &requests[len(requests)-1]
-		last.Pieces, size = append(last.Pieces, Piece{Event: e, Data: data}), size+len(data)+1
-	}
-	return requests
 }
 
 // Array joins pieces into a JSON array.

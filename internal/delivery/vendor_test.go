@@ -19,12 +19,12 @@ func TestBatcherKeepsToItsLimits(t *testing.T) {
 	events[7].item.Done = 2
 	batcher := Batcher{Part: 2, MaxPieces: 3, MaxBytes: 9, MaxPieceBytes: 6, Encode: func(e *Event) []byte { return []byte(e.ID) }}
 	var bodies []string
-	for _, r := range batcher.Requests(events) {
-		bodies = append(bodies, string(Array(r.Pieces)))
+	for _, r := range batcher.requests(events) {
+		bodies = append(bodies, string(Array(r.pieces)))
 	}
 	assert.Equal(t, []string{"[1,2,3]", "[4,123456]", "[5]"}, bodies)
 	assert.Equal(t, TooLarge, Reason(events[5].item.Dropped))
-	assert.True(t, events[5].Needs(1), "only the large part is given up")
+	assert.True(t, events[5].needs(1), "only the large part is given up")
 }
 
 func TestCutCountsCharacters(t *testing.T) {

@@ -51,23 +51,17 @@ func (e *kafkaExporter) Start(ctx context.Context, host component.Host) error {
 }
 
 func (e *kafkaExporter) connect(link delivery.Link) (delivery.Destination, error) {
-	return e, e.producer.Start(context.Background(), producerHost{e.host, link})
+	destination := delivery.Destination{
+		// The tier after Kafka knows which events it wants.
+		Admit: func(delivery.Head) delivery.Reason { return delivery.Admitted },
+		// One message has all the events, which sending_queue::batch has cut to size.
+		Parts: []delivery.Batcher{{Part: partWhole, Send: e.produce}},
+	}
+	return destination, e.producer.Start(context.Background(), producerHost{e.host, link})
 }
 
 func (e *kafkaExporter) Shutdown(ctx context.Context) error {
 	return errors.Join(e.Logs.Shutdown(ctx), e.producer.Shutdown(ctx))
-}
-
-// Admit takes every event. The tier after Kafka knows which it wants.
-func (*kafkaExporter) Admit(delivery.Head) delivery.Reason { return delivery.Admitted }
-
-// Requests makes one message of the events, which sending_queue::batch has cut to size.
-func (e *kafkaExporter) Requests(events []*delivery.Event) []delivery.Request {
-	pieces := make([]delivery.Piece, len(events))
-	for i, event := range events {
-		pieces[i].Event = event
-	}
-	return []delivery.Request{{Part: partWhole, Pieces: pieces, Send: e.produce}}
 }
 
 // produce ends with ctx. The client does not, once a write is under way: it waits for a broker, or for its own shutdown.

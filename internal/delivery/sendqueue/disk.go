@@ -74,7 +74,7 @@ func (d *disk) start() {
 	d.wg.Go(func() {
 		d.open(ctx)
 		health := d.checkHealth()
-		d.queue.opts.Checked(health)
+		d.report(ctx, health)
 		setReady()
 		d.wg.Go(func() { d.recoverFiles(ctx) })
 		d.maintain(ctx, health)
@@ -100,9 +100,16 @@ func (d *disk) maintain(ctx context.Context, reported Health) {
 			d.queue.storeUnstored()
 			if health := d.checkHealth(); fmt.Sprint(health.Err()) != fmt.Sprint(reported.Err()) {
 				reported = health
-				d.queue.opts.Checked(health)
+				d.report(ctx, health)
 			}
 		}
+	}
+}
+
+// report leaves out the failure of an opening that Close has cut short.
+func (d *disk) report(ctx context.Context, health Health) {
+	if ctx.Err() == nil {
+		d.queue.opts.Checked(health)
 	}
 }
 

@@ -1,6 +1,7 @@
 package sendqueue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -56,6 +57,20 @@ type Item struct {
 	// tried says that Load returned the event, which then had the parts of doneBefore done.
 	tried      bool
 	doneBefore uint8
+}
+
+// Fail notes a failed try at the event, after which it waits for retryAfter or longer.
+func (i *Item) Fail(retryAfter time.Duration) {
+	i.Outcome, i.RetryAfter = Failed, max(i.RetryAfter, retryAfter)
+	i.FailingSince = cmp.Or(i.FailingSince, time.Now())
+}
+
+// FailingFor returns how long ago the event first failed, or 0.
+func (i *Item) FailingFor() time.Duration {
+	if i.FailingSince.IsZero() {
+		return 0
+	}
+	return time.Since(i.FailingSince)
 }
 
 // Source is the resource and the scope of a log record. The zero value stands for empty ones.

@@ -110,8 +110,18 @@ func (q *Queue) Size() int64 {
 	return q.size
 }
 
-// Changed gets a value when Take may have something new.
-func (q *Queue) Changed() <-chan struct{} { return q.changed }
+// Wait returns when Take may have something new, when ctx ends, or at wake unless that is the zero time.
+func (q *Queue) Wait(ctx context.Context, wake time.Time) {
+	var timer <-chan time.Time
+	if !wake.IsZero() {
+		timer = time.After(time.Until(wake))
+	}
+	select {
+	case <-timer:
+	case <-q.changed:
+	case <-ctx.Done():
+	}
+}
 
 func notify(c chan<- struct{}) {
 	select {

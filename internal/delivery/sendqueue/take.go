@@ -19,7 +19,7 @@ type Want struct {
 }
 
 // Take returns the next batch, which must be released. If there is none, it returns when
-// there will be, or the zero time if that depends on Changed.
+// there will be, or the zero time if only a change of the queue can bring one.
 func (q *Queue) Take(want Want) (*Batch, time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
