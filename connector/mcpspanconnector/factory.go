@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 
 	"github.com/otelcol-agentcat/collector/connector/mcpspanconnector/internal/metadata"
+	"github.com/otelcol-agentcat/collector/internal/eventbuffer"
 	"github.com/otelcol-agentcat/collector/internal/eventlog"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
 )
@@ -26,6 +27,7 @@ func createLogsToTraces(_ context.Context, set connector.Settings, cfg component
 		return nil, err
 	}
 	queue := &spanQueue{next: next, telemetry: telemetry, logger: lograte.Limit(set.Logger)}
+	queue.buffer = eventbuffer.New(maxQueueBytes, queue.deliver)
 	return &logsToTraces{spanQueue: queue, capturePayloads: cfg.(*Config).CapturePayloads, conventions: eventlog.ConventionsFromEnv()}, nil
 }
 

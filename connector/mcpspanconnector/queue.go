@@ -2,7 +2,6 @@ package mcpspanconnector
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -25,11 +24,11 @@ const (
 // spanQueue stands between the logs pipeline and the traces pipelines, so that neither
 // their errors nor their waits reach the sender of an event.
 type spanQueue struct {
+	component.StartFunc
 	next      consumer.Traces
 	telemetry *metadata.TelemetryBuilder
 	logger    *zap.Logger
 	buffer    *eventbuffer.Buffer[queued]
-	closeOnce sync.Once
 }
 
 type queued struct {
@@ -38,11 +37,6 @@ type queued struct {
 }
 
 func (q queued) Size() int { return q.size }
-
-func (q *spanQueue) Start(context.Context, component.Host) error {
-	q.buffer = eventbuffer.New(maxQueueBytes, q.deliver)
-	return nil
-}
 
 // add never waits.
 func (q *spanQueue) add(traces ptrace.Traces) {
@@ -72,12 +66,8 @@ func (q *spanQueue) drop(n int, reason string) {
 }
 
 func (q *spanQueue) Shutdown(ctx context.Context) error {
-	q.closeOnce.Do(func() {
-		if q.buffer != nil {
-			ctx, cancel := context.WithTimeout(ctx, drainTimeout)
-			defer cancel()
-			q.buffer.Close(ctx)
-		}
-	})
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	q.buffer.Close(ctx)
 	return nil
 }

@@ -12,21 +12,23 @@ import (
 const (
 	maxBatchItems = 256
 	maxBatchBytes = 4 << 20
-	// linger gathers a batch, and keeps the workers out of the way of the reply that is being written.
+	// linger gathers a batch, and keeps its delivery out of the way of the reply that is being written.
 	linger = 20 * time.Millisecond
 )
 
 // Item is something that knows its size in bytes.
 type Item interface{ Size() int }
 
-// Buffer is a queue that is bounded in bytes, and that workers empty in batches.
+// Buffer is a queue that is bounded in bytes, and that is emptied in batches.
 type Buffer[T Item] struct {
 	limit   int
 	deliver func(context.Context, []T)
-	abort   context.CancelFunc
-	wake    chan struct{}
-	closing chan struct{}
-	workers sync.WaitGroup
+	// ctx is that of the deliveries.
+	ctx   context.Context
+	abort context.CancelFunc
+	// turns has a value for each delivery that is under way.
+	turns       chan struct{}
+	undelivered sync.WaitGroup
 
 	mu      sync.Mutex
 	waiting []batch[T]
@@ -38,17 +40,14 @@ type Buffer[T Item] struct {
 type batch[T Item] struct {
 	items []T
 	size  int
-	due   time.Time
+	// hurry ends the wait for further items.
+	hurry context.CancelFunc
 }
 
-// New starts a buffer of limit bytes. Deliver is called concurrently, and once its context is done it must return at once.
+// New returns a buffer of limit bytes. Deliver is called concurrently, and once its context is done it must return at once.
 func New[T Item](limit int, deliver func(context.Context, []T)) *Buffer[T] {
-	workers := runtime.GOMAXPROCS(0)
-	ctx, abort := context.WithCancel(context.Background())
-	b := &Buffer[T]{limit: limit, deliver: deliver, abort: abort, wake: make(chan struct{}, workers), closing: make(chan struct{})}
-	for range workers {
-		b.workers.Go(func() { b.work(ctx) })
-	}
+	b := &Buffer[T]{limit: limit, deliver: deliver, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	b.ctx, b.abort = context.WithCancel(context.Background())
 	return b
 }
 
@@ -61,14 +60,16 @@ func (b *Buffer[T]) Add(item T) bool {
 		return false
 	}
 	if n := len(b.waiting); n == 0 || b.waiting[n-1].full() {
-		b.waiting = append(b.waiting, batch[T]{due: time.Now().Add(linger)})
-		select {
-		case b.wake <- struct{}{}:
-		default:
-		}
+		lingering, hurry := context.WithTimeout(context.Background(), linger)
+		b.waiting = append(b.waiting, batch[T]{hurry: hurry})
+		b.undelivered.Add(1)
+		context.AfterFunc(lingering, b.deliverOldest)
 	}
 	last := &b.waiting[len(b.waiting)-1]
 	last.items, last.size, b.size = append(last.items, item), last.size+size, b.size+size
+	if last.full() {
+		last.hurry()
+	}
 	return true
 }
 
@@ -81,49 +82,32 @@ func (b *Buffer[T]) Size() int {
 	return b.size
 }
 
-func (b *Buffer[T]) work(ctx context.Context) {
-	for {
-		next, wait, closed := b.take()
-		if next.items != nil {
-			b.deliver(ctx, next.items)
-			b.mu.Lock()
-			b.size -= next.size
-			b.mu.Unlock()
-			continue
-		}
-		if closed {
-			return
-		}
-		select {
-		case <-wait:
-		case <-b.wake:
-		case <-b.closing:
-		}
-	}
-}
-
-// take returns the next batch, or else a channel that fires when the one being gathered is due.
-func (b *Buffer[T]) take() (next batch[T], wait <-chan time.Time, closed bool) {
+// deliverOldest runs once for each batch. A batch goes on gathering items until it has its turn.
+func (b *Buffer[T]) deliverOldest() {
+	defer b.undelivered.Done()
+	b.turns <- struct{}{}
+	defer func() { <-b.turns }()
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.waiting) == 0 {
-		return next, nil, b.closed
-	}
-	if left := time.Until(b.waiting[0].due); left > 0 && !b.waiting[0].full() && !b.closed {
-		return next, time.After(left), false
-	}
-	next, b.waiting[0] = b.waiting[0], next
+	oldest := b.waiting[0]
+	b.waiting[0] = batch[T]{} // or the array would keep its items alive
 	b.waiting = b.waiting[1:]
-	return next, nil, b.closed
+	b.mu.Unlock()
+
+	b.deliver(b.ctx, oldest.items)
+	b.mu.Lock()
+	b.size -= oldest.size
+	b.mu.Unlock()
 }
 
 // Close delivers what is left. Once ctx is done, the rest is delivered with a context that is done.
 func (b *Buffer[T]) Close(ctx context.Context) {
 	b.mu.Lock()
 	b.closed = true
+	for _, waiting := range b.waiting {
+		waiting.hurry()
+	}
 	b.mu.Unlock()
-	close(b.closing)
 	defer b.abort()
 	defer context.AfterFunc(ctx, b.abort)()
-	b.workers.Wait()
+	b.undelivered.Wait()
 }
