@@ -40,9 +40,8 @@ type explorerExporter struct {
 	addresses       listening.Directory
 
 	// These are set by Start.
-	role   Role
-	store  storage.Store
-	server *httpServer
+	role  Role
+	store storage.Store
 
 	mu sync.Mutex
 	// writeErr is why the last write failed. Retries pause until retryAt, for the store as a whole, so that a long backlog
@@ -79,11 +78,11 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) error
 		ReadOnly: e.cfg.ReadOnly, Retention: e.cfg.Retention, Problem: e.problem,
 		Erased: erasureLog(e.telemetry.Logger), Marked: statusLog(e.telemetry.Logger),
 	})
-	var err error
-	if e.server, err = e.serve(ctx, host, queries); err != nil {
+	url, err := e.serve(ctx, host, queries)
+	if err != nil {
 		return err
 	}
-	if err := e.startNotifier(ctx, host, queries); err != nil {
+	if err := e.startNotifier(ctx, host, queries, url); err != nil {
 		return err
 	}
 	if err := e.outbox.Start(host); err != nil {
@@ -122,16 +121,13 @@ func (e *explorerExporter) openStore(ctx context.Context, host component.Host) (
 	return err
 }
 
-func (e *explorerExporter) Shutdown(ctx context.Context) error {
+func (e *explorerExporter) Shutdown(context.Context) error {
 	// What is only in memory gets one more try.
 	e.outbox.Stop()
 	e.stopRunning()
 	defer e.stopWriting()
 	if e.cfg.ClickHouse.HasValue() {
 		defer time.AfterFunc(remoteShutdownGrace, e.stopWriting).Stop()
-	}
-	if e.server != nil {
-		e.server.shutdown(ctx)
 	}
 	e.workers.Wait()
 	err := e.outbox.Close()

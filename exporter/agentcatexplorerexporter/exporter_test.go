@@ -63,14 +63,17 @@ func startIn(t testing.TB, host component.Host, directory, yaml string) *running
 }
 
 func (r *running) stop() {
-	if r.server != nil {
+	if r.running.Err() == nil {
 		require.NoError(r.t, r.Shutdown(context.Background()))
-		r.server = nil
 	}
 }
 
+func (r *running) url() string {
+	return fmt.Sprint(r.logs.FilterMessage("Open the explorer here").All()[0].ContextMap()["url"])
+}
+
 func (r *running) status(member string) string {
-	resp, err := r.client.Get(fmt.Sprint(r.logs.FilterMessage("Open the explorer here").All()[0].ContextMap()["url"], "/api/v1/status"))
+	resp, err := r.client.Get(r.url() + "/api/v1/status")
 	require.NoError(r.t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)

@@ -94,7 +94,7 @@ func (c *WebhookConfig) signer() (*standardwebhooks.Webhook, error) {
 }
 
 // startNotifier runs also without a webhook, since it is what remembers fixes.
-func (e *explorerExporter) startNotifier(ctx context.Context, host component.Host, queries *explorer.Queries) error {
+func (e *explorerExporter) startNotifier(ctx context.Context, host component.Host, queries *explorer.Queries, ownURL string) error {
 	cfg, logger := &e.cfg.Notify, e.telemetry.Logger
 	// The generic instrumentation would put a webhook's address into the collector's own spans.
 	untraced := e.telemetry
@@ -111,7 +111,7 @@ func (e *explorerExporter) startNotifier(ctx context.Context, host component.Hos
 	}
 	notifier := notify.New(notify.Options{
 		Queries: queries, States: e.store, Shared: e.cfg.ClickHouse.HasValue(), Interval: cfg.Interval,
-		LinkBase: cmp.Or(cfg.LinkBase, e.server.url), Webhooks: hooks,
+		LinkBase: cmp.Or(cfg.LinkBase, ownURL), Webhooks: hooks,
 		Warn: func(webhook int, err error) {
 			logger.Warn("A webhook is not getting its messages", zap.Int("webhook", webhook), zap.Error(err))
 		},

@@ -86,7 +86,7 @@ func (r *running) ships(tool, version string, failures, calls int) {
 }
 
 func (r *running) put(id, body string, header ...string) int {
-	req, err := http.NewRequest(http.MethodPut, r.server.url+"/api/v1/findings/"+id+"/status", strings.NewReader(body))
+	req, err := http.NewRequest(http.MethodPut, r.url()+"/api/v1/findings/"+id+"/status", strings.NewReader(body))
 	require.NoError(r.t, err)
 	if len(header) > 0 {
 		req.Header.Set(header[0], header[1])

@@ -24,36 +24,39 @@ import (
 // shutdownGrace is how long a page or a download may go on after shutdown begins.
 const shutdownGrace = time.Second
 
-// httpServer serves the explorer.
-type httpServer struct {
-	server *http.Server
-	url    string
-}
-
-func (e *explorerExporter) serve(ctx context.Context, host component.Host, queries *explorer.Queries) (*httpServer, error) {
+// serve serves the explorer until shutdown, and returns its URL.
+func (e *explorerExporter) serve(ctx context.Context, host component.Host, queries *explorer.Queries) (url string, _ error) {
 	cfg, set := e.cfg, e.telemetry
 	listener, err := cfg.ServerConfig.ToListener(ctx)
 	if _, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("%w: stop the program that uses this port, or choose another endpoint", err)
+		return "", fmt.Errorf("%w: stop the program that uses this port, or choose another endpoint", err)
 	} else if err != nil {
-		return nil, err
+		return "", err
 	}
-	s := &httpServer{url: cfg.url(listener.Addr())}
-	s.server, err = cfg.ServerConfig.ToServer(ctx, host.GetExtensions(), set,
+	s, err := cfg.ServerConfig.ToServer(ctx, host.GetExtensions(), set,
 		withRequest(server.New(queries, server.Options{Listener: listener.Addr(), AllowedHosts: cfg.AllowedHosts, Addresses: &e.addresses})),
 		confighttp.WithErrorHandler(cfg.rejected),
 		// The generic instrumentation would put users' IDs, which are in paths, into the collector's own spans.
 		xconfighttp.WithOtelHTTPOptions(otelhttp.WithFilter(func(*http.Request) bool { return false })))
 	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+		return "", errors.Join(err, listener.Close())
 	}
 	e.workers.Go(func() {
-		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(err))
 		}
 	})
-	set.Logger.Info("Open the explorer here", zap.String("url", s.url))
-	return s, nil
+	e.workers.Go(func() {
+		<-e.running.Done()
+		grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+		defer cancel()
+		if s.Shutdown(grace) != nil {
+			_ = s.Close() // it only repeats the listener's error
+		}
+	})
+	url = cfg.url(listener.Addr())
+	set.Logger.Info("Open the explorer here", zap.String("url", url))
+	return url, nil
 }
 
 // rejected answers a request that confighttp turned away. Without a challenge, a browser would not ask for a password.
@@ -78,12 +81,4 @@ func (c *Config) url(listener net.Addr) string {
 		address = "localhost:" + strconv.Itoa(tcp.Port)
 	}
 	return scheme + "://" + address
-}
-
-func (s *httpServer) shutdown(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
-	defer cancel()
-	if s.server.Shutdown(ctx) != nil {
-		_ = s.server.Close() // it only repeats the listener's error
-	}
 }

@@ -91,16 +91,13 @@ func classify(err error) failure {
 // Holds are the times until which a destination wants no requests. The zero value holds nothing.
 type Holds struct {
 	mu    sync.Mutex
-	until map[Part]time.Time
+	until [int(AllParts) + 1]time.Time
 }
 
 // Hold stops the requests for one part, or for AllParts. It never shortens a hold.
 func (h *Holds) Hold(part Part, delay time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.until == nil {
-		h.until = map[Part]time.Time{}
-	}
 	if until := time.Now().Add(delay); until.After(h.until[part]) {
 		h.until[part] = until
 	}

@@ -67,11 +67,9 @@ func (r *Reader) drainFolder(ctx context.Context) error {
 		return nil
 	}
 	queues := map[queue]bool{}
-	for _, s := range segmentsOf(entries) {
-		queues[s.queue] = true
-	}
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), droppedSuffix); ok {
+		// A queue's lock stays when its segments and its count are gone.
+		if name, ending, _ := strings.Cut(entry.Name(), "."); ending != "lock" {
 			queues[queue(name)] = true
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 )
 
 // The size of the queue, the number of senders and the waits of 1, 2 and 4 seconds are those of AgentCat's SDKs.
@@ -148,14 +146,13 @@ func (p *Publisher) next() *queuedEvent {
 }
 
 func (p *Publisher) deliver(body []byte) error {
-	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, MaxInterval: maxRetryAfter}
 	for attempt := 1; p.ctx.Err() == nil; attempt++ {
 		err := p.client.post(p.ctx, EventsPath, body)
 		if err == nil || attempt == maxAttempts && p.ctx.Err() == nil {
 			return err
 		}
 		select {
-		case <-time.After(max(waits.NextBackOff(), retryAfter(err))):
+		case <-time.After(max(firstWait<<(attempt-1), retryAfter(err))):
 		case <-p.ctx.Done():
 		}
 	}
