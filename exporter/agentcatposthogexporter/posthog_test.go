@@ -110,7 +110,8 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestLargeBatchesKeepToTheLimits(t *testing.T) {
-	ph, rig := start(t, "")
+	// On a busy machine a request of 5 MB may outlast the default timeout, and its retry would be counted.
+	ph, rig := start(t, "timeout: 5m\n")
 	records := deliverytest.Calls("tool", 100)
 	for _, r := range records[:24] {
 		r.UserIntent = strings.Repeat("x", 900_000)
