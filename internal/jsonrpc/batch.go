@@ -24,14 +24,13 @@ func IsBatch(body []byte) bool { return rawjson.Kind(withoutBOM(body)) == '[' }
 // replacement or nil to remove it. If nothing changes the result is body itself, and if
 // nothing is left it is nil. Any other body, or one with too many parts, is reported as unparsed.
 func Edit(body []byte, edit func(Message) []byte) (edited []byte, parsed bool) {
-	if plain := withoutBOM(body); len(plain) < len(body) {
-		// What we write has no byte order mark, but what we only pass on keeps it.
-		if edited, parsed = editPlain(plain, edit); !bytes.Equal(edited, plain) {
-			return edited, parsed
-		}
+	plain := withoutBOM(body)
+	edited, parsed = editPlain(plain, edit)
+	// What we write has no byte order mark, but what we only pass on keeps it.
+	if bytes.Equal(edited, plain) {
 		return body, parsed
 	}
-	return editPlain(body, edit)
+	return edited, parsed
 }
 
 // withoutBOM drops the byte order mark that many parsers overlook: https://www.rfc-editor.org/rfc/rfc8259#section-8.1.

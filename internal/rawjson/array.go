@@ -39,31 +39,6 @@ func Array(items ...[]byte) []byte {
 	return concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 }
 
-// ArrayWriter writes an array item by item, so that the items need not all be held.
-type ArrayWriter struct {
-	buf     []byte
-	started bool
-}
-
-// NewArrayWriter begins an array after the text before, in a buffer with room for size bytes.
-func NewArrayWriter(before []byte, size int) *ArrayWriter {
-	return &ArrayWriter{buf: append(append(make([]byte, 0, size), before...), '[')}
-}
-
-// Add adds an item, unless that is empty.
-func (w *ArrayWriter) Add(item []byte) {
-	if len(item) == 0 {
-		return
-	}
-	if w.started {
-		w.buf = append(w.buf, ',')
-	}
-	w.buf, w.started = append(w.buf, item...), true
-}
-
-// Close ends the array, and returns all of the text.
-func (w *ArrayWriter) Close() []byte { return append(w.buf, ']') }
-
 // Append returns a copy of a valid array or object with entry last in it, without parsing the rest.
 // An object's entry is a name, a colon and a value.
 func Append(container, entry []byte) []byte {

@@ -51,11 +51,6 @@ func appending(container []byte, offset int, entry []byte) Edit {
 	return edit
 }
 
-// Around returns the object's text before and after the place of an edit, for a caller that writes a large value in place.
-func (o Object) Around(e Edit) (before, after []byte) {
-	return o.Raw[:e.start-o.offset], o.Raw[e.end-o.offset:]
-}
-
 var comma = []byte(",")
 
 // Apply returns the object's text with the edits made, in one copy, or Raw if they change nothing.

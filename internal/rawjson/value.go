@@ -8,6 +8,7 @@ package rawjson
 
 import (
 	"bytes"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -123,4 +124,25 @@ func (d *Decoder) Next() ([]byte, error) {
 	}
 	end := int(d.InputOffset())
 	return d.raw[end-len(value) : end], nil
+}
+
+// Entries reads the next value, whose text must be valid. It yields the name of each member of an object,
+// or the index of each item of an array. The loop's body must read that entry's value.
+func (d *Decoder) Entries(yield func(key string) bool) {
+	kind := d.PeekKind()
+	_, _ = d.ReadToken()
+	if kind != '{' && kind != '[' {
+		return
+	}
+	for i := 0; d.PeekKind() != '}' && d.PeekKind() != ']' && d.PeekKind() != 0; i++ {
+		key := strconv.Itoa(i)
+		if kind == '{' {
+			name, _ := d.ReadValue()
+			key = String(name)
+		}
+		if !yield(key) {
+			return
+		}
+	}
+	_, _ = d.ReadToken()
 }

@@ -43,10 +43,7 @@ func (d *serverDescription) Record() *event.Record {
 			features.Raw(kind.member, rawjson.Array(d.items(kind)...))
 		}
 	}
-	var profile rawjson.Object
-	for _, item := range d.Lists[describe.Profile] {
-		profile, _ = rawjson.ParseObject(item) // we wrote it
-	}
+	profile, _ := rawjson.ParseObject(slices.Concat(d.Lists[describe.Profile]...)) // one item that we wrote, or none
 	info.String("project_id", d.opts.ProjectID)
 	info.String("server_name", d.Server.Name)
 	info.String("server_version", d.Server.Version)
@@ -77,20 +74,20 @@ func (d *serverDescription) items(kind listKind) (items [][]byte) {
 // tools returns them as clients get them, and as the server defines them.
 func (d *serverDescription) tools() (forClients, own []byte) {
 	items := d.items(toolList)
-	asListed, asDefined := rawjson.NewArrayWriter(nil, 0), rawjson.NewArrayWriter(nil, 0)
+	var asListed, asDefined [][]byte
 	addsMissing := d.opts.ListsMissingTool() && len(items) > 0
 	for _, item := range items {
 		definition := d.injector.Read(item)
 		addsMissing = addsMissing && !slices.Contains([]string{inject.MissingToolName, d.opts.MissingToolName()}, definition.Name)
-		asListed.Add(listed(d.opts, definition))
+		asListed = appendListed(asListed, d.opts, definition)
 		var entry rawjson.Builder
 		entry.Raw("bytes", strconv.AppendInt(nil, int64(len(item)), 10))
 		entry.Raw("tool", item)
-		asDefined.Add(entry.Bytes())
+		asDefined = append(asDefined, entry.Bytes())
 	}
 	if addsMissing {
 		// It has the name that its events have.
-		asListed.Add(d.injector.MissingTool(inject.MissingToolName))
+		asListed = append(asListed, d.injector.MissingTool(inject.MissingToolName))
 	}
-	return asListed.Close(), asDefined.Close()
+	return rawjson.Array(asListed...), rawjson.Array(asDefined...)
 }

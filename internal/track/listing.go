@@ -3,6 +3,7 @@ package track
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -102,30 +103,19 @@ func (c *call) editListing(reply jsonrpc.Message) []byte {
 		return reply.Raw
 	}
 	t.describePage(c.caller, c.Meta, toolList, cursor, p)
-	if t.opts.Mode != options.ModeInject && t.opts.HeaderValidation != options.ValidationEnforce {
-		t.catalog.Learn(s, cursor, p.next, t.readTools(c.caller, p, nil))
-		return reply.Raw
-	}
 
-	before, after := reply.Around(result.Replace("tools", nil))
-	out := rawjson.NewArrayWriter(before, len(reply.Raw)+(len(p.items)+4)*t.injector.UsualGrowth())
-	changed := false
-	t.catalog.Learn(s, cursor, p.next, t.readTools(c.caller, p, func(d inject.Definition) {
-		tool := listed(t.opts, d)
-		changed = changed || !bytes.Equal(tool, d.Raw)
-		out.Add(tool)
-	}))
+	var tools [][]byte
+	t.catalog.Learn(s, cursor, p.next, t.readTools(c.caller, p, func(d inject.Definition) { tools = appendListed(tools, t.opts, d) }))
 	// A server that lists no tools is left without any.
 	if t.opts.ListsMissingTool() && p.next == "" && (len(p.items) > 0 || cursor != "") && !c.serverHasMissingTool {
 		if _, state := t.catalog.Lookup(context.Background(), s, t.opts.MissingToolName(), nil, nil); state != catalog.Listed {
-			changed = true
-			out.Add(t.injector.MissingTool(t.opts.MissingToolName()))
+			tools = append(tools, t.injector.MissingTool(t.opts.MissingToolName()))
 		}
 	}
-	if !changed {
+	if slices.EqualFunc(tools, p.items, bytes.Equal) {
 		return reply.Raw
 	}
-	return append(out.Close(), after...)
+	return reply.Apply(result.Replace("tools", rawjson.Array(tools...)))
 }
 
 // describeListing reads a page of resources, templates or prompts.
@@ -136,15 +126,15 @@ func (c *call) describeListing(kind listKind, reply jsonrpc.Message) {
 	}
 }
 
-// listed returns a tool as the client gets it, or nil.
-func listed(o *options.Resolved, d inject.Definition) []byte {
+// appendListed appends a tool as the client gets it.
+func appendListed(tools [][]byte, o *options.Resolved, d inject.Definition) [][]byte {
 	switch {
 	case d.HeaderError != nil && o.HeaderValidation == options.ValidationEnforce:
 		// It is left out, as a conforming client would do:
 		// https://modelcontextprotocol.io/specification/2026-07-28/server/tools#x-mcp-header.
-		return nil
+		return tools
 	case o.Mode == options.ModeInject:
-		return d.Injected()
+		return append(tools, d.Injected())
 	}
-	return d.Raw
+	return append(tools, d.Raw)
 }

@@ -3,7 +3,6 @@ package xmcpheader
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
@@ -67,42 +66,27 @@ func search(schema []byte) ([]annotation, error) {
 	return live, nil
 }
 
-// next reads a name or a whole value. Like the other reads here it cannot fail, since the text is valid.
+// next reads a whole value. It cannot fail, since the text is valid.
 func (s *searcher) next() []byte {
 	raw, _ := s.Next()
 	return raw
 }
 
 func (s *searcher) value(at node) {
-	kind := s.PeekKind()
-	if kind != '{' && kind != '[' {
-		s.next()
-		return
-	}
-	n := new(at)
-	_, _ = s.ReadToken()
-	if kind == '{' {
-		s.members(n)
-	} else {
-		for i := 0; s.PeekKind() != ']'; i++ {
-			s.value(node{parent: n, key: strconv.Itoa(i)})
-		}
-	}
-	_, _ = s.ReadToken()
-}
-
-func (s *searcher) members(n *node) {
+	n, isArray := &at, s.PeekKind() == '['
 	type span struct{ start, length int }
 	annotated := map[string]span{}
-	for s.PeekKind() != '}' {
-		key := rawjson.String(s.next())
+	for key := range s.Entries {
 		if earlier, repeated := annotated[key]; repeated {
 			s.found[earlier.start].shadowed = earlier.length
 		}
 		start := len(s.found)
-		if n.names {
+		switch {
+		case isArray:
+			s.value(node{parent: n, key: key})
+		case n.names:
 			s.value(node{parent: n, key: key, reachable: n.reachable})
-		} else {
+		default:
 			s.keyword(n, key)
 		}
 		if len(s.found) > start {

@@ -65,16 +65,13 @@ func (a *argument) read(d *rawjson.Decoder) {
 		a.scalar, _ = d.Next()
 		return
 	}
-	_, _ = d.ReadToken()
-	for d.PeekKind() != '}' {
-		name, _ := d.Next()
-		if child := a.children[rawjson.String(name)]; child != nil {
+	for name := range d.Entries {
+		if child := a.children[name]; child != nil {
 			child.read(d)
 		} else {
 			_ = d.SkipValue()
 		}
 	}
-	_, _ = d.ReadToken()
 }
 
 func (a *argument) collect(values map[string]string) {

@@ -103,8 +103,8 @@ func (c *Collector) Server() protocol.Implementation {
 	return c.server
 }
 
-// Page takes a page of a list. The cursor is "" on the first page, and next is "" on the last. The items are
-// copied if they are kept. It reports false if the list is above [MaxListSize], and so will not be described.
+// Page takes a page of a list. The cursor is "" on the first page, and next is "" on the last.
+// It reports false if the list is above [MaxListSize], and so will not be described.
 func (c *Collector) Page(kind Kind, from Caller, cursor, next string, items [][]byte) bool {
 	page := newListing(items)
 	c.mu.Lock()
@@ -116,7 +116,7 @@ func (c *Collector) Page(kind Kind, from Caller, cursor, next string, items [][]
 	case earlier == nil || earlier.next != hash(cursor):
 		return true
 	default:
-		page = earlier.followedBy(page)
+		page = &listing{items: append(earlier.items, page.items...), digest: earlier.digest + page.digest, size: earlier.size + page.size}
 	}
 	c.partial.Remove(key)
 	switch {
@@ -124,7 +124,7 @@ func (c *Collector) Page(kind Kind, from Caller, cursor, next string, items [][]
 		return false
 	case next != "":
 		page.next = hash(next)
-		c.partial.Add(key, page.owned())
+		c.partial.Add(key, page)
 	default:
 		c.learn(kind, from, page)
 	}

@@ -24,8 +24,6 @@ func hash(text string) uint64 { return maphash.String(seed, text) }
 // listing is the items of a list, or of its first pages.
 type listing struct {
 	items [][]byte
-	// copied is how many of the items are our own. The others are still part of a reply.
-	copied int
 	// digest does not depend on their order, which many servers take from a map.
 	digest uint64
 	size   int
@@ -34,27 +32,13 @@ type listing struct {
 	seenAt time.Time
 }
 
+// newListing copies the items, which would otherwise keep their whole reply in memory.
 func newListing(items [][]byte) *listing {
-	l := &listing{items: items}
+	l := new(listing)
 	for _, item := range items {
+		l.items = append(l.items, bytes.Clone(item))
 		l.digest += maphash.Bytes(seed, item)
 		l.size += len(item) + itemOverhead
-	}
-	return l
-}
-
-func (l *listing) followedBy(page *listing) *listing {
-	l.items, l.digest, l.size = append(l.items, page.items...), l.digest+page.digest, l.size+page.size
-	return l
-}
-
-// owned lets go of the replies.
-func (l *listing) owned() *listing {
-	if l.copied == 0 {
-		l.items = slices.Clone(l.items)
-	}
-	for ; l.copied < len(l.items); l.copied++ {
-		l.items[l.copied] = bytes.Clone(l.items[l.copied])
 	}
 	return l
 }
@@ -79,9 +63,9 @@ func (v *variants) replace(digest uint64, list *listing) bool {
 	case v.index(list.digest) >= 0:
 		*v = slices.Delete(*v, i, i+1)
 	case v.size()-(*v)[i].size+list.size > MaxListSize:
-		*v = variants{list.owned()}
+		*v = variants{list}
 	default:
-		(*v)[i] = list.owned()
+		(*v)[i] = list
 	}
 	return true
 }
@@ -92,7 +76,7 @@ func (v *variants) add(list *listing, several bool) {
 		(*v)[i].seenAt = time.Now()
 	} else if len(*v) == 0 || several && len(*v) < maxVariants && v.size()+list.size <= MaxListSize {
 		list.seenAt = time.Now()
-		*v = append(*v, list.owned())
+		*v = append(*v, list)
 	}
 }
 

@@ -22,27 +22,10 @@ type Options struct {
 }
 
 // Injector edits definitions and results. It does not change, so it is safe for concurrent use.
-type Injector struct {
-	opts Options
-	// steps are our arguments in the configured wording, and then in ever shorter ones.
-	steps []argumentSchemas
-	// session is mcp_session as a property of an output schema.
-	session []byte
-}
+type Injector struct{ opts Options }
 
 // New returns an injector.
-func New(opts Options) *Injector {
-	return &Injector{opts: opts, steps: newSteps(opts), session: sessionProperty(opts)}
-}
-
-// UsualGrowth returns about how many bytes a tool gains, for sizing a buffer.
-func (in *Injector) UsualGrowth() int {
-	size := len(`,"properties":{},"required":[]`)
-	for _, name := range in.opts.Arguments.names() {
-		size += len(in.steps[0][name]) + len(name) + len(`,"",`)
-	}
-	return size
-}
+func New(opts Options) *Injector { return &Injector{opts} }
 
 // Tool is what a call needs to know about its tool. It is kept for long, so it holds no part of the listing.
 // The zero Tool is one to which nothing was added.

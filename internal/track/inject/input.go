@@ -9,23 +9,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
-// argumentSchemas are our arguments in one wording, each as a member of "properties".
-type argumentSchemas map[string][]byte
-
-func newSteps(o Options) []argumentSchemas {
-	configured := shortWording
-	configured.context = cmp.Or(o.ContextDescription, configured.context)
-	var steps []argumentSchemas
-	for _, w := range slices.Compact([]wording{configured, shortWording, shortestWording}) {
-		steps = append(steps, argumentSchemas{
-			NameSessionID: rawjson.Entry(NameSessionID, stringSchema(w.session)),
-			NameAgentID:   rawjson.Entry(NameAgentID, stringSchema(w.agent)),
-			NameContext:   rawjson.Entry(NameContext, stringSchema(w.context)),
-		})
-	}
-	return steps
-}
-
 // extendInput returns an extensible schema with the arguments, in the first wording that fits, or nil if it must stay as it is.
 func (in *Injector) extendInput(input objectSchema, arguments Arguments, hasBindings bool) []byte {
 	base, ok := detachRoot(input)
@@ -42,8 +25,10 @@ func (in *Injector) extendInput(input objectSchema, arguments Arguments, hasBind
 		}
 		base = readSchema(base.With("minProperties", strconv.AppendInt(nil, int64(least)+int64(len(names)), 10)))
 	}
-	for _, step := range in.steps {
-		if extended := step.addTo(base, names); !in.crossesLimit(input.Raw, extended) {
+	configured := shortWording
+	configured.context = cmp.Or(in.opts.ContextDescription, configured.context)
+	for _, w := range []wording{configured, shortWording, shortestWording} {
+		if extended := w.addTo(base, names); !in.crossesLimit(input.Raw, extended) {
 			return extended
 		}
 	}
@@ -51,11 +36,13 @@ func (in *Injector) extendInput(input objectSchema, arguments Arguments, hasBind
 }
 
 // addTo returns an input schema that has and requires the arguments.
-func (a argumentSchemas) addTo(input objectSchema, names []string) []byte {
+func (w wording) addTo(input objectSchema, names []string) []byte {
+	descriptions := map[string]string{NameSessionID: w.session, NameAgentID: w.agent, NameContext: w.context}
 	var entries [][]byte
 	required := slices.Clone(input.required)
 	for _, name := range names {
-		entries, required = append(entries, a[name]), append(required, rawjson.Quote(name))
+		entries = append(entries, rawjson.Entry(name, stringSchema(descriptions[name])))
+		required = append(required, rawjson.Quote(name))
 	}
 	return objectOrZero(input.withProperty(bytes.Join(entries, []byte(",")))).With("required", rawjson.Array(required...))
 }

@@ -22,22 +22,17 @@ func (in *Injector) extendOutput(raw []byte, mayChange bool) (extended []byte, a
 	if isMap || !mayChange || output.open() {
 		return nil, output.open()
 	}
-	return output.withProperty(in.session), true
+	return output.withProperty(sessionProperty(in.opts.Arguments)), true
 }
 
-func sessionProperty(o Options) []byte {
+// sessionProperty returns mcp_session as a property of an output schema.
+func sessionProperty(arguments Arguments) []byte {
 	var members rawjson.Builder
-	if o.Arguments.Has(SessionID) {
-		members.Raw(NameSessionID, stringSchema(""))
+	for _, name := range (arguments &^ Context).names() {
+		members.Raw(name, stringSchema(""))
 	}
-	if o.Arguments.Has(AgentID) {
-		members.Raw(NameAgentID, stringSchema(""))
-	}
-	if o.Arguments.Has(SessionID) {
+	if arguments.Has(SessionID) {
 		members.Raw("status", stringSchema(""))
 	}
-	var session rawjson.Builder
-	session.String("type", "object")
-	session.Raw("properties", members.Bytes())
-	return rawjson.Entry(sessionMember, session.Bytes())
+	return rawjson.Entry(sessionMember, []byte(`{"type":"object","properties":`+string(members.Bytes())+`}`))
 }

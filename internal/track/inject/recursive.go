@@ -18,14 +18,8 @@ func detachRoot(s objectSchema) (objectSchema, bool) {
 	if !bytes.ContainsAny(s.Raw, `$\`) {
 		return s, true
 	}
-	found, err := findReferences(s.Raw)
-	if err != nil {
-		return s, false
-	}
-	if len(found.references) == 0 {
-		return s, true
-	}
-	root := readRootNames(s)
+	found, root := referenceFinder{Decoder: rawjson.NewDecoder(s.Raw)}, readRootNames(s)
+	found.schemas()
 	toRoot := slices.DeleteFunc(found.references, func(r reference) bool { return !root.mayBeMeantBy(r.target, found.nestedID) })
 	if len(toRoot) == 0 {
 		return s, true
@@ -103,49 +97,34 @@ type referenceFinder struct {
 	inDefinitions          bool
 }
 
-func findReferences(schema []byte) (referenceFinder, error) {
-	f := referenceFinder{Decoder: rawjson.NewDecoder(schema)}
-	err := f.value(f.keyword)
-	return f, err
-}
-
-// value reads the next value, and has member read the value of each member of an object.
-func (f *referenceFinder) value(member func(name string) error) error {
-	kind := f.PeekKind()
-	if kind != '{' && kind != '[' {
-		return f.SkipValue()
+// schemas reads a schema, a list of schemas, or any other value.
+func (f *referenceFinder) schemas() {
+	for name := range f.Entries {
+		f.keyword(name)
 	}
-	_, err := f.ReadToken()
-	for err == nil && f.PeekKind() != '}' && f.PeekKind() != ']' {
-		var name []byte
-		if kind == '[' {
-			err = f.value(f.keyword)
-		} else if name, err = f.Next(); err == nil {
-			err = member(rawjson.String(name))
-		}
-	}
-	if err == nil {
-		_, err = f.ReadToken()
-	}
-	return err
 }
 
 // keyword reads the value of a schema's member. An unknown one may hold schemas, since a reference can lead anywhere.
-func (f *referenceFinder) keyword(name string) error {
+func (f *referenceFinder) keyword(name string) {
 	atRoot := f.StackDepth() == 1
 	if atRoot {
 		f.inDefinitions = name == "$defs" || name == "definitions"
 	}
 	switch name {
 	case "const", "default", "enum", "examples", "example":
-		return f.SkipValue()
+		_ = f.SkipValue() // the text is valid
+		return
 	case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies":
-		return f.value(func(string) error { return f.value(f.keyword) })
+		for range f.Entries {
+			f.schemas()
+		}
+		return
 	}
 	if f.PeekKind() != '"' {
-		return f.value(f.keyword)
+		f.schemas()
+		return
 	}
-	raw, err := f.Next()
+	raw, _ := f.Next()
 	switch name {
 	case "$ref", "$dynamicRef", "$recursiveRef":
 		end := int(f.InputOffset())
@@ -155,5 +134,4 @@ func (f *referenceFinder) keyword(name string) error {
 		f.nestedID = f.nestedID || !atRoot && !isAnchor
 		f.nestedAnchor = f.nestedAnchor || !atRoot && isAnchor && !f.inDefinitions
 	}
-	return err
 }

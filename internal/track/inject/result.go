@@ -25,10 +25,6 @@ func (in *Injector) EditReply(reply jsonrpc.Message, c Call) []byte {
 	if c.Sent == 0 {
 		return reply.Raw
 	}
-	notice, session := in.notice(c), c.structuredSession()
-	if notice == "" && session == nil {
-		return reply.Raw
-	}
 	// Only a complete result reaches the model, and a result without a type is complete:
 	// https://modelcontextprotocol.io/specification/2026-07-28/basic#result-responses.
 	result := reply.Result()
@@ -37,6 +33,7 @@ func (in *Injector) EditReply(reply jsonrpc.Message, c Call) []byte {
 	}
 
 	// Both go first by default, because some clients cut long results.
+	notice, session := in.notice(c), c.structuredSession()
 	var block, member rawjson.Edit
 	if notice != "" && rawjson.Kind(result.Get("content")) == '[' {
 		add := result.PrependTo
