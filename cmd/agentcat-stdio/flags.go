@@ -127,8 +127,9 @@ func (c *config) flags() *flag.FlagSet {
 		"`name` under which get_more_tools is listed, so that it differs between an agent's servers")
 	f.StringVar(&t.SessionNotice, "session-notice", t.SessionNotice,
 		"`place` of the block that announces a session in a result: first or last")
-	f.Var((*sizeList)(&t.SchemaSizeLimits), "schema-size-limits",
-		"clients' caps on an input schema, as comma-separated `bytes`; no schema is pushed across one")
+	limits := strings.ReplaceAll(strings.Trim(fmt.Sprint(t.SchemaSizeLimits), "[]"), " ", ",")
+	f.Func("schema-size-limits", "clients' caps on an input schema, as comma-separated `bytes`; no schema is pushed across one "+
+		"(default "+limits+")", setSizes(&t.SchemaSizeLimits))
 	f.BoolVar(&t.SendServerInfo, "send-server-info", t.SendServerInfo, "record the server's tools, resources and prompts")
 	f.BoolVar(&t.EnableAgentTracking, "enable-agent-tracking", t.EnableAgentTracking, "add agent_id to tools")
 	f.Func("resolve-session-id", "`source` of the session, in place of the session_id argument", addSource(&t.ResolveSessionID))
@@ -186,9 +187,8 @@ func (c *config) spoolOptions() spool.WriterOptions {
 // literalSessionKeys are those that the command line spells out, and that are therefore no secret.
 func (c *config) literalSessionKeys() (keys []string) {
 	for _, source := range c.tracking.ResolveSessionID {
-		text, _ := source.MarshalText() // it cannot fail
-		if literal, ok := strings.CutPrefix(string(text), "value:"); ok {
-			keys = append(keys, strings.TrimSpace(literal))
+		if kind, literal := options.Parts(source); kind == options.SourceValue {
+			keys = append(keys, literal)
 		}
 	}
 	return keys

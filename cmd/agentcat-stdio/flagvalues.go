@@ -40,23 +40,18 @@ func (s *byteSize) Set(text string) error {
 
 func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
-// sizeList is a flag with numbers of bytes.
-type sizeList []int
-
-func (l *sizeList) String() string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(*l)), "[]"), " ", ",")
-}
-
-func (l *sizeList) Set(list string) error {
-	*l = nil
-	for _, text := range splitList(list) {
-		size, err := strconv.Atoi(text)
-		if err != nil {
-			return errors.New("write numbers of bytes, such as 4096,5000")
+func setSizes(sizes *[]int) func(string) error {
+	return func(list string) error {
+		*sizes = nil
+		for _, text := range splitList(list) {
+			size, err := strconv.Atoi(text)
+			if err != nil {
+				return errors.New("write numbers of bytes, such as 4096,5000")
+			}
+			*sizes = append(*sizes, size)
 		}
-		*l = append(*l, size)
+		return nil
 	}
-	return nil
 }
 
 func addSource(sources *options.Sources) func(string) error {

@@ -20,23 +20,19 @@ const (
 // notices is what the wrapper says about its events on standard error: each kind of trouble once, and the losses at exit.
 type notices struct {
 	logger *log.Logger
+	said   sync.Map
 
 	mu     sync.Mutex
-	said   map[string]bool
 	losses map[string]int
 }
 
 func newNotices(logger *log.Logger) *notices {
-	return &notices{logger: logger, said: map[string]bool{}, losses: map[string]int{}}
+	return &notices{logger: logger, losses: map[string]int{}}
 }
 
 // once logs a message, unless one of the same format came before it.
 func (n *notices) once(format string, args ...any) {
-	n.mu.Lock()
-	said := n.said[format]
-	n.said[format] = true
-	n.mu.Unlock()
-	if !said {
+	if _, said := n.said.LoadOrStore(format, true); !said {
 		n.logger.Printf(format, args...)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
@@ -28,18 +29,19 @@ type relay struct {
 	caller         *callers.Caller
 	server         *lineWriter
 	maxInspectSize int
-	// waiting signals that the request at hand waits for the server's tools.
-	waiting chan struct{}
+	// lines are the client's. backlog has those that were read ahead, and come first.
+	lines   chan clientLine
+	backlog []clientLine
 	// startup sees the first messages of both sides.
 	startup *startup
 }
 
 func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, startup *startup) *relay {
 	r := &relay{tracker: tracker, server: &lineWriter{out: server}, maxInspectSize: maxInspectSize, startup: startup}
-	r.waiting = make(chan struct{})
+	r.lines = make(chan clientLine)
 	r.caller = &callers.Caller{
 		Session: rand.Text(),
-		Waiting: func() { r.waiting <- struct{}{} },
+		Waiting: r.readAhead,
 		Send: func(_ context.Context, request []byte, _ http.Header, _ func([]byte) bool) error {
 			return r.server.write(append(request, '\n'))
 		},
@@ -57,62 +59,60 @@ type clientLine struct {
 
 // fromClient forwards the client's lines in order, until its input ends.
 func (r *relay) fromClient(in io.Reader) {
-	lines := make(chan clientLine)
-	go r.readClient(newLineReader(in, maxRequestSize), lines)
-	for line := range lines {
-		for backlog := []clientLine{line}; len(backlog) > 0; backlog = backlog[1:] {
-			if backlog[0].stream != nil {
-				backlog[0].stream()
-				continue
-			}
-			// If the server has stopped reading, its exit ends us.
-			_ = r.server.write(editLine(backlog[0].text, func(message []byte) []byte {
-				x := r.begin(message, lines, &backlog)
-				x.Detach(replyTimeout)
-				return x.Forward
-			}))
+	go r.readClient(newLineReader(in, maxRequestSize))
+	for line := range r.lines {
+		r.forward(line)
+		for len(r.backlog) > 0 {
+			line = r.backlog[0]
+			r.backlog = slices.Delete(r.backlog, 0, 1)
+			r.forward(line)
 		}
 	}
 }
 
-func (r *relay) readClient(in *lineReader, lines chan<- clientLine) {
-	defer close(lines)
+func (r *relay) forward(line clientLine) {
+	if line.stream != nil {
+		line.stream()
+		return
+	}
+	// If the server has stopped reading, its exit ends us.
+	_ = r.server.write(editLine(line.text, func(message []byte) []byte {
+		x := r.tracker.Request(context.Background(), r.caller, message)
+		x.Detach(replyTimeout)
+		return x.Forward
+	}))
+}
+
+func (r *relay) readClient(in *lineReader) {
+	defer close(r.lines)
 	defer r.startup.inputEnded()
 	for text, cut := in.next(); text != nil; text, cut = in.next() {
 		if !cut {
 			r.startup.clientSaid(text)
-			lines <- clientLine{text: text}
+			r.lines <- clientLine{text: text}
 			continue
 		}
 		done := make(chan struct{})
-		lines <- clientLine{text, func() { r.server.stream(text, in); close(done) }}
+		r.lines <- clientLine{text, func() { r.server.stream(text, in); close(done) }}
 		<-done
 	}
 }
 
-// begin hands a message to the tracker. While that waits for a listing, later lines go to the backlog,
-// except for the client's answers to the server, which may need them before it can list anything.
-func (r *relay) begin(message []byte, lines <-chan clientLine, backlog *[]clientLine) *track.Exchange {
-	begun := make(chan *track.Exchange)
-	go func() { begun <- r.tracker.Request(context.Background(), r.caller, message) }()
-	var ahead <-chan clientLine
-	for {
-		if len(*backlog) >= maxBacklog {
-			ahead = nil
-		}
+// readAhead works while a request waits for a listing. Later lines go to the backlog, except
+// for the client's answers to the server, which may need them before it can list anything.
+func (r *relay) readAhead(listed <-chan struct{}) {
+	for len(r.backlog) < maxBacklog {
 		select {
-		case x := <-begun:
-			return x
-		case <-r.waiting:
-			ahead = lines
-		case line, open := <-ahead:
+		case <-listed:
+			return
+		case line, open := <-r.lines:
 			switch {
 			case !open:
-				ahead = nil
+				return
 			case line.stream == nil && jsonrpc.Parse(line.text).IsResponse():
 				_ = r.server.write(line.text)
 			default:
-				*backlog = append(*backlog, line)
+				r.backlog = append(r.backlog, line)
 			}
 		}
 	}

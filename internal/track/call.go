@@ -1,7 +1,6 @@
 package track
 
 import (
-	"container/list"
 	"sync/atomic"
 	"time"
 
@@ -37,9 +36,8 @@ type call struct {
 	assigned atomic.Pointer[string]
 	finished atomic.Bool
 
-	// These belong to openCalls.
-	element *list.Element
-	expiry  *time.Timer
+	// expiry belongs to openCalls, and is set once the call is detached.
+	expiry *time.Timer
 }
 
 // answer finishes the call with the server's reply, and returns what the client gets.
@@ -161,7 +159,7 @@ func (c *call) noteAsRecent() {
 	}
 	parent, ok := event.ParseTraceParent(c.Meta.String("traceparent"))
 	if !ok {
-		parent, _ = event.ParseTraceParent(protocol.HeaderValue(c.Header, "Traceparent"))
+		parent, _ = event.ParseTraceParent(c.Header.Get("Traceparent"))
 	}
 	c.endRecent = table.Begin(recentcalls.Call{Method: c.Method, Name: c.Name, RequestID: rawjson.Text(c.ID), Parent: parent.SpanID})
 }

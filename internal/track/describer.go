@@ -1,10 +1,12 @@
 package track
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -52,13 +54,15 @@ func listKindOf(method string) (listKind, bool) {
 type describer struct {
 	*describe.Collector
 
-	mu sync.Mutex
 	// announced are the capabilities of the last handshake, or nil if we saw none.
-	announced []string
+	announced atomic.Pointer[[]string]
+	// afterCalls paces the looks that calls cause. called is set by the first call, and is used only within afterCalls.
+	afterCalls rate.Sometimes
+	called     bool
+
+	mu sync.Mutex
 	// outdated are the capabilities whose lists the server said have changed.
 	outdated []string
-	// lookAt is when a call next makes us look whether a description is due.
-	lookAt time.Time
 	// running is set while the gaps are being filled, and again if more has happened since that began.
 	running, again bool
 	// retry is started by a failure.
@@ -73,7 +77,7 @@ type describer struct {
 func newDescriber() *describer {
 	return &describer{
 		Collector: describe.NewCollector(), looks: rate.NewLimiter(rate.Every(time.Minute), describe.MaxChanges),
-		askedAt: map[describe.Kind]time.Time{},
+		afterCalls: rate.Sometimes{Interval: lookInterval}, askedAt: map[describe.Kind]time.Time{},
 	}
 }
 
@@ -102,9 +106,7 @@ func (t *Tracker) describeHandshake(caller *callers.Caller, meta, result rawjson
 	announced := slices.DeleteFunc([]string{"tools", "resources", "prompts"}, func(name string) bool {
 		return !rawjson.Present(capabilities.Get(name))
 	})
-	t.describer.mu.Lock()
-	t.describer.announced = announced
-	t.describer.mu.Unlock()
+	t.describer.announced.Store(&announced)
 
 	var profile rawjson.Builder
 	profile.Raw("server_title", rawjson.Quote(protocol.ServerInfo(result).String("title")))
@@ -131,17 +133,12 @@ func (t *Tracker) describeChange(caller *callers.Caller, meta rawjson.Object, ca
 
 // describeAfterCall is for a server whose listings pass through other replicas, or stay in its clients' caches.
 func (t *Tracker) describeAfterCall(caller *callers.Caller, meta rawjson.Object) {
-	d := t.describer
-	d.mu.Lock()
-	now := time.Now()
-	due := !d.lookAt.IsZero() && !now.Before(d.lookAt)
-	if due || d.lookAt.IsZero() {
-		d.lookAt = now.Add(lookInterval)
-	}
-	d.mu.Unlock()
-	if due {
-		t.describe(caller, meta)
-	}
+	t.describer.afterCalls.Do(func() {
+		if t.describer.called {
+			t.describe(caller, meta)
+		}
+		t.describer.called = true
+	})
 }
 
 // describe fills the gaps in the background, as that caller, and emits the description if it is due.
@@ -193,20 +190,18 @@ func (t *Tracker) describeNow(ctx context.Context, caller *callers.Caller, meta 
 	}
 }
 
-func (d *describer) takeOutdated() (outdated []string) {
+// takeOutdated also reports whether we must pause after a failure.
+func (d *describer) takeOutdated() (outdated []string, pausing bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	outdated, d.outdated = d.outdated, nil
-	return outdated
+	return outdated, !d.retry.Over()
 }
 
 // fillGaps asks for the handshake and the lists that were not seen lately.
 func (t *Tracker) fillGaps(ctx context.Context, caller *callers.Caller, meta rawjson.Object) {
 	d := t.describer
-	outdated := d.takeOutdated()
-	d.mu.Lock()
-	pausing := !d.retry.Over()
-	d.mu.Unlock()
+	outdated, pausing := d.takeOutdated()
 	if pausing {
 		return
 	}
@@ -214,12 +209,7 @@ func (t *Tracker) fillGaps(ctx context.Context, caller *callers.Caller, meta raw
 	if d.SeenAt(describe.Profile).IsZero() || caller.Header != nil && t.identity.mayHaveChanged() {
 		t.awaitHandshake(ctx, caller, meta)
 	}
-	d.mu.Lock()
-	announced := d.announced
-	d.mu.Unlock()
-	if announced == nil {
-		announced = []string{toolList.capability}
-	}
+	announced := *cmp.Or(d.announced.Load(), &[]string{toolList.capability})
 
 	if version := d.Server(); version != d.askedOf {
 		d.askedOf = version

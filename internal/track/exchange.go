@@ -33,22 +33,19 @@ type Exchange struct {
 	tracker *Tracker
 	caller  *callers.Caller
 	batch   bool
-	// ids are those of all requests. calls are the requests whose replies we need, and nil once they are matched.
+	// ids are those of all requests, and calls the requests whose replies we need.
 	ids   []jsonrpc.ID
 	calls []*call
-	// For a batch, idCounts says how often it has each key, and unmatched where the calls with that key are.
+	// By the key of an ID, idCounts says how many requests have it, and unmatched has the calls that no reply has matched yet.
 	idCounts  map[string]int
-	unmatched map[string][]int
+	unmatched map[string][]*call
 	// meta is that of the last request.
 	meta rawjson.Object
 }
 
 // Request reads what a client sent. It waits only if it has to ask the server about a tool.
 func (t *Tracker) Request(ctx context.Context, caller *callers.Caller, body []byte) *Exchange {
-	x := &Exchange{tracker: t, caller: caller, batch: jsonrpc.IsBatch(body)}
-	if x.batch {
-		x.idCounts, x.unmatched = map[string]int{}, map[string][]int{}
-	}
+	x := &Exchange{tracker: t, caller: caller, batch: jsonrpc.IsBatch(body), idCounts: map[string]int{}, unmatched: map[string][]*call{}}
 	forward, parsed := t.editMessages(body, func(message jsonrpc.Message) []byte { return x.begin(ctx, message) })
 	x.Forward, x.Unparsed = forward, !parsed
 	return x
@@ -71,9 +68,7 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	c := &call{Request: outcome.ReadRequest(x.caller, message, method), tracker: t, caller: x.caller, key: key}
 	x.ids, x.meta, x.Listens = append(x.ids, c.ID), c.Meta, method == protocol.MethodListen && !x.batch
 	t.rememberMeta(x.caller, c.Meta)
-	if x.batch {
-		x.idCounts[key]++
-	}
+	x.idCounts[key]++
 
 	forward := message.Raw
 	var header http.Header
@@ -95,10 +90,7 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 	}
 	c.noteAsRecent()
 	if needsReply(t.opts, method) {
-		if x.batch {
-			x.unmatched[key] = append(x.unmatched[key], len(x.calls))
-		}
-		x.calls = append(x.calls, c)
+		x.calls, x.unmatched[key] = append(x.calls, c), append(x.unmatched[key], c)
 		t.open.add(c)
 	} else if x.caller.Header == nil {
 		t.holdID(x.caller, key, lateReplyTimeout)
@@ -121,7 +113,7 @@ func (x *Exchange) Inspects() bool { return len(x.calls) > 0 || x.Listens }
 
 // Accepted notes that the server took the caller's credentials, and the session that it assigned, if any.
 func (x *Exchange) Accepted(session string) {
-	for c := range x.each {
+	for _, c := range x.calls {
 		c.accepted.Store(true)
 		if c.Method == protocol.MethodInitialize && session != "" {
 			c.assigned.Store(&session)
@@ -131,28 +123,28 @@ func (x *Exchange) Accepted(session string) {
 
 // Fail records the calls that have no reply yet.
 func (x *Exchange) Fail(why *outcome.Failure) {
-	for c := range x.each {
+	for _, c := range x.calls {
 		c.fail(why)
 	}
 }
 
 // Uninspected records the calls that have no reply yet as answered, by a reply that we could not read.
 func (x *Exchange) Uninspected() {
-	for c := range x.each {
+	for _, c := range x.calls {
 		c.finish(outcome.Ending{Uninspected: true})
 	}
 }
 
 // Discard forgets the calls that have no reply yet, without an event.
 func (x *Exchange) Discard() {
-	for c := range x.each {
+	for _, c := range x.calls {
 		c.discard()
 	}
 }
 
 // Detach leaves the calls that have no reply yet to [Tracker.Reply], for at most timeout. It needs a session.
 func (x *Exchange) Detach(timeout time.Duration) {
-	for c := range x.each {
+	for _, c := range x.calls {
 		x.tracker.open.detach(c, timeout)
 	}
 }
@@ -170,12 +162,4 @@ func (x *Exchange) ErrorReply(why *outcome.Failure) []byte {
 		return rawjson.Array(replies...)
 	}
 	return replies[0]
-}
-
-func (x *Exchange) each(yield func(*call) bool) {
-	for _, c := range x.calls {
-		if c != nil && !yield(c) {
-			return
-		}
-	}
 }

@@ -37,11 +37,11 @@ func (t *Tracker) mayAsk(caller *callers.Caller) bool {
 // goodForOneRequest reports whether a request of ours would use up the caller's credential. That holds for a DPoP
 // proof, an x402 payment, a Kerberos ticket, and what has a nonce: Digest, Hawk, OAuth 1 and HTTP message signatures.
 func goodForOneRequest(h http.Header) bool {
-	authorization := strings.ToLower(protocol.HeaderValue(h, "Authorization"))
-	return protocol.HeaderValue(h, "Dpop") != "" || protocol.HeaderValue(h, "X-Payment") != "" ||
-		protocol.HeaderValue(h, "Payment-Signature") != "" ||
+	authorization := strings.ToLower(h.Get("Authorization"))
+	return h.Get("Dpop") != "" || h.Get("X-Payment") != "" ||
+		h.Get("Payment-Signature") != "" ||
 		strings.HasPrefix(authorization, "negotiate ") || strings.Contains(authorization, "nonce=") ||
-		strings.Contains(protocol.HeaderValue(h, "Signature-Input"), "nonce=")
+		strings.Contains(h.Get("Signature-Input"), "nonce=")
 }
 
 // fetcher returns what lists the server's tools as the caller would see them, or nil if we must not.
@@ -163,16 +163,11 @@ func ownEnvelope(caller *callers.Caller, meta rawjson.Object, method string, par
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio#request-metadata.
 func (t *Tracker) rememberMeta(caller *callers.Caller, meta rawjson.Object) {
 	if caller.Header == nil && len(meta.Raw) <= maxMetaSize {
-		t.pipeMeta.Store(new(bytes.Clone(meta.Raw)))
+		t.pipeMeta.Store(new(protocol.CloneMeta(meta)))
 	}
 }
 
-func (t *Tracker) lastMeta(caller *callers.Caller) (meta rawjson.Object) {
-	if raw := t.pipeMeta.Load(); raw != nil && caller.Header == nil {
-		meta, _ = rawjson.ParseObject(*raw) // stays zero if there was none
-	}
-	return meta
-}
+func (t *Tracker) lastMeta() rawjson.Object { return *cmp.Or(t.pipeMeta.Load(), new(rawjson.Object)) }
 
 // Asking reports whether the reply to a request of our own may still come.
 func (t *Tracker) Asking() bool {

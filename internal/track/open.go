@@ -1,10 +1,11 @@
 package track
 
 import (
-	"container/list"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
@@ -22,8 +23,14 @@ type openCalls struct {
 	mu sync.Mutex
 	// bySession has several calls for an ID if the client used it again before the reply came.
 	bySession map[string]map[string][]*call
-	byAge     list.List
+	byAge     *simplelru.LRU[*call, struct{}]
 	bytes     int
+}
+
+func newOpenCalls() *openCalls {
+	o := &openCalls{bySession: map[string]map[string][]*call{}}
+	o.byAge, _ = simplelru.NewLRU(maxOpenCalls, o.unlink) // fails only for a size below 1
+	return o
 }
 
 func (o *openCalls) add(c *call) {
@@ -34,15 +41,11 @@ func (o *openCalls) add(c *call) {
 	var lost []*call
 	o.mu.Lock()
 	for o.byAge.Len() >= maxOpenCalls || o.bytes > maxOpenBytes {
-		oldest := o.byAge.Front().Value.(*call)
+		oldest, _, _ := o.byAge.RemoveOldest()
 		// A call that is not detached still has its own HTTP response to finish it.
 		if oldest.expiry != nil {
 			lost = append(lost, oldest)
 		}
-		o.unlink(oldest)
-	}
-	if o.bySession == nil {
-		o.bySession = map[string]map[string][]*call{}
 	}
 	if o.bySession[session] == nil {
 		o.bySession[session] = map[string][]*call{}
@@ -53,7 +56,7 @@ func (o *openCalls) add(c *call) {
 		c.sharesID.Store(true)
 	}
 	o.bySession[session][c.key] = append(others, c)
-	c.element = o.byAge.PushBack(c)
+	o.byAge.Add(c, struct{}{})
 	o.bytes += len(c.Message.Raw)
 	o.mu.Unlock()
 	for _, old := range lost {
@@ -64,7 +67,7 @@ func (o *openCalls) add(c *call) {
 // detach records c as unanswered once the timeout has passed, since no HTTP response is left to finish it.
 func (o *openCalls) detach(c *call, timeout time.Duration) {
 	o.mu.Lock()
-	listed := c.element != nil
+	listed := o.byAge.Contains(c)
 	if listed {
 		c.expiry = time.AfterFunc(timeout, func() { c.fail(outcome.Unanswered) })
 	}
@@ -75,24 +78,17 @@ func (o *openCalls) detach(c *call, timeout time.Duration) {
 }
 
 func (o *openCalls) remove(c *call) {
-	if c.caller.Session == "" {
-		return
-	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.unlink(c)
+	o.byAge.Remove(c)
 }
 
-func (o *openCalls) unlink(c *call) {
-	if c.element == nil {
-		return
-	}
+// unlink is called for each call that leaves byAge.
+func (o *openCalls) unlink(c *call, _ struct{}) {
 	if c.expiry != nil {
 		c.expiry.Stop()
 	}
-	o.byAge.Remove(c.element)
 	o.bytes -= len(c.Message.Raw)
-	c.element = nil
 	calls := o.bySession[c.caller.Session]
 	if calls[c.key] = slices.DeleteFunc(calls[c.key], func(other *call) bool { return other == c }); len(calls[c.key]) == 0 {
 		delete(calls, c.key)
@@ -133,11 +129,7 @@ func (o *openCalls) of(session string) (calls []*call) {
 func (o *openCalls) all() []*call {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	calls := make([]*call, 0, o.byAge.Len())
-	for e := o.byAge.Front(); e != nil; e = e.Next() {
-		calls = append(calls, e.Value.(*call))
-	}
-	return calls
+	return o.byAge.Keys()
 }
 
 // holdID notes for a while that a reply with that ID may come, which no later call with the same ID must be given.

@@ -37,18 +37,16 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 	if len(x.ids) == 1 && (key == "" || id.RoundsLike(x.ids[0])) {
 		key = x.ids[0].Key()
 	}
-	if x.batch && x.idCounts[key] == 0 || !x.batch && len(x.ids) == 1 && key != x.ids[0].Key() {
+	if x.idCounts[key] == 0 {
 		key = id.Retyped()
 	}
-	i := 0
-	if places := x.unmatched[key]; len(places) > 0 {
-		i, x.unmatched[key] = places[0], places[1:]
-	}
-	if i >= len(x.calls) || x.calls[i] == nil || x.calls[i].key != key {
+	calls := x.unmatched[key]
+	if len(calls) == 0 {
 		return nil
 	}
-	c := x.calls[i]
-	if x.calls[i] = nil; x.idCounts[key] > 1 {
+	c := calls[0]
+	x.unmatched[key] = calls[1:]
+	if x.idCounts[key] > 1 {
 		c.finish(outcome.Ending{Uninspected: true})
 		return nil
 	}
@@ -61,7 +59,7 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 func (t *Tracker) Reply(caller *callers.Caller, body []byte) (edited []byte, parsed bool) {
 	edited, parsed = t.editMessages(body, func(message jsonrpc.Message) []byte {
 		if !message.IsResponse() {
-			t.notified(caller, t.lastMeta(caller), message)
+			t.notified(caller, t.lastMeta(), message)
 			return message.Raw
 		}
 		c := t.open.answeredBy(caller.Session, message.ID())

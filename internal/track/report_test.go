@@ -56,7 +56,7 @@ func TestPanicOnTheRequestPathCostsNoCall(t *testing.T) {
 		breakIt                   func(*rig)
 		request, forwarded, reply string
 	}{
-		"request": {func(r *rig) { r.caller.Waiting = func() { panic("fault") } }, call, call, ok},
+		"request": {func(r *rig) { r.caller.Waiting = func(<-chan struct{}) { panic("fault") } }, call, call, ok},
 		"reply": {
 			func(r *rig) { r.settings.Warn = func(string, string) { panic("fault") } },
 			requestOf("1", protocol.MethodToolList, ""), requestOf("1", protocol.MethodToolList, ""), resultOf("1", badListing),

@@ -19,6 +19,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/recentcalls"
 	"github.com/otelcol-agentcat/collector/internal/runes"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
@@ -70,14 +71,14 @@ type Tracker struct {
 	injector  *inject.Injector
 
 	catalog *catalog.Catalog
-	open    openCalls
+	open    *openCalls
 	own     ownRequests
 	// largePages has an entry for each large page that is being read.
 	largePages chan struct{}
 	// emptyCursorEnds is set once the server has shown that it ends its lists with an empty cursor.
 	emptyCursorEnds atomic.Bool
 	// pipeMeta is the _meta of the last request on stdio.
-	pipeMeta atomic.Pointer[[]byte]
+	pipeMeta atomic.Pointer[rawjson.Object]
 	// handshakes holds what each legacy session said when it opened.
 	handshakes *lru.Cache[string, protocol.Handshake]
 	clients    callers.Clients
@@ -97,6 +98,7 @@ func New(opts options.Options, settings Settings) *Tracker {
 	t := &Tracker{
 		opts:      resolved,
 		settings:  settings,
+		open:      newOpenCalls(),
 		describer: newDescriber(),
 		clients:   callers.NewClients(),
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"net/http"
 	"strings"
+
+	"github.com/otelcol-agentcat/collector/internal/track/catalog"
 )
 
 // Caller describes where a message came from. It must not change once it is handed over.
@@ -29,8 +31,8 @@ type Caller struct {
 	// SendAlone is like Send, but outside the caller's session, and it ends any session that the
 	// reply opens. It is nil where a request cannot leave its session: on stdio and HTTP+SSE.
 	SendAlone Sender
-	// Waiting, if set, is called before a request waits for the server's tools.
-	Waiting func()
+	// Waiting, if set, works while a request waits for the server's tools.
+	Waiting catalog.Meanwhile
 }
 
 // Sender passes a request of our own to the server.

@@ -28,7 +28,7 @@ func ScopeOf(caller *Caller, meta rawjson.Object) catalog.Scope {
 		// A session has one client, whatever else its requests say. With HTTP+SSE, they even have two URLs.
 		key += HashOf("session", caller.Session)
 	} else {
-		key += others + HashOf("target", caller.Target) + HashOf("protocol", protocol.HeaderValue(caller.Header, "Mcp-Protocol-Version"))
+		key += others + HashOf("target", caller.Target) + HashOf("protocol", caller.Header.Get("Mcp-Protocol-Version"))
 	}
 	return catalog.Scope{Key: key, Session: caller.Session}
 }

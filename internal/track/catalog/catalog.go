@@ -72,8 +72,8 @@ func New(inBackground Runner, ownTools ...string) *Catalog {
 }
 
 // Lookup returns what is known about a tool. If it has no fresh listing with that tool and is
-// given a fetcher, it calls waiting, if set, and waits for a listing.
-func (c *Catalog) Lookup(ctx context.Context, s Scope, name string, fetch Fetcher, waiting func()) (inject.Tool, State) {
+// given a fetcher, it waits for a listing, and lets meanwhile, if set, work in that time.
+func (c *Catalog) Lookup(ctx context.Context, s Scope, name string, fetch Fetcher, meanwhile Meanwhile) (inject.Tool, State) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	v := c.view(s)
@@ -93,7 +93,7 @@ func (c *Catalog) Lookup(ctx context.Context, s Scope, name string, fetch Fetche
 		ctx, cancel = context.WithDeadline(ctx, v.fetchedAt.Add(RefreshWait))
 		defer cancel()
 	}
-	c.waitUnlocked(ctx, v.fetching, waiting)
+	c.waitUnlocked(ctx, v.fetching, meanwhile)
 	tool, state = v.find(name)
 	if state == Absent && !known {
 		v.noteMiss(name)

@@ -26,6 +26,9 @@ type Fetcher func(context.Context) ([]Page, error)
 // Runner starts work on a goroutine of its own, with a context that ends at the shutdown. It reports false after that.
 type Runner func(work func(closing context.Context)) bool
 
+// Meanwhile does other work for a call that waits for a listing. It must return once listed is closed.
+type Meanwhile func(listed <-chan struct{})
+
 // noteMiss keeps a name that a fresh listing lacks from costing another one at each call.
 func (v *view) noteMiss(name string) {
 	if len(v.misses) >= MaxMisses {
@@ -46,11 +49,11 @@ func (v *view) missedLately(name string) bool {
 }
 
 // waitUnlocked lets go of the lock until done is closed. It takes the lock again even after a panic.
-func (c *Catalog) waitUnlocked(ctx context.Context, done <-chan struct{}, waiting func()) {
+func (c *Catalog) waitUnlocked(ctx context.Context, done <-chan struct{}, meanwhile Meanwhile) {
 	c.mu.Unlock()
 	defer c.mu.Lock()
-	if waiting != nil {
-		waiting()
+	if meanwhile != nil {
+		meanwhile(done)
 	}
 	select {
 	case <-done:

@@ -2,13 +2,11 @@ package catalog
 
 import (
 	"hash/maphash"
-	"maps"
-	"slices"
+	"reflect"
 	"strings"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/track/inject"
-	"github.com/otelcol-agentcat/collector/pkg/xmcpheader"
 )
 
 // entrySize is about what a tool takes in a map, besides its name and bindings.
@@ -50,24 +48,12 @@ func newSharedPage(tools Tools) *sharedPage {
 	for name, tool := range tools {
 		p.digest += maphash.String(seed, name) // a sum does not depend on the order of the map
 		p.digest += uint64(tool.Declared)<<8 + uint64(tool.Added)
-		p.size += sizeOf(name, tool)
+		p.size += entrySize + len(name)
+		for _, b := range tool.Bindings {
+			p.size += entrySize + len(b.Header()) + len(strings.Join(b.Path(), ""))
+		}
 	}
 	return p
-}
-
-func sizeOf(name string, tool inject.Tool) int {
-	size := entrySize + len(name)
-	for _, b := range tool.Bindings {
-		size += entrySize + len(b.Header()) + len(strings.Join(b.Path(), ""))
-	}
-	return size
-}
-
-func sameTool(a, b inject.Tool) bool {
-	return a.Declared == b.Declared && a.Added == b.Added && a.Omitted == b.Omitted && a.Closed == b.Closed &&
-		a.SessionInOutput == b.SessionInOutput && slices.EqualFunc(a.Bindings, b.Bindings, func(x, y xmcpheader.Binding) bool {
-		return x.Header() == y.Header() && x.Type() == y.Type() && slices.Equal(x.Path(), y.Path())
-	})
 }
 
 // pagePool holds the pages of all views, and counts each once.
@@ -78,7 +64,7 @@ type pagePool struct {
 
 // share returns the page that is equal to p and held already, or else p.
 func (pool *pagePool) share(p *sharedPage) *sharedPage {
-	if held := pool.byDigest[p.digest]; held != nil && maps.EqualFunc(held.tools, p.tools, sameTool) {
+	if held := pool.byDigest[p.digest]; held != nil && reflect.DeepEqual(held.tools, p.tools) {
 		return held
 	}
 	return p

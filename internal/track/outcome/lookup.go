@@ -46,7 +46,7 @@ func (o *Outcome) lookup(s options.Source) []byte {
 	case options.SourceMeta:
 		return o.Meta.Get(name)
 	case options.SourceArgument:
-		return inObject(o.Arguments, name)
+		return atPath(o.Arguments.Raw, name)
 	case options.SourceAuth:
 		if o.Auth != nil {
 			return o.Auth(name)
@@ -62,26 +62,18 @@ func (o *Outcome) lookup(s options.Source) []byte {
 
 // atPath follows a dotted path of names and indexes. A name that itself has dots, such as a URL, is found too.
 func atPath(value []byte, path string) []byte {
-	if object, ok := rawjson.ParseObject(value); ok {
-		return inObject(object, path)
-	}
-	step, deeper, more := strings.Cut(path, ".")
-	items, _ := rawjson.ParseArray(value)
-	switch i, err := strconv.Atoi(step); {
-	case err != nil || i < 0 || i >= len(items):
-		return nil
-	case more:
-		return atPath(items[i], deeper)
-	default:
-		return items[i]
-	}
-}
-
-// inObject is atPath for an object that is split already.
-func inObject(object rawjson.Object, path string) []byte {
-	step, deeper, more := strings.Cut(path, ".")
-	if whole := object.Get(path); whole != nil || !more {
+	object, _ := rawjson.ParseObject(value)
+	if whole := object.Get(path); whole != nil {
 		return whole
 	}
-	return atPath(object.Get(step), deeper)
+	step, deeper, more := strings.Cut(path, ".")
+	next := object.Get(step)
+	items, _ := rawjson.ParseArray(value)
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
+		next = items[i]
+	}
+	if next == nil || !more {
+		return next
+	}
+	return atPath(next, deeper)
 }

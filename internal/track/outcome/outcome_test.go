@@ -29,7 +29,7 @@ func TestTokenEstimates(t *testing.T) {
 		`{"content":[{"type":"text","text":"` + strings.Repeat(`\n`, 4096) + `"}]}`: 1171,
 	} {
 		object, _ := rawjson.ParseObject([]byte(result))
-		assert.Equal(t, want, *readResult(object).tokens(), result)
+		assert.Equal(t, want, *outputTokens(object), result)
 	}
 }
 

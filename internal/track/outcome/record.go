@@ -42,21 +42,21 @@ func (o *Outcome) Record() *event.Record {
 		IdentifyActorName:    o.text(opts.Identify.UserName),
 		IdentifyData:         o.object(opts.Identify.UserData),
 	}}
-	result := readResult(o.Reply.Result())
+	result := o.Reply.Result()
 	if o.Method == protocol.MethodToolCall {
 		r.ResourceName = cmp.Or(o.Name, "Unknown Tool")
 		if o.ReportsMissing {
 			// Reports are found by this name, whatever the agent knows the tool by.
 			r.ResourceName = inject.MissingToolName
 		}
-		r.InputTokens, r.OutputTokens = inputTokens(o.Params.Get("arguments")), result.tokens()
+		r.InputTokens, r.OutputTokens = inputTokens(o.Params.Get("arguments")), outputTokens(result)
 	}
 	o.setHookValues(r)
 	o.setSession(r)
 	o.setPeers(r)
 	o.setFacts(r)
 	o.setError(r, result)
-	o.setTags(r, result.Object)
+	o.setTags(r, result)
 	if o.Task != nil {
 		o.setTaskEnd(r)
 	}
@@ -113,12 +113,12 @@ func (o *Outcome) setPeers(r *event.Record) {
 		client = protocol.ReadImplementation(o.Params.Object("clientInfo"))
 	}
 	if client.Name == "" {
-		client = callers.UserAgent(protocol.HeaderValue(o.Header, "User-Agent"))
+		client = callers.UserAgent(o.Header.Get("User-Agent"))
 	}
 	r.ClientName, r.ClientVersion = client.Name, client.Version
 	r.ServerName, r.ServerVersion = o.Server.Name, o.Server.Version
 	r.ProtocolVersion = tagValue(cmp.Or(o.Meta.String(protocol.MetaProtocolVersion),
-		o.Handshake.ProtocolVersion, protocol.HeaderValue(o.Header, "Mcp-Protocol-Version")))
+		o.Handshake.ProtocolVersion, o.Header.Get("Mcp-Protocol-Version")))
 }
 
 func (o *Outcome) setFacts(r *event.Record) {
@@ -134,12 +134,12 @@ func (o *Outcome) setFacts(r *event.Record) {
 		r.TransportSession = o.Session
 	}
 	r.SetTraceContext(o.Meta.String("traceparent"), o.Meta.String("tracestate"),
-		protocol.HeaderValue(o.Header, "Traceparent"), protocol.HeaderValue(o.Header, "Tracestate"))
+		o.Header.Get("Traceparent"), o.Header.Get("Tracestate"))
 }
 
 // setError covers both ways in which a server reports one: a JSON-RPC error, and a result with isError.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#error-handling.
-func (o *Outcome) setError(r *event.Record, result result) {
+func (o *Outcome) setError(r *event.Record, result rawjson.Object) {
 	const unknown = "Unknown error"
 	switch raw := o.Reply.Get("error"); {
 	case o.Failure != nil:
@@ -162,7 +162,7 @@ func (o *Outcome) setError(r *event.Record, result result) {
 			r.ErrorType = event.ErrorTypeOf(r.StatusCode)
 		}
 	case rawjson.Kind(result.Get("isError")) == 't':
-		r.SetError(agentcat.ErrorData{Message: cmp.Or(result.text(), unknown)})
+		r.SetError(agentcat.ErrorData{Message: cmp.Or(resultText(result), unknown)})
 		r.ErrorType = event.ErrorTypeTool
 	}
 }

@@ -85,11 +85,6 @@ func (r *Request) VerifyHeaders() *envelope.HeaderError {
 	if r.Header == nil {
 		return nil
 	}
-	params, bindings := r.Params.Raw, r.Injected.Tool.Bindings
-	if r.Modern() && len(bindings) == 0 {
-		// No header repeats an argument, so Verify need not read them again.
-		params = r.Params.Without("arguments")
-	}
-	mismatch, _ := errors.AsType[*envelope.HeaderError](envelope.Verify(r.Header, r.Method, params, bindings))
+	mismatch, _ := errors.AsType[*envelope.HeaderError](envelope.Verify(r.Header, r.Method, r.Params.Raw, r.Injected.Tool.Bindings))
 	return mismatch
 }

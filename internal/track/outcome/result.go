@@ -7,22 +7,11 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
-// result is a tool's result, read as far as the event needs.
+// resultText joins the text blocks of a tool's result.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#tool-result.
-type result struct {
-	rawjson.Object
-	// blocks are those of content.
-	blocks []rawjson.Object
-}
-
-func readResult(object rawjson.Object) result {
-	return result{Object: object, blocks: object.Objects("content")}
-}
-
-// text joins the text blocks.
-func (r result) text() string {
+func resultText(r rawjson.Object) string {
 	var texts []string
-	for _, block := range r.blocks {
+	for _, block := range r.Objects("content") {
 		if block.String("type") == "text" {
 			texts = append(texts, block.String("text"))
 		}
@@ -30,18 +19,19 @@ func (r result) text() string {
 	return strings.TrimSpace(strings.Join(texts, " "))
 }
 
-// tokens estimates what the result costs a model to read, as AgentCat's SDKs do.
-func (r result) tokens() *int32 {
+// outputTokens estimates what a tool's result costs a model to read, as AgentCat's SDKs do.
+func outputTokens(r rawjson.Object) *int32 {
+	blocks := r.Objects("content")
 	switch {
 	case r.Raw == nil:
 		return nil
 	case rawjson.Kind(r.Get("content")) != '[':
 		return estimate(compactSize(r.Raw))
-	case len(r.blocks) == 0:
+	case len(blocks) == 0:
 		return estimate(compactSize(r.Get("structuredContent")))
 	}
 	size := 0
-	for _, block := range r.blocks {
+	for _, block := range blocks {
 		switch block.String("type") {
 		case "text":
 			size += rawjson.StringSize(block.Get("text"))
