@@ -24,8 +24,8 @@ type Handler interface {
 const (
 	// edgeSize is how much of each end of a passing event is kept.
 	edgeSize = 512
-	// partSize is that of the parts in which a large event is gathered. One growing buffer would take twice the memory.
-	partSize = 256 << 10
+	// partSize is the least size of the parts in which a large event is gathered. One growing buffer would take twice the memory.
+	partSize = 8 << 10
 )
 
 // Filter is a stream with its events edited. It holds an event back only until its blank line,
@@ -132,14 +132,8 @@ func (f *Filter) take(b []byte, between bool) {
 		f.held = append(f.held, b[:min(len(b), edgeSize-len(f.held))]...)
 		f.tail = lastBytes(append(f.tail, lastBytes(b)...))
 	case f.handler.Hold(f.partsSize + len(f.held) + len(b)):
-		switch {
-		case len(b) <= cap(f.held)-len(f.held):
-		case len(f.held) >= partSize/2:
-			f.parts, f.partsSize = append(f.parts, f.held), f.partsSize+len(f.held)
-			f.held = make([]byte, 0, max(partSize, len(b)))
-		default:
-			// append alone grows large slices by a quarter, and so copies five times as much.
-			f.held = append(make([]byte, 0, 2*len(f.held)+len(b)), f.held...)
+		if len(f.held) >= partSize {
+			f.parts, f.partsSize, f.held = append(f.parts, f.held), f.partsSize+len(f.held), nil
 		}
 		f.held = append(f.held, b...)
 	default:

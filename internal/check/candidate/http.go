@@ -116,38 +116,15 @@ func (e *endpoint) send(ctx context.Context, message []byte, header http.Header,
 }
 
 func readStream(body io.Reader, receive func(jsonrpc.Message) bool) error {
-	s := &stream{receive: receive}
-	events := sse.NewFilter(body, s)
-	for buffer := make([]byte, 32<<10); ; {
-		switch _, err := events.Read(buffer); {
-		case s.answered:
-			return nil
-		case s.tooLarge:
-			return errTooLarge
-		case err != nil:
-			return &refusal{message: "the stream ended without a reply"}
-		}
+	err := sse.Listen(body, func(size int) bool { return size <= maxMessage }, func(data []byte) bool { return eachMessage(data, receive) })
+	switch {
+	case errors.Is(err, sse.ErrTooLarge):
+		return errTooLarge
+	case err != nil:
+		return &refusal{message: "the stream ended without a reply"}
 	}
+	return nil
 }
-
-// stream is an [sse.Handler] that only listens.
-type stream struct {
-	receive            func(jsonrpc.Message) bool
-	answered, tooLarge bool
-}
-
-func (s *stream) Event(e *sse.Event) []byte {
-	s.answered = s.answered || (e.IsMessage() || e.Bare) && eachMessage(e.Data, s.receive)
-	return e.Data
-}
-
-func (s *stream) Hold(size int) bool {
-	s.tooLarge = s.tooLarge || size > maxMessage
-	return !s.tooLarge
-}
-
-func (*stream) Passed(*sse.Event, []byte) {}
-func (*stream) Unsent(int)                {}
 
 func (*endpoint) clues() string { return "" }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -99,7 +98,7 @@ func (c *course) send(ctx context.Context, request []byte, mcpHeaders http.Heade
 	return c.readOwnReply(resp, reply)
 }
 
-func (c *course) readOwnReply(resp *http.Response, reply func([]byte) bool) (err error) {
+func (c *course) readOwnReply(resp *http.Response, reply func([]byte) bool) error {
 	defer resp.Body.Close()
 	switch {
 	case resp.StatusCode == http.StatusAccepted:
@@ -109,42 +108,14 @@ func (c *course) readOwnReply(resp *http.Response, reply func([]byte) bool) (err
 	case !decode(resp):
 		return errors.New("the reply has an unknown Content-Encoding")
 	}
-	own := &ownReply{reservation: c.routes.newReservation(nil), reply: reply}
-	defer own.release()
+	held := c.routes.newReservation(nil)
+	defer held.release()
 	if mediaType(resp) == eventStream {
-		err = own.readStream(resp.Body)
-	} else {
-		var whole []byte
-		whole, err = own.readReply(resp)
-		own.done = err == nil && reply(whole)
+		return sse.Listen(resp.Body, held.Hold, reply)
 	}
-	if own.done {
-		return nil
+	whole, err := held.readReply(resp)
+	if err == nil && !reply(whole) {
+		return errors.New("the response has no reply")
 	}
-	return errors.Join(errors.New("no reply that can be inspected"), err)
+	return err
 }
-
-// ownReply reads the response to a request of the tracker's own.
-type ownReply struct {
-	reservation
-	reply func([]byte) bool
-	done  bool
-}
-
-func (o *ownReply) readStream(source io.Reader) error {
-	stream, scratch := sse.NewFilter(source, o), copyBuffers.Get()
-	defer copyBuffers.Put(scratch)
-	for !o.done {
-		if _, err := stream.Read(scratch); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *ownReply) Event(e *sse.Event) []byte {
-	o.done = o.done || (e.IsMessage() || e.Bare) && o.reply(e.Data)
-	return e.Data
-}
-
-func (*ownReply) Passed(*sse.Event, []byte) {}
