@@ -3,7 +3,7 @@ package agentcatreceiver
 import (
 	"context"
 	"errors"
-	"sync"
+	"math"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/otelcol-agentcat/collector/internal/listening"
 	"github.com/otelcol-agentcat/collector/internal/lograte"
@@ -24,31 +25,21 @@ import (
 // reloadPatience is how long a post waits for the pipeline of the next configuration, before it gets 503.
 const reloadPatience = 20 * time.Second
 
+// allTurns is more than there can be posts at once.
+const allTurns = math.MaxInt32
+
 var errNoPipeline = errors.New("the collector is reloading its configuration, and has no pipeline yet")
 
 // eventsService is the events endpoint. During a reload a post waits for the next pipeline, since 202 means kept.
 type eventsService struct {
 	http listener.Listener
 
-	mu       sync.Mutex
-	pipeline *pipeline
-}
-
-// pipeline is where the events of one configuration go. Posts may enter it before that configuration has started.
-type pipeline struct {
-	consume consumer.ConsumeLogsFunc
-	// attached is closed once consume is set.
-	attached chan struct{}
-	posts    sync.WaitGroup
-	// givenUp is done when the posts in flight have had their time.
+	// Each post in the pipeline holds one of the turns. While there is no pipeline, we hold them all.
+	turns *semaphore.Weighted
+	next  consumer.ConsumeLogsFunc
+	// givenUp is done when the posts in the pipeline have had their time.
 	givenUp context.Context
 	giveUp  context.CancelFunc
-}
-
-func newPipeline() *pipeline {
-	p := &pipeline{attached: make(chan struct{})}
-	p.givenUp, p.giveUp = context.WithCancel(context.Background())
-	return p
 }
 
 func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host, cfg *EventsConfig) error {
@@ -58,17 +49,11 @@ func (r *agentcatReceiver) startEvents(ctx context.Context, host component.Host,
 	}
 	s, claimed := listener.Claim[*eventsService](r.set.ID, cfg.ServerConfig.NetAddr)
 	if !claimed {
-		s = &eventsService{pipeline: newPipeline()}
+		s = &eventsService{turns: semaphore.NewWeighted(allTurns)}
+		s.turns.TryAcquire(allTurns)
 	}
 	s.attach(consume)
-	r.stops = append(r.stops, func(ctx context.Context) {
-		if !r.reloading {
-			s.Shutdown(ctx)
-			return
-		}
-		s.detach()
-		s.http.Keep(r.set.ID, s, claimTimeout)
-	})
+	r.atShutdown(&s.http, s, s.detach)
 
 	opts := ingest.Options{
 		ProjectID:       r.cfg.ProjectID,
@@ -114,38 +99,27 @@ func (r *agentcatReceiver) retireEvents() {
 
 func (s *eventsService) Shutdown(ctx context.Context) { s.http.Shutdown(ctx, drainTimeout) }
 
-func (s *eventsService) attach(consume consumer.ConsumeLogsFunc) {
-	s.pipeline.consume = consume
-	close(s.pipeline.attached)
+func (s *eventsService) attach(next consumer.ConsumeLogsFunc) {
+	s.next = next
+	s.givenUp, s.giveUp = context.WithCancel(context.Background())
+	s.turns.Release(allTurns)
 }
 
 // detach returns once no post is in the pipeline, which is about to be shut down.
-func (s *eventsService) detach() {
-	s.mu.Lock()
-	p := s.pipeline
-	s.pipeline = newPipeline()
-	s.mu.Unlock()
-
-	defer p.giveUp()
-	defer time.AfterFunc(drainTimeout, p.giveUp).Stop()
-	p.posts.Wait()
+func (s *eventsService) detach(context.Context) {
+	defer time.AfterFunc(drainTimeout, s.giveUp).Stop()
+	_ = s.turns.Acquire(context.Background(), allTurns) // fails only with its context
 }
 
 func (s *eventsService) consume(ctx context.Context, logs plog.Logs) error {
-	s.mu.Lock()
-	p := s.pipeline
-	p.posts.Add(1)
-	s.mu.Unlock()
-	defer p.posts.Done()
-	select {
-	case <-p.attached:
-	case <-time.After(reloadPatience):
-		return errNoPipeline
-	case <-ctx.Done():
-		return ctx.Err()
+	waiting, stop := context.WithTimeoutCause(ctx, reloadPatience, errNoPipeline)
+	defer stop()
+	if s.turns.Acquire(waiting, 1) != nil {
+		return context.Cause(waiting)
 	}
+	defer s.turns.Release(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(p.givenUp, cancel)()
-	return p.consume(ctx, logs)
+	defer context.AfterFunc(s.givenUp, cancel)()
+	return s.next(ctx, logs)
 }

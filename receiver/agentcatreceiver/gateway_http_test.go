@@ -78,9 +78,8 @@ func TestListenerOffLoopbackServesNoForeignOrigin(t *testing.T) {
 		// The test stays on loopback, so the gateway is only told that it listens on every address.
 		calls, err := newRecorder(r.receiver.set, r.receiver.telemetry, r.next, 1<<20)
 		require.NoError(t, err)
-		observer := new(reloadObserver)
-		observer.attach(calls, 0)
-		open := gateway.New(observer)
+		open := gateway.New(calls.Emit)
+		open.Metrics.Store(r.receiver.telemetry)
 		set := &gateway.Settings{Telemetry: r.receiver.set.TelemetrySettings, Listener: &net.TCPAddr{IP: net.IPv4zero}}
 		require.NoError(t, open.Configure(t.Context(), cfg.Gateway.Get(), nil, set))
 		headers := []string{"Host", c.host}

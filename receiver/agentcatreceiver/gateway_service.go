@@ -2,6 +2,7 @@ package agentcatreceiver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/component"
@@ -28,26 +29,18 @@ type gatewayService struct {
 }
 
 func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host, cfg *gateway.Config) error {
-	calls, err := newRecorder(r.set, r.telemetry, r.next, cfg.EventBufferSize)
-	if err != nil {
-		return err
-	}
 	s, claimed := listener.Claim[*gatewayService](r.set.ID, cfg.ServerConfig.NetAddr)
 	if !claimed {
 		s = new(gatewayService)
-		s.gateway = gateway.New(&s.observer)
+		s.gateway = gateway.New(s.observer.Emit)
 	}
 	sameFile := claimed && s.cfg.ServersFile == cfg.ServersFile
 	s.cfg, s.logger = cfg, r.set.Logger
-	s.observer.attach(calls, cfg.EventBufferSize)
-	r.stops = append(r.stops, func(ctx context.Context) {
-		if !r.reloading {
-			s.Shutdown(ctx)
-			return
-		}
-		s.observer.detach().close(ctx)
-		s.http.Keep(r.set.ID, s, claimTimeout)
-	})
+	r.atShutdown(&s.http, s, s.detach)
+	err := r.record(s)
+	if err != nil {
+		return err
+	}
 
 	if err := s.http.Bind(ctx, cfg.ServerConfig.NetAddr); err != nil {
 		return err
@@ -89,7 +82,7 @@ func (r *agentcatReceiver) startGateway(ctx context.Context, host component.Host
 		return nil
 	}
 	r.inBackground(func(ctx context.Context) { file.watch(ctx, logRoutes) })
-	return r.telemetry.RegisterReceiverAgentcatServersFileInvalidCallback(file.observeInvalid)
+	return r.telemetry.RegisterReceiverAgentcatServersFileInvalidCallback(observe(file.invalid.Load))
 }
 
 func (s *gatewayService) applyFile(ctx context.Context, content []byte, set *gateway.Settings) error {
@@ -109,21 +102,38 @@ func (r *agentcatReceiver) retireGateway() error {
 	if !claimed {
 		return nil
 	}
-	calls, err := newRecorder(r.set, r.telemetry, r.next, s.cfg.EventBufferSize)
-	if err == nil {
-		s.observer.attach(calls, s.cfg.EventBufferSize)
-	}
+	err := r.record(s)
 	r.retire(&s.http, s)
 	return err
+}
+
+// record gives the gateway this configuration's pipeline and metrics.
+func (r *agentcatReceiver) record(s *gatewayService) error {
+	calls, err := newRecorder(r.set, r.telemetry, r.next, s.cfg.EventBufferSize)
+	if err != nil {
+		return err
+	}
+	s.observer.attach(calls, s.cfg.EventBufferSize)
+	s.gateway.Metrics.Store(r.telemetry)
+	return errors.Join(
+		r.telemetry.RegisterReceiverAgentcatBufferSizeCallback(observe(func() int64 { return int64(calls.buffer.Size()) })),
+		r.telemetry.RegisterReceiverAgentcatOpenStreamsCallback(observe(s.gateway.Streams.Load)),
+	)
 }
 
 func (s *gatewayService) Shutdown(ctx context.Context) {
 	s.gateway.Drain()
 	s.http.Shutdown(ctx, s.cfg.ShutdownGrace)
 	s.gateway.Close()
-	if calls := s.observer.detach(); calls != nil {
+	s.detach(ctx)
+}
+
+// detach delivers the events that the recorder has. Without a recorder, those that were held are lost.
+func (s *gatewayService) detach(ctx context.Context) {
+	calls, lost := s.observer.detach()
+	if calls != nil {
 		calls.close(ctx)
-	} else if lost := s.observer.holding(); lost > 0 {
+	} else if lost > 0 {
 		s.logger.Warn("The gateway was removed from the configuration, so the events of its last calls are dropped", zap.Int("events", lost))
 	}
 }

@@ -91,9 +91,8 @@ func TestToolMayTakeADayByDefault(t *testing.T) {
 		require.NoError(t, err)
 		calls, err := newRecorder(set, telemetry, &r.sink, 1<<20)
 		require.NoError(t, err)
-		observer := new(reloadObserver)
-		observer.attach(calls, 0)
-		g := gateway.New(observer)
+		g := gateway.New(calls.Emit)
+		g.Metrics.Store(telemetry)
 		extensions := map[component.ID]component.Component{component.MustNewID("test"): servePipes(t, &http.Server{Handler: slow.handler})}
 		require.NoError(t, g.Configure(t.Context(), cfg.Gateway.Get(), nil, &gateway.Settings{Telemetry: set.TelemetrySettings, Extensions: extensions}))
 		server, err := cfg.Gateway.Get().ServerConfig.ToServer(t.Context(), nil, set.TelemetrySettings, g)

@@ -67,6 +67,7 @@ telemetry:
       sum:
         value_type: int
         monotonic: false
+        async: true
     receiver_agentcat_refused_requests:
       enabled: true
       description: Requests that the receiver refused itself.

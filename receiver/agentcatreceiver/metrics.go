@@ -40,3 +40,11 @@ func (r *agentcatReceiver) consumerFor(transport string) (consumer.ConsumeLogsFu
 func with(key, value string) metric.MeasurementOption {
 	return metric.WithAttributes(attribute.String(key, value))
 }
+
+// observe returns the callback of a metric that has one value.
+func observe(value func() int64) metric.Int64Callback {
+	return func(_ context.Context, o metric.Int64Observer) error {
+		o.Observe(value())
+		return nil
+	}
+}

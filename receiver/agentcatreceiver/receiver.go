@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -77,20 +76,38 @@ func (r *agentcatReceiver) checkProject() {
 	}
 }
 
+// atShutdown ends a service with the receiver. At a reload it only calls detach, and keeps the service for the next receiver.
+func (r *agentcatReceiver) atShutdown(l *listener.Listener, s listener.Service, detach func(context.Context)) {
+	r.stops = append(r.stops, func(ctx context.Context) {
+		if !r.reloading {
+			s.Shutdown(ctx)
+			return
+		}
+		detach(ctx)
+		l.Keep(r.set.ID, s, claimTimeout)
+	})
+}
+
 // retire closes the socket of a service that a reload has removed, and lets its open requests finish beside the new ones.
 func (r *agentcatReceiver) retire(l *listener.Listener, s listener.Service) {
 	l.Unbind()
 	r.inBackground(func(context.Context) { s.Shutdown(context.Background()) })
 }
 
-// inBackground starts work. The receiver's shutdown cancels its context, and waits for it.
+// inBackground starts work. The receiver's shutdown cancels its context, and waits for it within its own deadline.
 func (r *agentcatReceiver) inBackground(work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { work(ctx) })
-	r.stops = append(r.stops, func(context.Context) {
+	running, cancel := context.WithCancel(context.Background())
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		work(running)
+	}()
+	r.stops = append(r.stops, func(ctx context.Context) {
 		cancel()
-		running.Wait()
+		select {
+		case <-stopped:
+		case <-ctx.Done():
+		}
 	})
 }
 

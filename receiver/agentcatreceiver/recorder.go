@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
-	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-agentcat/collector/internal/event"
@@ -39,14 +38,6 @@ func newRecorder(set receiver.Settings, telemetry *metadata.TelemetryBuilder, ne
 	}
 	r := &recorder{telemetry: telemetry, next: next, report: report, logger: lograte.Limit(set.Logger)}
 	r.buffer = eventbuffer.New(bufferSize, r.deliver)
-	err = telemetry.RegisterReceiverAgentcatBufferSizeCallback(func(_ context.Context, o metric.Int64Observer) error {
-		o.Observe(int64(r.buffer.Size()))
-		return nil
-	})
-	if err != nil {
-		r.close(context.Background())
-		return nil, err
-	}
 	return r, nil
 }
 

@@ -1,8 +1,8 @@
 package agentcatreceiver
 
 import (
-	"runtime"
-	"strings"
+	"bytes"
+	"runtime/debug"
 )
 
 // successorFollows reports whether the caller is a Shutdown after which the collector starts again, for SIGHUP or for a
@@ -15,12 +15,5 @@ func successorFollows() bool {
 // an exit, and watching for signals would miss other reloads and change what a signal does in a program that embeds us.
 // If a release renames the method, a reload closes and opens the sockets, and the end-to-end test of SIGHUP fails.
 func calledByCollector(method string) bool {
-	callers := make([]uintptr, 256)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
-	for {
-		frame, more := frames.Next()
-		if found := strings.HasSuffix(frame.Function, "/otelcol.(*Collector)."+method); found || !more {
-			return found
-		}
-	}
+	return bytes.Contains(debug.Stack(), []byte("/otelcol.(*Collector)."+method+"("))
 }

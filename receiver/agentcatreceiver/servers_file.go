@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 )
 
@@ -29,8 +28,8 @@ type serversFile struct {
 
 	// judged is what was last applied or refused.
 	judged fileState
-	// stale is set while the file differs from the servers in use.
-	stale atomic.Bool
+	// invalid is 1 while the file differs from the servers in use.
+	invalid atomic.Int64
 }
 
 // fileState is a file's content, or why it could not be read.
@@ -83,22 +82,17 @@ func (f *serversFile) judge(ctx context.Context, state fileState) error {
 	if err == nil {
 		err = f.apply(ctx, state.content)
 	}
-	f.stale.Store(err != nil)
-	return err
+	if err != nil {
+		f.invalid.Store(1)
+		return err
+	}
+	f.invalid.Store(0)
+	return nil
 }
 
 func (f *serversFile) refused(err error) {
 	f.logger.Error("Cannot use servers_file, so the gateway keeps the servers that it had: correct the file",
 		zap.String("path", f.path), zap.Error(err))
-}
-
-func (f *serversFile) observeInvalid(_ context.Context, o metric.Int64Observer) error {
-	var invalid int64
-	if f.stale.Load() {
-		invalid = 1
-	}
-	o.Observe(invalid)
-	return nil
 }
 
 // watch follows the file until ctx is done, and calls changed after each swap.

@@ -78,19 +78,7 @@ func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
 	selection := r.cfg.spooledFor().OfProjects(r.cfg.spooledProjects()...)
 	reader := &spool.Reader{Directory: directory, Selection: selection, Deliver: in.deliver, Lost: in.lost}
 
-	running, stop := context.WithCancel(context.Background())
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		in.run(running, reader)
-	}()
-	r.stops = append(r.stops, func(ctx context.Context) {
-		stop()
-		select {
-		case <-stopped:
-		case <-ctx.Done():
-		}
-	})
+	r.inBackground(func(ctx context.Context) { in.run(ctx, reader) })
 	r.set.Logger.Info("Taking in what agentcat-stdio has spooled", zap.String("directory", directory))
 	return nil
 }
@@ -98,15 +86,13 @@ func (r *agentcatReceiver) startSpool(cfg *SpoolConfig) error {
 // spooledFor selects what wrappers would have posted to this receiver. Another collector's events stay on disk for it.
 func (c *Config) spooledFor() spool.Selection {
 	events := c.Events.Get()
-	if events == nil {
-		return spool.ForCollector(spool.DefaultCollector)
+	if events != nil {
+		// This fails for a Unix socket, to which no wrapper can post.
+		if host, port, err := net.SplitHostPort(events.ServerConfig.NetAddr.Endpoint); err == nil {
+			return spool.ForEndpoint(host, port, events.pathTokens())
+		}
 	}
-	host, port, err := net.SplitHostPort(events.ServerConfig.NetAddr.Endpoint)
-	if err != nil {
-		// A Unix socket, to which no wrapper can post.
-		return spool.ForCollector(spool.DefaultCollector)
-	}
-	return spool.ForEndpoint(host, port, events.pathTokens())
+	return spool.ForCollector(spool.DefaultCollector)
 }
 
 // spooledProjects are those that the events endpoint would take, or none for all. The others' events stay on disk.

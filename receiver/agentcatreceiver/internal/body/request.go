@@ -35,26 +35,21 @@ const concurrentLarge = 4
 
 // Requests reads the requests of one listener.
 type Requests struct {
-	maxSize int64
-	budget  Budget
+	// MaxSize is that of one request. Budget is for all that are held.
+	MaxSize int64
+	Budget  Budget
 }
 
 // NewRequests takes the listener's max_request_body_size, which confighttp enforces on the decoded body.
 func NewRequests(maxSize int64) *Requests {
-	return &Requests{maxSize: maxSize, budget: Budget{Limit: concurrentLarge * maxSize}}
+	return &Requests{MaxSize: maxSize, Budget: Budget{Limit: concurrentLarge * maxSize}}
 }
-
-// MaxSize returns the largest size of a request.
-func (q *Requests) MaxSize() int64 { return q.maxSize }
-
-// Share returns an empty share for Read.
-func (q *Requests) Share() Share { return Share{Budget: &q.budget} }
 
 // Read returns the whole body.
 func (q *Requests) Read(r *http.Request, held *Share) ([]byte, *Refusal) {
 	var body []byte
 	var err error
-	if r.ContentLength > q.maxSize {
+	if r.ContentLength > q.MaxSize {
 		err = &http.MaxBytesError{}
 	} else if r.ContentLength != 0 {
 		body, err = Read(r.Body, r.ContentLength, held.Resize)
@@ -72,7 +67,7 @@ func (q *Requests) Decode(encoding string, sent []byte, held *Share) ([]byte, *R
 	if !known {
 		return sent, nil
 	}
-	limited := http.MaxBytesReader(nil, io.NopCloser(decoding), q.maxSize)
+	limited := http.MaxBytesReader(nil, io.NopCloser(decoding), q.MaxSize)
 	plain, err := Read(limited, -1, func(size int) bool { return held.Resize(len(sent) + size) })
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
@@ -89,7 +84,7 @@ func (q *Requests) refusal(err error) *Refusal {
 	switch {
 	case tooLarge:
 		return Refuse(http.StatusRequestEntityTooLarge, "too_large",
-			fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.maxSize))
+			fmt.Sprintf("The request is larger than the max_request_body_size of %d bytes", q.MaxSize))
 	case errors.Is(err, ErrNoRoom):
 		return Refuse(http.StatusServiceUnavailable, "busy", "The collector holds too many large requests: try again")
 	case errors.Is(err, os.ErrDeadlineExceeded):

@@ -91,7 +91,7 @@ func newRoutes(cfg *Config, entries []Server, set *Settings, old *routes) *route
 		logger:         set.Telemetry.Logger,
 		noRoute:        new(sync.Once),
 	}
-	if r.requests == nil || r.requests.MaxSize() != cfg.ServerConfig.MaxRequestBodySize {
+	if r.requests == nil || r.requests.MaxSize != cfg.ServerConfig.MaxRequestBodySize {
 		r.requests = body.NewRequests(cfg.ServerConfig.MaxRequestBodySize)
 	}
 	if r.replies == nil || r.replies.Limit != int64(cfg.MaxInspectMemory) {

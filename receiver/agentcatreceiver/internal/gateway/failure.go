@@ -75,7 +75,7 @@ func (rl *relay) failed(w http.ResponseWriter, err error) {
 		return
 	}
 	failure := rl.classify(err)
-	count(rl.gateway.observer.Metrics().ReceiverAgentcatUpstreamFailures)
+	count(rl.gateway.Metrics.Load().ReceiverAgentcatUpstreamFailures)
 	rl.server.sampled().Warn(failure.advice, zap.Error(err))
 	if rl.exchange != nil {
 		rl.exchange.Fail(failure.Failure)

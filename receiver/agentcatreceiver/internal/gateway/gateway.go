@@ -24,20 +24,15 @@ import (
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
-// Observer is told what happens. Its methods must not block.
-type Observer interface {
-	// Emit takes what a tracker learned.
-	Emit(outcome.Report)
-	// Streams is told of each stream that opens or closes.
-	Streams(delta int64)
-	// Metrics returns those of the current configuration.
-	Metrics() *metadata.TelemetryBuilder
-}
-
 // Gateway is the handler for all servers of one listener.
 type Gateway struct {
+	// Metrics are those of the running configuration. Set them before the first request.
+	Metrics atomic.Pointer[metadata.TelemetryBuilder]
+	// Streams is how many SSE streams are open.
+	Streams atomic.Int64
+
 	routes    atomic.Pointer[routes]
-	observer  Observer
+	emit      func(outcome.Report)
 	endpoints sync.Map
 	// open counts the servers that have not closed, which retired ones do after their last request.
 	open sync.WaitGroup
@@ -46,9 +41,9 @@ type Gateway struct {
 	drain    context.CancelFunc
 }
 
-// New returns a gateway that is ready for Configure. Close it when done.
-func New(observer Observer) *Gateway {
-	g := &Gateway{observer: observer}
+// New returns a gateway that is ready for Configure. Close it when done. emit takes what a tracker learned, and must not block.
+func New(emit func(outcome.Report)) *Gateway {
+	g := &Gateway{emit: emit}
 	g.routes.Store(new(routes))
 	g.draining, g.drain = context.WithCancel(context.Background())
 	return g
@@ -78,28 +73,21 @@ func (g *Gateway) newRelay(r *http.Request) *relay {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// A server that closed just after it was chosen is not in the routes that are read next.
-	for answered := false; !answered; {
-		answered = g.newRelay(r).handle(w)
-	}
-}
-
-// handle reports whether it answered.
-func (rl *relay) handle(w http.ResponseWriter) bool {
-	refused := rl.routes.guard.check(rl.in)
+	rl := g.newRelay(r)
+	refused := rl.routes.guard.check(r)
 	if refused == nil {
 		refused = rl.route()
 	}
-	if refused != nil {
+	switch {
+	case refused != nil:
 		rl.refuse(w, refused)
-		return true
+	case rl.server.enter():
+		defer rl.server.leave()
+		rl.serve(w)
+	default:
+		// The server closed just after it was chosen, and is not in the routes that are read next.
+		g.ServeHTTP(w, r)
 	}
-	if !rl.server.enter() {
-		return false
-	}
-	defer rl.server.leave()
-	rl.serve(w)
-	return true
 }
 
 // Drain ends each stream that has no end of its own, as soon as no call waits on it.
@@ -123,9 +111,9 @@ func count(counter metric.Int64Counter, labels ...attribute.KeyValue) {
 }
 
 func (g *Gateway) countRefusal(reason string) {
-	count(g.observer.Metrics().ReceiverAgentcatRefusedRequests, attribute.String("listener", "gateway"), attribute.String("reason", reason))
+	count(g.Metrics.Load().ReceiverAgentcatRefusedRequests, attribute.String("listener", "gateway"), attribute.String("reason", reason))
 }
 
 func (g *Gateway) countUninspected(reason string) {
-	count(g.observer.Metrics().ReceiverAgentcatUninspectedMessages, attribute.String("reason", reason))
+	count(g.Metrics.Load().ReceiverAgentcatUninspectedMessages, attribute.String("reason", reason))
 }

@@ -48,9 +48,9 @@ type relay struct {
 	offersUpgrade bool
 	// exchange is set for a POST.
 	exchange *track.Exchange
-	// upstreamContext ends with the client's, and also at upstream::timeout and by cancel, which is set for an endless request.
+	// upstreamContext ends with the client's, and also at upstream::timeout and by cancel.
 	upstreamContext context.Context
-	cancel          context.CancelFunc
+	cancel          context.CancelCauseFunc
 
 	// What came back, as far as it decides the end of calls that got no reply.
 	status int
@@ -63,8 +63,7 @@ type relay struct {
 func (rl *relay) serve(w http.ResponseWriter) {
 	client := &body.Client{ResponseWriter: w, WasCut: rl.wasCut}
 	defer client.Done()
-	held := rl.routes.requests.Share()
-	held.Client = client
+	held := body.Share{Budget: &rl.routes.requests.Budget, Client: client}
 	defer held.Resize(0)
 	// Also a body that we will not look at is read first: a server that answers
 	// while the body is still being forwarded would have its reply cut.
@@ -87,19 +86,13 @@ func (rl *relay) serve(w http.ResponseWriter) {
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
 		defer cancel()
 	}
-	if rl.endless() {
-		ctx, rl.cancel = context.WithCancel(ctx)
-		defer rl.cancel()
-	}
-	rl.upstreamContext = ctx
+	rl.upstreamContext, rl.cancel = context.WithCancelCause(ctx)
+	defer rl.cancel(nil)
 	rl.forward(client)
 }
 
-// endless reports whether the response may be a stream that has no end of its own.
-func (rl *relay) endless() bool { return rl.exchange == nil || rl.exchange.Listens }
-
 func (rl *relay) wasCut() {
-	count(rl.gateway.observer.Metrics().ReceiverAgentcatStalledClients)
+	count(rl.gateway.Metrics.Load().ReceiverAgentcatStalledClients)
 	rl.server.sampled().Warn("Cut off a client that had stopped reading a large reply, since others need the memory: " +
 		"raise max_inspect_memory if slow clients are usual")
 }

@@ -57,7 +57,7 @@ func mediaType(resp *http.Response) string {
 // passUnread lets a body stream through, after the part that was read. It answers the calls only if it arrives whole.
 func (rl *relay) passUnread(resp *http.Response, read []byte, isReply bool) {
 	rest := resp.Body
-	resp.Body = readCloser{io.MultiReader(rl.handOver(read, rest), readerFunc(func(p []byte) (int, error) {
+	resp.Body = readCloser{io.MultiReader(rl.handOver(read), readerFunc(func(p []byte) (int, error) {
 		n, err := rest.Read(p)
 		rl.uninspected = isReply && errors.Is(err, io.EOF)
 		return n, err
@@ -104,7 +104,7 @@ func (rl *relay) editWhole(resp *http.Response) error {
 
 // replaceBody gives the response content as its body, in place of what was read from it.
 func (rl *relay) replaceBody(resp *http.Response, read, content []byte) {
-	resp.Body = rl.handOver(content, resp.Body)
+	resp.Body = readCloser{rl.handOver(content), resp.Body}
 	if !bytes.Equal(read, content) {
 		dropDigests(resp.Header)
 		dropDigests(resp.Trailer)

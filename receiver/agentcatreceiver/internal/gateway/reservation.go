@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 
@@ -72,27 +73,16 @@ func (h *reservation) release() {
 }
 
 // handOver returns a body of content, which takes the place of what was held until the client has read it.
-func (h *reservation) handOver(content []byte, source io.Closer) *heldBody {
+func (h *reservation) handOver(content []byte) io.Reader {
 	h.held = 0
 	h.Unsent(len(content))
-	return &heldBody{content: content, holder: h, Closer: source}
-}
-
-// heldBody is a body in memory.
-type heldBody struct {
-	content []byte
-	holder  *reservation
-	io.Closer
-}
-
-func (b *heldBody) Read(p []byte) (int, error) {
-	if len(b.content) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(p, b.content)
-	if b.content = b.content[n:]; len(b.content) == 0 {
-		b.content = nil
-		b.holder.release()
-	}
-	return n, nil
+	rest := bytes.NewReader(content)
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := rest.Read(p)
+		if rest.Len() == 0 {
+			rest.Reset(nil)
+			h.release()
+		}
+		return n, err
+	})
 }

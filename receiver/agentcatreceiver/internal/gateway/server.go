@@ -64,7 +64,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 		Upstream:     upstream.Host + upstream.EscapedPath(),
 		FallbackName: upstream.Hostname(),
 		MaxPayload:   maxPayload,
-		Emit:         g.observer.Emit,
+		Emit:         g.emit,
 		Warn:         func(message, tool string) { s.link.Load().logger.Warn(message, zap.String("tool", tool)) },
 		RecentCalls:  func() *recentcalls.Table { return s.link.Load().recentCalls },
 		Panicked: func(err error) {
@@ -81,7 +81,7 @@ func (g *Gateway) newServer(entry *Server, l *link, maxPayload int) *server {
 				result = "failure"
 				s.sampled().Warn("Cannot list the server's tools, so calls to unknown tools keep all their arguments", zap.Error(err))
 			}
-			count(g.observer.Metrics().ReceiverAgentcatToolListings, attribute.String("outcome", result))
+			count(g.Metrics.Load().ReceiverAgentcatToolListings, attribute.String("outcome", result))
 		},
 	})
 	return s

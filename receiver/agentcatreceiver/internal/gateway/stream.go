@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -13,6 +14,9 @@ import (
 // pollInterval paces the wait for a stream to become idle.
 const pollInterval = 10 * time.Millisecond
 
+// errDrained is why we end a stream for a shutdown, or because its server was replaced.
+var errDrained = errors.New("the gateway ended the stream")
+
 // stream is the body of an SSE response: that of a POST, which answers its own calls,
 // or that of a GET, on which any call of the session may be answered.
 type stream struct {
@@ -22,9 +26,6 @@ type stream struct {
 	filter   *sse.Filter
 	// announced is set once an HTTP+SSE server has named its endpoint.
 	announced atomic.Pointer[endpoint]
-	// ended is set when we end the stream for a shutdown, or because its server was replaced.
-	ended  atomic.Bool
-	closed atomic.Bool
 	// unwatch is set for a stream that a shutdown ends.
 	unwatch func() bool
 }
@@ -36,16 +37,17 @@ func (rl *relay) filterStream(resp *http.Response) {
 	forgetLength(resp)
 	dropDigests(resp.Header)
 	resp.Body = s
-	if rl.endless() {
+	// The stream of a GET or of subscriptions/listen has no end of its own.
+	if rl.exchange == nil || rl.exchange.Listens {
 		session := rl.caller.Session
 		s.unwatch = context.AfterFunc(rl.server.draining, func() { s.endWhenIdle(session) })
 	}
-	rl.gateway.observer.Streams(1)
+	rl.gateway.Streams.Add(1)
 }
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.filter.Read(p)
-	if err != nil && s.ended.Load() {
+	if err != nil && errors.Is(context.Cause(s.upstreamContext), errDrained) {
 		// We ended it ourselves. A clean end tells the client to connect again, to another replica.
 		err = io.EOF
 	}
@@ -53,16 +55,14 @@ func (s *stream) Read(p []byte) (int, error) {
 }
 
 func (s *stream) Close() error {
-	if !s.closed.Swap(true) {
-		if s.unwatch != nil {
-			s.unwatch()
-		}
-		// The proxy passes the trailers on after this.
-		dropDigests(s.response.Trailer)
-		s.gateway.observer.Streams(-1)
-		if e := s.announced.Load(); e != nil {
-			s.closeEndpoint(e)
-		}
+	if s.unwatch != nil {
+		s.unwatch()
+	}
+	// The proxy passes the trailers on after this.
+	dropDigests(s.response.Trailer)
+	s.gateway.Streams.Add(-1)
+	if e := s.announced.Load(); e != nil {
+		s.closeEndpoint(e)
 	}
 	return s.source.Close()
 }
@@ -72,12 +72,12 @@ func (s *stream) endWhenIdle(session string) {
 		session = e.session
 	}
 	for s.server.tracker.Busy(session) {
-		if time.Sleep(pollInterval); s.closed.Load() {
+		if s.upstreamContext.Err() != nil {
 			return
 		}
+		time.Sleep(pollInterval)
 	}
-	s.ended.Store(true)
-	s.cancel()
+	s.cancel(errDrained)
 }
 
 // Event implements sse.Handler.

@@ -121,7 +121,7 @@ func (h *Handler) take(r *http.Request) *body.Refusal {
 	if refused != nil {
 		return refused
 	}
-	held := h.requests.Share()
+	held := body.Share{Budget: &h.requests.Budget}
 	defer held.Resize(0)
 	content, refused := h.requests.Read(r, &held)
 	if refused != nil {

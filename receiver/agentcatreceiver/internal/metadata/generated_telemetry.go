@@ -31,7 +31,7 @@ type TelemetryBuilder struct {
 	ReceiverAgentcatBufferSize          metric.Int64ObservableGauge
 	ReceiverAgentcatCalls               metric.Int64Counter
 	ReceiverAgentcatDroppedEvents       metric.Int64Counter
-	ReceiverAgentcatOpenStreams         metric.Int64UpDownCounter
+	ReceiverAgentcatOpenStreams         metric.Int64ObservableUpDownCounter
 	ReceiverAgentcatRefusedRequests     metric.Int64Counter
 	ReceiverAgentcatServersFileInvalid  metric.Int64ObservableGauge
 	ReceiverAgentcatStalledClients      metric.Int64Counter
@@ -57,6 +57,21 @@ func (builder *TelemetryBuilder) RegisterReceiverAgentcatBufferSizeCallback(cb m
 		cb(ctx, &observerInt64{inst: builder.ReceiverAgentcatBufferSize, obs: o})
 		return nil
 	}, builder.ReceiverAgentcatBufferSize)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterReceiverAgentcatOpenStreamsCallback sets callback for observable ReceiverAgentcatOpenStreams metric.
+func (builder *TelemetryBuilder) RegisterReceiverAgentcatOpenStreamsCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverAgentcatOpenStreams, obs: o})
+		return nil
+	}, builder.ReceiverAgentcatOpenStreams)
 	if err != nil {
 		return err
 	}
@@ -127,7 +142,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{event}"),
 	)
 	errs = errors.Join(errs, err)
-	builder.ReceiverAgentcatOpenStreams, err = builder.meter.Int64UpDownCounter(
+	builder.ReceiverAgentcatOpenStreams, err = builder.meter.Int64ObservableUpDownCounter(
 		"otelcol_receiver_agentcat_open_streams",
 		metric.WithDescription("SSE streams that the gateway is relaying. [Alpha]"),
 		metric.WithUnit("{stream}"),

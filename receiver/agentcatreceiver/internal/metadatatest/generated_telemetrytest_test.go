@@ -11,8 +11,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 	"go.opentelemetry.io/collector/component/componenttest"
+
+	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/metadata"
 )
 
 func TestSetupTelemetry(t *testing.T) {
@@ -24,13 +25,16 @@ func TestSetupTelemetry(t *testing.T) {
 		observer.Observe(1)
 		return nil
 	}))
+	require.NoError(t, tb.RegisterReceiverAgentcatOpenStreamsCallback(func(_ context.Context, observer metric.Int64Observer) error {
+		observer.Observe(1)
+		return nil
+	}))
 	require.NoError(t, tb.RegisterReceiverAgentcatServersFileInvalidCallback(func(_ context.Context, observer metric.Int64Observer) error {
 		observer.Observe(1)
 		return nil
 	}))
 	tb.ReceiverAgentcatCalls.Add(context.Background(), 1)
 	tb.ReceiverAgentcatDroppedEvents.Add(context.Background(), 1)
-	tb.ReceiverAgentcatOpenStreams.Add(context.Background(), 1)
 	tb.ReceiverAgentcatRefusedRequests.Add(context.Background(), 1)
 	tb.ReceiverAgentcatStalledClients.Add(context.Background(), 1)
 	tb.ReceiverAgentcatToolListings.Add(context.Background(), 1)
