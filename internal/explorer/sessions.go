@@ -2,7 +2,6 @@ package explorer
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -79,19 +78,18 @@ func (q *Queries) sessions(ctx context.Context, f query.Filter, ids []string) ([
 	if err != nil {
 		return nil, err
 	}
-	found, firstCalls, firstReports := map[string]*Session{}, map[string]time.Time{}, map[string]time.Time{}
+	// openedAt has the time of each session's first call, or else of its first report.
+	found, openedAt := map[string]*Session{}, map[string]time.Time{}
 	for i := range slices.Backward(groups[0]) {
 		g, id := &groups[0][i], groups[0][i].Key[storage.BySession]
 		if found[id] == nil {
 			found[id] = &Session{ID: id, StartedAt: g.First}
 		}
-		found[id].add(g)
-		if _, ok := firstCalls[id]; !ok && g.Key[storage.ByClass] == string(storage.ClassCall) {
-			firstCalls[id] = g.First
+		s, class := found[id], storage.Class(g.Key[storage.ByClass])
+		if s.TotalCalls == 0 && (class == storage.ClassCall || class == storage.ClassReport && s.Reports == 0) {
+			openedAt[id] = g.First
 		}
-		if _, ok := firstReports[id]; !ok && g.Key[storage.ByClass] == string(storage.ClassReport) {
-			firstReports[id] = g.First
-		}
+		s.add(g)
 	}
 	for i := range groups[1] {
 		if s := found[groups[1][i].Key[storage.BySession]]; s != nil {
@@ -107,8 +105,7 @@ func (q *Queries) sessions(ctx context.Context, f query.Filter, ids []string) ([
 	if err := q.setEnds(ctx, all, found); err != nil {
 		return nil, err
 	}
-	maps.Copy(firstReports, firstCalls)
-	openings, err := q.rowsAt(ctx, storage.BySession, firstReports, true)
+	openings, err := q.rowsAt(ctx, storage.BySession, openedAt, true)
 	sessions := make([]Session, 0, len(ids))
 	for _, id := range ids {
 		if s := found[id]; s != nil {
