@@ -65,6 +65,7 @@ func (q *Queries) UserEvents(ctx context.Context, id string) (storage.UserEvents
 func (q *Queries) ownSessions(ctx context.Context, user string, sessions []string) ([]string, error) {
 	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) ([]string, error) {
 		users := storage.CountsBy(storage.Selection{}.With(storage.BySession, sessions...), storage.BySession, storage.ByUser)
+		users.Limit = 0 // a group that is left out would make a shared session seem the user's own
 		groups, err := q.Store.Aggregate(ctx, users)
 		if err != nil {
 			return nil, err
