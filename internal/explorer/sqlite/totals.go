@@ -77,8 +77,6 @@ type counter struct {
 	byNames           []storage.Dimension
 	bySession, byUser bool
 	step              int64
-	// latest is the index of the group that was last added to.
-	latest int32
 	// The numbers of the outcomes that are counted apart. One that no event has is 0, as no cell's is.
 	isError, isHidden, isFailedTask uint32
 }
@@ -166,10 +164,6 @@ func equalRun(ids uint32s, lo, hi int) (id uint32, end int) {
 }
 
 func (c *counter) group(key groupKey) *group {
-	// The runs of one cell mostly share a group.
-	if int(c.latest) < len(c.groups) && c.groups[c.latest].key == key {
-		return &c.groups[c.latest]
-	}
 	i, ok := c.index[key]
 	if !ok {
 		i = int32(len(c.groups))
@@ -178,7 +172,6 @@ func (c *counter) group(key groupKey) *group {
 			c.groups[i].costly = new(costlyFigures)
 		}
 	}
-	c.latest = i
 	return &c.groups[i]
 }
 
