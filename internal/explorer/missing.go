@@ -2,11 +2,11 @@ package explorer
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
@@ -157,24 +157,13 @@ func (q *Queries) unknownTools(
 	if err != nil {
 		return nil, err
 	}
-	// A server that never described itself is known by the tools that worked.
-	names, isLacking := map[string][]string{}, storage.GroupsByTool(lacking)
-	for name := range c.Listed {
-		names[name.Server] = append(names[name.Server], name.Tool)
-	}
-	for name := range storage.GroupsByTool(groups[1]) {
-		if _, described := c.Newest[name.Server]; !described {
-			names[name.Server] = append(names[name.Server], name.Tool)
-		}
-	}
+	worked, isLacking := maps.Keys(storage.GroupsByTool(groups[1])), storage.GroupsByTool(lacking)
 	for i := range groups[0] {
 		if g := &groups[0][i]; isLacking[g.ToolName()] != nil && len(unknown) < query.DefaultLimit {
 			events := f.ForTool(g.ToolName())
 			events.Outcome = string(storage.OutcomeError)
-			unknown = append(unknown, UnknownTool{
-				ToolName: g.ToolName(), Figures: g.Figures(),
-				Nearest: check.Nearest(g.Key[storage.ByTool], names[g.Key[storage.ByServer]]), Events: events,
-			})
+			nearest := c.Nearest(g.ToolName(), worked)
+			unknown = append(unknown, UnknownTool{ToolName: g.ToolName(), Figures: g.Figures(), Nearest: nearest, Events: events})
 		}
 	}
 	return unknown, nil

@@ -186,9 +186,11 @@ func points(groups []storage.Group, start time.Time, step time.Duration, n int) 
 }
 
 func (q *Queries) setMarks(ctx context.Context, f query.Filter, versions []storage.Group, s *Series) error {
-	for _, v := range triage.ReadVersions(versions) {
-		if v.Previous != "" {
-			s.Marks = append(s.Marks, Mark{Time: v.First, Server: v.Server, Version: v.Name, Previous: v.Previous})
+	for server, v := range triage.ReadVersions(versions) {
+		for _, name := range v.Names() {
+			if previous := v.Previous(name); previous != "" {
+				s.Marks = append(s.Marks, Mark{Time: v.Released(name), Server: server, Version: name, Previous: previous})
+			}
 		}
 	}
 	if f.Tool != "" {

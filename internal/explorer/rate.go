@@ -21,7 +21,7 @@ type FindingRate struct {
 // Rate returns the course of a finding. It has no points for one that is not made of calls.
 func (q *Queries) Rate(ctx context.Context, f *triage.Finding) (FindingRate, error) {
 	return query.Ask(ctx, q.Reader, query.Filter{}, func(ctx context.Context) (rate FindingRate, err error) {
-		ever := f.Ever()
+		ever := f.Ever
 		if ever == nil {
 			return rate, nil
 		}

@@ -156,7 +156,7 @@ func (q *Queries) setEnds(ctx context.Context, all storage.Selection, sessions m
 		if s == nil || r.DurationMS == nil {
 			continue
 		}
-		if end := r.Time.Add(time.Duration(*r.DurationMS * float64(time.Millisecond))); end.After(s.EndedAt) {
+		if end := r.Time.Add(r.Duration()); end.After(s.EndedAt) {
 			s.EndedAt = end
 		}
 	}

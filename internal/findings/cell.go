@@ -61,7 +61,7 @@ func periodsOf(versions Versions, calls, hits []Cell) []period {
 			periods = append(periods, period{Stage: c.Stage, first: c.First, last: c.Last})
 		}
 		p := &periods[i]
-		p.first, p.last = earlier(p.first, c.First), later(p.last, c.Last)
+		p.first, p.last = Earlier(p.first, c.First), Later(p.last, c.Last)
 		return p
 	}
 	for i := range calls {
@@ -72,7 +72,7 @@ func periodsOf(versions Versions, calls, hits []Cell) []period {
 	for i := range hits {
 		p := of(&hits[i])
 		p.Hits += hits[i].Calls
-		p.firstHit, p.lastHit = earlier(p.firstHit, hits[i].First), later(p.lastHit, hits[i].Last)
+		p.firstHit, p.lastHit = Earlier(p.firstHit, hits[i].First), Later(p.lastHit, hits[i].Last)
 		// The two kinds of cell may have been counted a moment apart.
 		p.Calls = max(p.Calls, p.Hits)
 	}
@@ -116,15 +116,16 @@ func (p *period) part() int {
 	return 0
 }
 
-// earlier passes over the zero time.
-func earlier(a, b time.Time) time.Time {
+// Earlier returns the earlier of two times, and passes over the zero time.
+func Earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}
 	return a
 }
 
-func later(a, b time.Time) time.Time {
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}

@@ -49,7 +49,7 @@ func (h *History) exactly(p *period, from, to time.Time) int64 {
 	if calls, known := p.within(from, to); known {
 		return calls
 	}
-	return min(h.Between(p.Version, later(from, p.first), earlier(to, justAfter(p.last))), p.Calls-p.Hits)
+	return min(h.Between(p.Version, Later(from, p.first), Earlier(to, justAfter(p.last))), p.Calls-p.Hits)
 }
 
 // justAfter returns the next time that a store can tell apart.
@@ -93,7 +93,7 @@ func (h *History) laterVersion(periods []period, e *episode, next int, count cou
 				fix.Version = p.Version
 			}
 			if fix.At.IsZero() && e.fixedBy(fix.Before, fix.After) {
-				fix.At = earlier(p.last, p.firstHit)
+				fix.At = Earlier(p.last, p.firstHit)
 			}
 		}
 	}
@@ -132,7 +132,7 @@ func (h *History) stopped(periods []period, e *episode, next int, count counter)
 			fix.Before.Calls = max(fix.Before.Calls-calls, fix.Before.Hits)
 		}
 		// A clock that is ahead does not make a day pass.
-		reached := earlier(earlier(p.last, until), h.Now)
+		reached := Earlier(Earlier(p.last, until), h.Now)
 		if fix.At.IsZero() && reached.Sub(e.lastHit) >= Day && fix.After.Calls >= leastCleanCalls && chance(fix.After, fix.Before) <= limit {
 			fix.At, fix.Version = reached, p.Version
 		}
@@ -151,7 +151,7 @@ func (h *History) withdrawn(periods []period, start, end int, until time.Time) *
 	released, gone := h.Versions.Released(periods[start].Version), time.Time{}
 	fix := Fix{Reason: Withdrawn}
 	for _, p := range periods[start : end+1] {
-		gone = later(later(gone, p.lastHit), h.Versions.get(p.Version).last)
+		gone = Later(Later(gone, p.lastHit), h.Versions.get(p.Version).last)
 		fix.Before = fix.Before.plus(p.Count)
 	}
 	var older []*period
@@ -164,7 +164,7 @@ func (h *History) withdrawn(periods []period, start, end int, until time.Time) *
 	for _, p := range older {
 		if calls := h.exactly(p, justAfter(gone), until); calls > 0 {
 			fix.After.Calls += calls
-			fix.Version, fix.At = p.Version, later(fix.At, earlier(p.last, until))
+			fix.Version, fix.At = p.Version, Later(fix.At, Earlier(p.last, until))
 		}
 	}
 	if fix.After.Calls < leastCleanCalls {

@@ -123,7 +123,7 @@ func (e *episode) extend(periods []period, i int) {
 			e.stages++
 		}
 	}
-	e.end, e.lastHit = i, later(e.lastHit, periods[i].lastHit)
+	e.end, e.lastHit = i, Later(e.lastHit, periods[i].lastHit)
 }
 
 // explain looks for the release that brought the episode's present rate, and returns the period where that rate begins.
@@ -166,7 +166,7 @@ func (h *History) reopenIfRolledBack(v *Verdict, periods []period, e *episode) {
 	}
 	var served time.Time
 	for _, p := range periods[e.end+1:] {
-		served = later(served, h.Versions.get(p.Version).last)
+		served = Later(served, h.Versions.get(p.Version).last)
 	}
 	if e.lastHit.Sub(served) >= 3*Day {
 		v.Begin(served, periods[e.end].Stage)
@@ -186,7 +186,7 @@ func JudgeUntilItWorks(versions Versions, hits, successes []Cell) (v Verdict) {
 			continue
 		}
 		if v.Fix == nil {
-			v.Close(&Fix{Reason: Works, Version: works.Version, At: later(works.First, v.Began)})
+			v.Close(&Fix{Reason: Works, Version: works.Version, At: Later(works.First, v.Began)})
 		}
 		if v.seenSince(works.Last, works.Version, versions) {
 			v.comeBack(works.Last, works.Version, versions)

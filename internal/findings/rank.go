@@ -10,12 +10,10 @@ const halfLifeDays = 2
 
 // Hurt says how many a problem has hurt lately, for ranking. Age is counted in whole days before the newest call, so
 // that the order does not change while nothing arrives.
-func (v *Verdict) Hurt(hits []Cell, newest time.Time) (hurt float64) {
-	for i := range hits {
-		if c := &hits[i]; v.Covers(c) {
-			days := max(newest.Sub(c.Last)/Day, 0)
-			hurt += float64(c.Hurt) * math.Exp2(-float64(days)/halfLifeDays)
-		}
+func Hurt(hits []Cell, newest time.Time) (hurt float64) {
+	for _, c := range hits {
+		days := max(newest.Sub(c.Last)/Day, 0)
+		hurt += float64(c.Hurt) * math.Exp2(-float64(days)/halfLifeDays)
 	}
 	return hurt
 }

@@ -4,54 +4,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
-
-const (
-	// RetryWindow is how long after a failure the next call can be its retry. An agent answers an error within its turn.
-	RetryWindow = 5 * time.Minute
-	// clockStep is the rounding of the SDKs' times and durations.
-	clockStep = time.Millisecond
-	// maxParallelFailures bounds the failures that one call is compared with.
-	maxParallelFailures = 5
-)
-
-// Attempt is a call of one tool by one agent in one session.
-type Attempt struct {
-	Start    time.Time
-	Duration time.Duration
-	Failed   bool
-	// AskedForInput is set on a round that the call's next round takes up.
-	AskedForInput bool
-}
-
-// RetryCandidates takes attempts in the order of their starts. For each it returns the failures that it could be a retry
-// of, by their times: those that ended shortly before it began, and that no other attempt has followed.
-func RetryCandidates(attempts []Attempt) [][]int {
-	candidates := make([][]int, len(attempts))
-	var open []int
-	for i, next := range attempts {
-		var stillOpen []int
-		for _, f := range open {
-			failure := attempts[f]
-			wait := next.Start.Sub(failure.Start) - failure.Duration
-			parallel := wait < -clockStep || !next.Start.After(failure.Start)
-			if !parallel && wait <= RetryWindow {
-				candidates[i] = append(candidates[i], f)
-			}
-			if parallel || next.AskedForInput {
-				stillOpen = append(stillOpen, f)
-			}
-		}
-		if next.Failed {
-			stillOpen = append(stillOpen, i)
-		}
-		open = stillOpen[max(len(stillOpen)-maxParallelFailures, 0):]
-	}
-	return candidates
-}
 
 var (
 	idName = regexp.MustCompile(`^(?i:id|uuid)$|(?:[_-](?i:id)|[a-z](?:Id|ID))$`)

@@ -100,7 +100,7 @@ func (h *History) followSlow(v *Verdict, periods []period, o *onset) {
 			settled, unlike = pending, i+1
 		case !isSlow && pending.Calls >= leastCleanCalls:
 			fix := &Fix{Reason: Stopped, Version: p.Version, At: p.last, Before: settled, After: pending}
-			shown := earlier(p.last, h.Now).Sub(periods[end].last) >= Day && chance(pending, settled) <= turnChance
+			shown := Earlier(p.last, h.Now).Sub(periods[end].last) >= Day && chance(pending, settled) <= turnChance
 			if p.Version != "" && p.rank > periods[end].rank {
 				fix.Reason, shown = LaterVersion, shown || chance(pending, settled) <= changeChance
 			}

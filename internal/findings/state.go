@@ -75,7 +75,7 @@ func (v *Verdict) seenSince(t time.Time, version string, versions Versions) bool
 func (v *Verdict) comeBack(after time.Time, version string, versions Versions) {
 	// Began moves on as calls expire, which must not look like one more return.
 	v.Fix, v.Returned = nil, justAfter(after)
-	v.Began, v.From = later(v.Returned, v.Began), later(v.From, v.Returned)
+	v.Began, v.From = Later(v.Returned, v.Began), Later(v.From, v.Returned)
 	v.History = append(v.History, Moment{Time: v.Began, Change: ChangeReturned})
 	if newer := slices.DeleteFunc(slices.Clone(v.Versions), func(in string) bool { return versions.Older(in, version) }); len(newer) > 0 {
 		v.Versions = newer

@@ -124,16 +124,14 @@ func (v *Verdict) TrendIn(version string) Trend {
 }
 
 // See notes the last hits, from their cells. JudgeLatency knows only the days on which they came.
-func (v *Verdict) See(hits []Cell) {
-	v.see(periodsOf(Versions{}, nil, slices.DeleteFunc(slices.Clone(hits), func(c Cell) bool { return !v.Covers(&c) })))
-}
+func (v *Verdict) See(hits []Cell) { v.see(periodsOf(Versions{}, nil, v.Covered(hits))) }
 
 // see notes the last hits of periods.
 func (v *Verdict) see(periods []period) {
 	v.LastHits, v.LastSeen = map[string]time.Time{}, time.Time{}
 	for _, p := range periods {
 		if p.Hits > 0 {
-			v.LastHits[p.Version], v.LastSeen = later(v.LastHits[p.Version], p.lastHit), later(v.LastSeen, p.lastHit)
+			v.LastHits[p.Version], v.LastSeen = Later(v.LastHits[p.Version], p.lastHit), Later(v.LastSeen, p.lastHit)
 		}
 	}
 }
@@ -149,11 +147,13 @@ func (v *Verdict) cover(periods []period, start, end int) {
 	}
 	// A version alone does not tell these calls from earlier ones.
 	if start > 0 && (slices.Contains(v.Versions, "") || periods[start].Redefined) {
-		v.From = later(v.From, periods[start].first)
+		v.From = Later(v.From, periods[start].first)
 	}
 }
 
-// Covers reports whether a cell has calls that the figures are of.
-func (v *Verdict) Covers(c *Cell) bool {
-	return !c.Last.Before(v.From) && (v.Versions == nil || slices.Contains(v.Versions, c.Version))
+// Covered returns the cells that have calls which the figures are of.
+func (v *Verdict) Covered(cells []Cell) []Cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c Cell) bool {
+		return c.Last.Before(v.From) || v.Versions != nil && !slices.Contains(v.Versions, c.Version)
+	})
 }

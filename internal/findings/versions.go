@@ -64,7 +64,7 @@ func newVersion(name string, cells []Cell) version {
 		if remaining -= c.Calls; remaining < 0 && v.middle.IsZero() {
 			v.middle = c.First.Add(c.Last.Sub(c.First) / 2)
 		}
-		v.last = later(v.last, c.Last)
+		v.last = Later(v.last, c.Last)
 	}
 	return v
 }
@@ -115,12 +115,10 @@ func (v Versions) Names() (names []string) {
 }
 
 // Newest returns the last version, or "".
-func (v Versions) Newest() string {
-	if len(v.ordered) == 0 {
-		return ""
-	}
-	return v.ordered[len(v.ordered)-1].name
-}
+func (v Versions) Newest() string { return v.at(len(v.ordered) - 1).name }
+
+// Previous returns the version before one, or "".
+func (v Versions) Previous(name string) string { return v.at(v.rank(name) - 1).name }
 
 // Older reports whether a is known to come before b. Either may have no calls.
 func (v Versions) Older(a, b string) bool {
@@ -134,11 +132,13 @@ func (v Versions) Older(a, b string) bool {
 // Released returns when a version's first call came.
 func (v Versions) Released(name string) time.Time { return v.get(name).released }
 
-func (v Versions) get(name string) *version {
-	if i := v.rank(name); i >= 0 {
-		return &v.ordered[i]
+func (v Versions) get(name string) *version { return v.at(v.rank(name)) }
+
+func (v Versions) at(rank int) *version {
+	if rank < 0 {
+		return &version{}
 	}
-	return &version{}
+	return &v.ordered[rank]
 }
 
 // rank is -1 for a version with no calls.

@@ -4,9 +4,12 @@ package catalogue
 import (
 	"cmp"
 	"context"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
@@ -21,8 +24,8 @@ type Catalogue struct {
 	Listed map[storage.ToolName]storage.Definition
 	// Added has the bytes that tracking adds to each tool of that listing. Those of ReportTool are all its own.
 	Added map[storage.ToolName]int64
-	// partial has the versions of which no whole listing is known.
-	partial map[ServerVersion]bool
+	// whole has the versions of which a whole listing is known.
+	whole map[ServerVersion]bool
 	// Newest has a definition of each server's latest listing.
 	Newest map[string]storage.Definition
 	// FirstListed has the time of each server's earliest listing.
@@ -92,7 +95,7 @@ func New(all []storage.Definition) *Catalogue {
 		Listed: map[storage.ToolName]storage.Definition{}, FirstListed: map[string]time.Time{},
 		Newest: map[string]storage.Definition{}, Digests: map[ServerVersion]map[string]string{},
 		firstDigests: map[ServerVersion]map[string]string{},
-		Added:        map[storage.ToolName]int64{}, partial: map[ServerVersion]bool{}, All: all,
+		Added:        map[storage.ToolName]int64{}, whole: map[ServerVersion]bool{}, All: all,
 	}
 	for _, d := range all {
 		c.FirstListed[d.Server] = cmp.Or(c.FirstListed[d.Server], d.First)
@@ -104,9 +107,8 @@ func New(all []storage.Definition) *Catalogue {
 		version := ServerVersion{d.Server, d.ServerVersion}
 		if c.Digests[version] == nil {
 			c.Digests[version], c.firstDigests[version] = map[string]string{}, map[string]string{}
-			c.partial[version] = true
 		}
-		c.partial[version] = c.partial[version] && d.Source == storage.SourcePage
+		c.whole[version] = c.whole[version] || d.Source != storage.SourcePage
 		if d.Tool != "" {
 			c.Digests[version][d.Tool] = d.Digest
 			c.firstDigests[version][d.Tool] = cmp.Or(c.firstDigests[version][d.Tool], d.Digest)
@@ -160,18 +162,31 @@ func (c *Catalogue) Lacks(name storage.ToolName, calls storage.Figures) bool {
 // ListedSince returns when a listed tool was first listed.
 func (c *Catalogue) ListedSince(name storage.ToolName) time.Time { return c.Forms[name][0].First }
 
+// Nearest returns the name of the server's tool that is most like a name, or "". A server that never described itself
+// is known by the tools that worked.
+func (c *Catalogue) Nearest(name storage.ToolName, worked iter.Seq[storage.ToolName]) string {
+	known := worked
+	if _, described := c.Newest[name.Server]; described {
+		known = maps.Keys(c.Listed)
+	}
+	var tools []string
+	for other := range known {
+		if other.Server == name.Server {
+			tools = append(tools, other.Tool)
+		}
+	}
+	return check.Nearest(name.Tool, tools)
+}
+
 // Difference says how a tool's definition differs between two versions, as ToolComparison.Definition does.
 func (c *Catalogue) Difference(name storage.ToolName, before, after string) string {
-	older, newer := c.Digests[ServerVersion{name.Server, before}], c.Digests[ServerVersion{name.Server, after}]
-	switch {
-	case older == nil || newer == nil || older[name.Tool] == newer[name.Tool]:
+	was, is := ServerVersion{name.Server, before}, ServerVersion{name.Server, after}
+	switch older, newer := c.Digests[was][name.Tool], c.Digests[is][name.Tool]; {
+	case older == newer, older == "" && !c.whole[was], newer == "" && !c.whole[is]:
 		return ""
-	case older[name.Tool] == "" && c.partial[ServerVersion{name.Server, before}],
-		newer[name.Tool] == "" && c.partial[ServerVersion{name.Server, after}]:
-		return ""
-	case older[name.Tool] == "":
+	case older == "":
 		return "added"
-	case newer[name.Tool] == "":
+	case newer == "":
 		return "removed"
 	}
 	return "changed"

@@ -60,7 +60,7 @@ type change struct {
 func newLedger(found []triage.Finding, now time.Time) *ledger {
 	l := &ledger{Began: now, Told: map[string]told{}}
 	for i := range found {
-		l.Told[found[i].ID] = told{Status: found[i].Status, Returned: found[i].Returned()}
+		l.Told[found[i].ID] = told{Status: found[i].Status, Returned: found[i].Returned}
 	}
 	return l
 }
@@ -71,7 +71,7 @@ func (l *ledger) note(found []triage.Finding, now time.Time) bool {
 	l.Told = newLedger(found, now).Told
 	for i := range found {
 		f := &found[i]
-		if was := before[f.ID]; was.Returned.After(f.Returned()) {
+		if was := before[f.ID]; was.Returned.After(f.Returned) {
 			l.Told[f.ID] = told{Status: f.Status, Returned: was.Returned}
 		}
 		if kind := changeOf(before[f.ID], f); kind != "" {
@@ -104,7 +104,7 @@ func changeOf(was told, f *triage.Finding) string {
 	case f.Status != findings.Open:
 		return ""
 	// It may have been closed and come back between two looks.
-	case was.Status == findings.Fixed || f.Regressed && f.Returned().After(was.Returned):
+	case was.Status == findings.Fixed || f.Regressed && f.Returned.After(was.Returned):
 		return typeRegressed
 	case was.Status == "":
 		return typeOpened

@@ -42,11 +42,10 @@ type Notifier struct {
 	opts    Options
 	senders []*sender
 
-	// looking guards the last look, which all webhooks share.
+	// looking guards the last look, which all webhooks share. The zero revision is that of an empty store.
 	looking  sync.Mutex
 	revision triage.Revision
 	found    []triage.Finding
-	lookedAt time.Time
 }
 
 // New returns a notifier that does nothing until Begin or Run.
@@ -81,7 +80,7 @@ func (n *Notifier) Run(ctx context.Context) {
 		_ = n.forgetRemovedWebhooks(ctx) // a store that fails says so elsewhere
 	}
 	for len(n.senders) == 0 && pause(ctx, quietInterval) {
-		_, _, _ = n.look(ctx) // as above
+		_, _ = n.look(ctx) // as above
 	}
 	running.Wait()
 }
@@ -106,24 +105,24 @@ func expired(state storage.State) storage.State {
 
 var errMigrating = errors.New("the store's events are still being migrated")
 
-// look returns the findings, and when they were judged. It judges them again only if the store has changed.
-func (n *Notifier) look(ctx context.Context) ([]triage.Finding, time.Time, error) {
+// look returns the findings. It judges them again only if the store has changed.
+func (n *Notifier) look(ctx context.Context) ([]triage.Finding, error) {
 	n.looking.Lock()
 	defer n.looking.Unlock()
 	revision, err := n.opts.Queries.Revision(ctx)
 	switch {
 	case err != nil:
-		return nil, time.Time{}, err
+		return nil, err
 	case revision.Migrating:
-		return nil, time.Time{}, errMigrating
-	case revision != n.revision || n.lookedAt.IsZero():
+		return nil, errMigrating
+	case revision != n.revision:
 		found, err := n.opts.Queries.Watch(ctx)
 		if err != nil {
-			return nil, time.Time{}, err
+			return nil, err
 		}
-		n.found, n.revision, n.lookedAt = found, revision, time.Now()
+		n.found, n.revision = found, revision
 	}
-	return n.found, n.lookedAt, nil
+	return n.found, nil
 }
 
 // pause reports whether the time passed before the context ended.

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,8 +37,6 @@ type sender struct {
 	ledger  *ledger
 	unsaved bool
 	stored  time.Time
-	// noted is the time of the last look that the ledger has.
-	noted time.Time
 	// body is that of the message with the ID worded, which stays the same through its retries.
 	body   []byte
 	worded string
@@ -48,7 +47,6 @@ var errStandby = errors.New("another collector serves this webhook")
 func (s *sender) run(ctx context.Context) {
 	retries := backoff.NewExponentialBackOff()
 	retries.InitialInterval, retries.MaxInterval = min(s.opts.Interval, time.Second), max(s.opts.Interval, time.Second)
-	retries.Reset()
 	var nextLook, nextTry time.Time
 	var failing bool
 	for ctx.Err() == nil {
@@ -98,13 +96,10 @@ func (s *sender) prepare(ctx context.Context) error {
 	if s.lease != nil {
 		held, unbroken, err := s.lease.hold(ctx)
 		if !unbroken {
-			s.ledger, s.unsaved, s.noted = nil, false, time.Time{}
-		}
-		if err != nil {
-			return err
+			s.ledger, s.unsaved = nil, false
 		}
 		if !held {
-			return errStandby
+			return cmp.Or(err, errStandby)
 		}
 	}
 	if s.ledger == nil {
@@ -128,7 +123,7 @@ func (s *sender) load(ctx context.Context) error {
 		s.ledger, s.stored = &l, states[0].Time
 		return nil
 	}
-	found, _, err := s.look(ctx)
+	found, err := s.look(ctx)
 	if err == nil {
 		s.ledger, s.unsaved = newLedger(found, time.Now().UTC()), true
 	}
@@ -149,11 +144,11 @@ func (s *sender) save(ctx context.Context) error {
 func (s *sender) note(ctx context.Context) error {
 	step, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	found, at, err := s.look(step)
-	if err != nil || at.Equal(s.noted) {
+	found, err := s.look(step)
+	if err != nil {
 		return err
 	}
-	s.noted, s.unsaved = at, s.ledger.note(found, time.Now().UTC())
+	s.unsaved = s.ledger.note(found, time.Now().UTC())
 	return s.prepare(ctx)
 }
 

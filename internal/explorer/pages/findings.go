@@ -104,7 +104,7 @@ func kindOf(k triage.FindingKind) kind {
 
 // statementHTML sets the tool's name and the error's message apart from the words of a finding's summary.
 func statementHTML(f triage.Finding) (html template.HTML) {
-	for _, p := range f.Sentence() {
+	for _, p := range f.Sentence {
 		switch p.Role {
 		case triage.RoleName:
 			html += `<b>` + textHTML(cut(100, p.Text)) + `</b>`

@@ -43,14 +43,14 @@ type step struct {
 }
 
 // Microseconds is the step's duration, or 0.
-func (s step) Microseconds() int64 { return lasted(&s.Row).Microseconds() }
+func (s step) Microseconds() int64 { return s.Duration().Microseconds() }
 
 // Loops reports whether the step is one of a loop.
 func (s step) Loops() bool { return s.Repeats >= storage.LoopCalls }
 
 // TaskTook is the time from the call to the end of its task.
 func (s step) TaskTook() time.Duration {
-	return max(s.TaskOutcome.Time.Add(lasted(s.TaskOutcome)).Sub(s.Time), 0)
+	return max(s.TaskOutcome.Time.Add(s.TaskOutcome.Duration()).Sub(s.Time), 0)
 }
 
 // ArgumentsLine is the start of the arguments, for the folded step. A retry shows its changes instead.
@@ -97,13 +97,6 @@ func (s step) Result() template.HTML {
 	return ""
 }
 
-func lasted(r *storage.Row) time.Duration {
-	if r.DurationMS == nil {
-		return 0
-	}
-	return time.Duration(*r.DurationMS * float64(time.Millisecond))
-}
-
 func showReplay(v *view) (err error) {
 	id, at := v.named("session"), v.Here.Get("at")
 	v.Title, v.Scope = "Session "+id, v.Scope.Bare().With("session", id)
@@ -119,7 +112,7 @@ func showReplay(v *view) (err error) {
 		if pause := e.Time.Sub(ended); i > 0 && pause >= longPause {
 			s.Pause = pause
 		}
-		if end := e.Time.Add(lasted(&e.Row)); end.After(ended) {
+		if end := e.Time.Add(e.Duration()); end.After(ended) {
 			ended = end
 		}
 		if agent := slices.Index(p.Agents, e.Agent); agent >= 0 {

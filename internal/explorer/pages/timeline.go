@@ -44,7 +44,7 @@ func newTimeline(steps []step) (t timeline) {
 		if paused += s.Pause; s.Pause > 0 {
 			pauses++
 		}
-		end = max(end, s.Offset-steps[0].Offset-paused+lasted(&s.Row))
+		end = max(end, s.Offset-steps[0].Offset-paused+s.Duration())
 	}
 	gap := max(end/20, time.Millisecond)
 	total := max(end+pauses*gap, time.Millisecond)
@@ -69,7 +69,7 @@ func newTimeline(steps []step) (t timeline) {
 		text := fmt.Sprintf("%d. %s\nStarted: %s\nTook: %s\nOutcome: %s", s.Number, name,
 			offset(s.Offset), duration(s.DurationMS), outcomeLabel(s.Outcome))
 		l := t.laneOf(s)
-		l.Spans = append(l.Spans, span{x, max(at(lasted(&s.Row)), leastWidth), class, s.Number, text})
+		l.Spans = append(l.Spans, span{x, max(at(s.Duration()), leastWidth), class, s.Number, text})
 	}
 	return t
 }

@@ -35,6 +35,12 @@ type Fix struct {
 }
 
 const (
+	// window is how long after a failure the next call can be its retry. An agent answers an error within its turn.
+	window = 5 * time.Minute
+	// clockStep is the rounding of the SDKs' times and durations.
+	clockStep = time.Millisecond
+	// maxParallelFailures bounds the failures that one call is compared with.
+	maxParallelFailures = 5
 	// recoverySample is how many of a group's latest failures are followed to see what worked next.
 	recoverySample = 20
 	// maxRetries is how many retries in a row are followed from one failure.
@@ -44,37 +50,40 @@ const (
 	maxOutcomes = 4000
 )
 
-// Candidates returns, by a call's ID, the failures that it may be a retry of. It takes rows oldest first.
+// Candidates returns, by a call's ID, the failures that it may be a retry of: those of its tool, agent and session that
+// ended shortly before it began, and that no other call has followed. It takes rows oldest first.
 func Candidates(rows []storage.Row) map[string][]*storage.Row {
 	type caller struct {
 		storage.ToolName
 		session, agent string
 	}
-	calls := map[caller][]*storage.Row{}
+	candidates, open := map[string][]*storage.Row{}, map[caller][]*storage.Row{}
 	for i := range rows {
-		if r := &rows[i]; r.Class == storage.ClassCall {
-			who := caller{r.ToolName(), r.Session, r.Agent}
-			calls[who] = append(calls[who], r)
+		next := &rows[i]
+		if next.Class != storage.ClassCall {
+			continue
 		}
-	}
-	candidates := map[string][]*storage.Row{}
-	for _, theirs := range calls {
-		attempts := make([]findings.Attempt, len(theirs))
-		for i, r := range theirs {
-			attempts[i] = findings.Attempt{Start: r.Time, Failed: r.Failed(), AskedForInput: askedForInput(r)}
-			if r.DurationMS != nil {
-				attempts[i].Duration = time.Duration(*r.DurationMS * float64(time.Millisecond))
+		who := caller{next.ToolName(), next.Session, next.Agent}
+		var stillOpen []*storage.Row
+		for _, failure := range open[who] {
+			wait := next.Time.Sub(failure.Time) - failure.Duration()
+			parallel := wait < -clockStep || !next.Time.After(failure.Time)
+			if !parallel && wait <= window {
+				candidates[next.ID] = append(candidates[next.ID], failure)
+			}
+			if parallel || askedForInput(next) {
+				stillOpen = append(stillOpen, failure)
 			}
 		}
-		for i, failures := range findings.RetryCandidates(attempts) {
-			for _, f := range failures {
-				candidates[theirs[i].ID] = append(candidates[theirs[i].ID], theirs[f])
-			}
+		if next.Failed() {
+			stillOpen = append(stillOpen, next)
 		}
+		open[who] = stillOpen[max(len(stillOpen)-maxParallelFailures, 0):]
 	}
 	return candidates
 }
 
+// askedForInput reports whether a call is a round that its next round takes up.
 func askedForInput(r *storage.Row) bool { return r.Round == "input_required" }
 
 // Worked reports whether a call has ended well. taskOutcome is that of the task which it created, or nil.

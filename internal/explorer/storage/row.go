@@ -188,3 +188,11 @@ func (e *Event) Matches(query string) []search.Match {
 	body, _ := e.Record.MarshalJSON() // it was read from JSON
 	return q.Matches(body)
 }
+
+// Duration is how long the event took, or 0 if it was not timed.
+func (r *Row) Duration() time.Duration {
+	if r.DurationMS == nil {
+		return 0
+	}
+	return time.Duration(*r.DurationMS * float64(time.Millisecond))
+}

@@ -3,6 +3,7 @@ package triage
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -63,12 +64,12 @@ func (s *survey) breakingChange(name storage.ToolName, editions []edition) Findi
 	if shown == nil {
 		return Finding{}
 	}
-	f := newFinding(findings.Identity{Subject: findings.BreakingChange, Server: name.Server, Tool: name.Tool}, BreakingChange, v)
+	f := newFinding(identityOf(findings.BreakingChange, name), BreakingChange, v)
 	// The harm is only foreseen, and many agents adapt, so it ranks by one day's share of the week.
 	f.Breakage, f.Events, f.hurt = shown, shown.calls, float64(shown.hurt)/float64(usagePeriod/findings.Day)
 	f.evidence = new(shown.calls.Selection())
 	if f.evidence.IDs = shown.ids; len(editions[len(editions)-1].digests) == 0 {
-		f.Nearest = check.Nearest(name.Tool, s.toolsOf(name.Server))
+		f.Nearest = s.catalogue.Nearest(name, maps.Keys(s.successes))
 	}
 	return f
 }
@@ -148,7 +149,7 @@ func wordBreakingChange(f *Finding) (Sentence, string) {
 	if b.Version != "" {
 		s = s.say(" in %s", b.Version)
 	}
-	s = s.say(", which breaks %s of %s%s that had worked%s: ", grouped(f.Calls), which, counted(b.Checked, "call"), inSessions(f.Sessions))
+	s = s.say(", which breaks %s of %s%s that had worked%s: ", Grouped(f.Calls), which, Counted(b.Checked, "call"), inSessions(f.Sessions))
 	if s = s.say("%s", b.Reason); f.Nearest != "" {
 		s = append(s.say("; the nearest name is "), Phrase{RoleCode, f.Nearest})
 	}

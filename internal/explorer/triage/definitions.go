@@ -80,7 +80,7 @@ func (s *survey) badDefinition(name storage.ToolName, editions []edition) Findin
 	if problems == nil {
 		return Finding{}
 	}
-	f := newFinding(findings.Identity{Subject: findings.BadDefinition, Server: name.Server, Tool: name.Tool}, BadDefinition, v)
+	f := newFinding(identityOf(findings.BadDefinition, name), BadDefinition, v)
 	// Those whom it hurts make no call, so it ranks as one session.
 	f.Problems, f.hurt, f.Events = problems, 1, query.Filter{}.ForTool(name)
 	return f
@@ -124,7 +124,7 @@ func wordBadDefinition(f *Finding) (Sentence, string) {
 	}
 	s := about(f.Tool).say(" %s a definition that clients refuse: %s", has, f.Problems[0].Fault)
 	if len(f.Problems) > 1 {
-		s = s.say(", and %s", counted(int64(len(f.Problems)-1), "other fault"))
+		s = s.say(", and %s", Counted(int64(len(f.Problems)-1), "other fault"))
 	}
 	return s, f.Problems[0].Message
 }

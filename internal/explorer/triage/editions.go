@@ -75,7 +75,7 @@ func (l listing) digests(definitions []storage.Definition) (digests []string, kn
 // neither opens nor closes a finding. Once it has served alone for a day, it is a rollback.
 func (s *survey) listings() map[string][]listing {
 	all, active := map[string][]listing{}, map[catalogue.ServerVersion]time.Time{}
-	see := func(v catalogue.ServerVersion, at time.Time) { active[v] = laterOf(active[v], at) }
+	see := func(v catalogue.ServerVersion, at time.Time) { active[v] = findings.Later(active[v], at) }
 	for _, d := range s.catalogue.All {
 		all[d.Server] = append(all[d.Server], listing{d.First, d.ServerVersion, d.Source}, listing{d.Last, d.ServerVersion, d.Source})
 		see(catalogue.ServerVersion{Server: d.Server, Version: d.ServerVersion}, d.Last)

@@ -84,16 +84,25 @@ type Finding struct {
 	Version    string          `json:"version,omitempty"`
 	Comparison *ToolComparison `json:"comparison,omitempty"`
 
+	// Returned is when it last came back, or the zero time.
+	Returned time.Time `json:"-"`
+	// Ever picks its events of all time. It is nil for a finding that is not made of calls.
+	Ever *storage.Selection `json:"-"`
+	// Sentence is Summary in parts, which a page can set apart.
+	Sentence Sentence `json:"-"`
+
 	identity findings.Identity
 	verdict  findings.Verdict
 	// hurt ranks it.
 	hurt float64
-	// evidence picks its events, and among the calls that ToolCalls counts. ever picks its events of all time. Each may be nil.
-	evidence, among, ever *storage.Selection
+	// evidence picks its events, and among the calls that ToolCalls counts. Each may be nil.
+	evidence, among *storage.Selection
 	// compared picks the tool's calls before and after the change that brought a Regression.
 	compared [2]storage.Selection
-	// sentence is Summary, in its parts.
-	sentence Sentence
+}
+
+func identityOf(subject findings.Subject, name storage.ToolName) findings.Identity {
+	return findings.Identity{Subject: subject, Server: name.Server, Tool: name.Tool}
 }
 
 // newFinding leaves the status, the figures and the sentences for later, when it is known who will read them.
@@ -104,17 +113,8 @@ func newFinding(identity findings.Identity, kind FindingKind, verdict findings.V
 	}
 }
 
-// Returned is when it last came back, or the zero time.
-func (f *Finding) Returned() time.Time { return f.verdict.Returned }
-
-// Ever picks its events of all time. It is nil for a finding that is not made of calls.
-func (f *Finding) Ever() *storage.Selection { return f.ever }
-
-// Sentence returns the Summary in parts, which a page can set apart.
-func (f *Finding) Sentence() Sentence { return f.sentence }
-
-// Changed is when it last changed its state.
-func (f *Finding) Changed() time.Time {
+// changed is when it last changed its state.
+func (f *Finding) changed() time.Time {
 	if len(f.History) == 0 {
 		return time.Time{}
 	}

@@ -23,8 +23,8 @@ func (q *Queries) describe(ctx context.Context, f *Finding, detailed bool) error
 	if f.Tool != "" && f.Tool != storage.ReportTool && f.Kind != UnusedTool {
 		f.Worked = new(query.Filter{Outcome: string(storage.OutcomeOK)}.ForTool(f.ToolName))
 	}
-	f.sentence, f.Advice = wordings[f.identity.Subject](f)
-	f.Summary = f.sentence.String()
+	f.Sentence, f.Advice = wordings[f.identity.Subject](f)
+	f.Summary = f.Sentence.String()
 	return nil
 }
 

@@ -51,7 +51,7 @@ var (
 func compareFindings(a, b *Finding) int {
 	byStatus := cmp.Compare(slices.Index(statusOrder, a.Status), slices.Index(statusOrder, b.Status))
 	if byStatus == 0 && a.Status != findings.Open {
-		byStatus = b.Changed().Compare(a.Changed())
+		byStatus = b.changed().Compare(a.changed())
 	}
 	return cmp.Or(
 		byStatus, cmp.Compare(tiers[a.Kind], tiers[b.Kind]), cmp.Compare(b.hurt, a.hurt),

@@ -9,14 +9,15 @@ import (
 
 var english = message.NewPrinter(language.English)
 
-// grouped writes a count with a comma before each three digits.
-func grouped(n int64) string { return english.Sprintf("%d", n) }
+// Grouped writes a count with a comma before each three digits.
+func Grouped(n int64) string { return english.Sprintf("%d", n) }
 
-func counted(n int64, noun string) string {
+// Counted writes a count with its noun, as in "1,200 calls".
+func Counted(n int64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return grouped(n) + " " + noun + "s"
+	return Grouped(n) + " " + noun + "s"
 }
 
 // inSessions says nothing of calls that had no session.
@@ -24,7 +25,7 @@ func inSessions(n int64) string {
 	if n == 0 {
 		return ""
 	}
-	return ", in " + counted(n, "session")
+	return ", in " + Counted(n, "session")
 }
 
 func percent(share float64) string {

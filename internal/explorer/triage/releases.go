@@ -33,31 +33,14 @@ type Release struct {
 	place time.Time
 }
 
-// Version is a named version of a server, with the one before it.
-type Version struct {
-	Server, Name, Previous string
-	First                  time.Time
-}
-
 // VersionsOf asks when each version of a server, or of all, was called. ReadVersions takes its groups.
 func VersionsOf(server string) storage.Aggregation {
 	return dailyBy(query.Filter{Server: server}.Calls())
 }
 
-// ReadVersions returns the versions of all servers, each server's oldest first.
-func ReadVersions(groups []storage.Group) []Version {
-	return listVersions(orderVersions(talliesOf(groups)))
-}
-
-// listVersions returns the versions of all servers, each server's oldest first.
-func listVersions(byServer map[string]findings.Versions) (versions []Version) {
-	for _, server := range slices.Sorted(maps.Keys(byServer)) {
-		previous := ""
-		for _, name := range byServer[server].Names() {
-			versions, previous = append(versions, Version{server, name, previous, byServer[server].Released(name)}), name
-		}
-	}
-	return versions
+// ReadVersions returns the versions of each server.
+func ReadVersions(groups []storage.Group) map[string]findings.Versions {
+	return orderVersions(talliesOf(groups))
 }
 
 // releaseFigures has some calls by version and tool. The empty tool has a version's totals.
@@ -101,23 +84,20 @@ func (q *Queries) Releases(ctx context.Context, f query.Filter, p query.Page) (q
 			return query.List[Release]{}, err
 		}
 		var releases []Release
-		places := map[string]time.Time{}
-		for _, v := range slices.Backward(listVersions(c.survey.versions)) {
-			if place, ok := places[v.Server]; !ok || v.First.Before(place) {
-				places[v.Server] = v.First
+		for _, server := range slices.Backward(slices.Sorted(maps.Keys(c.survey.versions))) {
+			versions, place := c.survey.versions[server], time.Time{}
+			for _, name := range slices.Backward(versions.Names()) {
+				place = findings.Earlier(place, versions.Released(name))
+				total, ok := c.selected.of(server, name)[""]
+				if !ok {
+					continue
+				}
+				r := Release{Server: server, Version: name, ReleasedAt: versions.Released(name), Figures: total.figures(), place: place}
+				if r.PreviousVersion = versions.Previous(name); r.PreviousVersion != "" {
+					r.Previous = new(c.baseline.of(server, r.PreviousVersion)[""].figures())
+				}
+				releases = append(releases, r)
 			}
-			total, ok := c.selected.of(v.Server, v.Name)[""]
-			if !ok {
-				continue
-			}
-			r := Release{
-				Server: v.Server, Version: v.Name, ReleasedAt: v.First, Figures: total.figures(),
-				PreviousVersion: v.Previous, place: places[v.Server],
-			}
-			if v.Previous != "" {
-				r.Previous = new(c.baseline.of(v.Server, v.Previous)[""].figures())
-			}
-			releases = append(releases, r)
 		}
 		list, err := query.SortedPage(releases, p, "released_at", releaseSorts)
 		for i := range list.Items {

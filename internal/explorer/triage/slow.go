@@ -28,27 +28,23 @@ func (s *survey) slowTool(name storage.ToolName) []Finding {
 		return nil
 	}
 
-	slow := func(f query.Filter) query.Filter {
-		f.MinMS = max(f.MinMS, verdict.SlowMS)
-		return f.ForTool(name)
-	}
-	byTool := s.hitsOf(func(f query.Filter) storage.Selection { return slow(f).Calls().Ending(string(storage.OutcomeOK)) })
+	slow := query.Filter{Outcome: string(storage.OutcomeOK), MinMS: verdict.SlowMS}
+	byTool := s.hitsOf(func(f query.Filter) storage.Selection {
+		f.MinMS = max(f.MinMS, slow.MinMS)
+		return f.ForTool(name).Calls().Ending(string(storage.OutcomeOK))
+	})
 	cells := byTool[cause{ToolName: name}]
 	if cells == nil {
 		return nil
 	}
 	verdict.See(cells.all)
-	f := newFinding(findings.Identity{Subject: findings.SlowCalls, Server: name.Server, Tool: name.Tool}, SlowCalls, verdict)
+	f := newFinding(identityOf(findings.SlowCalls, name), SlowCalls, verdict)
 	f.SlowMS = verdict.SlowMS
-	pick := func(f query.Filter) query.Filter {
-		f.Outcome = string(storage.OutcomeOK)
-		return slow(f)
-	}
-	if !s.showOfTool(&f, pick, cells.seen) {
+	if !s.showOfTool(&f, slow, cells.seen) {
 		return nil
 	}
 	// A filter's "ok" has hidden failures too.
-	for _, selection := range []*storage.Selection{f.ever, f.evidence, f.among} {
+	for _, selection := range []*storage.Selection{f.Ever, f.evidence, f.among} {
 		*selection = selection.Ending(string(storage.OutcomeOK))
 	}
 	return []Finding{f}

@@ -50,20 +50,17 @@ func (s *survey) startFailure(e *storage.Event) []Finding {
 	if cmp.Or(s.filter.Type, e.Type) != e.Type || s.filter.Outcome == string(storage.OutcomeOK) {
 		return nil
 	}
-	pick := func(f query.Filter) query.Filter {
-		f.Server, f.Outcome, f.Type, f.ErrorGroup = e.Server, string(storage.OutcomeError), e.Type, e.ErrorGroup
-		return f
-	}
-	verdict := s.judgeStart(&e.Row, pick(query.Filter{}).Selection())
+	own := query.Filter{Server: e.Server, Outcome: string(storage.OutcomeError), Type: e.Type, ErrorGroup: e.ErrorGroup}
+	verdict := s.judgeStart(&e.Row, own.Selection())
 	f := newFinding(findings.Identity{Subject: findings.NoStart, Server: e.Server}, FailedStart, verdict)
 	cause, lastWords, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 	f.Start = &StartFailure{Type: failure.Type, Cause: storage.RowText(cause), LastWords: lastWords, Upstream: e.Resource}
 	if failure.Type == event.ErrorStartFailed {
 		f.Start.ExitCode, f.Start.Upstream = failure.Code, ""
 	}
-	attempts := pick(s.filter).Selection()
-	attempts.From = laterOf(attempts.From, verdict.From)
-	if !s.show(&f, pick, cellsByTool(s.eachHurting(dailyBy(attempts)))[f.ToolName]) {
+	attempts := s.narrowed(own).Selection()
+	attempts.From = findings.Later(attempts.From, verdict.From)
+	if !s.show(&f, own, cellsByTool(s.eachHurting(dailyBy(attempts)))[f.ToolName]) {
 		return nil
 	}
 	f.among = nil
@@ -74,7 +71,7 @@ func (s *survey) startFailure(e *storage.Event) []Finding {
 func (s *survey) judgeStart(latest *storage.Row, attempts storage.Selection) (v findings.Verdict) {
 	// A listing or an answer without an error is a sign of life. No filter hides that.
 	answers := query.Filter{Outcome: string(storage.OutcomeOK)}.Selection().With(storage.ByServer, latest.Server)
-	alive := laterOf(s.catalogue.Newest[latest.Server].Last, s.total(answers).Last)
+	alive := findings.Later(s.catalogue.Newest[latest.Server].Last, s.total(answers).Last)
 	// The last one before the latest failure parts this outage from earlier ones.
 	between := alive
 	if !alive.Before(latest.Time) {

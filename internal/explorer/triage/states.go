@@ -23,24 +23,30 @@ const (
 	seenKeptFor  = 400 * findings.Day
 )
 
+// memory is what is stored of a finding, with the time of the state that has its marks.
+type memory struct {
+	findings.Memory
+	marked time.Time
+}
+
 func (s *survey) readMemories(ctx context.Context) error {
 	states, err := s.Store.States(ctx, findingKeys)
 	if err != nil {
 		return err
 	}
-	s.memories = make(map[string]findings.Memory, len(states))
+	s.memories = make(map[string]memory, len(states))
 	for _, state := range states {
 		id := state.Key[strings.LastIndexByte(state.Key, '/')+1:]
-		memory := s.memories[id]
+		m := s.memories[id]
 		if strings.HasPrefix(state.Key, marksKey) {
-			err = json.Unmarshal(state.Value, &memory.Marks)
+			m.marked, err = state.Time, json.Unmarshal(state.Value, &m.Marks)
 		} else {
-			err = json.Unmarshal(state.Value, &memory)
+			err = json.Unmarshal(state.Value, &m.Memory)
 		}
 		if err != nil {
 			return fmt.Errorf("the stored state of the finding %s is damaged: %w", id, err)
 		}
-		s.memories[id] = memory
+		s.memories[id] = m
 	}
 	return nil
 }
@@ -75,17 +81,9 @@ func (q *Queries) SetStatus(ctx context.Context, id string, status findings.Stat
 }
 
 func (q *Queries) mark(ctx context.Context, s *survey, f *Finding, status findings.Status) error {
-	stored, err := q.Store.States(ctx, marksKey+f.ID)
-	if err != nil {
-		return err
-	}
-	var replaces time.Time
-	for _, state := range stored {
-		replaces = state.Time
-	}
 	mark := findings.Mark{Status: status, At: q.Now().UTC().Truncate(time.Microsecond), Version: s.versions[f.Server].Newest()}
 	marks := append(slices.Clone(s.memories[f.ID].Marks), mark)
-	return q.Store.PutStates(ctx, storage.NewState(marksKey+f.ID, marks[max(0, len(marks)-maxMarksKept):], replaces))
+	return q.Store.PutStates(ctx, storage.NewState(marksKey+f.ID, marks[max(0, len(marks)-maxMarksKept):], s.memories[f.ID].marked))
 }
 
 // Watch returns all findings but the unused tools, with their states alone. It stores what is new about them, so that
@@ -101,8 +99,8 @@ func (q *Queries) Watch(ctx context.Context) ([]Finding, error) {
 		var news []storage.State
 		for i := range all {
 			f := &all[i]
-			memory, known := s.memories[f.ID]
-			if !known || f.Fix != nil && (memory.Fix == nil || f.Since.After(memory.Fix.At) || f.Fix.Version != memory.Fix.Version) {
+			m, known := s.memories[f.ID]
+			if !known || f.Fix != nil && (m.Fix == nil || f.Since.After(m.Fix.At) || f.Fix.Version != m.Fix.Version) {
 				state := storage.NewState(seenKey+f.ID, findings.Memory{Fix: f.Fix}, time.Time{})
 				state.Expires = state.Time.Add(seenKeptFor)
 				news = append(news, state)
@@ -137,10 +135,10 @@ func (q *Queries) Revision(ctx context.Context) (Revision, error) {
 		marks, err := q.Store.States(ctx, marksKey)
 		r = Revision{events: health.Events, newest: health.Newest, definitions: int64(len(definitions)), Migrating: health.Migrating > 0}
 		for i := range definitions {
-			r.listed = laterOf(r.listed, definitions[i].Last)
+			r.listed = findings.Later(r.listed, definitions[i].Last)
 		}
 		for i := range marks {
-			r.marked = laterOf(r.marked, marks[i].Time)
+			r.marked = findings.Later(r.marked, marks[i].Time)
 		}
 		return r, err
 	})

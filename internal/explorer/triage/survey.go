@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,7 +22,7 @@ type survey struct {
 	// filter is the reader's, and scope is that without all but its server and tool.
 	filter, scope query.Filter
 	catalogue     *catalogue.Catalogue
-	memories      map[string]findings.Memory
+	memories      map[string]memory
 	versions      map[string]findings.Versions
 	// calls has a cell for each day, and successes one for each stage.
 	calls, successes map[storage.ToolName][]findings.Cell
@@ -52,7 +53,7 @@ func (s *survey) read() (err error) {
 	))
 	s.calls, s.versions = cellsByTool(calls), orderVersions(calls)
 	for i := range calls {
-		s.newest = laterOf(s.newest, calls[i].Last)
+		s.newest = findings.Later(s.newest, calls[i].Last)
 	}
 	if s.newest.After(s.now) {
 		s.newest = s.now
@@ -105,42 +106,52 @@ func (s *survey) closeIfUnlisted(f *Finding) {
 		return
 	}
 	form := forms[len(forms)-1]
-	last := laterOf(form.Last, f.verdict.LastSeen)
+	last := findings.Later(form.Last, f.verdict.LastSeen)
 	for _, c := range s.successes[f.ToolName] {
-		last = laterOf(last, c.Last)
+		last = findings.Later(last, c.Last)
 	}
 	// An older version that never had the tool may serve beside the one that has it.
 	gap := listing.Last.Sub(last)
 	if gap > 0 && (gap >= findings.Day || !s.versions[f.Server].Older(listing.ServerVersion, form.ServerVersion)) {
-		f.verdict.Close(&findings.Fix{Reason: findings.Unlisted, Version: listing.ServerVersion, At: laterOf(last, listing.First)})
+		f.verdict.Close(&findings.Fix{Reason: findings.Unlisted, Version: listing.ServerVersion, At: findings.Later(last, listing.First)})
 	}
 }
-
-func laterOf(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // settle gives a finding its status, from its verdict and from what is remembered of it.
 func (s *survey) settle(f *Finding) {
 	v := &f.verdict
-	f.Status = v.Settle(s.memories[f.ID], s.versions[f.Server])
-	f.Regressed = f.Status == findings.Open && !v.Returned.IsZero()
+	f.Status = v.Settle(s.memories[f.ID].Memory, s.versions[f.Server])
+	f.Regressed, f.Returned = f.Status == findings.Open && !v.Returned.IsZero(), v.Returned
 	f.Since, f.LastSeen, f.History = v.Began, v.LastSeen, append([]findings.Moment{}, v.History...)
 	if f.Fix = v.Fix; f.Fix != nil {
 		f.FixedIn = f.Fix.Version
 	}
 }
 
-// show settles a finding that is made of calls, and narrows it to those since it began or came back. pick makes the
-// filter of such calls, and seen are the cells of those that the reader's filter picks. It reports whether any are left.
-func (s *survey) show(f *Finding, pick func(query.Filter) query.Filter, seen []findings.Cell) bool {
+// narrowed returns the reader's filter with the conditions that pick a finding's own events.
+func (s *survey) narrowed(own query.Filter) query.Filter {
+	f := s.filter
+	f.Server, f.Tool, f.Class, f.Type = own.Server, cmp.Or(own.Tool, f.Tool), cmp.Or(own.Class, f.Class), cmp.Or(own.Type, f.Type)
+	f.ErrorGroup, f.Only, f.MinMS = cmp.Or(own.ErrorGroup, f.ErrorGroup), cmp.Or(own.Only, f.Only), max(own.MinMS, f.MinMS)
+	// One way to fail is narrower than any.
+	if own.Outcome != query.AnyFailure || !slices.Contains(query.FilterOutcomes[query.AnyFailure], f.Outcome) {
+		f.Outcome = cmp.Or(own.Outcome, f.Outcome)
+	}
+	return f
+}
+
+// show settles a finding that is made of calls, and narrows it to those since it began or came back. own picks
+// such calls, and seen are the cells of those that the reader's filter picks. It reports whether any are left.
+func (s *survey) show(f *Finding, own query.Filter, seen []findings.Cell) bool {
 	s.settle(f)
 	v := &f.verdict
-	seen = slices.DeleteFunc(slices.Clone(seen), func(c findings.Cell) bool { return !v.Covers(&c) })
+	seen = v.Covered(seen)
 	if len(seen) == 0 {
 		return false
 	}
-	f.hurt, f.Events = v.Hurt(seen, s.newest), pick(s.filter)
-	f.Events.From = laterOf(f.Events.From, v.From)
-	f.ever, f.evidence = new(pick(query.Filter{}).Selection()), new(f.Events.Selection())
+	f.hurt, f.Events = findings.Hurt(seen, s.newest), s.narrowed(own)
+	f.Events.From = findings.Later(f.Events.From, v.From)
+	f.Ever, f.evidence = new(own.Selection()), new(f.Events.Selection())
 	f.among = new(s.filter.AnyOutcome().ForTool(f.ToolName).Calls())
 	if f.among.From = f.evidence.From; f.Fix != nil && f.Fix.Reason == findings.Stopped {
 		f.among.To = slices.MaxFunc(seen, func(a, b findings.Cell) int { return a.Last.Compare(b.Last) }).Last.Add(time.Microsecond)
@@ -156,7 +167,7 @@ func (s *survey) show(f *Finding, pick func(query.Filter) query.Filter, seen []f
 	case len(v.Versions) == 1 && (others || f.SlowMS > 0):
 		f.Events.ServerVersion = query.Exactly(v.Versions[0])
 	case others || f.SlowMS > 0:
-		f.Events.From = laterOf(f.Events.From, slices.MinFunc(seen, func(a, b findings.Cell) int { return a.First.Compare(b.First) }).First)
+		f.Events.From = findings.Later(f.Events.From, slices.MinFunc(seen, func(a, b findings.Cell) int { return a.First.Compare(b.First) }).First)
 	}
 	return true
 }

@@ -111,8 +111,11 @@ func (s *survey) staged(a storage.Aggregation) (tallies []tally) {
 	return tallies
 }
 
-// hits are the cells of a problem's calls: all that are kept, and those that the reader's filter picks.
-type hits struct{ all, seen []findings.Cell }
+// hits are the cells of one cause's calls: all that are kept, and those that the reader's filter picks.
+type hits struct {
+	cause
+	all, seen []findings.Cell
+}
 
 // hitsOf counts the calls that pick selects, by their cause.
 func (s *survey) hitsOf(pick func(query.Filter) storage.Selection, by ...storage.Dimension) map[cause]*hits {
@@ -134,7 +137,7 @@ func (s *survey) hitsOf(pick func(query.Filter) storage.Selection, by ...storage
 
 	byCause := map[cause]*hits{}
 	for _, t := range all {
-		byCause[t.cause] = cmp.Or(byCause[t.cause], &hits{})
+		byCause[t.cause] = cmp.Or(byCause[t.cause], &hits{cause: t.cause})
 		byCause[t.cause].all = append(byCause[t.cause].all, t.Cell)
 	}
 	for _, t := range seen {

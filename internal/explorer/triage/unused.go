@@ -103,7 +103,7 @@ func (s *survey) unusedTool(d storage.Definition, serverCalls int64) Finding {
 	f.ServerCalls, f.Events = serverCalls, s.filter.ForTool(f.ToolName)
 	if s.settle(&f); len(s.memories[f.ID].Marks) == 0 {
 		// What was said of all the server's unused tools holds for this one.
-		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()], findings.Versions{})
+		f.Status = new(findings.Verdict).Settle(s.memories[allUnused(d.Server).ID()].Memory, findings.Versions{})
 	}
 	return f
 }

@@ -32,12 +32,8 @@ func (s *survey) wastefulTools() (found []Finding) {
 					h.Hits[i].Calls = max(h.Hits[i].Hurt, 1)
 				}
 			}
-			f := newFinding(findings.Identity{Subject: waste.subject, Server: c.Server, Tool: c.Tool}, waste.kind, findings.Judge(h))
-			pick := func(f query.Filter) query.Filter {
-				f.Only = waste.only
-				return f.ForTool(c.ToolName)
-			}
-			if s.closeIfUnlisted(&f); s.show(&f, pick, cells.seen) {
+			f := newFinding(identityOf(waste.subject, c.ToolName), waste.kind, findings.Judge(h))
+			if s.closeIfUnlisted(&f); s.show(&f, query.Filter{Only: waste.only}.ForTool(c.ToolName), cells.seen) {
 				found = append(found, f)
 			}
 		}
@@ -62,11 +58,7 @@ func (s *survey) toolRequests() (found []Finding) {
 		}
 		h.Between = s.counter(query.Filter{Server: c.Server}.Calls())
 		f := newFinding(findings.Identity{Subject: findings.Requests, Server: c.Server, Tool: storage.ReportTool}, MissingTool, findings.Judge(h))
-		pick := func(f query.Filter) query.Filter {
-			f.Server, f.Class = c.Server, string(storage.ClassReport)
-			return f
-		}
-		if s.show(&f, pick, cells.seen) {
+		if s.show(&f, query.Filter{Server: c.Server, Class: string(storage.ClassReport)}, cells.seen) {
 			f.among = nil
 			found = append(found, f)
 		}

@@ -62,7 +62,7 @@ var wordings = map[findings.Subject]func(*Finding) (Sentence, string){
 
 func (f *Finding) share(noun string) string {
 	rate := float64(f.Calls) / float64(max(f.ToolCalls, 1))
-	return fmt.Sprintf("%s of %s (%s)", grouped(f.Calls), counted(f.ToolCalls, noun), percent(rate))
+	return fmt.Sprintf("%s of %s (%s)", Grouped(f.Calls), Counted(f.ToolCalls, noun), percent(rate))
 }
 
 // change names what brought a regression.
@@ -96,7 +96,7 @@ func wordFailure(f *Finding) (s Sentence, advice string) {
 	if s = s.say(" %s %s%s", verb, f.share("call"), inSessions(f.Sessions)); f.Message != "" {
 		s = append(s.say(": "), Phrase{RoleMessage, f.Message})
 	} else {
-		s = s.say(", with %s", counted(int64(f.Messages), "different message"))
+		s = s.say(", with %s", Counted(int64(f.Messages), "different message"))
 	}
 	switch r := f.Recovery; {
 	case r == nil || f.Outcome == storage.OutcomeHiddenFailure:
@@ -131,21 +131,21 @@ func wordSlowCalls(f *Finding) (Sentence, string) {
 }
 
 func wordLoops(f *Finding) (Sentence, string) {
-	return about(f.Tool).say(" was called again and again with the same arguments: %s%s", counted(f.Calls, "call"), inSessions(f.Sessions)),
+	return about(f.Tool).say(" was called again and again with the same arguments: %s%s", Counted(f.Calls, "call"), inSessions(f.Sessions)),
 		"Agents repeat a call when its result does not tell them what to do next. Say so in the result, also when it is empty."
 }
 
 func wordLargeResults(f *Finding) (Sentence, string) {
-	s := about(f.Tool).say(" returned %s on average, and up to %s,", counted(f.Tokens, "token"), grouped(f.MaxTokens))
-	return s.say(" in %s of %s%s", grouped(f.Calls), counted(f.ToolCalls, "call"), inSessions(f.Sessions)),
+	s := about(f.Tool).say(" returned %s on average, and up to %s,", Counted(f.Tokens, "token"), Grouped(f.MaxTokens))
+	return s.say(" in %s of %s%s", Grouped(f.Calls), Counted(f.ToolCalls, "call"), inSessions(f.Sessions)),
 		"Results this large crowd out the agent's task. Page them, or let the caller pick fields and a limit."
 }
 
 func wordUnknownName(f *Finding) (Sentence, string) {
-	s := about(f.Tool).say(" does not exist, and was called %s%s", counted(f.Calls, "time"), inSessions(f.Sessions))
+	s := about(f.Tool).say(" does not exist, and was called %s%s", Counted(f.Calls, "time"), inSessions(f.Sessions))
 	switch {
 	case f.Fix != nil:
-		return about(f.Tool).say(" was called %s before it existed%s", counted(f.Calls, "time"), inSessions(f.Sessions)), "Keep this name."
+		return about(f.Tool).say(" was called %s before it existed%s", Counted(f.Calls, "time"), inSessions(f.Sessions)), "Keep this name."
 	case f.Nearest == "":
 		return s, "Agents expect this tool. Their intents say what for."
 	}
@@ -154,12 +154,12 @@ func wordUnknownName(f *Finding) (Sentence, string) {
 }
 
 func wordRequests(f *Finding) (Sentence, string) {
-	return Sentence{}.say("Agents told %s %s that it lacks a tool%s", f.Server, counted(f.Calls, "time"), inSessions(f.Sessions)),
+	return Sentence{}.say("Agents told %s %s that it lacks a tool%s", f.Server, Counted(f.Calls, "time"), inSessions(f.Sessions)),
 		"Read what they asked for, and the calls that led there. Build the tool, or describe the one that does it better."
 }
 
 func wordUnused(f *Finding) (Sentence, string) {
-	calls, cost := counted(f.ServerCalls, "call"), counted(f.Tokens, "token")
+	calls, cost := Counted(f.ServerCalls, "call"), Counted(f.Tokens, "token")
 	if len(f.Unused) > 1 {
 		return about(f.Server).say(" lists %d tools that were in none of %s, and cost %s in every listing", len(f.Unused), calls, cost),
 			"Remove them, or rewrite their names and descriptions so that agents see when to use them."
@@ -183,15 +183,15 @@ func wordNoStart(f *Finding) (Sentence, string) {
 
 // Evidence says in a sentence what shows that a finding is fixed.
 func Evidence(fix *findings.Fix) string {
-	before := fmt.Sprintf("%s of %s", grouped(fix.Before.Hits), counted(fix.Before.Calls, "call"))
-	after := fmt.Sprintf("%s of %s", grouped(fix.After.Hits), counted(fix.After.Calls, "call"))
+	before := fmt.Sprintf("%s of %s", Grouped(fix.Before.Hits), Counted(fix.Before.Calls, "call"))
+	after := fmt.Sprintf("%s of %s", Grouped(fix.After.Hits), Counted(fix.After.Calls, "call"))
 	switch fix.Reason {
 	case findings.LaterVersion:
 		return fmt.Sprintf("It was in %s before %s, and in %s since.", before, fix.Version, after)
 	case findings.Stopped:
 		return fmt.Sprintf("It was in %s, and then in %s over a day or more.", before, after)
 	case findings.Withdrawn:
-		return fmt.Sprintf("The version that brought it no longer serves: %s has had %s since.", fix.Version, counted(fix.After.Calls, "call"))
+		return fmt.Sprintf("The version that brought it no longer serves: %s has had %s since.", fix.Version, Counted(fix.After.Calls, "call"))
 	case findings.Unlisted:
 		return "The server no longer lists the tool."
 	case findings.Works:
