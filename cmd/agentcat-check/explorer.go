@@ -19,38 +19,38 @@ import (
 // maxReply bounds a reply of the explorer that is not an export.
 const maxReply = 16 << 20
 
-func (s *source) readExplorer(ctx context.Context) error {
-	if s.options.finding != "" {
-		return s.findInExplorer(ctx)
+func (j *job) readExplorer(ctx context.Context) error {
+	if j.findingID != "" {
+		return j.findInExplorer(ctx)
 	}
 	query := url.Values{}
-	if s.server != "" {
-		query.Set("server", s.server)
+	if j.server != "" {
+		query.Set("server", j.server)
 	}
-	return s.export(ctx, query, s.take, nil)
+	return j.export(ctx, query, j.take, nil)
 }
 
 // export scans the calls that a filter picks, newest first.
-func (s *source) export(ctx context.Context, filter url.Values, visit func(*check.Call), enough func() bool) error {
+func (j *job) export(ctx context.Context, filter url.Values, visit func(*check.Call), enough func() bool) error {
 	filter.Set("format", "jsonl")
 	filter.Set("class", "call")
-	if period := s.period(); period > 0 && !filter.Has("from") {
+	if period := j.period(); period > 0 && !filter.Has("from") {
 		filter.Set("from", time.Now().Add(-period).UTC().Format(time.RFC3339))
 	}
-	return s.get(ctx, "export", filter, func(body io.Reader) error { return s.scan(ctx, body, visit, enough) })
+	return j.get(ctx, "export", filter, func(body io.Reader) error { return j.scan(ctx, body, visit, enough) })
 }
 
 // get reads a route of the API. The time limit is on silence, since an export may be long.
-func (s *source) get(ctx context.Context, route string, query url.Values, read func(io.Reader) error) error {
-	address, _ := url.Parse(s.calls) // isAddress has parsed it
+func (j *job) get(ctx context.Context, route string, query url.Values, read func(io.Reader) error) error {
+	address, _ := url.Parse(j.calls) // isAddress has parsed it
 	address.Path, address.RawPath = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1")+"/api/v1/"+route, ""
 	address.RawQuery = query.Encode()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(s.timeout, func() { cancel(fmt.Errorf("it was silent for %s", s.timeout)) })
+	silence := time.AfterFunc(j.timeout, func() { cancel(fmt.Errorf("it was silent for %s", j.timeout)) })
 	defer silence.Stop()
-	response, err := candidate.Do(ctx, http.MethodGet, address.String(), nil, s.callsHeader)
+	response, err := candidate.Do(ctx, http.MethodGet, address.String(), nil, j.callsHeader)
 	if err != nil {
 		return fmt.Errorf("the explorer cannot be reached: %w", err)
 	}
@@ -58,7 +58,7 @@ func (s *source) get(ctx context.Context, route string, query url.Values, read f
 	if err := refusalIn(response); err != nil {
 		return fmt.Errorf("the explorer %w", err)
 	}
-	if err := read(watched{response.Body, func() { silence.Reset(s.timeout) }}); err != nil {
+	if err := read(watched{response.Body, func() { silence.Reset(j.timeout) }}); err != nil {
 		return fmt.Errorf("the explorer's reply cannot be read to its end: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	return nil

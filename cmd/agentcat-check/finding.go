@@ -26,7 +26,7 @@ const (
 	largeBytes = 28_000
 )
 
-var findingID = regexp.MustCompile(`^[\w-]+$`)
+var plainID = regexp.MustCompile(`^[\w-]+$`)
 
 // finding is what the explorer says of one.
 type finding struct {
@@ -63,16 +63,16 @@ func (f *finding) flawIn(result findings.Result, took time.Duration) string {
 	return f.flaw()
 }
 
-func (s *source) findInExplorer(ctx context.Context) error {
-	f := &s.finding
-	if !findingID.MatchString(s.options.finding) {
-		return fmt.Errorf("%q is not the ID of a finding", s.options.finding)
+func (j *job) findInExplorer(ctx context.Context) error {
+	f := &j.finding
+	if !plainID.MatchString(j.findingID) {
+		return fmt.Errorf("%q is not the ID of a finding", j.findingID)
 	}
 	decode := func(body io.Reader) error {
 		return json.UnmarshalRead(io.LimitReader(body, maxReply), f, rawjson.Lenient)
 	}
-	if err := s.get(ctx, "findings/"+s.options.finding, nil, decode); err != nil {
-		return fmt.Errorf("cannot read the finding %s: %w", s.options.finding, err)
+	if err := j.get(ctx, "findings/"+j.findingID, nil, decode); err != nil {
+		return fmt.Errorf("cannot read the finding %s: %w", j.findingID, err)
 	}
 	if f.EventsQuery == "" || f.needsNoCalls() {
 		return nil
@@ -82,46 +82,46 @@ func (s *source) findInExplorer(ctx context.Context) error {
 	if err := errors.Join(ownErr, workedErr); err != nil {
 		return fmt.Errorf("the explorer's finding cannot be read: %w", err)
 	}
-	err := s.export(ctx, own, func(c *check.Call) {
-		if s.run {
+	err := j.export(ctx, own, func(c *check.Call) {
+		if j.run {
 			c.Failure = cmp.Or(c.Failure, f.flaw())
 		}
 		if c.Failure != "" {
 			f.failures++
 		}
-		s.take(c)
+		j.take(c)
 	}, nil)
-	if err != nil || s.taken == 0 || f.failures == 0 || f.flaw() != "" || len(worked) == 0 {
+	if err != nil || j.taken == 0 || f.failures == 0 || f.flaw() != "" || len(worked) == 0 {
 		return err
 	}
 	controls := 0
-	return s.export(ctx, worked, func(c *check.Call) {
+	return j.export(ctx, worked, func(c *check.Call) {
 		if c.Failure == "" {
 			controls++
-			s.take(c)
+			j.take(c)
 		}
 	}, func() bool { return controls == maxControls })
 }
 
 // findInFile knows a finding by its ID, which follows from the failure. That serves for all findings about failures.
-func (s *source) findInFile(ctx context.Context, events io.Reader) error {
+func (j *job) findInFile(ctx context.Context, events io.Reader) error {
 	const maxTools = 1000
 	type tool struct{ server, name string }
 	var found tool
 	worked := map[tool][]*check.Call{}
-	err := s.scan(ctx, events, func(c *check.Call) {
+	err := j.scan(ctx, events, func(c *check.Call) {
 		switch key := (tool{c.Server, c.Tool}); {
-		case c.Failure != "" && c.BelongsTo(s.options.finding):
+		case c.Failure != "" && c.BelongsTo(j.findingID):
 			found = key
-			s.finding.failures++
-			s.take(c)
+			j.finding.failures++
+			j.take(c)
 		case c.Failure == "" && len(worked[key]) < maxControls && (len(worked) < maxTools || worked[key] != nil):
 			worked[key] = append(worked[key], c)
 		}
 	}, nil)
-	if s.taken > 0 {
+	if j.taken > 0 {
 		for _, c := range worked[found] {
-			s.take(c)
+			j.take(c)
 		}
 	}
 	return err

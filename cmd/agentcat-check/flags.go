@@ -36,14 +36,14 @@ type options struct {
 	command []string
 	tools   string
 
-	calls, server, finding string
-	since                  time.Duration
-	run                    bool
-	allow                  []string
-	header, callsHeader    http.Header
-	save, format           string
-	timeout                time.Duration
-	version                bool
+	calls, server, findingID string
+	since                    time.Duration
+	run                      bool
+	allow                    []string
+	header, callsHeader      http.Header
+	save, format             string
+	timeout                  time.Duration
+	version                  bool
 
 	// mistake is a wrong value that package flag has let pass.
 	mistake error
@@ -55,7 +55,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags.StringVar(&o.tools, "tools", "", "check the saved result of tools/list in this `FILE`")
 	flags.StringVar(&o.calls, "calls", "", "the `SOURCE` of recorded calls: an explorer's address, a file of events, or -")
 	flags.StringVar(&o.server, "server", "", "take the calls of the server with this `NAME`")
-	flags.StringVar(&o.finding, "finding", "", "take the calls of the finding with this `ID`, and some that worked")
+	flags.StringVar(&o.findingID, "finding", "", "take the calls of the finding with this `ID`, and some that worked")
 	flags.Func("since", "take the calls of this `PERIOD`, such as 7d or 12h (default: 7d of an explorer, all of a file or a finding)",
 		func(text string) (err error) {
 			o.since, err = parsePeriod(text)
@@ -120,7 +120,7 @@ func (o *options) validate() error {
 		{candidates > 1, "give only one of a URL, -- COMMAND and --tools"},
 		{candidates == 0 && o.save == "", "name the server to check: a URL, -- COMMAND or --tools FILE"},
 		{
-			o.calls == "" && (o.run || o.save != "" || o.finding != "" || o.server != "" || o.since != 0 || len(o.callsHeader) > 0),
+			o.calls == "" && (o.run || o.save != "" || o.findingID != "" || o.server != "" || o.since != 0 || len(o.callsHeader) > 0),
 			"--run, --save, --finding, --server, --since and --calls-header need --calls",
 		},
 		{o.run && o.address == "" && o.command == nil, "--run needs a server: a URL or -- COMMAND"},

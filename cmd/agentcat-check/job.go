@@ -15,6 +15,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/check"
 	"github.com/otelcol-agentcat/collector/internal/check/candidate"
 	"github.com/otelcol-agentcat/collector/internal/cli"
+	"github.com/otelcol-agentcat/collector/internal/eventfile"
 )
 
 const maxListing = 64 << 20
@@ -28,7 +29,16 @@ type job struct {
 	// listing is nil if calls are only saved, and connection unless a server runs.
 	listing    *check.Listing
 	connection *candidate.Server
-	tally      check.Tally
+
+	finding finding
+	// servers are the names in the source, whether their calls were taken or not.
+	servers map[string]bool
+	skipped map[eventfile.Skip]int
+	taken   int
+	// toRun wait until the whole source has proved to be readable, and of one server.
+	toRun []*check.Call
+	suite check.Suite
+	tally check.Tally
 }
 
 func (j *job) do(ctx context.Context) error {
@@ -109,24 +119,11 @@ func (j *job) open(ctx context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (j *job) checkCalls(ctx context.Context) error {
-	var suite check.Suite
-	// Nothing is sent until the whole source has proved to be readable, and of one server.
-	var toRun []*check.Call
-	from := &source{job: j, use: func(c *check.Call) {
-		if j.save != "" {
-			suite.Add(c)
-		}
-		if j.run {
-			toRun = append(toRun, c)
-		} else if j.listing != nil {
-			j.tally.Add(c, j.listing.Judge(c))
-		}
-	}}
-	if err := from.read(ctx); err != nil {
+	if err := j.readCalls(ctx); err != nil {
 		return err
 	}
 	if j.save != "" {
-		if err := j.write(&suite); err != nil {
+		if err := j.saveSuite(); err != nil {
 			return fmt.Errorf("--save: %w", err)
 		}
 	}
@@ -134,11 +131,11 @@ func (j *job) checkCalls(ctx context.Context) error {
 		return nil
 	}
 	if j.run {
-		j.runCalls(ctx, toRun, from.finding)
-	} else if j.finding != "" {
-		j.report.Incomplete = j.unprovenWithoutRun(from.finding)
+		j.runCalls(ctx)
+	} else if j.findingID != "" {
+		j.report.Incomplete = j.unprovenWithoutRun()
 	}
-	j.report.Finding = j.finding
+	j.report.Finding = j.findingID
 	j.report.setResults(j.tally.Results())
 	if totals := j.report.Totals; !j.run && len(totals) == 1 && totals[check.Skipped] > 0 {
 		j.report.Incomplete = cmp.Or(j.report.Incomplete, "no call could be judged")
@@ -147,47 +144,47 @@ func (j *job) checkCalls(ctx context.Context) error {
 }
 
 // unprovenWithoutRun returns why a check that sends no call cannot show that a finding is fixed, or "" if it can.
-func (j *job) unprovenWithoutRun(f finding) string {
+func (j *job) unprovenWithoutRun() string {
 	switch {
-	case f.Kind == failedStart && j.connection == nil:
+	case j.finding.Kind == failedStart && j.connection == nil:
 		return "no server was started, so nothing shows that the finding is fixed. Give its command in place of --tools"
-	case f.needsNoCalls() || f.Kind == breakingChange:
+	case j.finding.needsNoCalls() || j.finding.Kind == breakingChange:
 		return ""
 	}
 	return "no call was sent, so nothing shows that the finding is fixed. Add --run"
 }
 
-func (j *job) runCalls(ctx context.Context, calls []*check.Call, f finding) {
+func (j *job) runCalls(ctx context.Context) {
 	for _, name := range j.allow {
 		if !j.listing.Has(name) {
 			j.report.note("--allow names %q, which the server does not list.", name)
 		}
 	}
 	// An explorer gives the newest first, but a call may need what an earlier one made.
-	slices.SortStableFunc(calls, func(a, b *check.Call) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(j.toRun, func(a, b *check.Call) int { return a.Time.Compare(b.Time) })
 	runner := check.NewRunner(j.listing, j.connection, j.allow)
-	runner.Flaw = f.flawIn
+	runner.Flaw = j.finding.flawIn
 	decided := false
-	for _, c := range calls {
+	for _, c := range j.toRun {
 		judgment := runner.Judge(ctx, c)
 		j.tally.Add(c, judgment)
-		decided = decided || judgment.Verdict != check.Skipped && (c.Failure != "" || f.Kind == breakingChange)
+		decided = decided || judgment.Verdict != check.Skipped && (c.Failure != "" || j.finding.Kind == breakingChange)
 	}
 	j.report.Problems = append(j.report.Problems, runner.Problems...)
 	switch {
 	case runner.Trouble != nil:
 		j.report.Incomplete = runner.Trouble.Error()
-	case j.finding == "" || decided || f.needsNoCalls():
-	case f.failures == 0:
+	case j.findingID == "" || decided || j.finding.needsNoCalls():
+	case j.finding.failures == 0:
 		j.report.Incomplete = "none of the finding's calls failed, so their outcomes cannot show that it is fixed"
 	default:
 		j.report.Incomplete = "none of the finding's calls could be run, so nothing shows that it is fixed"
 	}
 }
 
-func (j *job) write(suite *check.Suite) error {
+func (j *job) saveSuite() error {
 	var text []byte
-	calls := suite.Calls()
+	calls := j.suite.Calls()
 	for _, c := range calls {
 		line, err := c.MarshalJSON()
 		if err != nil {
@@ -196,8 +193,8 @@ func (j *job) write(suite *check.Suite) error {
 		text = append(append(text, line...), '\n')
 	}
 	j.report.note("Saved %s to %s. They hold real arguments, so read them before you commit them.", cli.Count(len(calls), "call"), j.save)
-	if suite.Overflow > 0 {
-		j.report.note("The suite had no room for %s with further shapes or failures.", cli.Count(suite.Overflow, "call"))
+	if j.suite.Overflow > 0 {
+		j.report.note("The suite had no room for %s with further shapes or failures.", cli.Count(j.suite.Overflow, "call"))
 	}
 	return os.WriteFile(j.save, text, 0o600)
 }

@@ -22,55 +22,43 @@ const (
 	maxServers = 20
 )
 
-// source picks the calls that the flags ask for.
-type source struct {
-	*job
-	finding finding
-	// use gets each call that is taken, and may keep it.
-	use func(*check.Call)
-
-	taken int
-	// servers are the names that were seen, whether taken or not.
-	servers map[string]bool
-	skipped map[eventfile.Skip]int
-}
-
-func (s *source) read(ctx context.Context) (err error) {
-	s.servers, s.skipped = map[string]bool{}, map[eventfile.Skip]int{}
-	if isAddress(s.calls) {
-		err = s.readExplorer(ctx)
-	} else if err = s.readFile(ctx); err != nil {
-		err = fmt.Errorf("--calls %s: %w", s.calls, err)
+// readCalls takes the calls that the flags ask for.
+func (j *job) readCalls(ctx context.Context) (err error) {
+	j.servers, j.skipped = map[string]bool{}, map[eventfile.Skip]int{}
+	if isAddress(j.calls) {
+		err = j.readExplorer(ctx)
+	} else if err = j.readFile(ctx); err != nil {
+		err = fmt.Errorf("--calls %s: %w", j.calls, err)
 	}
 	if err != nil {
 		return err
 	}
 
 	var skipped []string
-	for _, reason := range slices.Sorted(maps.Keys(s.skipped)) {
-		skipped = append(skipped, fmt.Sprintf("%d %s", s.skipped[reason], reason))
+	for _, reason := range slices.Sorted(maps.Keys(j.skipped)) {
+		skipped = append(skipped, fmt.Sprintf("%d %s", j.skipped[reason], reason))
 	}
-	servers := strings.Join(slices.Sorted(maps.Keys(s.servers)), ", ")
+	servers := strings.Join(slices.Sorted(maps.Keys(j.servers)), ", ")
 	switch {
-	case s.server == "" && s.options.finding == "" && len(s.servers) > 1:
+	case j.server == "" && j.findingID == "" && len(j.servers) > 1:
 		return fmt.Errorf("the calls are of several servers. Pick one with --server: %s", servers)
-	case s.taken == 0 && !s.finding.needsNoCalls():
-		return s.noCalls(servers, skipped)
+	case j.taken == 0 && !j.finding.needsNoCalls():
+		return j.noCalls(servers, skipped)
 	case len(skipped) > 0:
-		s.report.note("Left out of the source: %s.", strings.Join(skipped, "; "))
+		j.report.note("Left out of the source: %s.", strings.Join(skipped, "; "))
 	}
 	return nil
 }
 
-func (s *source) noCalls(servers string, skipped []string) error {
+func (j *job) noCalls(servers string, skipped []string) error {
 	text := "found no calls"
-	if s.options.finding != "" {
-		text += " of the finding " + s.options.finding
+	if j.findingID != "" {
+		text += " of the finding " + j.findingID
 	}
-	if s.server != "" {
-		text += fmt.Sprintf(" of the server %q", s.server)
+	if j.server != "" {
+		text += fmt.Sprintf(" of the server %q", j.server)
 	}
-	if period := s.period(); period > 0 {
+	if period := j.period(); period > 0 {
 		text += " since " + time.Now().Add(-period).Format(time.DateTime) + " (see --since)"
 	}
 	if servers != "" {
@@ -83,50 +71,58 @@ func (s *source) noCalls(servers string, skipped []string) error {
 }
 
 // period returns how far back calls are taken, or 0 for all.
-func (s *source) period() time.Duration {
-	if s.since == 0 && isAddress(s.calls) && s.options.finding == "" {
+func (j *job) period() time.Duration {
+	if j.since == 0 && isAddress(j.calls) && j.findingID == "" {
 		return 7 * 24 * time.Hour
 	}
-	return s.since
+	return j.since
 }
 
 // take uses a call, if it is of the period and the server that were asked for.
-func (s *source) take(c *check.Call) {
-	if s.since > 0 && time.Since(c.Time) > s.since {
+func (j *job) take(c *check.Call) {
+	if j.since > 0 && time.Since(c.Time) > j.since {
 		return
 	}
-	if len(s.servers) < maxServers {
-		s.servers[c.Server] = true
+	if len(j.servers) < maxServers {
+		j.servers[c.Server] = true
 	}
-	if s.server == "" || c.Server == s.server {
-		s.taken++
-		s.use(c)
+	if j.server != "" && c.Server != j.server {
+		return
+	}
+	j.taken++
+	if j.save != "" {
+		j.suite.Add(c)
+	}
+	if j.run {
+		j.toRun = append(j.toRun, c)
+	} else if j.listing != nil {
+		j.tally.Add(c, j.listing.Judge(c))
 	}
 }
 
-func (s *source) readFile(ctx context.Context) error {
-	file, err := s.open(ctx, s.calls)
-	if err != nil && strings.Contains(s.calls, ":") {
+func (j *job) readFile(ctx context.Context) error {
+	file, err := j.open(ctx, j.calls)
+	if err != nil && strings.Contains(j.calls, ":") {
 		return fmt.Errorf("%w. An explorer's address starts with http:// or https://", err)
 	}
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if s.options.finding != "" {
-		return s.findInFile(ctx, file)
+	if j.findingID != "" {
+		return j.findInFile(ctx, file)
 	}
-	return s.scan(ctx, file, s.take, nil)
+	return j.scan(ctx, file, j.take, nil)
 }
 
 // scan visits the calls in a file of events. It stops early once enough, which may be nil, reports true.
-func (s *source) scan(ctx context.Context, events io.Reader, visit func(*check.Call), enough func() bool) error {
+func (j *job) scan(ctx context.Context, events io.Reader, visit func(*check.Call), enough func() bool) error {
 	for e, err := range eventfile.Events(events) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if e.Skipped != "" {
-			s.skipped[e.Skipped]++
+			j.skipped[e.Skipped]++
 		} else if c, ok := check.CallOf(e.Record()); ok {
 			visit(&c)
 		}
