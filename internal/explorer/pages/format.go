@@ -10,9 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/otelcol-agentcat/collector/internal/explorer/diff"
 	"github.com/otelcol-agentcat/collector/internal/explorer/query"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
@@ -55,16 +52,8 @@ var functions = template.FuncMap{
 	"when":      timeHTML,
 }
 
-var english = message.NewPrinter(language.English)
-
-func count(n int64) string { return english.Sprintf("%d", n) }
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return count(n) + " " + noun + "s"
-}
+// Pages write counts as the sentences of findings do.
+var count, counted = triage.Grouped, triage.Counted
 
 // compact writes a count for an axis.
 func compact(n float64) string {

@@ -1,6 +1,6 @@
 // Package pages is the explorer's face for people: HTML from html/template, charts drawn as SVG, and one small script.
 //
-// Each page has a handler beside its template: in lists.go if it shows one list, and else in a file of its own. In every
+// Each page has a handler beside its template, but those that show only one list, which listPage makes. In every
 // template, $ is the request's view and .It is what the template shows. Links are relative, so the pages work under any
 // path prefix. The content security policy forbids inline script and style, so sizes that depend on data are SVG attributes.
 package pages
@@ -45,21 +45,21 @@ func New(queries *explorer.Queries, addresses *listening.Directory) http.Handler
 		"GET /findings":              showFindings,
 		"GET /findings/{id}":         showFinding,
 		"POST /findings/{id}":        setStatus,
-		"GET /tools":                 counting(showTools),
+		"GET /tools":                 counting(listPage("Tools", "tools.html", queries.Toolset, query.DefaultLimit, toolOrder)),
 		"GET /tools/{server}/{tool}": showTool,
-		"GET /sessions":              counting(showSessions),
+		"GET /sessions":              counting(listPage("Sessions", "sessions.html", queries.Sessions, 50, sessionOrder)),
 		"GET /sessions/{session}":    showReplay,
 		"GET /events":                showEvents,
 		"GET /events/{id}":           showEvent,
 		"GET /errors":                counting(showErrors),
-		"GET /missing":               counting(showMissing),
-		"GET /clients":               counting(showClients),
+		"GET /missing":               counting(listPage("Missing tools", "missing.html", queries.Missing, 20, order{})),
+		"GET /clients":               counting(listPage("Clients", "clients.html", queries.Clients, 50, clientOrder)),
 		"GET /users":                 counting(showUsers),
 		"GET /users/{user}":          showUser,
 		"GET /users/{user}/erase":    confirmErase,
 		"POST /users/{user}/erase":   erase,
 		"GET /releases":              counting(showReleases),
-		"GET /redactions":            counting(showRedactions),
+		"GET /redactions":            counting(listPage("Redactions", "redactions.html", queries.Redactions, query.DefaultLimit, redactionOrder)),
 		"/":                          showNoPage,
 	} {
 		mux.Handle(pattern, handler(show))

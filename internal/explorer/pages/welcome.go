@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -59,15 +60,18 @@ func showWelcome(v *view) error {
 
 // setCommands uses the paths of this machine only for a local reader, who sits at it.
 func (p *welcomePage) setCommands(events string, local bool) {
-	sh := shell{powerShell: local && runtime.GOOS == "windows"}
+	sh := posixShell
+	if local && runtime.GOOS == "windows" {
+		sh = powerShell
+	}
 	base, needsToken := strings.CutSuffix(events, tokenPlaceholder)
 	address := sh.word(base)
 	if needsToken {
-		address = sh.withToken(base)
+		address = fmt.Sprintf(sh.withToken, sh.word(base+"/"))
 	}
-	p.Wrap, p.Export, p.NeedsToken = wrapperName, sh.export("AGENTCAT_API_URL", address), needsToken
+	p.Wrap, p.Export, p.NeedsToken = wrapperName, sh.export+address, needsToken
 	if path := wrapperOffPath(); local && path != "" {
-		p.Wrap = sh.program(path)
+		p.Wrap = sh.run + sh.word(path)
 	}
 	p.Wrap += " --wrap-all"
 	if events != defaultEvents {
@@ -109,39 +113,23 @@ func wrapperOffPath() string {
 	return beside
 }
 
-// shell writes commands for sh and its kin, or for PowerShell.
-type shell struct{ powerShell bool }
+// shell is how the reader's shell writes a command.
+type shell struct {
+	// quote stands for an apostrophe between apostrophes. run comes before a program's path, and export before the address.
+	quote, run, export string
+	// withToken makes an address end in the reader's own copy of the path token, which no page shows.
+	withToken string
+}
 
-var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+var (
+	posixShell = shell{quote: `'\''`, export: "export AGENTCAT_API_URL=", withToken: `%s"${AGENTCAT_PATH_TOKEN:?}"`}
+	powerShell = shell{quote: "''", run: "& ", export: "$env:AGENTCAT_API_URL = ", withToken: "(%s + $env:AGENTCAT_PATH_TOKEN)"}
+	plainWord  = regexp.MustCompile(`^[\w./:-]+$`)
+)
 
 func (s shell) word(text string) string {
-	switch {
-	case s.powerShell:
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	case plainWord.MatchString(text):
+	if s == posixShell && plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func (s shell) program(path string) string {
-	if s.powerShell {
-		return "& " + s.word(path)
-	}
-	return s.word(path)
-}
-
-// withToken is a word for an address that ends in the reader's own copy of the path token, which no page shows.
-func (s shell) withToken(base string) string {
-	if s.powerShell {
-		return "(" + s.word(base+"/") + " + $env:AGENTCAT_PATH_TOKEN)"
-	}
-	return s.word(base+"/") + `"${AGENTCAT_PATH_TOKEN:?}"`
-}
-
-func (s shell) export(name, word string) string {
-	if s.powerShell {
-		return "$env:" + name + " = " + word
-	}
-	return "export " + name + "=" + word
+	return "'" + strings.ReplaceAll(text, "'", s.quote) + "'"
 }
