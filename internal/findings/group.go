@@ -70,9 +70,7 @@ var (
 
 func withoutSDKWords(message string) string {
 	message = sdkPrefixes.ReplaceAllLiteralString(message, "")
-	if strings.Contains(message, " [type=") {
-		message = pydanticIssue.ReplaceAllString(message, "$1: $2.")
-	}
+	message = pydanticIssue.ReplaceAllString(message, "$1: $2.")
 	message = schemaPath.ReplaceAllStringFunc(message, func(found string) string {
 		path := schemaPath.FindStringSubmatch(found)[1]
 		return strings.NewReplacer("/properties/", ".", "/", ".").Replace(path) + ": "

@@ -81,21 +81,12 @@ func (s *survey) history(name storage.ToolName, hits []findings.Cell) *findings.
 	}
 }
 
-// counter makes a History's Between. The rules come back to some spans, so it remembers its answers.
+// counter makes a History's Between.
 func (s *survey) counter(calls storage.Selection) func(string, time.Time, time.Time) int64 {
-	type span struct {
-		version  string
-		from, to time.Time
-	}
-	known := map[span]int64{}
 	return func(version string, from, to time.Time) int64 {
-		asked := span{version, from, to}
-		if _, ok := known[asked]; !ok {
-			part := calls.With(storage.ByServerVersion, version)
-			part.From, part.To = from, to
-			known[asked] = s.total(part).Events
-		}
-		return known[asked]
+		part := calls.With(storage.ByServerVersion, version)
+		part.From, part.To = from, to
+		return s.total(part).Events
 	}
 }
 
