@@ -45,7 +45,7 @@ func New(queries *explorer.Queries, addresses *listening.Directory) http.Handler
 		"GET /findings":              showFindings,
 		"GET /findings/{id}":         showFinding,
 		"POST /findings/{id}":        setStatus,
-		"GET /tools":                 counting(listPage("Tools", "tools.html", queries.Toolset, query.DefaultLimit, toolOrder)),
+		"GET /tools":                 counting(listPage("Tools", "tools.html", queries.Toolset, 100, toolOrder)),
 		"GET /tools/{server}/{tool}": showTool,
 		"GET /sessions":              counting(listPage("Sessions", "sessions.html", queries.Sessions, 50, sessionOrder)),
 		"GET /sessions/{session}":    showReplay,
@@ -59,7 +59,7 @@ func New(queries *explorer.Queries, addresses *listening.Directory) http.Handler
 		"GET /users/{user}/erase":    confirmErase,
 		"POST /users/{user}/erase":   erase,
 		"GET /releases":              counting(showReleases),
-		"GET /redactions":            counting(listPage("Redactions", "redactions.html", queries.Redactions, query.DefaultLimit, redactionOrder)),
+		"GET /redactions":            counting(listPage("Redactions", "redactions.html", queries.Redactions, 100, redactionOrder)),
 		"/":                          showNoPage,
 	} {
 		mux.Handle(pattern, handler(show))

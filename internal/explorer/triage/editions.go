@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-agentcat/collector/internal/explorer/catalogue"
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 	"github.com/otelcol-agentcat/collector/internal/findings"
 )
@@ -74,15 +73,16 @@ func (l listing) digests(definitions []storage.Definition) (digests []string, kn
 // listings returns each server's listings in order. An old version that serves beside a newer one is left out, so that it
 // neither opens nor closes a finding. Once it has served alone for a day, it is a rollback.
 func (s *survey) listings() map[string][]listing {
-	all, active := map[string][]listing{}, map[catalogue.ServerVersion]time.Time{}
-	see := func(v catalogue.ServerVersion, at time.Time) { active[v] = findings.Later(active[v], at) }
+	type release struct{ server, version string }
+	all, active := map[string][]listing{}, map[release]time.Time{}
+	see := func(r release, at time.Time) { active[r] = findings.Later(active[r], at) }
 	for _, d := range s.catalogue.All {
 		all[d.Server] = append(all[d.Server], listing{d.First, d.ServerVersion, d.Source}, listing{d.Last, d.ServerVersion, d.Source})
-		see(catalogue.ServerVersion{Server: d.Server, Version: d.ServerVersion}, d.Last)
+		see(release{d.Server, d.ServerVersion}, d.Last)
 	}
 	for name, cells := range s.calls {
 		for i := range cells {
-			see(catalogue.ServerVersion{Server: name.Server, Version: cells[i].Version}, cells[i].Last)
+			see(release{name.Server, cells[i].Version}, cells[i].Last)
 		}
 	}
 	for server, listings := range all {
@@ -93,7 +93,7 @@ func (s *survey) listings() map[string][]listing {
 		for _, l := range slices.Compact(listings) {
 			if len(kept) > 0 {
 				current := kept[len(kept)-1].version
-				alone := active[catalogue.ServerVersion{Server: server, Version: l.version}].Sub(active[catalogue.ServerVersion{Server: server, Version: current}])
+				alone := active[release{server, l.version}].Sub(active[release{server, current}])
 				if s.versions[server].Older(l.version, current) && alone < findings.Day {
 					continue
 				}

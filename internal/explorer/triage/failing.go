@@ -37,7 +37,8 @@ func merged(groups []*hits) (sum hits) {
 // failuresOf makes a finding of each error group of one tool that stands alone, and one of all the others.
 func (s *survey) failuresOf(groups []*hits) (found []Finding) {
 	slices.SortFunc(groups, func(a, b *hits) int {
-		return cmp.Or(cmp.Compare(findings.Total(b.all), findings.Total(a.all)), cmp.Compare(a.group, b.group), cmp.Compare(a.outcome, b.outcome))
+		bySize := cmp.Compare(findings.Total(b.all), findings.Total(a.all))
+		return cmp.Or(bySize, cmp.Compare(a.group, b.group), cmp.Compare(a.outcome, b.outcome))
 	})
 	sizes := make([]int64, len(groups))
 	for i, g := range groups {
@@ -124,7 +125,8 @@ func (s *survey) unknownNames(unknown map[storage.ToolName][]*hits) (found []Fin
 		f := newFinding(identityOf(findings.UnknownName, name), MissingTool, verdict)
 		if s.show(&f, query.Filter{Outcome: string(storage.OutcomeError)}.ForTool(name), h.seen) {
 			messages := query.Distinct(groups, func(g **hits) string { return (*g).group })
-			*f.Ever, *f.evidence, f.among = f.Ever.With(storage.ByErrorGroup, messages...), f.evidence.With(storage.ByErrorGroup, messages...), nil
+			*f.Ever, *f.evidence = f.Ever.With(storage.ByErrorGroup, messages...), f.evidence.With(storage.ByErrorGroup, messages...)
+			f.among = nil
 			found = append(found, f)
 		}
 	}

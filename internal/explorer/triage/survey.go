@@ -93,7 +93,7 @@ func (s *survey) counter(calls storage.Selection) func(string, time.Time, time.T
 // closeIfUnlisted fixes the finding of a tool that was listed, and that a whole listing since has lacked.
 func (s *survey) closeIfUnlisted(f *Finding) {
 	forms, listing := s.catalogue.Forms[f.ToolName], s.catalogue.Newest[f.Server]
-	if _, listed := s.catalogue.Listed[f.ToolName]; listed || len(forms) == 0 || listing.Source == storage.SourcePage || f.verdict.Fix != nil {
+	if _, listed := s.catalogue.Listed[f.ToolName]; listed || len(forms) == 0 || s.catalogue.IsPartial(f.Server) || f.verdict.Fix != nil {
 		return
 	}
 	form := forms[len(forms)-1]
@@ -158,7 +158,8 @@ func (s *survey) show(f *Finding, own query.Filter, seen []findings.Cell) bool {
 	case len(v.Versions) == 1 && (others || f.SlowMS > 0):
 		f.Events.ServerVersion = query.Exactly(v.Versions[0])
 	case others || f.SlowMS > 0:
-		f.Events.From = findings.Later(f.Events.From, slices.MinFunc(seen, func(a, b findings.Cell) int { return a.First.Compare(b.First) }).First)
+		earliest := slices.MinFunc(seen, func(a, b findings.Cell) int { return a.First.Compare(b.First) })
+		f.Events.From = findings.Later(f.Events.From, earliest.First)
 	}
 	return true
 }

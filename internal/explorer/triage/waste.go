@@ -57,7 +57,8 @@ func (s *survey) toolRequests() (found []Finding) {
 			}
 		}
 		h.Between = s.counter(query.Filter{Server: c.Server}.Calls())
-		f := newFinding(findings.Identity{Subject: findings.Requests, Server: c.Server, Tool: storage.ReportTool}, MissingTool, findings.Judge(h))
+		identity := findings.Identity{Subject: findings.Requests, Server: c.Server, Tool: storage.ReportTool}
+		f := newFinding(identity, MissingTool, findings.Judge(h))
 		if s.show(&f, query.Filter{Server: c.Server, Class: string(storage.ClassReport)}, cells.seen) {
 			f.among = nil
 			found = append(found, f)
