@@ -106,11 +106,11 @@ const redactionSeparator = " at "
 // ListMasks adds what the pass has masked so far to r.Redactions and r.Credentials.
 // Entries of an earlier pass stay if they are well formed.
 func (p *Pass) ListMasks(r *event.Record) {
-	kinds := earlierEntries(r.Redactions, func(name string) bool {
+	kinds := earlierEntries(make([]maskEntry, 0, 8), r.Redactions, func(name string) bool {
 		_, known := scan.ParseKind(name)
 		return known
 	})
-	credentials := earlierEntries(r.Credentials, scan.IsCredential)
+	credentials := earlierEntries(nil, r.Credentials, scan.IsCredential)
 	for _, f := range p.payloads.Findings {
 		kinds = append(kinds, maskEntry{f.Kind.String(), f.Path})
 		if name := f.Credential.String(); name != "" {
@@ -123,7 +123,7 @@ func (p *Pass) ListMasks(r *event.Record) {
 // maskEntry is what was masked, and where.
 type maskEntry struct{ name, path string }
 
-func earlierEntries(list []string, known func(name string) bool) (entries []maskEntry) {
+func earlierEntries(entries []maskEntry, list []string, known func(name string) bool) []maskEntry {
 	for _, entry := range list[:min(len(list), payload.MaxFindings)] {
 		if name, path, _ := strings.Cut(entry, redactionSeparator); path != "" && known(name) {
 			entries = append(entries, maskEntry{name, path})

@@ -128,6 +128,9 @@ func (a *anchors) candidates(text []byte, i int) (block int, candidates uint) {
 		}
 	}
 	at := func(n int) uint { return uint(pairs[uint16(rest>>(8*n))]) }
+	if at(0)|at(2)|at(4)|at(6) == 0 {
+		return i, 0
+	}
 	sum := at(0) + 2*at(1) + 4*(at(2)+2*at(3)) + (at(4)+2*at(5)+4*(at(6)+2*at(7)))<<4
 	return i, a.opensAndCloses(text, i, sum) & (1<<(uint(len(text)-i)&63) - 1)
 }

@@ -48,7 +48,7 @@ func mustCompile(source string) *Expression {
 	return e
 }
 
-// regexDetector is an expression of bounded length or a pattern, and any check of what it matched.
+// regexDetector is an expression, and any check of what it matched.
 type regexDetector struct {
 	kind       Kind
 	expression *Expression

@@ -124,12 +124,17 @@ func findIBAN(_ *Scanner, text []byte, i int) (start, end int) {
 	return start, end
 }
 
-var regexDetectors = []regexDetector{
-	{USSSN, mustCompile(`\b\d{3}-\d{2}-\d{4}\b|\b\d{3} \d{2} \d{4}\b`), validSSN},
-	{Phone, mustCompile(`\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,14}\b`), validInternationalPhone},
-	{Phone, mustCompile(`(?:\([2-9]\d\d\) ?|\b(?:1[.-])?[2-9]\d\d[ .-])\d{3}[.-]\d{4}\b`), notInSeries},
-	{IPAddress, mustCompile(`\b(?:\d{1,3}\.){3}\d{1,3}\b`), validIP},
-	{IPAddress, mustCompile(`(?i)(?:\b[0-9a-f]{1,4}|:)(?::{1,2}[0-9a-f]{1,4}){1,7}(?:::|(?:\.\d{1,3}){3})?`), validIP},
+// regexDetectors are compiled only for those who switch them on. Each matches a bounded length.
+var regexDetectors = []struct {
+	kind   Kind
+	source string
+	valid  func(text []byte, start, end int) bool
+}{
+	{USSSN, `\b\d{3}-\d{2}-\d{4}\b|\b\d{3} \d{2} \d{4}\b`, validSSN},
+	{Phone, `\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,14}\b`, validInternationalPhone},
+	{Phone, `(?:\([2-9]\d\d\) ?|\b(?:1[.-])?[2-9]\d\d[ .-])\d{3}[.-]\d{4}\b`, notInSeries},
+	{IPAddress, `\b(?:\d{1,3}\.){3}\d{1,3}\b`, validIP},
+	{IPAddress, `(?i)(?:\b[0-9a-f]{1,4}|:)(?::{1,2}[0-9a-f]{1,4}){1,7}(?:::|(?:\.\d{1,3}){3})?`, validIP},
 }
 
 // notInSeries reports whether a match is no part of a longer id with dashes.

@@ -49,7 +49,11 @@ func New(o Options) *Scanner {
 	for _, kind := range o.Detectors {
 		s.enabled |= 1 << kind
 	}
-	s.expressions = slices.DeleteFunc(slices.Clone(regexDetectors), func(d regexDetector) bool { return !s.enabled.Has(d.kind) })
+	for _, d := range regexDetectors {
+		if s.enabled.Has(d.kind) {
+			s.expressions = append(s.expressions, regexDetector{d.kind, mustCompile(d.source), d.valid})
+		}
+	}
 	for _, e := range o.Patterns {
 		s.expressions = append(s.expressions, regexDetector{kind: Pattern, expression: e})
 	}
@@ -81,12 +85,11 @@ func Apply(text []byte, edits []Edit) []byte {
 	if len(edits) == 0 {
 		return text
 	}
-	out, done := make([]byte, 0, len(text)+Growth(edits...)), 0
+	parts, done := make([][]byte, 0, 16), 0
 	for _, e := range edits {
-		out = append(append(out, text[done:e.Start]...), e.Text...)
-		done = e.End
+		parts, done = append(parts, text[done:e.Start], []byte(e.Text)), e.End
 	}
-	return append(out, text[done:]...)
+	return bytes.Join(append(parts, text[done:]), nil)
 }
 
 // IsPlain is a quick test that only a text which needs no mask passes. Most strings of JSON do.
