@@ -11,7 +11,7 @@ import (
 const maxPreparedUsers = 20_000
 
 // Prepare asks what the unfiltered pages ask, one query at a time, so that a store which keeps rollups has them
-// before the first reader comes. The list of sessions has none.
+// before the first reader comes. The list of sessions needs none.
 func (q *Queries) Prepare(ctx context.Context) error {
 	all, one := query.Filter{}, query.Page{Limit: 1}
 	overview, err := q.Overview(ctx, all)

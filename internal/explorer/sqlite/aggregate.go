@@ -16,9 +16,12 @@ func (s *Store) Aggregate(ctx context.Context, aggregations ...storage.Aggregati
 		counters := map[int]*counter{}
 		for i := range aggregations {
 			a := &aggregations[i]
-			if m := v.matcher(&a.Selection); ranksSessions(a, m) {
-				results[i] = v.rankSessions(a, m, s.opts.sessionBatch)
-			} else {
+			switch m := v.matcher(&a.Selection); {
+			case ranksSessions(a, m) && (a.Order == storage.OrderFirst || a.Order == storage.OrderLast):
+				results[i] = v.latestSessions(a, m)
+			case ranksSessions(a, m) && a.After == nil:
+				results[i] = v.topSessions(a, m)
+			default:
 				counters[i] = v.newCounter(a, m)
 			}
 		}
@@ -44,7 +47,8 @@ func (v *view) count(counters ...*counter) {
 	for i, c := range counters {
 		// A copy has no spare capacity, and so may fit where the totals do not.
 		if len(next[i].revisions) > len(kept[i].revisions) && c.size() <= maxRollupBytes/2 {
-			v.keep(next[i], c.clone())
+			next[i].totals = c.clone()
+			v.keep(next[i], next[i].totals.size())
 		}
 	}
 	v.addSegments(counters, func(i int, h *header) bool { return !next[i].has(h) })

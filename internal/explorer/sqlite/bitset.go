@@ -28,6 +28,14 @@ func (b bitset) count() (n int64) {
 	return n
 }
 
+func (b bitset) intersect(other bitset) bitset {
+	both := slices.Clone(b[:min(len(b), len(other))])
+	for i := range both {
+		both[i] &= other[i]
+	}
+	return both
+}
+
 // distinctSet counts distinct numbers exactly. It is a list while that is smaller than a bitset would be, so that
 // thousands of small groups take no more memory than one large one.
 type distinctSet struct {

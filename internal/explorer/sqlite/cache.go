@@ -44,14 +44,31 @@ func (c *cache[K, V]) put(key K, value V, size int) {
 	}
 }
 
+// getOrMake returns the key's value, or else makes one. What was made after the view failed is not kept.
+func (c *cache[K, V]) getOrMake(v *view, key K, makeValue func() (value V, size int)) V {
+	if value, ok := c.get(key); ok {
+		return value
+	}
+	value, size := makeValue()
+	if v.err == nil {
+		c.put(key, value, size)
+	}
+	return value
+}
+
 // caches have what queries worked out, for the queries that follow.
 type caches struct {
 	// tail spares the reads between two writes packing the same events again.
-	tail    atomic.Pointer[header]
-	rollups *cache[string, *rollup]
-	scans   *cache[scanKey, *scan]
+	tail     atomic.Pointer[header]
+	rollups  *cache[string, *rollup]
+	subsets  *cache[subsetKey, *packed]
+	postings *cache[postingsKey, bitset]
+	scans    *cache[scanKey, *scan]
 }
 
 func newCaches() *caches {
-	return &caches{rollups: newCache[string, *rollup](maxRollupBytes), scans: newCache[scanKey, *scan](maxScanBytes)}
+	return &caches{
+		rollups: newCache[string, *rollup](maxRollupBytes), subsets: newCache[subsetKey, *packed](maxSubsetBytes),
+		postings: newCache[postingsKey, bitset](maxPostingsBytes), scans: newCache[scanKey, *scan](maxScanBytes),
+	}
 }

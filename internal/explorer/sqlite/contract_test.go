@@ -18,9 +18,6 @@ func open(t *testing.T, opts Options) *Store {
 	if opts.segmentEvents == 0 {
 		opts.segmentEvents = 100
 	}
-	if opts.sessionBatch == 0 {
-		opts.sessionBatch = 60
-	}
 	opts.Warn = func(err error) { t.Error(err) }
 	s, err := Open(opts)
 	require.NoError(t, err)

@@ -18,16 +18,50 @@ type matcher struct {
 	names []nameCondition
 	flags uint32
 
-	// These are checked for each row. Each is nil if there is no such condition, and the numbers are sorted.
-	sessions, users, seqs, times []int64
-	terms                        []string
-	latency                      *storage.BucketRange
-	search                       *search.Query
+	// These are checked for each row. Each is nil if there is no such condition.
+	sessions, users *numberSet
+	terms           []string
+	latency         *storage.BucketRange
+	search          *search.Query
+	// seqs and times are sorted.
+	seqs, times []int64
 }
 
 type nameCondition struct {
 	dimension storage.Dimension
-	allowed   []int64
+	allowed   *numberSet
+}
+
+// numberSet is the numbers that a dimension may have.
+type numberSet struct {
+	// sorted has them all, and bits those other than 0, less least.
+	sorted []int64
+	bits   bitset
+	least  uint32
+	zero   bool
+}
+
+func newNumberSet(numbers []int64) *numberSet {
+	slices.Sort(numbers)
+	s := &numberSet{sorted: slices.Compact(numbers)}
+	for _, n := range s.sorted {
+		if n == 0 {
+			s.zero = true
+			continue
+		}
+		if s.least == 0 {
+			s.least = uint32(n)
+		}
+		s.bits.add(uint32(n) - s.least)
+	}
+	return s
+}
+
+func (s *numberSet) has(n uint32) bool {
+	if n == 0 {
+		return s.zero
+	}
+	return s.bits.has(n - s.least)
 }
 
 // within returns the part of sorted numbers that is from lo to hi.
@@ -64,7 +98,7 @@ func (v *view) matcher(s *storage.Selection) *matcher {
 	}
 	if s.Mask != "" {
 		lists := v.query("SELECT id FROM names WHERE instr(char(10) || text || char(10), ?)", "\n"+s.Mask+"\n").integers()
-		m.allow(storage.ByRedactions, lists)
+		m.allow(storage.ByRedactions, newNumberSet(lists))
 	}
 	m.allowSeqs(v, "SELECT seq FROM events WHERE id = ?", s.IDs)
 	m.allowSeqs(v, "SELECT seq FROM events WHERE call_id = ? AND call_id != ''", s.CallIDs)
@@ -75,19 +109,18 @@ func (v *view) matcher(s *storage.Selection) *matcher {
 	return m
 }
 
-// numbers returns those of the texts that have one.
-func (c *conn) numbers(d dictionary, texts []string) (numbers []int64) {
+func (c *conn) numbers(d dictionary, texts []string) *numberSet {
+	var numbers []int64
 	for _, text := range texts {
 		if n, ok := c.number(d, text); ok {
 			numbers = append(numbers, int64(n))
 		}
 	}
-	return numbers
+	return newNumberSet(numbers)
 }
 
-func (m *matcher) allow(d storage.Dimension, allowed []int64) {
-	slices.Sort(allowed)
-	m.nothing = m.nothing || len(allowed) == 0
+func (m *matcher) allow(d storage.Dimension, allowed *numberSet) {
+	m.nothing = m.nothing || len(allowed.sorted) == 0
 	switch d {
 	case storage.BySession:
 		m.sessions = allowed
@@ -116,46 +149,68 @@ func (m *matcher) allowSeqs(v *view, sql string, values []string) {
 // mayMatch reports whether a segment is worth reading.
 func (m *matcher) mayMatch(h *header) bool {
 	return !m.nothing && h.maxTime >= m.from && h.minTime < m.to &&
-		(m.sessions == nil || m.sessions[0] == 0 || len(within(m.sessions, h.minSession, h.maxSession)) > 0) &&
+		(m.sessions == nil || m.sessions.zero || len(within(m.sessions.sorted, h.minSession, h.maxSession)) > 0) &&
 		(m.seqs == nil || len(within(m.seqs, h.firstSeq, h.endSeq-1)) > 0) &&
 		(m.times == nil || len(within(m.times, h.minTime, h.maxTime)) > 0)
 }
 
 func (m *matcher) matchesCell(c cell) bool {
 	for _, condition := range m.names {
-		if !has(condition.allowed, int64(c.name(condition.dimension))) {
+		if !condition.allowed.has(c.name(condition.dimension)) {
 			return false
 		}
 	}
 	return c.flags()&m.flags == m.flags
 }
 
+// hits are the events of a segment that are left by a matcher's seqs, terms and search.
+type hits struct {
+	// offsets is not used if all is set.
+	offsets bitset
+	all     bool
+}
+
+func (h hits) none() bool { return !h.all && h.offsets.count() == 0 }
+
 // each calls found with every run of matching rows, from lo up to hi, which lies within one cell.
 func (m *matcher) each(seg *segment, found func(c cell, lo, hi int)) {
-	var among []bitset
-	for _, term := range m.terms {
-		among = append(among, seg.having(term))
-	}
+	left := m.indexed(seg)
 	if m.search != nil {
 		// A search reads only the bodies that all else leaves.
 		var wanted bitset
-		m.eachAmong(seg, among, func(_ cell, lo, hi int) {
+		m.eachAmong(seg, left, func(_ cell, lo, hi int) {
 			for i := lo; i < hi; i++ {
 				wanted.add(seg.offset(i))
 			}
 		})
-		among = append(among, seg.search(m.search, wanted))
+		left = hits{offsets: seg.view.search(seg.header, m.search, wanted)}
 	}
-	m.eachAmong(seg, among, found)
+	m.eachAmong(seg, left, found)
 }
 
-// eachAmong is like each, with sets of offsets that a row must be in, in place of the matcher's terms and search.
-func (m *matcher) eachAmong(seg *segment, among []bitset, found func(c cell, lo, hi int)) {
-	if slices.ContainsFunc(among, func(offsets bitset) bool { return offsets.count() == 0 }) {
+// indexed returns the events of a segment that have the matcher's seqs and terms.
+func (m *matcher) indexed(seg *segment) hits {
+	left := hits{all: m.seqs == nil}
+	for _, seq := range within(m.seqs, seg.firstSeq, seg.endSeq-1) {
+		left.offsets.add(uint32(seq - seg.firstSeq))
+	}
+	for _, term := range m.terms {
+		having := seg.view.having(seg.header, term)
+		if !left.all {
+			having = having.intersect(left.offsets)
+		}
+		left = hits{offsets: having, all: having.count() == seg.events}
+	}
+	return left
+}
+
+// eachAmong is like each, with the hits in place of the matcher's seqs, terms and search.
+func (m *matcher) eachAmong(seg *segment, left hits, found func(c cell, lo, hi int)) {
+	if left.none() {
 		return
 	}
-	everyRow := among == nil && m.sessions == nil && m.users == nil && m.seqs == nil && m.times == nil && m.latency == nil
-	matches := func(row int) bool { return m.matchesRow(seg, among, row) }
+	everyRow := left.all && m.sessions == nil && m.users == nil && m.times == nil && m.latency == nil
+	matches := func(row int) bool { return (left.all || left.offsets.has(seg.offset(row))) && m.matchesRow(seg, row) }
 	for c := range seg.cells() {
 		first, last := c.int64(cellFirst), c.int64(cellLast)
 		if last < m.from || first >= m.to || !m.matchesCell(c) {
@@ -174,18 +229,14 @@ func (m *matcher) eachAmong(seg *segment, among []bitset, found func(c cell, lo,
 	}
 }
 
-func (m *matcher) matchesRow(seg *segment, among []bitset, row int) bool {
-	if slices.ContainsFunc(among, func(offsets bitset) bool { return !offsets.has(seg.offset(row)) }) {
-		return false
-	}
+func (m *matcher) matchesRow(seg *segment, row int) bool {
 	if m.latency != nil {
 		if bucket := int(seg.uint16s(latencyColumn).at(row)) - 1; bucket < m.latency.From || bucket >= m.latency.To {
 			return false
 		}
 	}
-	return (m.sessions == nil || has(m.sessions, int64(seg.uint32s(sessionColumn).at(row)))) &&
-		(m.users == nil || has(m.users, int64(seg.uint32s(userColumn).at(row)))) &&
-		(m.seqs == nil || has(m.seqs, seg.seq(row))) &&
+	return (m.sessions == nil || m.sessions.has(seg.uint32s(sessionColumn).at(row))) &&
+		(m.users == nil || m.users.has(seg.uint32s(userColumn).at(row))) &&
 		(m.times == nil || has(m.times, seg.times().at(row)))
 }
 
@@ -201,25 +252,24 @@ func eachRun(lo, hi int, matches func(row int) bool, found func(lo, hi int)) {
 	}
 }
 
-// eachRow calls found with every matching row of a segment.
-func (v *view) eachRow(h *header, m *matcher, found func(seg *segment, row int)) {
-	if !m.mayMatch(h) {
-		return
-	}
-	seg := v.open(h)
-	m.each(seg, func(_ cell, lo, hi int) {
-		for row := lo; row < hi; row++ {
-			found(seg, row)
+// eachRow calls found with every matching row of some segments.
+func (v *view) eachRow(segments []*header, m *matcher, found func(seg *segment, row int)) {
+	for _, h := range segments {
+		if !m.mayMatch(h) {
+			continue
 		}
-	})
+		seg := v.open(h).narrowedTo(m)
+		m.each(seg, func(_ cell, lo, hi int) {
+			for row := lo; row < hi; row++ {
+				found(seg, row)
+			}
+		})
+	}
 }
 
 // seqs returns all selected events, sorted.
 func (v *view) seqs(s *storage.Selection) (all []int64) {
-	m := v.matcher(s)
-	for _, h := range v.segments() {
-		v.eachRow(h, m, func(seg *segment, row int) { all = append(all, seg.seq(row)) })
-	}
+	v.eachRow(v.segments(), v.matcher(s), func(seg *segment, row int) { all = append(all, seg.seq(row)) })
 	slices.Sort(all)
 	return all
 }

@@ -16,20 +16,20 @@ import (
 func TestRunsOfHitsAreThoseOfAPlainLoop(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		var hits bitset
+		var h hits
 		for i, percent := 0, []int{1, 50, 99, 100}[rng.IntN(4)]; i < 256; i++ {
 			if rng.IntN(100) < percent {
-				hits.add(uint32(i))
+				h.offsets.add(uint32(i))
 			}
 		}
 		lo, hi := rng.IntN(200), 150+rng.IntN(200)
 		var want, got []int
 		for i := lo; i < hi; i++ {
-			if hits.has(uint32(i)) {
+			if h.offsets.has(uint32(i)) {
 				want = append(want, i)
 			}
 		}
-		eachRun(lo, hi, func(i int) bool { return hits.has(uint32(i)) }, func(start, end int) {
+		eachRun(lo, hi, func(i int) bool { return h.offsets.has(uint32(i)) }, func(start, end int) {
 			for i := start; i < end; i++ {
 				got = append(got, i)
 			}
@@ -54,6 +54,7 @@ func TestHitsFollowEveryChange(t *testing.T) {
 			{Tags: prod, IDs: []string{held[0].ID, held[1].ID, held[2].ID}},
 			{Tags: prod, Latency: &storage.BucketRange{To: storage.LatencyBucket(50)}},
 		})
+		require.Positive(t, s.caches.postings.values.Len())
 	}
 	for n := 200; n <= 600; n += 200 {
 		write(t, s, records[n-200:n])

@@ -15,6 +15,13 @@ const termSeparator = "\n"
 // tagTermPrefix tells a tag's term from the words that format 2 also had.
 const tagTermPrefix = "="
 
+const (
+	// maxPostingsBytes is room for a dozen tags over a million events.
+	maxPostingsBytes = 2 << 20
+	// postingsOverhead is about what a term's kept postings take besides their offsets.
+	postingsOverhead = 200
+)
+
 // termsOf returns a term for each tag. It has a bounded length and no separator, whatever the tag has.
 func termsOf(tags map[string]string) (terms []string) {
 	for key, value := range tags {
@@ -81,17 +88,25 @@ func (w *writer) removePostings(firstSeq int64, removed bitset) {
 	}
 }
 
-// having returns the offsets of the events that have a term.
-func (s *segment) having(term string) (found bitset) {
-	if s.tail != nil {
-		for _, seq := range s.view.query("SELECT seq FROM tail_terms WHERE instr(terms, ?)", joinTerms(term)).integers() {
-			found.add(uint32(seq - s.firstSeq))
+type postingsKey struct {
+	firstSeq, revision int64
+	term               string
+}
+
+// having returns the offsets of a segment's events that have a term. The caller must not change them. They are kept,
+// since a page asks for them a dozen times.
+func (v *view) having(h *header, term string) bitset {
+	return v.caches.postings.getOrMake(v, postingsKey{h.firstSeq, h.revision, term}, func() (found bitset, size int) {
+		if h.tail != nil {
+			for _, seq := range v.query("SELECT seq FROM tail_terms WHERE instr(terms, ?)", joinTerms(term)).integers() {
+				found.add(uint32(seq - h.firstSeq))
+			}
+		} else {
+			stored := v.query("SELECT offsets FROM postings WHERE segment = ? AND term = ?", h.firstSeq, term).blob()
+			for _, offset := range decodeOffsets(stored) {
+				found.add(offset)
+			}
 		}
-		return found
-	}
-	stored := s.view.query("SELECT offsets FROM postings WHERE segment = ? AND term = ?", s.firstSeq, term).blob()
-	for _, offset := range decodeOffsets(stored) {
-		found.add(offset)
-	}
-	return found
+		return found, postingsOverhead + 8*cap(found)
+	})
 }

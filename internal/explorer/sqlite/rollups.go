@@ -3,6 +3,9 @@ package sqlite
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
 const (
@@ -20,6 +23,8 @@ type rollup struct {
 	// made is the store's revision when it was made. A query that sees an older one may meet numbers less than its least.
 	made   int64
 	totals *totals
+	// topSessions stand in for totals where there would be a group for every session.
+	topSessions []storage.Group
 }
 
 func (r *rollup) has(h *header) bool { return r.revisions[h.firstSeq] != 0 }
@@ -61,11 +66,10 @@ func (v *view) keptPartOf(r *rollup) *rollup {
 	return kept
 }
 
-// keep gives a rollup its totals, and keeps it if it is small enough.
-func (v *view) keep(r *rollup, t *totals) {
+// keep takes about how many bytes the rollup's figures need.
+func (v *view) keep(r *rollup, size int) {
 	const perSegment = 40
-	r.totals = t
-	size := rollupOverhead + len(r.key) + perSegment*len(r.revisions) + t.size()
+	size += rollupOverhead + len(r.key) + perSegment*len(r.revisions)
 	if v.err == nil && size <= maxRollupBytes/4 {
 		v.caches.rollups.put(r.key, r, size)
 	}
@@ -74,7 +78,21 @@ func (v *view) keep(r *rollup, t *totals) {
 // rollupKey is equal for counters that get equal totals from equal segments. It has the first segment too, so that
 // a period and the one before it do not displace each other.
 func (c *counter) rollupKey(first *header) string {
+	var key strings.Builder
 	a, m := c.a, c.m
-	return fmt.Sprintf("%d %v %d %t %t %t %d %q %v %q %v %v", first.firstSeq, slices.Sorted(slices.Values(a.By)),
-		a.Step, a.Latency, a.Sessions, a.Users, m.flags, m.terms, m.names, m.search.String(), m.users, m.latency)
+	fmt.Fprintf(&key, "%d %v %d %t %t %t %d %q", first.firstSeq, slices.Sorted(slices.Values(a.By)),
+		a.Step, a.Latency, a.Sessions, a.Users, m.flags, m.terms)
+	for _, condition := range m.names {
+		fmt.Fprint(&key, " name", condition.dimension, condition.allowed.sorted)
+	}
+	if m.search != nil {
+		fmt.Fprintf(&key, " search %q", m.search)
+	}
+	if m.users != nil {
+		fmt.Fprint(&key, " users", m.users.sorted)
+	}
+	if m.latency != nil {
+		fmt.Fprint(&key, " latency", *m.latency)
+	}
+	return key.String()
 }

@@ -34,12 +34,19 @@ type candidate struct {
 }
 
 // first returns the first matching events in the order of their positions.
-func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limit int) (found []candidate) {
-	sign := int64(-1)
-	if oldestFirst {
-		sign = 1
+func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limit int) []candidate {
+	found := v.firstByTime(m, oldestFirst, after, limit)
+	for i := range found {
+		found[i].id = v.eventID(found[i].seq)
 	}
-	byID := func(a, b string) int { return int(sign) * cmp.Compare(a, b) }
+	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(byOrder(a, b), direction(oldestFirst)*cmp.Compare(a.id, b.id)) })
+	return found[:min(len(found), limit)]
+}
+
+// firstByTime is like first, but gives no IDs, and also the events that have the time of the last. Fewer than limit
+// come in any order.
+func (v *view) firstByTime(m *matcher, oldestFirst bool, after *storage.Position, limit int) (found []candidate) {
+	sign := int64(direction(oldestFirst))
 	start := func(h *header) int64 { return min(sign*h.minTime, sign*h.maxTime) }
 	cursor, bound := int64(math.MinInt64), int64(math.MaxInt64)
 	if after != nil {
@@ -55,10 +62,10 @@ func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limi
 		if start(h) > bound {
 			break
 		}
-		v.eachRow(h, m, func(seg *segment, row int) {
+		v.eachRow([]*header{h}, m, func(seg *segment, row int) {
 			c := candidate{order: sign * seg.times().at(row), seq: seg.seq(row)}
 			// Of the events at the cursor's own time, only the IDs tell which come after it.
-			if c.order <= bound && (c.order != cursor || byID(v.eventID(c.seq), after.ID) > 0) {
+			if c.order <= bound && (c.order != cursor || direction(oldestFirst)*cmp.Compare(v.eventID(c.seq), after.ID) > 0) {
 				found = append(found, c)
 			}
 		})
@@ -67,11 +74,14 @@ func (v *view) first(m *matcher, oldestFirst bool, after *storage.Position, limi
 			bound = found[limit-1].order
 		}
 	}
-	for i := range found {
-		found[i].id = v.eventID(found[i].seq)
+	return found
+}
+
+func direction(oldestFirst bool) int {
+	if oldestFirst {
+		return 1
 	}
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(byOrder(a, b), byID(a.id, b.id)) })
-	return found[:min(len(found), limit)]
+	return -1
 }
 
 func byOrder(a, b candidate) int { return cmp.Compare(a.order, b.order) }

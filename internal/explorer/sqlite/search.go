@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/otelcol-agentcat/collector/internal/explorer/search"
@@ -27,35 +26,31 @@ type scanKey struct {
 	query    string
 }
 
-// search reads the events with the wanted offsets, and returns those of all that were read so far that have the query.
-func (s *segment) search(query *search.Query, wanted bitset) bitset {
+// search returns those of a segment's wanted offsets whose events have the query.
+func (v *view) search(h *header, query *search.Query, wanted bitset) bitset {
 	if wanted == nil {
 		return nil
 	}
-	v, key := s.view, scanKey{s.firstSeq, query.String()}
-	known, ok := v.caches.scans.get(key)
-	if !ok {
-		known = new(scan)
-		v.caches.scans.put(key, known, scanBytes+len(key.query))
-	}
-	known.mu.Lock()
-	defer known.mu.Unlock()
+	key := scanKey{h.firstSeq, query.String()}
+	s := v.caches.scans.getOrMake(v, key, func() (*scan, int) { return new(scan), scanBytes + len(key.query) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var unread []int64
 	for offset := range uint32(64 * len(wanted)) {
-		if wanted.has(offset) && !known.read.has(offset) {
-			unread = append(unread, s.firstSeq+int64(offset))
+		if wanted.has(offset) && !s.read.has(offset) {
+			unread = append(unread, h.firstSeq+int64(offset))
 		}
 	}
 	found := v.scanBodies(query, unread)
 	if v.err == nil {
 		for _, seq := range unread {
-			known.read.add(uint32(seq - s.firstSeq))
+			s.read.add(uint32(seq - h.firstSeq))
 		}
 		for _, seq := range found {
-			known.found.add(uint32(seq - s.firstSeq))
+			s.found.add(uint32(seq - h.firstSeq))
 		}
 	}
-	return slices.Clone(known.found)
+	return s.found.intersect(wanted)
 }
 
 // scanBodies returns those of the events, which are sorted, that have the query. The connection reads their compressed

@@ -114,12 +114,14 @@ type segment struct {
 	*header
 	view   *view
 	loaded packed
+	// inMemory is set if loaded has all that there is.
+	inMemory bool
 }
 
 // open returns a segment, whose columns are valid until the next is opened.
 func (v *view) open(h *header) *segment {
 	if h.tail != nil {
-		return &segment{header: h, view: v, loaded: *h.tail}
+		return &segment{header: h, view: v, loaded: *h.tail, inMemory: true}
 	}
 	return &segment{header: h, view: v}
 }
@@ -129,7 +131,7 @@ var rowWidths = [columns]int64{
 }
 
 func (s *segment) column(col column) []byte {
-	if s.loaded[col] == nil {
+	if s.loaded[col] == nil && !s.inMemory {
 		s.load(col)
 	}
 	return s.loaded[col]

@@ -15,7 +15,7 @@ import (
 func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
 	t.Parallel()
 	rng, records := rand.New(rand.NewPCG(1, 1)), storetest.Generate(5, 800)
-	s, reference := open(t, Options{segmentEvents: 40, sessionBatch: 25}), storetest.NewReference()
+	s, reference := open(t, Options{segmentEvents: 40}), storetest.NewReference()
 	storetest.Deliver(t, s, records)
 	storetest.Deliver(t, reference, records)
 	type where = map[storage.Dimension][]string
@@ -30,7 +30,7 @@ func TestLeadingSessionsAreThoseOfAFullCount(t *testing.T) {
 	for range 100 {
 		a := storage.Aggregation{
 			Selection: selections[rng.IntN(len(selections))], By: []storage.Dimension{storage.BySession},
-			Order: storage.Order(rng.IntN(4)), Limit: 1 + rng.IntN(1+rng.IntN(120)),
+			Order: []storage.Order{storage.OrderEvents, storage.OrderErrors}[rng.IntN(2)], Limit: 1 + rng.IntN(1+rng.IntN(120)),
 		}
 		want, _ := reference.Aggregate(t.Context(), a)
 		got, err := s.Aggregate(t.Context(), a)

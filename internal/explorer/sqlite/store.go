@@ -40,9 +40,8 @@ type Options struct {
 	// then tries again, and returns the reason.
 	Unavailable func(error)
 
-	// These let tests seal small segments, count few sessions and migrate few events.
+	// These let tests seal small segments, and migrate few events.
 	segmentEvents  int64
-	sessionBatch   int64
 	migrationBatch int
 }
 
@@ -83,7 +82,6 @@ var _ storage.Store = (*Store)(nil)
 // Open opens the store in a directory, which no other collector may be using. Its errors are fit to show.
 func Open(opts Options) (*Store, error) {
 	opts.segmentEvents = cmp.Or(opts.segmentEvents, segmentEvents)
-	opts.sessionBatch = cmp.Or(opts.sessionBatch, sessionBatch)
 	opts.migrationBatch = cmp.Or(opts.migrationBatch, migrationBatch)
 	directory, err := filepath.Abs(opts.Directory)
 	if err != nil {

@@ -328,7 +328,7 @@ func TestRollupsFollowEveryChange(t *testing.T) {
 				require.Equal(t, want, got)
 			}
 		}
-		require.Equal(t, 3, s.caches.rollups.values.Len())
+		require.Equal(t, 5, s.caches.rollups.values.Len())
 	}
 }
 

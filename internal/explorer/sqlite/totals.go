@@ -102,8 +102,13 @@ func (v *view) newCounter(a *storage.Aggregation, m *matcher) *counter {
 }
 
 func (c *counter) addSegment(seg *segment) {
+	seg = seg.narrowedTo(c.m)
+	var key groupKey
+	var keyCell *byte
 	c.m.each(seg, func(of cell, lo, hi int) {
-		key := groupKey{names: c.namesOf(of)}
+		if &of[0] != keyCell {
+			key.names, keyCell = c.namesOf(of), &of[0]
+		}
 		for lo < hi {
 			end := c.nextRun(seg, of, &key, lo, hi)
 			if (!c.bySession || key.session != 0) && (!c.byUser || key.user != 0) {

@@ -12,7 +12,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/explorer/storetest"
 )
 
-func checkOwners(t *testing.T, s *Store, records []*event.Record) {
+func checkSubsets(t *testing.T, s *Store, records []*event.Record) {
 	t.Helper()
 	type where = map[storage.Dimension][]string
 	first, second := records[0].SessionID, records[1].SessionID
@@ -28,6 +28,7 @@ func checkOwners(t *testing.T, s *Store, records []*event.Record) {
 		{Where: where{storage.BySession: {first, second}}},
 		{Where: where{storage.BySession: {first, ""}}},
 	})
+	require.Positive(t, s.caches.subsets.values.Len())
 }
 
 // checkSelections asks twice for the rows and the figures of each, so that what the store keeps is made and then used.
@@ -52,25 +53,25 @@ func checkSelections(t *testing.T, s *Store, records []*event.Record, selections
 	}
 }
 
-// Shuffled, later events make loops and fail tasks in segments that are sealed already.
-func TestUsersAndSessionsFollowEveryChange(t *testing.T) {
+// Shuffled, later events make loops and fail tasks in segments that have subsets already.
+func TestSubsetsFollowEveryChange(t *testing.T) {
 	t.Parallel()
 	records := storetest.Generate(3, 600)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	s := open(t, Options{segmentEvents: 40})
 	for n := 150; n <= 600; n += 150 {
 		write(t, s, records[n-150:n])
-		checkOwners(t, s, records[:n])
+		checkSubsets(t, s, records[:n])
 	}
 }
 
-func TestAUserWithEveryRow(t *testing.T) {
+func TestAUserWithTooManyRowsForASubset(t *testing.T) {
 	t.Parallel()
-	records := storetest.Generate(3, 500)
+	records := storetest.Generate(3, 2*maxSubsetRows)
 	for _, r := range records {
 		r.IdentifyActorGivenID = "user-3"
 	}
-	s := open(t, Options{segmentEvents: 300})
+	s := open(t, Options{segmentEvents: maxSubsetRows + 50})
 	write(t, s, records)
-	checkOwners(t, s, records)
+	checkSubsets(t, s, records)
 }
