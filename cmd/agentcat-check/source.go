@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,18 +116,60 @@ func (j *job) readFile(ctx context.Context) error {
 
 // scan visits the calls in a file of events. It stops early once enough, which may be nil, reports true.
 func (j *job) scan(ctx context.Context, events io.Reader, visit func(*check.Call), enough func() bool) error {
-	for e, err := range eventfile.Events(events) {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	batches := make(chan batch, 2)
+	go readBatches(reading, events, batches)
+	for b := range batches {
+		for _, reason := range b.skipped {
+			j.skipped[reason]++
 		}
-		if e.Skipped != "" {
-			j.skipped[e.Skipped]++
-		} else if c, ok := check.CallOf(e.Record()); ok {
-			visit(&c)
+		for _, c := range b.calls {
+			if visit(c); enough != nil && enough() {
+				return nil
+			}
 		}
-		if enough != nil && enough() {
-			break
+		if b.err != nil {
+			return errors.Join(b.err, context.Cause(ctx))
 		}
 	}
-	return nil
+	return context.Cause(ctx)
+}
+
+// batch is a part of a file of events. An error comes after its calls.
+type batch struct {
+	calls   []*check.Call
+	skipped []eventfile.Skip
+	err     error
+	// bytes is about the memory that it holds.
+	bytes int
+}
+
+// readBatches runs beside the judging of calls, which takes about as long as reading them. On two cores that saves a third of the time.
+func readBatches(ctx context.Context, events io.Reader, batches chan<- batch) {
+	const batchBytes, eventBytes = 128 << 10, 512
+	defer close(batches)
+	var b batch
+	send := func() bool {
+		select {
+		case batches <- b:
+			b = batch{}
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
+	}
+	for e, err := range eventfile.Events(events) {
+		if b.err = err; err != nil {
+			break
+		}
+		if e.Skipped != "" {
+			b.skipped = append(b.skipped, e.Skipped)
+		} else if c, ok := check.CallOf(e.Record()); ok {
+			b.calls, b.bytes = append(b.calls, &c), b.bytes+len(c.Arguments)+len(c.Failure)
+		}
+		if b.bytes += eventBytes; b.bytes >= batchBytes && !send() {
+			return
+		}
+	}
+	send()
 }

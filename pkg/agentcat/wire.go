@@ -28,7 +28,7 @@ type field struct {
 	payload bool
 }
 
-var fields = []field{
+var fields = [...]field{
 	text(func(e *Event) *string { return &e.ID }, "id"),
 	text(func(e *Event) *string { return &e.ProjectID }, "project_id", "projectId"),
 	{names: []string{"session_id", "sessionId"}, read: readSession, write: writeSession},
@@ -60,8 +60,22 @@ var fields = []field{
 	text(func(e *Event) *string { return &e.EventID }, "event_id", "eventId"),
 }
 
+// spelling is a name of one of the fields. Of several in a body, the one with the least rank counts.
+type spelling struct{ field, rank int }
+
+var spellings = func() map[string]spelling {
+	names := map[string]spelling{}
+	for i, f := range fields {
+		for rank, name := range f.names {
+			names[name] = spelling{i, rank}
+		}
+	}
+	return names
+}()
+
 func isUnknown(m rawjson.Member) bool {
-	return !slices.ContainsFunc(fields, func(f field) bool { return slices.Contains(f.names, string(m.Name)) })
+	_, known := spellings[string(m.Name)]
+	return !known
 }
 
 // MarshalJSON writes the body that the API takes. It fails if a payload is not valid JSON.
@@ -95,12 +109,22 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return errors.New("agentcat: an event must be a JSON object")
 	}
 	*e = Event{}
-	for _, f := range fields {
-		if i := slices.IndexFunc(f.names, body.Has); i >= 0 && rawjson.Present(body.Get(f.names[i])) {
-			f.read(e, body.Get(f.names[i]))
+	var values [len(fields)][]byte
+	var ranks [len(fields)]int
+	hasUnknown := false
+	for _, m := range body.Members {
+		if s, known := spellings[string(m.Name)]; !known {
+			hasUnknown = true
+		} else if values[s.field] == nil || s.rank <= ranks[s.field] {
+			values[s.field], ranks[s.field] = m.Value, s.rank
 		}
 	}
-	if slices.ContainsFunc(body.Members, isUnknown) {
+	for i, value := range values {
+		if value != nil && rawjson.Present(value) {
+			fields[i].read(e, value)
+		}
+	}
+	if hasUnknown {
 		e.Extra = bytes.Clone(body.Filter(isUnknown))
 	}
 	return nil
