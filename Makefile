@@ -105,6 +105,8 @@ soak: $(COLLECTOR) ## Deliver a million events through 100 kills, reloads, outag
 bench: $(COLLECTOR) _build/agentcat-check $(call node_modules,interop) ## Measure speed and memory beside the baselines (needs Node 22; BENCH=-help)
 	@go -C test/bench run . $(BENCH)
 
+# The linter's cache holds absolute paths, so results from another checkout would name files that are gone.
+lint: export GOLANGCI_LINT_CACHE ?= $(shell go env GOCACHE)-lint$(CURDIR)
 lint: ## Run the linters, and check that go.mod is up to date (needs golangci-lint)
 	for module in . deploy/kafka/kafkaexporter test/bench test/kafka; do (cd $$module && golangci-lint run ./... && go vet ./... && go mod tidy -diff) || exit 1; done
 
