@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	internalmetadata "github.com/otelcol-agentcat/collector/exporter/agentcatexplorerexporter/internal/metadata"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/config/configoptional"
@@ -24,8 +25,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	internalmetadata "github.com/otelcol-agentcat/collector/exporter/agentcatexplorerexporter/internal/metadata"
 )
 
 var typ = component.MustNewType("agentcat_explorer")
