@@ -105,7 +105,7 @@ func serve(cfg *config) {
 		server.EndInput(r.busy)
 	}()
 	server.Wait(func() { r.fromServer(server.Stdout(), os.Stdout) })
-	tracker.Close()
+	r.close()
 	answered.Wait()
 	if failure, failed := startup.failure(server.Ending()); failed {
 		starts.failed(failure)

@@ -6,11 +6,13 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/otelcol-agentcat/collector/internal/jsonrpc"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
+	"github.com/otelcol-agentcat/collector/internal/track/outcome"
 )
 
 const (
@@ -34,6 +36,8 @@ type relay struct {
 	backlog []clientLine
 	// startup sees the first messages of both sides.
 	startup *startup
+	// requesting is held while the tracker takes in a request, which may wait for a listing.
+	requesting sync.Mutex
 }
 
 func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, startup *startup) *relay {
@@ -50,6 +54,14 @@ func newRelay(tracker *track.Tracker, server io.Writer, maxInspectSize int, star
 }
 
 func (r *relay) busy() bool { return r.tracker.Busy(r.caller.Session) }
+
+// close records the calls that have no reply. One that waits for a listing only opens once closing the tracker has ended that.
+func (r *relay) close() {
+	r.tracker.Close()
+	r.requesting.Lock()
+	defer r.requesting.Unlock()
+	r.tracker.EndSession(r.caller.Session, outcome.Unanswered)
+}
 
 // clientLine is a whole line, or the head of a longer one and a function that forwards all of it.
 type clientLine struct {
@@ -77,6 +89,8 @@ func (r *relay) forward(line clientLine) {
 	}
 	// If the server has stopped reading, its exit ends us.
 	_ = r.server.write(editLine(line.text, func(message []byte) []byte {
+		r.requesting.Lock()
+		defer r.requesting.Unlock()
 		x := r.tracker.Request(context.Background(), r.caller, message)
 		x.Detach(replyTimeout)
 		return x.Forward

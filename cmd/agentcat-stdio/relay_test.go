@@ -106,6 +106,27 @@ func TestConversation(t *testing.T) {
 	}
 }
 
+func TestACallThatWaitsForAListingIsRecordedWhenTheServerDies(t *testing.T) {
+	records := make(chan *event.Record, 10)
+	tracker := track.New(options.Default(), track.Settings{MaxPayload: 1 << 20, Emit: func(o outcome.Report) { records <- o.Record() }})
+	serverIn, toServer := io.Pipe()
+	stdin, clientOut := io.Pipe()
+	r := newRelay(tracker, toServer, 1<<20, newStartup())
+	var running sync.WaitGroup
+	running.Go(func() { r.fromClient(stdin) })
+	end{t: t, out: clientOut}.say(callLine(1, `"context":"why"`))
+	require.Contains(t, end{t: t, in: bufio.NewReader(serverIn)}.hear(), `"method":"tools/list"`)
+	require.NoError(t, serverIn.Close())
+
+	r.close()
+	require.Len(t, records, 1)
+	call := <-records
+	assert.Equal(t, "t", call.ResourceName)
+	assert.True(t, call.Failed())
+	require.NoError(t, clientOut.Close())
+	running.Wait()
+}
+
 func TestLinesOfManyMegabytes(t *testing.T) {
 	client, server, events := startRelay(t, 4<<20)
 	large := strings.Repeat("x", 12<<20)

@@ -27,6 +27,7 @@ type Fetcher func(context.Context) ([]Page, error)
 type Runner func(work func(closing context.Context)) bool
 
 // Meanwhile does other work for a call that waits for a listing. It must return once listed is closed.
+// Nothing else ends it, so it is only for a caller that sees all listings, and so never waits for a mere refresh.
 type Meanwhile func(listed <-chan struct{})
 
 // noteMiss keeps a name that a fresh listing lacks from costing another one at each call.
