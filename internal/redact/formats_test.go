@@ -13,6 +13,7 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/event"
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/redact/payload"
+	"github.com/otelcol-agentcat/collector/internal/redact/scan"
 	"github.com/otelcol-agentcat/collector/internal/testkit/fake"
 )
 
@@ -182,7 +183,7 @@ func TestRareFormsOfAPassword(t *testing.T) {
 		"CREATE USER app IDENTIFIED WITH 'caching_sha2_password' BY '§'", "USE_PASSWORD=§", "| **password** | **§** |", "\ufeffpassword,user\n§,ann",
 		`page.getByLabel('Security code').fill('§')`, `textbox "One-time code" focusable value="§" required`, "mysql -h db \\\r\n  -p§ shop",
 		"CREATE TABLE a (id int, password text);\nINSERT INTO a VALUES (1,'§');\nCREATE TABLE b (id int, note text);\nINSERT INTO b VALUES (1,'kept4now');",
-		"INSERT INTO u ( -- who\n  name, password) VALUES ('ann', '§')", "Cookie: §\nAccept: */*",
+		"INSERT INTO u ( -- who\n  name, password) VALUES ('ann', '§')", "Cookie: §\nAccept: */*", "mysql -h db \\ \n  -p§ shop",
 	} {
 		for _, secret := range []string{"Summertime2026", "x7Qp9zLm2Vb8"} {
 			assert.Equal(t, text, redactResult(t, redactor, strings.ReplaceAll(text, "§", secret)), secret)
@@ -193,5 +194,16 @@ func TestRareFormsOfAPassword(t *testing.T) {
 		"function check(password: Secret) {", "fn check(password: Secret) -> bool", "secret = this.#secret", "token = req!.token",
 	} {
 		assert.Equal(t, text, redactResult(t, redactor, text))
+	}
+}
+
+func TestAValueOfManyPartsIsMaskedToItsEnd(t *testing.T) {
+	redactor, line := Default(), strings.Repeat("QUJD", 19)
+	for text, want := range map[string]string{
+		`Cookie: prefs=lang="en"; sid=abc123def`:                        "Cookie: §",
+		"a data:image/png;base64," + line + "\r\n" + line + "\nQUJ== b": "a " + scan.BinaryNotice + " b",
+		"a data:image/png;base64," + line + "QQ==\nDone":                "a " + scan.BinaryNotice + "\nDone",
+	} {
+		assert.Equal(t, want, redactResult(t, redactor, text))
 	}
 }

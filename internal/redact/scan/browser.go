@@ -49,10 +49,11 @@ func findSnapshotValue(s *Scanner, text []byte, i int) (start, end int) {
 	if lead == from {
 		return 0, 0
 	}
-	value, _ := lineAt(text, lead)
-	if value = withoutQuotes(text, trimmed(text, value)); text[lead-1] == '=' && quote.at(text, lead) {
-		value = quotedAt(text, lead)
+	if text[lead-1] == '=' {
+		return password.value(text, lead)
 	}
+	value, _ := lineAt(text, lead)
+	value = withoutQuotes(text, trimmed(text, value))
 	return password.unlessKept(text, value.start, value.end)
 }
 

@@ -56,7 +56,7 @@ func optionOf(command []byte, letter byte) (passwordOption, bool) {
 var (
 	portMapping = lazyRegexp(`^[\d.]+:[\d.:]*$`)
 	// lastCommand matches the words at the end of a text that belong to one command, which backslashes may spread over lines.
-	lastCommand = lazyRegexp(`(?:\\\r?\n|[^\r\n;|&])*$`)
+	lastCommand = lazyRegexp(`(?:\\[ \t]*\r?\n|[^\r\n;|&])*$`)
 )
 
 // ShortOption reports whether argument, which follows command, is an option such as mysql's -p. The password

@@ -137,7 +137,13 @@ func findDataURI(_ *Scanner, text []byte, i int) (start, end int) {
 	switch {
 	case byteAt(text, comma) != ',':
 	case hasFoldAt(text, comma-len(";base64"), ";base64"):
-		return start, paddingEnd(text, wrappedEnd(text, span{comma + 1, dataChar.end(text, comma+1)}))
+		line := span{comma + 1, dataChar.end(text, comma+1)}
+		// Encoders wrap lines at 64 or 76 characters.
+		for line.end-line.start >= 60 && text[line.end-1] != '=' && !inLine.at(text, line.end) && dataChar.at(text, afterLineEnd(text, line.end)) {
+			line.start = afterLineEnd(text, line.end)
+			line.end = dataChar.end(text, line.start)
+		}
+		return start, line.end
 	case start == 0 && bytes.IndexByte(text[i:comma], '/') > 0:
 		return 0, len(text)
 	}

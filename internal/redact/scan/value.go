@@ -194,4 +194,4 @@ func (l Label) authorization(text []byte, from int) (start, end int) {
 }
 
 // cookiePairs matches every pair of "a=1; b=2".
-var cookiePairs = lazyRegexp(strings.ReplaceAll(`^PAIR(?:;[ \t]*PAIR)*`, "PAIR", `[\w.-]*=(?:"(?:\\.|[^"\r\n])*"?|[^\s;"']*)`))
+var cookiePairs = lazyRegexp(strings.ReplaceAll(`^PAIR(?:;[ \t]*PAIR)*`, "PAIR", `[\w.-]*=(?:(?:[^\s;"']*=)?"(?:\\.|[^"\r\n])*"?|[^\s;"']*)`))
