@@ -55,9 +55,21 @@ func optionOf(command []byte, letter byte) (passwordOption, bool) {
 
 var (
 	portMapping = lazyRegexp(`^[\d.]+:[\d.:]*$`)
-	// lastCommand matches the words at the end of a text that belong to one command, which backslashes may spread over lines.
-	lastCommand = lazyRegexp(`(?:\\[ \t]*\r?\n|[^\r\n;|&])*$`)
+	commandChar = classWithout("\r\n;|&")
 )
+
+// commandBefore returns the words before i that belong to the same command, which backslashes may spread over lines.
+func commandBefore(text []byte, i int) []byte {
+	start, stop := i, max(0, i-maxLookBack)
+	for {
+		start = commandChar.start(text, start, start-stop)
+		above := space.start(text, start, min(2, start-stop))
+		if above == start || above == stop || text[above-1] != '\\' {
+			return text[start:i]
+		}
+		start = above - 1
+	}
+}
 
 // ShortOption reports whether argument, which follows command, is an option such as mysql's -p. The password
 // is the rest of the argument from offset on, or if there is no rest, the next argument.
@@ -105,7 +117,7 @@ func findFlag(s *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	argument := text[i:bareValue.end(text[:min(len(text), i+maxLabelLength)], i)]
-	switch offset, ok := ShortOption(lastCommand().Find(text[max(0, i-maxLookBack):i]), argument); {
+	switch offset, ok := ShortOption(commandBefore(text, i), argument); {
 	case !ok:
 	case offset < len(argument):
 		return password.value(text, i+offset)
