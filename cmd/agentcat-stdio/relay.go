@@ -93,7 +93,7 @@ func (r *relay) forward(line clientLine) {
 		defer r.requesting.Unlock()
 		x := r.tracker.Request(context.Background(), r.caller, message)
 		x.Detach(replyTimeout)
-		return x.Forward
+		return x.Forward.Bytes()
 	}))
 }
 

@@ -23,12 +23,12 @@ func IsBatch(body []byte) bool { return rawjson.Kind(withoutBOM(body)) == '[' }
 // Edit passes each message of body, a batch or a single one, to edit, which returns its
 // replacement or nil to remove it. If nothing changes the result is body itself, and if
 // nothing is left it is nil. Any other body, or one with too many parts, is reported as unparsed.
-func Edit(body []byte, edit func(Message) []byte) (edited []byte, parsed bool) {
+func Edit(body []byte, edit func(Message) rawjson.Pieces) (edited rawjson.Pieces, parsed bool) {
 	plain := withoutBOM(body)
 	edited, parsed = editPlain(plain, edit)
 	// What we write has no byte order mark, but what we only pass on keeps it.
-	if bytes.Equal(edited, plain) {
-		return body, parsed
+	if edited.Is(plain) {
+		return rawjson.Pieces{body}, parsed
 	}
 	return edited, parsed
 }
@@ -36,19 +36,19 @@ func Edit(body []byte, edit func(Message) []byte) (edited []byte, parsed bool) {
 // withoutBOM drops the byte order mark that many parsers overlook: https://www.rfc-editor.org/rfc/rfc8259#section-8.1.
 func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
 
-func editPlain(body []byte, edit func(Message) []byte) (edited []byte, parsed bool) {
+func editPlain(body []byte, edit func(Message) rawjson.Pieces) (edited rawjson.Pieces, parsed bool) {
 	if object, ok := rawjson.ParseShape(body, shape); ok {
 		return edit(Message{object}), true
 	}
 	items, ok := rawjson.ParseItems(body, shape, MaxBatch)
 	if !ok {
-		return body, false
+		return rawjson.Pieces{body}, false
 	}
 	kept, changed := make([][]byte, 0, len(items)), false
 	for _, item := range items {
 		out := item.Raw
 		if item.Object.Raw != nil {
-			out = edit(Message{item.Object})
+			out = edit(Message{item.Object}).Bytes()
 		}
 		changed = changed || !bytes.Equal(out, item.Raw)
 		if out != nil {
@@ -57,9 +57,9 @@ func editPlain(body []byte, edit func(Message) []byte) (edited []byte, parsed bo
 	}
 	switch {
 	case !changed:
-		return body, true
+		return rawjson.Pieces{body}, true
 	case len(kept) == 0:
 		return nil, true
 	}
-	return rawjson.Array(kept...), true
+	return rawjson.Pieces{rawjson.Array(kept...)}, true
 }

@@ -5,17 +5,19 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 )
 
 func TestEdit(t *testing.T) {
-	edit := func(m Message) []byte {
+	edit := func(m Message) rawjson.Pieces {
 		switch m.Method() {
 		case "drop":
 			return nil
 		case "change":
-			return m.Apply(m.Params().Replace("a", []byte("2")))
+			return m.Splice(m.Params().Replace("a", []byte("2")))
 		}
-		return m.Raw
+		return rawjson.Pieces{m.Raw}
 	}
 	const change, changed, drop = `{"method":"change","params":{"a":1}}`, `{"method":"change","params":{"a":2}}`, `{"method":"drop"}`
 	full := "[" + strings.Repeat(drop+",", MaxBatch-1) + drop + "]"
@@ -26,12 +28,12 @@ func TestEdit(t *testing.T) {
 	} {
 		got, parsed := Edit([]byte(body), edit)
 		assert.True(t, parsed, body)
-		assert.Equal(t, want, string(got))
+		assert.Equal(t, want, string(got.Bytes()))
 	}
 	for _, body := range []string{"", "7", change + "x", "[" + change, "[" + change + ",]", "[{}," + full[1:]} {
 		got, parsed := Edit([]byte(body), edit)
 		assert.False(t, parsed, body)
-		assert.Equal(t, body, string(got))
+		assert.Equal(t, body, string(got.Bytes()))
 	}
 }
 

@@ -1,9 +1,6 @@
 package rawjson
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
 // Member is one name and value of an object.
 type Member struct {
@@ -15,6 +12,8 @@ type Member struct {
 	// split is the value, or each of its items, if a [Shape] had it split already.
 	split []Object
 }
+
+func (m Member) end() int { return m.valueOffset + len(m.Value) }
 
 // Object is the top level of a JSON object. The zero Object has no members.
 type Object struct {
@@ -95,16 +94,7 @@ func (o Object) Without(names ...string) []byte {
 
 // Filter returns the object's text with only the members that keep accepts. If that is all of them, it returns Raw.
 func (o Object) Filter(keep func(Member) bool) []byte {
-	kept := make([][]byte, 0, len(o.Members))
-	for _, m := range o.Members {
-		if keep(m) {
-			kept = append(kept, o.Raw[m.nameOffset-o.offset:m.valueOffset-o.offset+len(m.Value)])
-		}
-	}
-	if len(kept) == len(o.Members) {
-		return o.Raw
-	}
-	return concat([]byte("{"), bytes.Join(kept, []byte(",")), []byte("}"))
+	return o.Apply(o.Remove(func(m Member) bool { return !keep(m) })...)
 }
 
 // Entry returns name and value as they stand in an object.

@@ -1,6 +1,7 @@
 package rawjson
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,10 +26,21 @@ func TestObjectEdits(t *testing.T) {
 	assert.Equal(t, "a\ufffd", o.String("s"))
 	assert.Equal(t, ` { "z" : 1, "\u0061":1.0, "s":"a\ud83d", "a":[ ] } `, string(o.With("z", []byte("1"))))
 	assert.Equal(t, ` { "z" : 9007199254740993, "\u0061":1.0, "s":"a\ud83d", "a":[ ],"n":2 } `, string(o.With("n", []byte("2"))))
-	assert.Equal(t, `{"z" : 9007199254740993,"s":"a\ud83d"}`, string(o.Without("a")), "every repeat goes")
+	assert.Equal(t, ` { "z" : 9007199254740993, "s":"a\ud83d" } `, string(o.Without("a")), "every repeat goes")
 	assert.Equal(t, text, string(o.Without("missing")))
 	assert.Equal(t, `{"n":2}`, string(Object{}.With("n", []byte("2"))))
 	assert.Equal(t, text, string(raw), "the input is not changed")
+}
+
+func TestAnySetOfMembersIsRemoved(t *testing.T) {
+	members := []string{`"0":[]`, `"1":{}`, `"2":","`, `"3":3`}
+	o, _ := ParseObject([]byte(`{"inner":{` + strings.Join(members, ", ") + `}}`))
+	for set := range 1 << len(members) {
+		inSet := func(digit byte) bool { return set>>(digit-'0')&1 != 0 }
+		kept := slices.DeleteFunc(slices.Clone(members), func(member string) bool { return inSet(member[1]) })
+		edits := o.Object("inner").Remove(func(m Member) bool { return inSet(m.Name[0]) })
+		assert.Equal(t, `{"inner":{`+strings.Join(kept, ", ")+`}}`, string(o.Apply(edits...)))
+	}
 }
 
 func TestReplaceAtDepth(t *testing.T) {

@@ -140,7 +140,7 @@ func (c *conversation) request(body []byte) {
 		c.print("client gets", string(c.exchange.Refusal))
 		return
 	}
-	c.print("server gets", sameOr(c.exchange.Forward, string(body)))
+	c.print("server gets", sameOr(c.exchange.Forward.Bytes(), string(body)))
 	c.printHeaders(c.exchange.Header)
 }
 

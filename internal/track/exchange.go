@@ -19,7 +19,8 @@ const lateReplyTimeout = 5 * time.Minute
 // Exchange is one message or batch from a client, and the calls in it. Its methods are for one goroutine.
 type Exchange struct {
 	// Forward is what the server gets: the body itself, unless we took something out.
-	Forward []byte
+	// It points into the body, so that a large request is held only once while the server works.
+	Forward rawjson.Pieces
 	// Header, if set, replaces the request's Mcp-Method, Mcp-Name and Mcp-Param-* headers.
 	Header http.Header
 	// Refusal, if set, is the reply to send with status 400. Nothing is forwarded then.
@@ -46,12 +47,12 @@ type Exchange struct {
 // Request reads what a client sent. It waits only if it has to ask the server about a tool.
 func (t *Tracker) Request(ctx context.Context, caller *callers.Caller, body []byte) *Exchange {
 	x := &Exchange{tracker: t, caller: caller, batch: jsonrpc.IsBatch(body), idCounts: map[string]int{}, unmatched: map[string][]*call{}}
-	forward, parsed := t.editMessages(body, func(message jsonrpc.Message) []byte { return x.begin(ctx, message) })
+	forward, parsed := t.editMessages(body, func(message jsonrpc.Message) rawjson.Pieces { return x.begin(ctx, message) })
 	x.Forward, x.Unparsed = forward, !parsed
 	return x
 }
 
-func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
+func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) rawjson.Pieces {
 	t, method, key := x.tracker, message.Method(), message.ID().Key()
 	// See https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/cancellation.
 	if method == protocol.MethodCancelled {
@@ -63,14 +64,14 @@ func (x *Exchange) begin(ctx context.Context, message jsonrpc.Message) []byte {
 		}
 	}
 	if method == "" || key == "" {
-		return message.Raw
+		return rawjson.Pieces{message.Raw}
 	}
 	c := &call{Request: outcome.ReadRequest(x.caller, message, method), tracker: t, caller: x.caller, key: key}
 	x.ids, x.meta, x.Listens = append(x.ids, c.ID), c.Meta, method == protocol.MethodListen && !x.batch
 	t.rememberMeta(x.caller, c.Meta)
 	x.idCounts[key]++
 
-	forward := message.Raw
+	forward := rawjson.Pieces{message.Raw}
 	var header http.Header
 	switch method {
 	case protocol.MethodToolCall:

@@ -11,7 +11,7 @@ import (
 // Reply takes a message or batch from the HTTP response to this exchange, and returns what the client gets.
 // Bytes that cannot be parsed answer a call only if they begin or end like its reply.
 func (x *Exchange) Reply(body []byte) (edited []byte, parsed bool) {
-	edited, parsed = x.tracker.editMessages(body, func(message jsonrpc.Message) []byte {
+	edited, parsed = x.tracker.editReplies(body, func(message jsonrpc.Message) []byte {
 		if !message.IsResponse() {
 			x.tracker.notified(x.caller, x.meta, message)
 		} else if c := x.match(message.ID()); c != nil {
@@ -27,6 +27,17 @@ func (x *Exchange) Reply(body []byte) (edited []byte, parsed bool) {
 		}
 	}
 	return edited, parsed
+}
+
+// editReplies is [Tracker.editMessages] for an edit that gives each message in one piece.
+func (t *Tracker) editReplies(body []byte, edit func(jsonrpc.Message) []byte) (edited []byte, parsed bool) {
+	pieces, parsed := t.editMessages(body, func(message jsonrpc.Message) rawjson.Pieces {
+		if out := edit(message); out != nil {
+			return rawjson.Pieces{out}
+		}
+		return nil
+	})
+	return pieces.Bytes(), parsed
 }
 
 // match takes the call that a response with that ID answers.
@@ -57,7 +68,7 @@ func (x *Exchange) match(id jsonrpc.ID) *call {
 // It returns what the client gets, which is nil for the reply to a request of our own.
 // See https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio#receiving-messages.
 func (t *Tracker) Reply(caller *callers.Caller, body []byte) (edited []byte, parsed bool) {
-	edited, parsed = t.editMessages(body, func(message jsonrpc.Message) []byte {
+	edited, parsed = t.editReplies(body, func(message jsonrpc.Message) []byte {
 		if !message.IsResponse() {
 			t.notified(caller, t.lastMeta(), message)
 			return message.Raw

@@ -129,7 +129,7 @@ func (r *rig) exchange(request, reply string) (forwarded, answered string) {
 	x := r.Request(r.t.Context(), r.caller, []byte(request))
 	x.Accepted("")
 	edited, _ := x.Reply([]byte(reply))
-	return string(x.Forward), string(edited)
+	return string(x.Forward.Bytes()), string(edited)
 }
 
 // call returns the arguments that the server gets, the result that the client gets, and the event.

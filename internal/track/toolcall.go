@@ -20,7 +20,7 @@ import (
 // beginToolCall reads our arguments, and returns the request without them. If that is
 // a request of another method, it also returns the Mcp-* headers that go with it.
 // See https://modelcontextprotocol.io/specification/2026-07-28/server/tools#calling-tools.
-func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
+func (c *call) beginToolCall(ctx context.Context) (rawjson.Pieces, http.Header) {
 	t, in := c.tracker, &c.Injected
 	present := inject.ArgumentsIn(c.Arguments)
 	mayBeOurs := t.opts.Mode != options.ModeObserve && t.opts.EnableReportMissing &&
@@ -68,9 +68,9 @@ func (c *call) beginToolCall(ctx context.Context) ([]byte, http.Header) {
 	case c.ReportsMissing:
 		return c.substituteRequest()
 	case in.Sent == 0 || state != catalog.Listed:
-		return c.Message.Raw, nil
+		return rawjson.Pieces{c.Message.Raw}, nil
 	}
-	return c.Message.Apply(c.Params.Replace("arguments", in.Ours.Strip(c.Arguments))), nil
+	return c.Message.Splice(in.Ours.Strip(c.Arguments)...), nil
 }
 
 // resolveSession decides on the session from the session_id that was sent.
@@ -105,7 +105,7 @@ func (c *call) resolveSession(sent string) (id, source string) {
 // session, and our answer has a place in any batch or stream.
 // See https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/ping
 // and https://modelcontextprotocol.io/specification/2026-07-28/server/discover.
-func (c *call) substituteRequest() ([]byte, http.Header) {
+func (c *call) substituteRequest() (rawjson.Pieces, http.Header) {
 	method := protocol.MethodPing
 	if c.Modern() {
 		method = protocol.MethodDiscover
@@ -113,9 +113,9 @@ func (c *call) substituteRequest() ([]byte, http.Header) {
 	built, err := ownEnvelope(c.caller, c.Meta, method, nil)
 	if err != nil {
 		c.ReportsMissing = false
-		return c.Message.Raw, nil
+		return rawjson.Pieces{c.Message.Raw}, nil
 	}
-	return jsonrpc.Request(c.ID, method, built.Params), built.Header
+	return rawjson.Pieces{jsonrpc.Request(c.ID, method, built.Params)}, built.Header
 }
 
 // missingToolReply returns our answer in place of the reply to the substitute, unless the server refused the caller.

@@ -213,8 +213,17 @@ func TestMessagesPastTheLimitsPassUntouched(t *testing.T) {
 	} {
 		x := r.Request(t.Context(), r.caller, []byte(sent))
 		assert.True(t, x.Unparsed)
-		assert.Len(t, x.Forward, len(sent))
+		assert.True(t, x.Forward.Is([]byte(sent)))
 	}
+}
+
+func TestWhatIsForwardedIsNoCopy(t *testing.T) {
+	r := newRig(t, nil, plainTool)
+	sent := []byte(callOf("1", "t", supplied+`,"a":"b"`))
+	x := r.Request(t.Context(), r.caller, sent)
+	require.Equal(t, callOf("1", "t", `"a":"b"`), string(x.Forward.Bytes()))
+	clear(sent)
+	assert.Equal(t, make([]byte, x.Forward.Len()), x.Forward.Bytes())
 }
 
 func FuzzExchange(f *testing.F) {

@@ -153,12 +153,13 @@ func (t *Tracker) guard(f func()) error {
 }
 
 // editMessages is [jsonrpc.Edit], but a message on which it or edit panics passes untouched.
-func (t *Tracker) editMessages(body []byte, edit func(jsonrpc.Message) []byte) (edited []byte, parsed bool) {
-	edited = body
+func (t *Tracker) editMessages(body []byte, edit func(jsonrpc.Message) rawjson.Pieces) (edited rawjson.Pieces, parsed bool) {
+	edited = rawjson.Pieces{body}
 	_ = t.guard(func() {
-		edited, parsed = jsonrpc.Edit(body, func(message jsonrpc.Message) []byte {
-			out := message.Raw
-			_ = t.guard(func() { out = edit(message) })
+		edited, parsed = jsonrpc.Edit(body, func(message jsonrpc.Message) (out rawjson.Pieces) {
+			if t.guard(func() { out = edit(message) }) != nil {
+				return rawjson.Pieces{message.Raw}
+			}
 			return out
 		})
 	})

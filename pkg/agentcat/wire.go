@@ -125,7 +125,7 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		}
 	}
 	if hasUnknown {
-		e.Extra = bytes.Clone(body.Filter(isUnknown))
+		e.Extra = bytes.Clone(bytes.TrimSpace(body.Filter(isUnknown)))
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func ArgumentsIn(arguments rawjson.Object) Arguments {
 	return set
 }
 
-// Strip returns a call's arguments without those of the set.
-func (a Arguments) Strip(arguments rawjson.Object) []byte {
-	return arguments.Filter(func(m rawjson.Member) bool { return !a.Has(argumentNamed(string(m.Name))) })
+// Strip returns the edits that take a out of the arguments of a call.
+func (a Arguments) Strip(arguments rawjson.Object) []rawjson.Edit {
+	return arguments.Remove(func(m rawjson.Member) bool { return a.Has(argumentNamed(string(m.Name))) })
 }

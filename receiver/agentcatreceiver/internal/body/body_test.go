@@ -3,11 +3,9 @@ package body
 import (
 	"bytes"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -37,38 +35,6 @@ func TestReadTakesASendersWordOnlySoFar(t *testing.T) {
 	_, err := Read(io.MultiReader(strings.NewReader("{"), iotest.ErrReader(io.ErrUnexpectedEOF)), 1<<30, func(n int) bool { asked = n; return true })
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.LessOrEqual(t, asked, Small)
-}
-
-func TestReuseGivesTheEditedBytes(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 200 {
-		original := make([]byte, 2*Small)
-		for i := range original {
-			original[i] = byte(random.IntN(1 + round%4*80))
-		}
-		edited := slices.Clone(original)
-		for range random.IntN(50) {
-			at := random.IntN(len(edited) - 100)
-			edited = slices.Replace(edited, at, at+random.IntN(100), []byte("new")[:random.IntN(4)]...)
-		}
-		pieces := Reuse(original, edited)
-		for range 2 {
-			got, err := io.ReadAll(pieces.Reader())
-			require.NoError(t, err)
-			require.True(t, bytes.Equal(edited, got), round)
-		}
-		require.Equal(t, len(edited), pieces.Len())
-	}
-}
-
-func TestReuseKeepsNoCopyOfALargeArgument(t *testing.T) {
-	large := strings.Repeat("x", 1<<20)
-	original := []byte(`{"session_id":"start","a":"` + large + `","context":"why","n":1}`)
-	pieces := Reuse(original, []byte(`{"a":"`+large+`","n":1}`))
-	clear(original)
-	got, err := io.ReadAll(pieces.Reader())
-	require.NoError(t, err)
-	assert.Less(t, len(got)-bytes.Count(got, []byte{0}), 200)
 }
 
 // slowReader takes delay for each write, unless it is cut.

@@ -15,7 +15,6 @@ import (
 	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/sse"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
-	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
 )
 
 // newCaller describes the request's sender to the tracker, whose own requests go to target.
@@ -59,7 +58,7 @@ func (c *course) ownRequest(ctx context.Context, method string, request []byte, 
 	out.Header.Set("Content-Type", "application/json")
 	out.Header.Set("Accept", "application/json, "+eventStream)
 	out.Header.Set("Accept-Encoding", "identity")
-	c.address(out, c.target, body.Pieces{request})
+	c.address(out, c.target, rawjson.Pieces{request})
 	return out
 }
 

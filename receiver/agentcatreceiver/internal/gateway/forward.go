@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"bytes"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -10,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/receiver/agentcatreceiver/internal/body"
 )
 
@@ -81,7 +84,7 @@ func (rl *relay) RoundTrip(out *http.Request) (*http.Response, error) {
 }
 
 // address points a copy of the caller's request at the upstream.
-func (c *course) address(out *http.Request, target *url.URL, content body.Pieces) {
+func (c *course) address(out *http.Request, target *url.URL, content rawjson.Pieces) {
 	out.URL, out.Host = target, ""
 	if c.server.entry.PreserveHost {
 		out.Host = c.origin.host
@@ -94,9 +97,17 @@ func (c *course) address(out *http.Request, target *url.URL, content body.Pieces
 	delete(out.Header, "Expect")
 	out.ContentLength, out.TransferEncoding, out.Body, out.GetBody = int64(content.Len()), nil, nil, nil
 	if out.ContentLength > 0 {
-		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(content.Reader()), nil }
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(readerOf(content)), nil }
 		out.Body, _ = out.GetBody()
 	}
+}
+
+func readerOf(content rawjson.Pieces) io.Reader {
+	if content.Len() <= body.Small {
+		// net/http knows this very type to be in memory, and sends it with the headers in one write.
+		return bytes.NewReader(content.Bytes())
+	}
+	return new(net.Buffers(slices.Clone(content)))
 }
 
 // replaceMCPHeaders replaces the headers that repeat the body.

@@ -1,13 +1,13 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/otelcol-agentcat/collector/internal/rawjson"
 	"github.com/otelcol-agentcat/collector/internal/track"
 	"github.com/otelcol-agentcat/collector/internal/track/callers"
 	"github.com/otelcol-agentcat/collector/internal/track/outcome"
@@ -42,7 +42,7 @@ type relay struct {
 	in      *http.Request
 
 	caller *callers.Caller
-	body   body.Pieces
+	body   rawjson.Pieces
 	// edited reports that body differs from what the client sent, and has no Content-Encoding.
 	edited        bool
 	offersUpgrade bool
@@ -72,7 +72,7 @@ func (rl *relay) serve(w http.ResponseWriter) {
 		rl.refuse(w, refused)
 		return
 	}
-	rl.caller, rl.body = rl.newCaller(rl.target, rl.session()), body.Pieces{request}
+	rl.caller, rl.body = rl.newCaller(rl.target, rl.session()), rawjson.Pieces{request}
 	if rl.in.Method == http.MethodPost && !rl.begin(w, request, &held) {
 		return
 	}
@@ -122,9 +122,8 @@ func (rl *relay) begin(w http.ResponseWriter, sent []byte, held *body.Share) boo
 	if x.Unparsed && strings.Contains(rl.in.Header.Get("Content-Type"), "json") {
 		rl.gateway.countUninspected("unparsed_request")
 	}
-	rl.edited = !bytes.Equal(x.Forward, request)
-	if rl.edited {
-		rl.body = body.Reuse(request, x.Forward)
+	if rl.edited = !x.Forward.Is(request); rl.edited {
+		rl.body = x.Forward
 	}
 	rl.exchange, x.Forward = x, nil
 	return true
