@@ -91,9 +91,6 @@ func (e *explorerExporter) Start(ctx context.Context, host component.Host) error
 	for range e.outbox.Consumers() {
 		e.workers.Go(e.writeBatches)
 	}
-	if !e.cfg.ClickHouse.HasValue() {
-		e.workers.Go(func() { keepPrepared(e.running, queries) })
-	}
 	return nil
 }
 

@@ -25,8 +25,6 @@ const (
 	mebibyte = 1 << 20
 	// arrivalRate is how many events a second each store takes while its pages are timed.
 	arrivalRate = 100
-	// readerDelay is how long after a start the second kind of first view comes.
-	readerDelay = 2 * time.Second
 )
 
 // benchExplorerCalls sets the gateway with the explorer against the same with the nop exporter.
@@ -242,25 +240,18 @@ func benchExplorerPages() {
 		}
 	}
 	// A first view finds no rollup that another page left, so each gets a collector that has just started.
-	firstViews := func(delay time.Duration) map[string][]float64 {
-		views := map[string][]float64{}
-		for _, path := range explorerPaths() {
-			restart()
-			whileEventsArrive(all, func() {
-				time.Sleep(delay)
-				views[path] = inTurn(1, timer(all[0], path), timer(all[1], path))
-			})
-		}
-		return views
+	firstViews := map[string][]float64{}
+	for _, path := range explorerPaths() {
+		restart()
+		whileEventsArrive(all, func() { firstViews[path] = inTurn(1, timer(all[0], path), timer(all[1], path)) })
 	}
-	atOnce, delayed := firstViews(0), firstViews(readerDelay)
 	var table bytes.Buffer
-	fmt.Fprintf(&table, "\nMilliseconds with %d events against %d, while %d a second arrive\n%-36s %24s %24s %24s\n", all[0].events, all[1].events, arrivalRate,
-		"", "median", fmt.Sprint("first, ", readerDelay, " after start"), "first, at start")
+	fmt.Fprintf(&table, "\nMilliseconds with %d events against %d, while %d a second arrive\n%-36s %24s %24s\n", all[0].events, all[1].events, arrivalRate,
+		"", "median", "first view")
 	whileEventsArrive(all, func() {
 		for _, path := range explorerPaths() {
 			fmt.Fprintf(&table, "%-36s", path)
-			for _, ms := range [][]float64{inTurn(max(*rounds/3, 3), timer(all[0], path), timer(all[1], path)), delayed[path], atOnce[path]} {
+			for _, ms := range [][]float64{inTurn(max(*rounds/3, 3), timer(all[0], path), timer(all[1], path)), firstViews[path]} {
 				fmt.Fprintf(&table, " %6.0f %6.0f  ratio %3.1f", ms[0], ms[1], ms[0]/ms[1])
 			}
 			fmt.Fprintln(&table)

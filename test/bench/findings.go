@@ -44,7 +44,7 @@ func benchFindings() {
 	large.notify = `interval: 1s, webhooks: [{endpoint: "` + receiver.URL + `"}]`
 	large.start()
 	cpu := func() float64 { return must(launch.Scrape(large.MetricsURL)).Sum("otelcol_process_cpu_seconds") }
-	// The first look, and the rollups that a start makes, are not idleness.
+	// The first look is not idleness.
 	large.get("/")
 	time.Sleep(10 * *period)
 	before, began := cpu(), time.Now()

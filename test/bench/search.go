@@ -127,7 +127,6 @@ func benchCommonWord() {
 			// A restart makes it forget the search.
 			check(s.Stop())
 			s.start()
-			time.Sleep(readerDelay)
 			found, ms := s.search("parcels")
 			if found == 0 {
 				check(errors.New("the search missed a common word"))

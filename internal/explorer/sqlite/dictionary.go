@@ -29,11 +29,6 @@ type numberKey struct {
 	id uint32
 }
 
-type textKey struct {
-	dictionary
-	text string
-}
-
 // number returns a text's number, if it has one.
 func (c *conn) number(d dictionary, text string) (uint32, bool) {
 	var id int64
@@ -61,28 +56,14 @@ func (v *view) text(d dictionary, id uint32) string {
 	return text
 }
 
-// maxKnownTexts bounds the numbers that the writer remembers.
-const maxKnownTexts = 12_000
-
 // intern returns a text's number, and gives it one if it has none.
 func (w *writer) intern(d dictionary, text string) uint32 {
-	id, known := w.numbers[textKey{d, text}]
-	if known {
+	if id, known := w.number(d, text); known {
 		return id
 	}
-	if id, known = w.number(d, text); !known {
-		w.exec("INSERT INTO "+dictionaryTables[d]+" (text) VALUES (?)", text)
-		id = uint32(w.db.LastInsertRowID())
-	}
-	if len(w.numbers) >= maxKnownTexts {
-		w.forgetNames()
-	}
-	w.numbers[textKey{d, text}] = id
-	return id
+	w.exec("INSERT INTO "+dictionaryTables[d]+" (text) VALUES (?)", text)
+	return uint32(w.db.LastInsertRowID())
 }
-
-// forgetNames must follow whatever takes numbers away: a rollback or a removal.
-func (w *writer) forgetNames() { clear(w.numbers) }
 
 // removeUnusedTexts removes the texts that no event has. It reads every segment, and so comes once after many removals.
 func (w *writer) removeUnusedTexts() {
@@ -121,5 +102,4 @@ func (w *writer) removeUnusedTexts() {
 			w.exec("DELETE FROM "+dictionaryTables[d]+" WHERE id = ?", id)
 		}
 	}
-	w.forgetNames()
 }

@@ -212,7 +212,7 @@ func (s *Store) openWriter() error {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		_ = os.Chmod(s.path+suffix, 0o600) // not every file system has modes
 	}
-	s.writer = &writer{conn: c, segmentEvents: s.opts.segmentEvents, numbers: map[textKey]uint32{}}
+	s.writer = &writer{conn: c, segmentEvents: s.opts.segmentEvents}
 	return nil
 }
 
@@ -248,7 +248,6 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 	if err != nil {
 		// The connection's next statement may be outside a transaction.
 		w.err = nil
-		w.forgetNames()
 	}
 	if w.broken {
 		_, s.writer = w.close(), nil // err says more

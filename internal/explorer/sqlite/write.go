@@ -10,8 +10,6 @@ import (
 type writer struct {
 	*conn
 	segmentEvents int64
-	// numbers has those of the texts that were written last.
-	numbers map[textKey]uint32
 
 	// These last for one transaction.
 	state state
