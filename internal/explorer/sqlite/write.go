@@ -132,19 +132,17 @@ func (w *writer) setLooping(seqs []int64, looping bool) {
 	}
 }
 
-// settleTask gives a task's creation the failure of its outcomes, or takes it away if none is left.
+// settleTask applies storage.SettleTask to the stored rows of a call.
 func (w *writer) settleTask(callID string) {
-	name := func(text string) uint32 { return w.intern(names, text) }
-	ok, failed := name(string(storage.OutcomeOK)), name(string(storage.OutcomeFailedTask))
-	outcome, group, message := ok, int64(0), ""
-	for row := range w.query(`SELECT error_group, message FROM events LEFT JOIN names ON names.id = error_group
-		WHERE call_id = ? AND call_id != '' AND class = ? AND task = ? ORDER BY names.text DESC, message DESC LIMIT 1`,
-		callID, name(string(storage.ClassTaskOutcome)), storage.TaskFailed).rows() {
-		outcome, group, message = failed, row.ColumnInt64(0), row.ColumnText(1)
+	reader := view{conn: w.conn, texts: map[numberKey]string{}}
+	var rows []*storage.Row
+	for row := range w.query("SELECT "+rowColumns+" FROM events WHERE call_id = ? AND call_id != '' AND task != ''", callID).rows() {
+		rows = append(rows, new(reader.readRow(row)))
 	}
-	for _, seq := range w.query(`UPDATE events SET outcome = ?1, error_group = ?2, message = ?3
-		WHERE call_id = ?4 AND call_id != '' AND class = ?5 AND task = ?6 AND outcome IN (?7, ?8) AND (outcome, error_group, message) != (?1, ?2, ?3)
-		RETURNING seq`, outcome, group, message, callID, name(string(storage.ClassCall)), storage.TaskCreated, ok, failed).integers() {
-		w.changed(seq)
+	for _, r := range storage.SettleTask(rows) {
+		for _, seq := range w.query("UPDATE events SET outcome = ?, error_group = ?, message = ? WHERE id = ? RETURNING seq",
+			w.intern(names, string(r.Outcome)), w.intern(names, r.ErrorGroup), r.Message, r.ID).integers() {
+			w.changed(seq)
+		}
 	}
 }

@@ -1,8 +1,6 @@
 package storetest
 
 import (
-	"cmp"
-
 	"github.com/otelcol-agentcat/collector/internal/explorer/storage"
 )
 
@@ -12,25 +10,17 @@ func Settle(rows []storage.Row) (looping []bool) {
 		session   string
 		arguments int64
 	}
-	equalCalls, failures := map[call]int{}, map[string]*storage.Row{}
+	equalCalls, byCallID := map[call]int{}, map[string][]*storage.Row{}
 	for i := range rows {
 		r := &rows[i]
 		equalCalls[call{r.Session, r.ArgumentsKey}]++
-		// Several replicas may report one failure. The choice among them must not depend on their order.
-		if old := failures[r.CallID]; r.FailsTask() && (old == nil || compareFailures(r, old) > 0) {
-			failures[r.CallID] = r
-		}
+		byCallID[r.CallID] = append(byCallID[r.CallID], r)
 	}
-	for i := range rows {
-		r := &rows[i]
-		if failure := failures[r.CallID]; failure != nil && r.CreatesTask() {
-			r.Outcome, r.ErrorGroup, r.Message = storage.OutcomeFailedTask, failure.ErrorGroup, failure.Message
-		}
+	for _, ofCall := range byCallID {
+		storage.SettleTask(ofCall)
+	}
+	for _, r := range rows {
 		looping = append(looping, r.ArgumentsKey != 0 && equalCalls[call{r.Session, r.ArgumentsKey}] >= storage.LoopCalls)
 	}
 	return looping
-}
-
-func compareFailures(a, b *storage.Row) int {
-	return cmp.Or(cmp.Compare(a.ErrorGroup, b.ErrorGroup), cmp.Compare(a.Message, b.Message))
 }
