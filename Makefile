@@ -51,7 +51,9 @@ test-unit: ## Run the unit tests, with the race detector
 	$(race_test) -run Concurrent ./processor/agentcatredactprocessor
 	$(race_test) $$(go list ./... | grep -v /test/ | grep -Fxv "$$(go list $(SEQUENTIAL))")
 
-SEQUENTIAL := ./internal/findings ./internal/rawjson ./internal/redact/... ./processor/agentcatredactprocessor/...
+SEQUENTIAL := ./cmd/agentcat-redact ./cmd/agentcat-stdio/internal/... ./pkg/xmcpheader ./processor/agentcatredactprocessor/... \
+	$(addprefix ./internal/,event eventfile eventlog findings hostguard jsonrpc rawjson redact/... runes sse track/inject track/options version) \
+	$(addprefix ./internal/explorer/,catalogue diff query retries storage) ./.../metadata ./.../metadatatest
 race_test = CGO_ENABLED=1 go test -vet=off -race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -dwarf=false' -p 3 -parallel 8
 
 test-e2e: build ## Run the end-to-end tests against the built binaries

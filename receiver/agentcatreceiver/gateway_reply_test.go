@@ -92,6 +92,7 @@ func TestCallWithNoAnswerIsAnError(t *testing.T) {
 		"a large reply that breaks off": broken(func(w http.ResponseWriter) { writeJSON(w, `{"jsonrpc":"2.0","id":1,"result":{"a":"`+large) }),
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			r := start(t, gatewayYAML(newWire(t, func(w http.ResponseWriter, _ *http.Request) { write(w) }).url, "", "max_inspect_size: 100000"))
 			resp, err := r.client.Do(r.request(t.Context(), http.MethodPost, r.url, callOf("1", ourArguments)))
 			require.NoError(t, err)

@@ -198,7 +198,7 @@ func (r *Rig) UntilRejected(n int) (sent int) {
 // Until waits for something that must happen. Its deadline is no measure of speed.
 func (r *Rig) Until(what string, done func() bool) {
 	r.t.Helper()
-	require.Eventually(r.t, done, time.Minute, 2*time.Millisecond, "gave up waiting until %s", what)
+	require.Eventually(r.t, done, time.Minute, 10*time.Millisecond, "gave up waiting until %s", what)
 }
 
 // Logged returns all messages and their fields as text.
