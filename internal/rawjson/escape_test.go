@@ -18,7 +18,8 @@ func TestEscapesAgreeWithJSONText(t *testing.T) {
 			spelled = append(spelled, pieces[source.IntN(choices)]...)
 		}
 		text := AppendUnescaped(nil, spelled)
-		require.Equal(t, String([]byte(`"`+string(spelled)+`"`)), string(text), "%s", spelled)
+		want, _ := jsontext.AppendUnquote(nil, `"`+string(spelled)+`"`)
+		require.Equal(t, string(want), string(text), "%s", spelled)
 		cut := string(text[:source.IntN(len(text)+1)])
 		quoted, _ := jsontext.AppendQuote(nil, cut)
 		require.Equal(t, []string{string(quoted), string(quoted)}, []string{string(Quote(cut)), `"` + Escape(cut) + `"`})

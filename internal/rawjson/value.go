@@ -47,8 +47,10 @@ func String(raw []byte) string {
 	if end := plainEnd(raw, 1); end == len(raw)-1 && raw[end] == '"' && utf8.Valid(raw) {
 		return string(raw[1:end])
 	}
-	var buf [64]byte
-	text, _ := jsontext.AppendUnquote(buf[:0], raw) // reports the replacements that it made
+	text, end, ok := decodeString(make([]byte, 0, len(raw)), raw, 1)
+	if !ok || end < len(raw) || !utf8.Valid(text) {
+		text, _ = jsontext.AppendUnquote(text[:0], raw) // reports the replacements that it made
+	}
 	return string(text)
 }
 
