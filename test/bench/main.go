@@ -36,7 +36,7 @@ func main() {
 	parts := map[string]func(){
 		"redaction": benchRedaction, "gateway": benchGateway, "sizes": benchSizes, "delivery": benchDelivery, "memory": benchMemory,
 		"profile": profileGateway, "check": benchCheck, "search": benchSearch, "search-scan": benchSearchForNothing, "search-csv": benchVariedText,
-		"findings": benchFindings,
+		"search-word": benchCommonWord, "findings": benchFindings,
 		"explorer": func() { benchExplorerCalls(); benchExplorerPages() }, "explorer-calls": benchExplorerCalls, "explorer-pages": benchExplorerPages,
 	}
 	fmt.Printf("%d cores, %s %s/%s, medians of %d rounds\n\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, *rounds)

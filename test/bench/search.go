@@ -124,9 +124,10 @@ func benchCommonWord() {
 		defer func() { s.Kill() }()
 		s.fill()
 		sides = append(sides, func() float64 {
-			// A restart makes it forget the search.
+			// A restart makes it forget the search. The pause lets the work of starting end.
 			check(s.Stop())
 			s.start()
+			time.Sleep(2 * time.Second)
 			found, ms := s.search("parcels")
 			if found == 0 {
 				check(errors.New("the search missed a common word"))
