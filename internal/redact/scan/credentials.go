@@ -122,7 +122,9 @@ func findPgpass(_ *Scanner, text []byte, i int) (start, end int) {
 		return 0, 0
 	}
 	value, _ := groupIn(pgpassRest(), text, port.end, port.end+2*maxLookBack)
-	if value.empty() || string(value.of(text)) == "password" {
+	// Names of products (CPE) and ranges of IPv6 addresses end in a row of wildcards.
+	isWildcard := byteAt(text, value.start) == '*' && (value.end == value.start+1 || quote.at(text, value.start+1))
+	if value.empty() || isWildcard || string(value.of(text)) == "password" {
 		return 0, 0
 	}
 	return password.unlessKept(text, value.start, value.end)

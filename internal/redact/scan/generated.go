@@ -41,8 +41,9 @@ var (
 	keySign, rareSign         = classOf(keySigns + rareSigns), classOf(rareSigns)
 	signedGap                 = classOf(wordSigns + keySigns + rareSigns)
 	passwordChar              = classOf(alnumChars + wordSigns + keySigns + rareSigns)
-	// composedKey matches the keys of stored things, such as USER#17, uploads/9f2c and a%20b, and the calls and indexes of a program.
-	composedKey = lazyRegexp(`^[A-Z]{3,}#|^[a-z]{3,}/[^A-Z]*$|%(20|2F|3A)|^[\w.]*([a-z]{3}|[A-Z][a-z]{2})\w*\(|\(\)|\{\}|\(0x|\[\d+\]\.`)
+	// composedKey matches the keys of stored things, such as USER#17, uploads/9f2c and a%20b, and a program's names, calls and indexes.
+	composedKey = lazyRegexp(`^[A-Z]{3,}(-[A-Z]+)*#|^[a-z]{3,}/[^A-Z]*$|%(20|2F|3A)|[a-z\d]Key[A-Z][a-z]{2}|` +
+		`^[\w.]*([a-z]{3}|[A-Z][a-z]{2})\w*\(|\(\)|\{\}|\(0x|\[\d+\]\.`)
 )
 
 // isGenerated reports whether a value is what a program makes for a key: long, and with no words in it.

@@ -136,6 +136,9 @@ func TestKeepsWhatOnlyLooksSensitive(t *testing.T) {
 	s := New(Options{Detectors: everyDetector})
 	card := fake.WithLuhn("453201511283036")
 	for _, text := range []string{
+		`"cpe:2.3:a:vendor:mailer:*:*:*:*:*:*:*:*",`, "cpe:2.3:a:vendor:mailer:*:*:*:*:*:*:*:*", "a range (`2001:db8:*:*:*:*:*:*`).",
+		`ErrBadS3KeyPrefixFault = "InvalidS3KeyPrefixFault"`, `s = append(s, "KeyValue: "+mapStringForKeyValue+",")`,
+		"| Key encryption | Name |\n|---|---|\n| RSA-PKCS#1v1.5 | RSA1_5 |\n",
 		"order 4532015112830367", "order " + fake.WithLuhn("100020003000400"), "order " + fake.WithLuhn("900020003000400"), "0." + card, card + ".25",
 		"a" + card, card + "00", "1798761600000", "1798761600000000", "2026-11-01T10:00:00.123+02:00", "2026-11-01 10:00:00",
 		"45320151-1283-0366-4532-015112830366", "9fceb02d0ae598e95dc970b74767f19372d61af8", "ses_2bLOE2neoYp85KPH9zlHtTvifDJ",
