@@ -44,22 +44,22 @@ func editPlain(body []byte, edit func(Message) rawjson.Pieces) (edited rawjson.P
 	if !ok {
 		return rawjson.Pieces{body}, false
 	}
-	kept, changed := make([][]byte, 0, len(items)), false
+	separator, changed := []byte("["), false
 	for _, item := range items {
-		out := item.Raw
+		out := rawjson.Pieces{item.Raw}
 		if item.Object.Raw != nil {
-			out = edit(Message{item.Object}).Bytes()
+			out = edit(Message{item.Object})
 		}
-		changed = changed || !bytes.Equal(out, item.Raw)
+		changed = changed || !out.Is(item.Raw)
 		if out != nil {
-			kept = append(kept, out)
+			edited, separator = append(append(edited, separator), out...), []byte(",")
 		}
 	}
 	switch {
 	case !changed:
 		return rawjson.Pieces{body}, true
-	case len(kept) == 0:
+	case edited == nil:
 		return nil, true
 	}
-	return rawjson.Pieces{rawjson.Array(kept...)}, true
+	return append(edited, []byte("]")), true
 }

@@ -224,6 +224,12 @@ func TestWhatIsForwardedIsNoCopy(t *testing.T) {
 	require.Equal(t, callOf("1", "t", `"a":"b"`), string(x.Forward.Bytes()))
 	clear(sent)
 	assert.Equal(t, make([]byte, x.Forward.Len()), x.Forward.Bytes())
+
+	sent = []byte("[" + callOf("2", "t", supplied) + "," + callOf("3", "t", supplied) + "]")
+	x = r.Request(t.Context(), r.caller, sent)
+	require.Equal(t, "["+callOf("2", "t", "")+","+callOf("3", "t", "")+"]", string(x.Forward.Bytes()))
+	clear(sent)
+	assert.Equal(t, "[,]", strings.ReplaceAll(string(x.Forward.Bytes()), "\x00", ""))
 }
 
 func FuzzExchange(f *testing.F) {
